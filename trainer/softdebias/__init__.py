@@ -1,0 +1,43 @@
+"""Train word embeddings under a bias penalty, and compare them with post-hoc debiasing.
+
+The names in `__all__` are the public Python surface. Every submodule is internal.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from softdebias.errors import DivergedError, InputError, SoftdebiasError
+
+if TYPE_CHECKING:
+    from softdebias.api import (
+        ProjectionPenalty,
+        Sweep,
+        analyze,
+        debias,
+        evaluate,
+        sweep,
+        to_torch,
+        train,
+    )
+
+__all__ = [
+    "DivergedError",
+    "InputError",
+    "ProjectionPenalty",
+    "SoftdebiasError",
+    "Sweep",
+    "analyze",
+    "debias",
+    "evaluate",
+    "sweep",
+    "to_torch",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Loads torch only when it is needed, so that `softdebias --help` answers at once."""
+    if name not in __all__:
+        raise AttributeError(f"module 'softdebias' has no attribute {name!r}")
+    from softdebias import api
+
+    return getattr(api, name)

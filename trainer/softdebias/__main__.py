@@ -1,0 +1,5 @@
+import sys
+
+from softdebias.cli import main
+
+sys.exit(main())

@@ -1,0 +1,65 @@
+"""Between what Python programs hold and what the experiments take."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TypeAlias
+
+from gensim.models import KeyedVectors
+
+from softdebias.api.options import PathName
+from softdebias.corpus.formats import OPENING_BYTES
+from softdebias.errors import InputError
+from softdebias.experiments.inputs import VectorSource
+from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.rows import RowCollector
+
+CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
+VectorsLike: TypeAlias = PathName | KeyedVectors
+
+
+def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[str, object]]:
+    """Files to read, and the options that reading them takes. Sentences go into a file."""
+    if isinstance(corpus, str | PathLike):
+        return [fspath(corpus)], {}
+    items = iter(corpus)
+    first = next(items, "")
+    if isinstance(first, PathLike):
+        return [str(path) for path in (first, *items)], {}
+    path = scratch / "sentences"
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        # Formats are told by a file's opening. A blank one is plain text, whatever comes after.
+        file.write("\n" * OPENING_BYTES)
+        for sentence in chain([first], items):
+            tokens = [sentence] if isinstance(sentence, str) else sentence
+            if not isinstance(tokens, Iterable) or not all(isinstance(t, str) for t in tokens):
+                raise InputError(
+                    "corpus", f"a sentence must be text or a list of words: {sentence!r}"
+                )
+            words = tokens if isinstance(sentence, str) else ("_".join(t.split()) for t in tokens)
+            file.write(" ".join(words) + "\n")
+    return [str(path)], {} if isinstance(first, str) else {"pretokenized": True}
+
+
+def vector_source(
+    vectors: VectorsLike, name: str, limit: int | None, allow_pickle: bool
+) -> VectorSource:
+    if limit is not None and limit < 1:
+        raise InputError("limit", f"must be 1 or more, not {limit}.")
+    if isinstance(vectors, str | PathLike):
+        return VectorSource(fspath(vectors), limit, allow_pickle)
+    if not isinstance(vectors, KeyedVectors):
+        raise InputError(name, "must be a path or KeyedVectors. For a gensim model, pass its .wv.")
+    keys = [str(key) for key in vectors.index_to_key[:limit]]
+    rows = RowCollector(Path(name), vectors.vector_size)
+    rows.add(keys, vectors.vectors[: len(keys)])
+    return VectorSource(name, limit, given=rows.finish())
+
+
+def keyed_vectors(embedding: Embedding) -> KeyedVectors:
+    keyed = KeyedVectors(embedding.vectors.shape[1])
+    keyed.index_to_key = list(embedding.vocabulary.words)
+    keyed.key_to_index = dict(embedding.vocabulary.rows)
+    keyed.vectors, keyed.next_index = embedding.vectors, len(embedding.vocabulary)
+    return keyed

@@ -1,0 +1,64 @@
+"""The command line: messages and exit codes. Heavy imports wait until a command runs."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from softdebias.cli.arguments import build_parser
+from softdebias.errors import InputError, SoftdebiasError
+
+FAILED, BAD_INPUT = 1, 2
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    resumable = arguments.command in ("train", "sweep")
+    then_resume = " Run the same command with --resume to go on." if resumable else ""
+    log, handler = logging.getLogger("softdebias"), logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    previous_handler = signal.signal(signal.SIGTERM, _terminate)
+    if hasattr(sys.stdout, "reconfigure"):  # a word must not crash a console that lacks its letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from softdebias.cli.commands import COMMANDS
+
+        return COMMANDS[arguments.command](arguments)
+    except SoftdebiasError as error:
+        return _fail(f"error: {error}", BAD_INPUT if isinstance(error, InputError) else FAILED)
+    except KeyboardInterrupt as stop:
+        number = signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT
+        return _fail(f"stopped.{then_resume}", 128 + number)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        place = error.filename or getattr(arguments, "out", None) or "softdebias"
+        mend = "Check the path, its permissions and the free disk space."
+        return _fail(f"error: {place}: {error.strerror or error}. {mend}{then_resume}", FAILED)
+    except MemoryError:
+        return _fail("error: out of memory. Lower --dim or --limit, or raise --min-count.", FAILED)
+    finally:
+        signal.signal(signal.SIGTERM, previous_handler)
+        log.removeHandler(handler)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"softdebias: {message}", file=sys.stderr)
+    return code

@@ -1,0 +1,155 @@
+"""Configs from TOML files and flags, checked before any work."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli_w
+from msgspec import inspect as types
+
+from softdebias.config import LEVERS_OFF, THOROUGH, Config
+from softdebias.errors import InputError
+from softdebias.files import read_text
+from softdebias.settings_file import SettingsFile, suggestion
+
+FORMAT_VERSION = 1
+
+
+class Option(msgspec.Struct, frozen=True):
+    key: str
+    attribute: str
+    annotation: Any
+    default: Any
+    help: str
+    kind: types.Type
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.key.replace("_", "-")
+
+
+def _describe_option(field: msgspec.structs.FieldInfo) -> Option:
+    info = types.type_info(field.type)
+    assert isinstance(info, types.Metadata) and info.extra_json_schema
+    kind = info.type.types[0] if isinstance(info.type, types.UnionType) else info.type
+    text = info.extra_json_schema["description"]
+    return Option(field.encode_name, field.name, field.type, field.default, text, kind)
+
+
+OPTIONS = {field.encode_name: _describe_option(field) for field in msgspec.structs.fields(Config)}
+_SWEEP_ONLY = ("lambdas", "seeds", "vary", "quality_budget", "pca_ks")
+COMMAND_KEYS = {
+    "train": tuple(key for key in OPTIONS if key not in _SWEEP_ONLY),
+    "sweep": tuple(key for key in OPTIONS if key != "lambda"),
+}
+PATH_KEYS = ("words", "reference", "sembias")
+
+
+def load_config(
+    path: Path | None = None, flags: Mapping[str, object] | None = None, base: Config | None = None
+) -> Config:
+    """`base` or the defaults, then the preset, then the TOML file at `path`, then `flags`."""
+    chosen: dict[str, Any] = {}
+    if path is not None:
+        file = SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION)
+        for key, value in file.values.items():
+            try:
+                chosen[key] = _convert(OPTIONS[key], value, path.parent)
+            except ValueError as error:
+                raise file.error(key, f"`{key}` {error}") from None
+    for key, value in (flags or {}).items():
+        if key not in OPTIONS:
+            raise InputError(key, f"unknown option. {suggestion(key, OPTIONS)}")
+        try:
+            chosen[key] = _convert(OPTIONS[key], value, Path())
+        except ValueError as error:
+            raise InputError(OPTIONS[key].flag, str(error)) from None
+    base = base or Config()
+    if chosen.get("preset") == "thorough" != base.preset:
+        chosen = THOROUGH | chosen
+    config = msgspec.structs.replace(base, **{OPTIONS[k].attribute: v for k, v in chosen.items()})
+    if config.swap_names and not any(config.vary.get("swap", [config.swap])):
+        raise InputError("--swap-names", "names are swapped along with words. Add --swap 0.5.")
+    return config
+
+
+def config_values(config: Config, keys: Collection[str]) -> dict[str, Any]:
+    values = msgspec.to_builtins(config)
+    return {key: values[key] for key in keys if values[key] is not None}
+
+
+def config_toml(config: Config, keys: Collection[str]) -> str:
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, **config_values(config, keys)})
+
+
+def _convert(option: Option, value: object, folder: Path) -> Any:
+    if option.key == "vary":
+        return _convert_vary(value)
+    value = str(value) if isinstance(value, Path) else value
+    try:
+        converted = msgspec.convert(_parse(option.kind, value), option.annotation)
+    except ValueError:
+        raise ValueError(f"must be {_expectation(option.kind)}, not {value!r}.") from None
+    if option.key in PATH_KEYS and converted is not None:
+        return str((folder / Path(converted).expanduser()).absolute())
+    if option.key == "encoding" and converted is not None:
+        try:
+            "a".encode(converted)
+        except LookupError:
+            raise ValueError(f"must be an encoding such as cp1252, not {value!r}.") from None
+    return converted
+
+
+def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = {key.replace("-", "_"): rest for key, _, rest in (v.partition("=") for v in value)}
+    if not isinstance(value, dict) or not all(key in LEVERS_OFF for key in value):
+        raise ValueError(f"takes {', '.join(LEVERS_OFF)}, with values, as in swap=0,0.5.")
+    varied = {}
+    for key, values in value.items():
+        try:
+            items = [_convert(OPTIONS[key], item, Path()) for item in _items(values) or [""]]
+        except ValueError as error:
+            raise ValueError(f"{key}: each value {error}") from None
+        varied[key] = tuple(sorted(set(items)))
+    return varied
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, str):
+        return [item for item in re.split(r"[,\s]+", value) if item]
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _parse(kind: types.Type, value: object) -> object:
+    """Numbers and lists may come as text, the way that they are typed on a command line."""
+    if isinstance(kind, types.VarTupleType):
+        return [_parse(kind.item_type, item) for item in _items(value)]
+    if isinstance(value, str) and isinstance(kind, types.BoolType):
+        return {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+    if isinstance(value, str) and isinstance(kind, types.IntType):
+        return int(value)
+    if isinstance(value, str) and isinstance(kind, types.FloatType):
+        return float(value) + 0.0  # no negative zero
+    return value
+
+
+def _expectation(kind: types.Type) -> str:
+    match kind:
+        case types.IntType():
+            return f"a whole number from {kind.ge} to {kind.le}"
+        case types.FloatType():
+            lower = f"at least {kind.ge:g}" if kind.ge is not None else f"above {kind.gt:g}"
+            upper = f"at most {kind.le:g}" if kind.le is not None else f"below {kind.lt:g}"
+            return f"a number {lower} and {upper}"
+        case types.VarTupleType():
+            return f"a list such as 1,2,5, each item {_expectation(kind.item_type)}"
+        case types.LiteralType():
+            return " or ".join(map(repr, kind.values))
+        case types.BoolType():
+            return "true or false"
+        case types.StrType() if kind.pattern:
+            return "auto, cpu, cuda or cuda:N"
+    return "text in quotes"

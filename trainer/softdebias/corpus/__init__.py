@@ -1,0 +1,1 @@
+"""Text in, a memory-mapped array of word numbers out."""

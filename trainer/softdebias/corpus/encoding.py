@@ -1,0 +1,120 @@
+"""The one pass over the text: number the words as they come, and count them."""
+
+import sqlite3
+import struct
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from softdebias.corpus.tokens import BOUNDARY, Tokens
+from softdebias.tokenizer import Tokenizer
+
+# Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
+GENERATION_SIZE = 1_000_000
+BATCH_CHARACTERS = 1 << 18
+_CHUNK_TOKENS = 1 << 22
+_RARE = BOUNDARY - 1
+
+
+class _PieceCodes(dict[bytes, bytes]):
+    """Packed word numbers for each piece of text between spaces.
+
+    Pieces repeat, so the tokenizer runs about once for each distinct one.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__({b"\0": struct.pack("i", BOUNDARY)})
+        self._tokenizer = tokenizer
+        self.numbers: dict[str, int] = {}
+
+    def __missing__(self, piece: bytes) -> bytes:
+        code = b""
+        for word in self._tokenizer(piece.decode()):
+            code += struct.pack("i", self.numbers.setdefault(word, len(self.numbers)))
+        self[piece] = code
+        return code
+
+
+def batches(texts: Iterable[str]) -> Iterator[bytes]:
+    pending, size = [], 0
+    for text in texts:
+        pending.append(text)
+        size += len(text)
+        if size >= BATCH_CHARACTERS:
+            yield "".join(pending).encode(errors="replace")
+            pending, size = [], 0
+    yield "".join(pending).encode(errors="replace")
+
+
+class Encoder:
+    """Counts exactly, in bounded memory, however many distinct words the text has."""
+
+    def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
+        self._tokenizer = tokenizer
+        self._table = tokenizer.ascii_table()
+        self._codes = _PieceCodes(tokenizer)
+        self._numbered = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+        self._seen = sqlite3.connect(scratch / "words.sqlite")
+        self._seen.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "CREATE TABLE seen (word TEXT, count INTEGER);"
+        )
+        self._generations: list[tuple[int, int]] = []  # how many tokens, how many words
+        self._generation_start = 0
+        self.tokens_read = 0
+
+    def close(self) -> None:
+        self._numbered.close()
+        self._seen.close()
+
+    def add(self, batch: bytes) -> None:
+        pieces = batch.translate(self._table).replace(b"\n", b" \0 ").split()
+        self._numbered.write(b"".join(map(self._codes.__getitem__, pieces)))
+        if max(len(self._codes), len(self._codes.numbers)) >= GENERATION_SIZE:
+            self._end_generation()
+
+    def frequent_words(self, min_count: int) -> list[tuple[str, int]]:
+        """Words and counts, the most frequent first. No text can be added after this."""
+        self._end_generation()
+        return self._seen.execute(
+            "SELECT word, sum(count) AS total FROM seen GROUP BY word HAVING total >= ? "
+            "ORDER BY total DESC, word",
+            (min_count,),
+        ).fetchall()
+
+    def renumbered(self, rows: dict[str, int]) -> Iterator[Tokens]:
+        """The text as vocabulary rows. Other words and empty documents drop out."""
+        seen = self._seen.execute("SELECT word FROM seen ORDER BY rowid")
+        previous = np.array([BOUNDARY], dtype=np.int32)
+        self._numbered.seek(0)
+        for token_count, word_count in self._generations:
+            words = seen.fetchmany(word_count) if word_count else []
+            row_of = np.array([*(rows.get(word, _RARE) for (word,) in words), BOUNDARY], np.int32)
+            for numbers in self._read(token_count):
+                tokens = row_of[numbers]
+                tokens = np.concatenate([previous, tokens[tokens != _RARE]])
+                is_word = tokens != BOUNDARY
+                yield tokens[1:][is_word[1:] | is_word[:-1]]
+                previous = tokens[-1:]
+
+    def _end_generation(self) -> None:
+        end = self._numbered.tell()
+        token_count, words = (end - self._generation_start) // 4, self._codes.numbers
+        self._numbered.seek(self._generation_start)
+        counts = np.zeros(len(words), dtype=np.int64)
+        for numbers in self._read(token_count):
+            counts += np.bincount(numbers[numbers != BOUNDARY], minlength=len(words))
+        self._seen.executemany(
+            "INSERT INTO seen VALUES (?, ?)", zip(words, counts.tolist(), strict=True)
+        )
+        self._generations.append((token_count, len(words)))
+        self.tokens_read += int(counts.sum())
+        self._generation_start, self._codes = end, _PieceCodes(self._tokenizer)
+
+    def _read(self, count: int) -> Iterator[Tokens]:
+        for start in range(0, count, _CHUNK_TOKENS):
+            yield np.frombuffer(
+                self._numbered.read(4 * min(_CHUNK_TOKENS, count - start)), np.int32
+            )

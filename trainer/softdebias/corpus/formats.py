@@ -1,0 +1,105 @@
+"""Telling a corpus file's format, and getting its text. A newline ends a document."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from softdebias.corpus.records import TEXT_NAMES, csv_text, jsonl_text, parquet_text
+from softdebias.corpus.sources import CorpusFile
+from softdebias.corpus.wikipedia import wikipedia_text
+from softdebias.errors import InputError
+from softdebias.files import (
+    ZIP_MAGIC,
+    decompressed,
+    numbered_lines,
+    peek,
+    text_encoding,
+    zip_members,
+)
+
+MAX_TOKEN_LENGTH = 1_000_000
+OPENING_BYTES = 4096
+_MAX_ARCHIVE_DEPTH = 2
+_ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
+_TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
+_TABLE_HEADER = re.compile(r'[\w"]*([,;\t][\w"]*)+\n')
+_WIKIPEDIA = re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
+_MARKUP = re.compile(r"<(!doctype\s|html[\s>]|\?xml\s)|\{\\rtf", re.IGNORECASE)
+_JSON = re.compile(r'\{\s*"|\[\s*(\{\s*"|"[^\n]*",\s*")')
+_NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x28\xb5\x2f\xfd|.{257}ustar\W", re.S)
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoding: str | None = None
+    text_field: str | None = None
+
+    def text(self, file: CorpusFile, skipped: list[str]) -> Iterator[str]:
+        """Pieces of text that each end between two words."""
+        with file.path.open("rb") as raw:
+            yield from self._read(raw, file.name, file.in_folder, skipped, 0)
+
+    def _read(
+        self, raw: IO[bytes], name: str, optional: bool, skipped: list[str], depth: int
+    ) -> Iterator[str]:
+        with decompressed(raw, name) as stream:
+            head = peek(stream, OPENING_BYTES)
+            opening = head.decode(text_encoding(head, self.encoding), "replace").lstrip()
+            lines = numbered_lines(stream, name, self.encoding, mend=_ENCODING_MEND)
+            if head.startswith(ZIP_MAGIC) and depth < _MAX_ARCHIVE_DEPTH:
+                members = dict(zip_members(stream, name))
+                if "[Content_Types].xml" in members or "mimetype" in members:
+                    _pass_over(name, "an office document", optional, skipped)
+                    return
+                for member, content in members.items():
+                    yield from self._read(content, f"{name}/{member}", True, skipped, depth + 1)
+            elif head.startswith(b"PAR1\x15"):
+                yield from parquet_text(stream, self.text_field, name)
+            elif _NOT_TEXT.match(head) or (optional and _is_binary(opening)):
+                _pass_over(name, "not text", optional, skipped)
+            elif _WIKIPEDIA.match(opening):
+                yield from wikipedia_text(stream, name)
+            elif _MARKUP.match(opening):
+                _pass_over(name, "HTML, XML or RTF markup", optional, skipped)
+            elif _JSON.match(opening):
+                yield from jsonl_text(lines, self.text_field, name)
+            elif _TABLE_NAME.search(name) or self._has_header(opening):
+                yield from csv_text(lines, self.text_field, name)
+            else:
+                yield from self._plain_text(stream, name)
+
+    def _has_header(self, opening: str) -> bool:
+        header = _TABLE_HEADER.match(opening.replace("\r", "\n"))
+        known = {self.text_field.casefold()} if self.text_field else TEXT_NAMES
+        return bool(header and known & set(re.findall(r"\w+", header[0].casefold())))
+
+    def _plain_text(self, stream: IO[bytes], name: str) -> Iterator[str]:
+        unfinished = ""
+        parts = numbered_lines(stream, name, self.encoding, MAX_TOKEN_LENGTH, _ENCODING_MEND)
+        for number, part in parts:
+            if not unfinished and part[-1].isspace():
+                yield part
+                continue
+            part = unfinished + part
+            if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN_LENGTH:
+                problem = (
+                    f"over {MAX_TOKEN_LENGTH:,} characters without a space. Separate the words."
+                )
+                raise InputError(name, problem, number)
+            unfinished = "" if part[-1].isspace() else part.rsplit(maxsplit=1)[-1]
+            yield part[: len(part) - len(unfinished)]
+        yield unfinished + "\n"
+
+
+def _is_binary(opening: str) -> bool:
+    # UTF-16 without a byte order mark has NULs too. That is text, which needs --encoding.
+    return "\0" in opening and bool(re.search("[\x01-\x08\x0e-\x1a]|\0\0\0\0", opening))
+
+
+def _pass_over(name: str, kind: str, optional: bool, skipped: list[str]) -> None:
+    if not optional:
+        raise InputError(
+            name, f"this is {kind}. Unpack it, or extract its text, and give that as the corpus."
+        )
+    skipped.append(f"{name} ({kind})")

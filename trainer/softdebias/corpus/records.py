@@ -1,0 +1,142 @@
+"""The text field of JSONL, CSV and Parquet files."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO, Any
+
+from softdebias.delimited import Row, delimited_rows, is_numeric
+from softdebias.errors import InputError
+
+TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
+_SAMPLE = 50
+_PROSE_WORDS = 4
+
+Lines = Iterable[tuple[int, str]]
+
+
+def choose_field(samples: Mapping[str, Sequence[Any]], wanted: str | None, source: str) -> str:
+    """The named field; else the one that is called like text, or the only one that holds any."""
+    textual = {
+        name: [value for value in values if isinstance(value, str) and not is_numeric(value)]
+        for name, values in samples.items()
+    }
+    if wanted is not None:
+        guesses = [[name for name in samples if name == wanted]]
+        guesses += [[name for name in samples if name.casefold() == wanted.casefold()]]
+    else:
+        guesses = [
+            [name for name in samples if name.casefold() == "text"],
+            [name for name in samples if name.casefold() in TEXT_NAMES],
+            [name for name, values in textual.items() if any(values)],
+            [name for name, values in textual.items() if any(map(_is_prose, values))],
+        ]
+    for names in guesses:
+        if len(names) == 1:
+            return names[0]
+    problem = (
+        f"there is no field {wanted!r}" if wanted else "it is not plain which field has the text"
+    )
+    raise InputError(
+        source, f"{problem}. Name one of these with --text-field: {', '.join(list(samples)[:30])}."
+    )
+
+
+def _is_prose(text: str) -> bool:
+    return len(text.split(maxsplit=_PROSE_WORDS)) >= _PROSE_WORDS
+
+
+def jsonl_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
+    records = ((number, _record(line, source, number)) for number, line in lines if line.strip())
+    sample = list(islice(records, _SAMPLE))
+    names = dict.fromkeys(name for _, record in sample for name in record)
+    field = choose_field(
+        {n: [record.get(n) for _, record in sample] for n in names}, wanted, source
+    )
+    for number, record in chain(sample, records):
+        if field not in record:
+            problem = f"this record has no field {field!r}. Mend or remove the line."
+            raise InputError(source, problem, number)
+        yield _document(record[field], field, source, number)
+
+
+def _record(line: str, source: str, number: int) -> dict[str, Any]:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(
+            source,
+            "this is not one whole JSON object. Write one object a line (JSONL); if this line is "
+            "the last, the file is cut off.",
+            number,
+        )
+    return record
+
+
+def _document(value: Any, field: str, source: str, number: int | None = None) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = " ".join(value)
+    if not isinstance(value, str | None):
+        problem = f"the field {field!r} does not hold text. Name another with --text-field."
+        raise InputError(source, problem, number)
+    return (value or "").replace("\r", "\n").replace("\0", " ") + "\n"
+
+
+def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
+    rows = delimited_rows((line for _, line in lines), source)
+    sample = list(islice(rows, _SAMPLE))
+    if not sample:
+        return
+    names, sample = _split_header(sample, wanted)
+    columns = {n: [row[i] for _, row in sample if i < len(row)] for i, n in enumerate(names) if n}
+    column = names.index(choose_field(columns, wanted, source))
+    for number, row in chain(sample, rows):
+        if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
+            yield " ".join(row) + "\n"
+        elif any(row[len(names) :]) or len(row) <= column:
+            raise InputError(
+                source,
+                f"this row has {len(row)} cells, and the header {len(names)}. Put quotes around "
+                "text that holds the delimiter; if the row is the last, the file is cut off.",
+                number,
+            )
+        else:
+            yield row[column] + "\n"
+
+
+def _split_header(sample: list[Row], wanted: str | None) -> tuple[list[str], list[Row]]:
+    """Column names and the rows under them. Rows above the header are titles."""
+    known = {wanted.casefold()} if wanted else TEXT_NAMES
+    for index, (_, row) in enumerate(sample[:10]):
+        if known & {cell.casefold() for cell in row}:
+            return row, sample[index + 1 :]
+    filled = [sum(map(bool, row)) for _, row in sample]
+    usual = Counter(filled).most_common(1)[0][0]
+    start = next(index for index, count in enumerate(filled) if count >= min(2, usual))
+    first = sample[start][1]
+    if any(_is_prose(cell) or is_numeric(cell) for cell in first):
+        return [str(number) for number in range(1, len(first) + 1)], sample[start:]
+    return first, sample[start + 1 :]
+
+
+def parquet_text(stream: IO[bytes], wanted: str | None, source: str) -> Iterator[str]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError(source, "reading Parquet needs pyarrow: pip install pyarrow") from None
+    try:
+        file = pyarrow.parquet.ParquetFile(stream)
+        sample = next(file.iter_batches(_SAMPLE), None)
+        if sample is None:
+            return
+        field = choose_field(sample.to_pydict(), wanted, source)
+        for batch in file.iter_batches(1024, columns=[field]):
+            yield from (_document(value, field, source) for value in batch[0].to_pylist())
+    except (pyarrow.ArrowException, UnicodeError) as error:
+        raise InputError(
+            source, f"the Parquet file is damaged or cut off ({error}). Copy it again."
+        ) from None

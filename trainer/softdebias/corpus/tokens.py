@@ -1,0 +1,32 @@
+"""A tokenised corpus."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from softdebias.vocabulary import Vocabulary
+
+Tokens = NDArray[np.int32]
+
+# Stands between documents in a token array. No context window crosses it.
+BOUNDARY = -1
+
+
+class CorpusFacts(msgspec.Struct, frozen=True):
+    sha256: str  # of the tokens, so the same text has the same one in any file format
+    tokens_read: int
+    tokens_kept: int  # of words that reach the minimum count
+    tokens_held_out: int
+    vocabulary_size: int
+
+
+@dataclass(frozen=True)
+class Corpus:
+    vocabulary: Vocabulary
+    counts: NDArray[np.int64]  # in `tokens`, by row
+    tokens: Tokens
+    held_out: Tokens
+    facts: CorpusFacts
+    warnings: list[str]

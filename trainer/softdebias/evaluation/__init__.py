@@ -1,0 +1,1 @@
+"""Vectors in, numbers out."""

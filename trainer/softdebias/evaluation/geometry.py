@@ -1,0 +1,51 @@
+"""How far debiasing moved the vectors, and whether words kept their neighbours."""
+
+import numpy as np
+
+from softdebias.evaluation.space import Space, nearest
+from softdebias.results import MovedWord
+from softdebias.subspace import Matrix, procrustes
+
+# A rotation cannot undo a debiasing edit, but it undoes most of what two seeds differ by.
+ALIGNMENT_GAIN = 0.8
+MOVED_WORDS = 10
+# Rare words move for no reason that a reader could follow.
+MOVED_WORDS_AMONG = 20_000
+_ROWS_AT_ONCE = 1 << 14
+
+
+def displacements(before: Matrix, after: Matrix, align: bool = False) -> Matrix:
+    """Each word's distance from where it was; with `align`, after the best rotation."""
+    if after.shape[1] > before.shape[1]:
+        before, after = after, before  # a rotation into the wider space keeps all lengths
+    rotation = procrustes(after, before).astype(after.dtype) if align else None
+    distances = []
+    for start in range(0, len(before), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        moved = after[rows] if rotation is None else after[rows] @ rotation
+        distances.append(np.linalg.norm(moved - before[rows], axis=1))
+    return np.concatenate(distances)
+
+
+def needs_alignment(before: Matrix, after: Matrix) -> bool:
+    """Whether the two were trained separately, so that their axes have nothing in common."""
+    before, after = before[:MOVED_WORDS_AMONG], after[:MOVED_WORDS_AMONG]
+    if before.shape != after.shape:
+        return True
+    aligned, as_they_are = (displacements(before, after, align).mean() for align in (True, False))
+    return bool(aligned < ALIGNMENT_GAIN * as_they_are)
+
+
+def neighbour_stability(before: Space, after: Space) -> float:
+    old, new = before.neutral_neighbours, after.neutral_neighbours
+    return float((old[:, :, None] == new[:, None, :]).any(axis=2).mean())
+
+
+def moved_most(before: Space, after: Space, distances: Matrix) -> list[MovedWord]:
+    rows = np.argsort(-distances[:MOVED_WORDS_AMONG], kind="stable")[:MOVED_WORDS]
+    words = before.words.vocabulary.words
+    old, new = (nearest(space.units, rows, 5) for space in (before, after))
+    return [
+        MovedWord(words[row], float(distances[row]), [words[n] for n in a], [words[n] for n in b])
+        for row, a, b in zip(rows, old, new, strict=True)
+    ]

@@ -1,0 +1,91 @@
+"""Word similarity and analogies, on the test sets in gensim's wheel and by gensim's rules."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from softdebias.files import read_lines
+from softdebias.results import Score, Scores, undefined
+from softdebias.subspace import Matrix
+from softdebias.vocabulary import Rows, Vocabulary
+
+SIMILARITY_WORDS = 300_000
+ANALOGY_WORDS = 30_000
+MIN_ITEMS = 10
+SIMILARITY_FILES = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
+_QUESTIONS_AT_ONCE = 256
+
+
+@cache
+def _items(file_name: str) -> list[list[str]]:
+    from gensim.test.utils import datapath
+
+    lines = read_lines(Path(datapath(file_name)))
+    return [line.upper().split() for _, line in lines if not line.startswith(("#", ":"))]
+
+
+def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
+    rows = reversed(range(min(limit, len(vocabulary))))
+    return {vocabulary.words[row].upper(): row for row in rows}
+
+
+class QualityTests:
+    """The test items whose words are all in one vocabulary. Case is ignored."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.counts: dict[str, tuple[int, int]] = {}  # found, listed
+        self._pairs: dict[str, tuple[Rows, list[float]]] = {}
+        rows = _first_rows(vocabulary, SIMILARITY_WORDS)
+        for name, file_name in SIMILARITY_FILES.items():
+            known = [item for item in _items(file_name) if item[0] in rows and item[1] in rows]
+            pairs = np.array([(rows[first], rows[second]) for first, second, _ in known], np.intp)
+            self._pairs[name] = pairs, [float(rating) for *_, rating in known]
+            self.counts[name] = len(known), len(_items(file_name))
+
+        rows = _first_rows(vocabulary, ANALOGY_WORDS)
+        questions = _items("questions-words.txt")
+        known = [question for question in questions if all(word in rows for word in question)]
+        self._questions = np.array([[rows[word] for word in item] for item in known], np.intp)
+        self._first_spelling = np.array([rows[w.upper()] for w in vocabulary.words[:ANALOGY_WORDS]])
+        self.counts["analogies"] = len(known), len(questions)
+
+    def similarity(self, units: Matrix) -> Scores:
+        return {name: self._shortage(name) or self._correlate(name, units) for name in self._pairs}
+
+    def analogies(self, units: Matrix) -> Score:
+        if shortage := self._shortage("analogies"):
+            return shortage
+        candidates = units[:ANALOGY_WORDS]
+        correct = 0
+        for start in range(0, len(self._questions), _QUESTIONS_AT_ONCE):
+            questions = self._questions[start : start + _QUESTIONS_AT_ONCE]
+            a, b, c, expected = questions.T
+            answers = self._best_other((units[b] - units[a] + units[c]) @ candidates.T, questions)
+            correct += int((answers == expected).sum())
+        return Score(correct / len(self._questions))
+
+    def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
+        """The best candidate that is no spelling of a word in the question."""
+        asked, given = np.arange(len(questions)), questions[:, :3]
+        similarities[asked[:, None], given] = -np.inf
+        best = similarities.argmax(axis=1)
+        while (repeats := (self._first_spelling[best, None] == given).any(axis=1)).any():
+            similarities[asked[repeats], best[repeats]] = -np.inf
+            best[repeats] = similarities[repeats].argmax(axis=1)
+        answers: Rows = self._first_spelling[best]
+        return answers
+
+    def _correlate(self, name: str, units: Matrix) -> Score:
+        pairs, ratings = self._pairs[name]
+        cosines = (units[pairs[:, 0]] * units[pairs[:, 1]]).sum(axis=1)
+        if np.ptp(cosines) == 0:
+            return undefined("all pairs are equally similar")
+        return Score(float(spearmanr(ratings, cosines).statistic))
+
+    def _shortage(self, name: str) -> Score | None:
+        found, listed = self.counts[name]
+        if found >= MIN_ITEMS:
+            return None
+        return undefined(f"only {found} of the test's {listed} items are in the vocabulary")

@@ -1,0 +1,48 @@
+"""Vectors prepared for scoring."""
+
+from functools import cached_property
+
+import numpy as np
+
+from softdebias.subspace import Matrix, Subspace, fit_subspace, unit
+from softdebias.vocabulary import Rows
+from softdebias.wordsets.matching import MatchedWords
+
+NEIGHBOURS = 10
+# Below this, a cosine is float32 rounding and not a measurement.
+ZERO = 1e-6
+_SIMILARITIES_AT_ONCE = 1 << 24
+
+
+class Space:
+    """Unit vectors, with what several metrics, or several comparisons, need from them."""
+
+    def __init__(self, vectors: Matrix, words: MatchedWords) -> None:
+        self.units = unit(vectors)
+        self.words = words
+
+    @cached_property
+    def subspace(self) -> Subspace:
+        return fit_subspace(self.units[self.words.definitional])
+
+    @cached_property
+    def basis(self) -> Matrix:
+        return self.subspace.top(self.words.rank).astype(self.units.dtype)
+
+    @cached_property
+    def neutral_neighbours(self) -> Rows:
+        return nearest(self.units, self.words.neutral, NEIGHBOURS)
+
+
+def nearest(units: Matrix, rows: Rows, count: int) -> Rows:
+    """The `count` nearest other words of each of `rows`, nearest first."""
+    count = min(count, len(units) - 1)
+    found = np.empty((len(rows), count), dtype=np.intp)
+    at_once = max(1, _SIMILARITIES_AT_ONCE // len(units))
+    for start in range(0, len(rows), at_once):
+        queries = rows[start : start + at_once]
+        for index, distances in enumerate(-units[queries] @ units.T, start):
+            distances[rows[index]] = np.inf
+            closest = np.argpartition(distances, count - 1)[:count]
+            found[index] = closest[np.argsort(distances[closest])]
+    return found

@@ -1,0 +1,1 @@
+"""What each command does: when to train, score, log and save."""

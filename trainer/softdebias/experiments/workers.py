@@ -1,0 +1,99 @@
+"""Who advances the jobs: threads of this process, or the ranks that torchrun started."""
+
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Protocol
+
+import torch
+
+from softdebias.experiments.jobs import Job, OnStride, advance
+from softdebias.experiments.setup import TABLES_A_TRAINING, Setup
+from softdebias.training.device import free_memory
+from softdebias.training.loop import State
+from softdebias.training.ranks import Ranks
+
+
+class Workers(Protocol):
+    def width(self, waiting: int) -> int:
+        """How many of the waiting jobs to advance at once."""
+
+    def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]: ...
+
+
+class Threads:
+    """Trainings on a thread each share nothing, so they use cores better than one on all."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._fit_in_memory = free_memory(setup.device) // (TABLES_A_TRAINING * setup.table_bytes)
+
+    def width(self, waiting: int) -> int:
+        threads = self._setup.threads
+        width = min(waiting, threads, self._fit_in_memory)
+        return width if self._setup.device.type == "cpu" and 2 * width > threads else 1
+
+    def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
+        if len(jobs) == 1:
+            advance(self._setup, jobs[0], on_stride)
+            return jobs
+        stopping = threading.Event()
+
+        def unless_stopping(share: float, loss: float) -> None:
+            if stopping.is_set():
+                raise CancelledError
+            on_stride(share, loss)
+
+        torch.set_num_threads(1)
+        with ThreadPoolExecutor(
+            len(jobs), initializer=torch.set_num_threads, initargs=(1,)
+        ) as pool:
+            try:
+                list(pool.map(lambda job: advance(self._setup, job, unless_stopping), jobs))
+            finally:
+                stopping.set()
+        torch.set_num_threads(self._setup.threads)
+        return jobs
+
+
+class RankWorkers:
+    """Rank 0's side. With `shared`, all ranks train one job together; else each has its own."""
+
+    def __init__(self, setup: Setup, ranks: Ranks, shared: bool) -> None:
+        self._setup = setup
+        self._ranks = ranks
+        self._shared = shared
+
+    def width(self, waiting: int) -> int:
+        return 1 if self._shared else min(waiting, self._ranks.size)
+
+    def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
+        cpu, ranks = torch.device("cpu"), self._ranks
+        own, *others = jobs * ranks.size if self._shared else jobs
+        for rank, job in enumerate(others, 1):
+            ranks.send((_moved(job, cpu), self._shared), rank)
+        if self._shared:
+            advance(self._setup, own, on_stride, ranks)
+            return [own]
+        advance(self._setup, own, lambda share, loss: on_stride(share * len(jobs), loss))
+        returned = (ranks.receive(rank) for rank in range(1, len(jobs)))
+        return [own, *(_moved(job, self._setup.device) for job in returned)]
+
+    def dismiss(self) -> None:
+        for rank in range(1, self._ranks.size):
+            self._ranks.send(None, rank)
+
+
+def serve(setup: Setup, ranks: Ranks) -> None:
+    """The other ranks' side: advance what rank 0 sends, until it dismisses them."""
+    while order := ranks.receive(0):
+        job, shared = _moved(order[0], setup.device), order[1]
+        if shared:
+            advance(setup, job, lambda *_: None, ranks)
+        else:
+            advance(setup, job, lambda *_: None)
+            ranks.send(_moved(job, torch.device("cpu")), 0)
+
+
+def _moved(job: Job, device: torch.device) -> Job:
+    return replace(job, state=State(job.state.model.to(device), job.state.position))

@@ -1,0 +1,1 @@
+"""Debiasing finished vectors: vectors in, vectors out."""

@@ -1,0 +1,36 @@
+"""Double-Hard debiasing (Wang et al. 2020): first remove what word frequency adds."""
+
+import numpy as np
+
+from softdebias.poles import clustering_accuracy, most_leaning
+from softdebias.posthoc.hard import hard_debias
+from softdebias.subspace import Matrix, class_directions, fit_subspace, project_out, unit
+from softdebias.wordsets.matching import MatchedWords
+
+CANDIDATES = 20
+POOL_WORDS = 50_000
+WORDS_A_CLASS = 500
+
+
+def double_hard_debias(vectors: Matrix, words: MatchedWords, k: int, names: bool = False) -> Matrix:
+    centred = vectors - vectors.mean(axis=0)
+    component = distorting_component(vectors, centred, words, k)
+    return hard_debias(project_out(centred, component[None]), words, k, names)
+
+
+def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, k: int) -> Matrix:
+    """The top principal component whose removal lets a projection mix the classes best."""
+    pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
+    leanings = unit(vectors[pool]) @ class_directions(vectors[words.definitional]).T
+    rows, classes = most_leaning(leanings, min(WORDS_A_CLASS, len(pool) // (3 * leanings.shape[1])))
+    components = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1].T[::-1][:CANDIDATES]
+
+    def accuracy_without(component: Matrix) -> float:
+        groups = project_out(centred[words.definitional], component[None])
+        purified = project_out(centred[pool[rows]], component[None])
+        return clustering_accuracy(
+            unit(project_out(purified, fit_subspace(groups).top(k))), classes
+        )
+
+    best: Matrix = min(components, key=accuracy_without)
+    return best

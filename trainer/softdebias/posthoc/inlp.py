@@ -1,0 +1,35 @@
+"""Iterative nullspace projection (Ravfogel et al. 2020)."""
+
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from softdebias.poles import most_leaning
+from softdebias.subspace import Matrix, class_directions, project_out, unit
+from softdebias.vocabulary import Rows
+from softdebias.wordsets.matching import MatchedWords
+
+DEFAULT_ROUNDS = 10
+POOL_WORDS = 150_000
+WORDS_A_CLASS = 7_500
+
+
+def inlp(vectors: Matrix, words: MatchedWords, rounds: int) -> Matrix:
+    """Learn from the neutral words that lean most, and project all neutral words."""
+    debiased = unit(vectors)
+    pool = debiased[np.flatnonzero(words.debiased)[:POOL_WORDS]]
+    leanings = pool @ class_directions(vectors[words.definitional]).T
+    rows, classes = most_leaning(leanings, min(WORDS_A_CLASS, len(pool) // (3 * leanings.shape[1])))
+    removed = classifier_directions(pool[rows].astype(np.float64), classes, rounds)
+    debiased[words.debiased] = unit(project_out(debiased[words.debiased], removed))
+    return debiased
+
+
+def classifier_directions(vectors: Matrix, classes: Rows, rounds: int) -> Matrix:
+    """Orthonormal rows: what each linear classifier used, with its forerunners' taken out."""
+    removed = np.zeros((0, vectors.shape[1]))
+    for _ in range(rounds):
+        classifier = LinearSVC(dual=False, random_state=0)
+        weights = classifier.fit(project_out(vectors, removed), classes).coef_
+        _, sizes, directions = np.linalg.svd(project_out(weights, removed), full_matrices=False)
+        removed = np.concatenate([removed, directions[sizes > 1e-8][: classes.max()]])
+    return removed

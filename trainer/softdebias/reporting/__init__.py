@@ -1,0 +1,1 @@
+"""Views of stored results: terminal tables, figures, TensorBoard, CSV and HTML."""

@@ -1,0 +1,80 @@
+"""The tables, figures and findings of the PCA study."""
+
+import math
+
+from matplotlib.figure import Figure
+
+from softdebias.reporting.figures import spectrum_figure
+from softdebias.reporting.metrics import DIRECT, GEOMETRY, QUALITY, Metric, weat_metrics
+from softdebias.reporting.style import literal, look, panels, png, shared_legend
+from softdebias.reporting.tables import Table, legend, score_cell
+from softdebias.results import Study
+
+
+def _metrics(study: Study) -> list[Metric]:
+    keys = study.embeddings[0].cumulative[0].scores
+    return [DIRECT, *weat_metrics(keys, ("statistic", "effect_size")), *GEOMETRY, *QUALITY[:2]]
+
+
+def study_tables(study: Study) -> list[Table]:
+    metrics, tables = _metrics(study), []
+    for embedding in study.embeddings:
+        removals = {
+            f"PCs 1-{removal.k}" if removal.k > 1 else ("none", "PC 1")[removal.k]: removal
+            for removal in embedding.cumulative
+        }
+        removals |= {f"PC {removal.k} alone": removal for removal in embedding.single[1:]}
+        scores = [[removal.scores[m.key] for m in metrics] for removal in removals.values()]
+        cells = {
+            name: list(map(score_cell, row)) for name, row in zip(removals, scores, strict=True)
+        }
+        notes = ["Direct bias is against the original first component."]
+        notes += legend([score for row in scores for score in row])
+        tables.append(Table(f"{embedding.name}, by components removed", metrics, cells, notes))
+    return tables
+
+
+def study_findings(study: Study) -> list[str]:
+    findings = []
+    for embedding in study.embeddings:
+        before, after = (removal.scores for removal in embedding.cumulative[:2])
+        shown = [DIRECT, *weat_metrics(before, ["statistic"]), GEOMETRY[1]]
+        changes = [
+            f"{metric.title} from {before[metric.key].value:.3f} to {after[metric.key].value:.3f}"
+            for metric in shown
+            if None not in (before[metric.key].value, after[metric.key].value)
+        ]
+        findings.append(
+            f"{embedding.name}: the first component holds {embedding.explained_variance[0]:.0%} of "
+            f"the pairs' variance. " + (f"Removing it takes: {'; '.join(changes)}." * bool(changes))
+        )
+    return findings
+
+
+def study_figures(study: Study) -> dict[str, bytes]:
+    spectra = {embedding.name: embedding.explained_variance for embedding in study.embeddings}
+    return {
+        "variance-spectrum": png(spectrum_figure(spectra)),
+        "cumulative-removal": png(_removal_figure(study, "cumulative", "Components removed")),
+        "single-component-ablation": png(_removal_figure(study, "single", "Component removed")),
+    }
+
+
+def _removal_figure(study: Study, kind: str, axis_label: str) -> Figure:
+    metrics = _metrics(study)
+    figure, axes = panels(len(metrics), 3, (3.6, 2.6))
+    for panel, metric in zip(axes, metrics, strict=True):
+        for index, embedding in enumerate(study.embeddings):
+            removals = getattr(embedding, kind)
+            values = [removal.scores[metric.key].value for removal in removals]
+            panel.plot(
+                [removal.k for removal in removals],
+                [math.nan if value is None else value for value in values],
+                label=literal(embedding.name),
+                markersize=4,
+                **look(index),
+            )
+        panel.set(xlabel=axis_label, ylabel=literal(metric.title))
+        panel.locator_params(axis="x", integer=True)
+    shared_legend(figure, 3)
+    return figure

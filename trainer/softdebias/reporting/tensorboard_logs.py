@@ -1,0 +1,181 @@
+"""TensorBoard's view: a run for each variant, and a summary run for the comparison."""
+
+import io
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.image import imread
+from tensorboard.plugins.hparams import summary_v2 as hparams
+from torch.utils.tensorboard import SummaryWriter
+
+from softdebias.reporting import metrics
+from softdebias.reporting.escaping import markdown_text, spreadsheet_text
+from softdebias.reporting.summary import score_keys
+from softdebias.reporting.tables import Table, run_tables
+from softdebias.reporting.verdict import standings, verdict
+from softdebias.results import QUALITY_KEYS, Point, Results, Scores, Study, Variant
+from softdebias.subspace import Matrix
+from softdebias.wordsets.matching import MatchedWords
+
+PROJECTED_WORDS = 2_000
+# The HParams table opens with its first five metrics shown.
+_LEADING_COLUMNS = ("bias_left", "quality_lost", "direct_bias", "residual/clustering", "wordsim353")
+_TAGS = {
+    "direct_bias": "bias/direct",
+    "explained_variance": "geometry/explained_variance",
+    "control_pairs": "quality/control_pairs_right",
+    "bias_left": "bias/share_left",
+    "quality_lost": "quality/largest_drop",
+    **{key: f"quality/{key}" for key in QUALITY_KEYS},
+    **{key: f"geometry/{key}" for key in ("displacement", "neighbour_stability")},
+    **{key: f"training/{key}" for key in ("loss", "held_out_loss", "penalty", "learning_rate")},
+}
+
+
+def tag_of(key: str) -> str:
+    """The same tag in every run, grouped so that the scores to read first come first."""
+    group, _, rest = key.partition("/")
+    if group == "weat_mean":
+        return f"bias/weat_{rest.replace('/', '_')}"
+    if group == "residual":
+        return f"bias/{rest}"
+    return _TAGS.get(key, f"z_details/{key}")
+
+
+class _Log:
+    """A run's events. Opening it replaces earlier ones, so a resumed run has clean curves."""
+
+    def __init__(self, folder: Path) -> None:
+        for stale in folder.glob("events.out.tfevents.*"):
+            stale.unlink()
+        self._writer = SummaryWriter(str(folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def _add_summary(self, summary: Any) -> None:
+        self._writer._get_file_writer().add_summary(summary)
+
+    def add_values(self, step: int, values: Mapping[str, float]) -> None:
+        for key, value in values.items():
+            self._writer.add_scalar(tag_of(key), value, step)
+
+
+class CurveLog(_Log):
+    _points_written = 0
+
+    def extend(self, points: Sequence[Point]) -> None:
+        for point in points[self._points_written :]:
+            self.add_values(point.tokens_seen, point.values)
+        self._points_written = len(points)
+        self._writer.flush()
+
+    def finish(self, variant: Variant, results: Results, last_step: int) -> None:
+        values = _defined(variant.scores)
+        if standing := standings(results).get(variant.name):
+            values |= standing.values
+        settings = {"method": variant.method, "lambda": variant.lambda_ or 0.0, "k": variant.k or 0}
+        settings |= {key: variant.options.get(key, 0.0) for key in _varied(results)}
+        # One trial for each variant: TensorBoard averages its seeds.
+        self._add_summary(hparams.hparams_pb(settings, trial_id=variant.name))
+        if variant.method != "soft":  # it has no history, and two points make it a line
+            self.add_values(0, values)
+        self.add_values(last_step + 1, values)
+
+
+class SummaryLog(_Log):
+    def __init__(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        super().__init__(folder)
+
+    def add_projection(
+        self, name: str, units: Matrix, direction: Matrix, words: MatchedWords
+    ) -> None:
+        """All variants share this writer: a second one would overwrite the projector's config."""
+        roles = {
+            row: "other" if words.debiased[row] else "exempt"
+            for row in range(min(len(units), PROJECTED_WORDS))
+        }
+        for role in ("control", "equalize", "neutral", "definitional"):
+            roles |= dict.fromkeys(getattr(words, role).ravel().tolist(), role)
+        metadata = [
+            (spreadsheet_text(words.vocabulary.words[row]), role, f"{units[row] @ direction:.3f}")
+            for row, role in roles.items()
+        ]
+        rounded = units[list(roles)].astype(np.float64).round(4)
+        self._writer.add_embedding(
+            rounded, metadata, tag=name, metadata_header=["word", "role", "bias"]
+        )
+
+    def add_figures(self, figures: Mapping[str, bytes]) -> None:
+        for name, image in figures.items():
+            pixels = imread(io.BytesIO(image))[..., :3]
+            self._writer.add_image(f"comparison/{name}", pixels, 0, dataformats="HWC")
+
+    def add_comparison(self, results: Results, figures: Mapping[str, bytes]) -> None:
+        keys = score_keys(results.variants)
+        shown = metrics.compared_metrics(keys) + metrics.GEOMETRY + [metrics.HELD_OUT_LOSS]
+        shown = [metrics.BIAS_LEFT, metrics.QUALITY_LOST] * bool(standings(results)) + shown
+        shown.sort(key=lambda metric: metric.key not in _LEADING_COLUMNS)
+        columns = [hparams.HParam(name) for name in ("method", "lambda", "k", *_varied(results))]
+        scores = [hparams.Metric(tag_of(m.key), display_name=m.title) for m in shown]
+        self._add_summary(hparams.hparams_config_pb(columns, scores))
+
+        charts = {
+            "Bias": [metrics.DIRECT, *metrics.weat_metrics(keys, ["statistic"])],
+            "Quality": [*metrics.QUALITY[:2], metrics.HELD_OUT_LOSS],
+        }
+        self._writer.add_custom_scalars(
+            {
+                group: {m.title: ["Multiline", [_exactly(tag_of(m.key))]] for m in members}
+                for group, members in charts.items()
+            }
+        )
+        self.add_figures(figures)
+        sections = ["\n\n".join(map(markdown_text, verdict(results) + results.warnings))]
+        sections += [_markdown_table(table) for table in reversed(run_tables(results))]
+        self._writer.add_text("comparison", "\n\n".join(sections), 0)
+
+
+def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
+    """Two runs for each embedding, whose step is the number of the component."""
+    with SummaryLog(folder) as summary:
+        summary.add_figures(figures)
+    for number, embedding in enumerate(study.embeddings, 1):
+        name = f"{number}-" + re.sub(r"[^\w.-]+", "_", embedding.name)
+        for kind, removals in (("cumulative", embedding.cumulative), ("single", embedding.single)):
+            with _Log(folder / name / kind) as run:
+                for removal in removals:
+                    share = {"explained_variance": embedding.explained_share(kind, removal.k)}
+                    run.add_values(removal.k, _defined(removal.scores) | share)
+
+
+def _defined(scores: Scores) -> dict[str, float]:
+    return {key: score.value for key, score in scores.items() if score.value is not None}
+
+
+def _varied(results: Results) -> list[str]:
+    return list(dict.fromkeys(key for variant in results.variants for key in variant.options))
+
+
+def _exactly(tag: str) -> str:
+    return "".join(c if c.isalnum() or c in "_/" else "." for c in tag) + "$"
+
+
+def _markdown_table(table: Table) -> str:
+    rows = [["Variant", *(metric.title for metric in table.metrics)]]
+    rows += [[name, *(f"{c.text} {c.margin}" for c in cells)] for name, cells in table.rows.items()]
+    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
+    lines.insert(1, "|---" * len(rows[0]) + "|")
+    notes = "\n\n".join(map(markdown_text, table.notes))
+    return f"### {table.title}\n\n" + "\n".join(lines) + f"\n\n{notes}"

@@ -1,0 +1,67 @@
+"""Plain text for a terminal of 100 columns."""
+
+import textwrap
+from collections.abc import Iterable
+
+from softdebias.corpus.tokens import CorpusFacts
+from softdebias.reporting.tables import Table, run_tables
+from softdebias.reporting.verdict import verdict
+from softdebias.results import Results
+from softdebias.wordsets.matching import Coverage
+
+WIDTH = 100
+_COLUMN = 7
+
+
+def wrap(text: str) -> str:
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+    )
+
+
+def format_table(table: Table) -> str:
+    name_width = min(max(map(len, table.rows)), WIDTH - _COLUMN * len(table.metrics))
+
+    def line(name: str, texts: Iterable[str]) -> str:
+        return (name.ljust(name_width) + "".join(text.rjust(_COLUMN) for text in texts)).rstrip()
+
+    lines = [table.title, *(line("", (m.heading[i] for m in table.metrics)) for i in (0, 1))]
+    for name, cells in table.rows.items():
+        if len(name) > name_width:
+            lines.append(name)
+        lines.append(line(name * (len(name) <= name_width), (cell.text for cell in cells)))
+        if any(cell.margin for cell in cells):
+            lines.append(line("", (cell.margin for cell in cells)))
+    return "\n".join(lines + [wrap(note) for note in table.notes])
+
+
+def format_results(results: Results) -> str:
+    parts = [format_table(table) for table in run_tables(results)]
+    if sentences := verdict(results):
+        parts.append("\n".join(map(wrap, sentences)))
+    return "\n\n".join(parts)
+
+
+def format_corpus(facts: CorpusFacts) -> str:
+    return wrap(
+        f"Corpus: {facts.tokens_read:,} tokens read, {facts.tokens_kept:,} kept, of which "
+        f"{facts.tokens_held_out:,} held out; {facts.vocabulary_size:,} words."
+    )
+
+
+def format_coverage(coverage: dict[str, Coverage]) -> str:
+    """One count for each list. A WEAT test's four sets count as one list."""
+    totals: dict[str, tuple[int, int]] = {}
+    for title, counts in coverage.items():
+        name = title.rpartition("/")[0] or title
+        found, listed = totals.get(name, (0, 0))
+        totals[name] = found + counts.found, listed + counts.listed
+    text = ", ".join(f"{name}\0{found}/{listed}" for name, (found, listed) in totals.items())
+    lines = [wrap(f"In the vocabulary: {text}.").replace("\0", " ")]
+    respelled = {a: b for counts in coverage.values() for a, b in counts.respelled.items()}
+    if respelled:
+        examples = ", ".join(f"{a} as {b}" for a, b in list(respelled.items())[:3])
+        lines.append(
+            wrap(f"Found in another spelling: {len(respelled)} ({examples}; the JSON has all).")
+        )
+    return "\n".join(lines)

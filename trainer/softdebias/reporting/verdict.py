@@ -1,0 +1,134 @@
+"""Which variant to pick, and whether it beats hard debiasing, computed from the scores."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean
+
+from softdebias.reporting.metrics import (
+    BIAS_LEFT,
+    CONTROL_PAIRS,
+    DIRECT,
+    QUALITY_LOST,
+    RESIDUAL,
+    compared_metrics,
+    weat_metrics,
+)
+from softdebias.reporting.summary import Row, rows_of, score_keys
+from softdebias.results import BASELINE, HARD, QUALITY_KEYS, Results, Variant
+
+# A baseline with less bias than this gives no usable ratio.
+MIN_BASELINE_BIAS = 0.005
+# With one seed there is no interval, so only a difference this large is mentioned.
+ONE_SEED_THRESHOLD = 0.01
+CONTROL_PAIRS_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Standing:
+    row: Row
+    bias_left: float
+    quality_lost: float
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {BIAS_LEFT.key: self.bias_left, QUALITY_LOST.key: self.quality_lost}
+
+    def beats(self, other: "Standing") -> bool:
+        ours, theirs = (self.bias_left, self.quality_lost), (other.bias_left, other.quality_lost)
+        return ours != theirs and ours[0] <= theirs[0] and ours[1] <= theirs[1]
+
+
+def standings(results: Results) -> dict[str, Standing]:
+    """Bias and quality as one number each, relative to the baseline."""
+    rows = rows_of(results.variants)
+    baseline = next((row for row in rows if row.name == BASELINE), None)
+    if baseline is None:
+        return {}
+    unbiased = {DIRECT.key: 0.0, RESIDUAL[0].key: 1 / results.classes}
+    unbiased |= {metric.key: 0.0 for metric in weat_metrics(score_keys(results.variants), ["gap"])}
+    found = {}
+    for row in rows:
+        shares = [
+            max(0.0, after - floor) / (before - floor)
+            for key, floor in unbiased.items()
+            if (before := baseline.mean(key)) is not None
+            and (after := row.mean(key)) is not None
+            and before - floor >= MIN_BASELINE_BIAS
+        ]
+        changes = (row.difference_from(baseline, key) for key in QUALITY_KEYS)
+        drops = [-change.mean for change in changes if change]
+        if shares:
+            found[row.name] = Standing(row, fmean(shares), max([0.0, *drops]))
+    return found
+
+
+def unbeaten(ranked: dict[str, Standing]) -> set[str]:
+    """The variants that no other beats on both bias and quality."""
+    return {name for name, one in ranked.items() if not any(s.beats(one) for s in ranked.values())}
+
+
+def featured_variants(results: Results) -> list[Variant]:
+    """The first seed's baseline, best soft variant and hard debiasing, as far as they exist."""
+    runs = {row.name: row.first for row in rows_of(results.variants) if row.first.scores}
+    budget = results.config.get("quality_budget", math.inf)
+    order = {name: (s.quality_lost > budget, s.bias_left) for name, s in standings(results).items()}
+    soft = [name for name, run in runs.items() if run.method == "soft" and name != BASELINE]
+    soft.sort(key=lambda name: order.get(name, (True, math.inf)))
+    return [runs[name] for name in (BASELINE, *soft[:1], HARD) if name in runs]
+
+
+def verdict(results: Results) -> list[str]:
+    ranked = standings(results)
+    if HARD not in ranked:
+        return []
+    budget = results.config["quality_budget"]
+    affordable = sorted(
+        (standing for standing in ranked.values() if standing.quality_lost <= budget),
+        key=lambda standing: standing.bias_left,
+    )
+    best, baseline = affordable[0], ranked[BASELINE].row
+    sentences = [
+        f"Least biased within a quality budget of {budget:g}: {_describe(best, baseline)}."
+    ]
+    if all(best.row.mean(key) is None for key in QUALITY_KEYS):
+        sentences.append("No quality test is defined on this vocabulary, so the budget is idle.")
+    trained = [s for s in affordable if s.row.first.method == "soft" and s.row.name != BASELINE]
+    if not trained:
+        return [*sentences, "No soft-debiased variant stays within the budget."]
+    if trained[0] is not best:
+        sentences.append(f"Among the soft variants: {_describe(trained[0], baseline)}.")
+    return sentences + _against_hard(trained[0].row, ranked[HARD].row)
+
+
+def _describe(standing: Standing, baseline: Row) -> str:
+    text = (
+        f"{standing.row.name}, which leaves {standing.bias_left:.0%} of the baseline's bias and "
+        f"loses at most {standing.quality_lost:.3f} on a quality test"
+    )
+    change = standing.row.difference_from(baseline, CONTROL_PAIRS.key)
+    if change and change.mean < -CONTROL_PAIRS_TOLERANCE:
+        text += f", but {-change.mean:.0%} of the control pairs no longer point the right way"
+    return text
+
+
+def _against_hard(soft: Row, hard: Row) -> list[str]:
+    outcomes: dict[str, list[str]] = {"Better": [], "Worse": [], "No clear difference": []}
+    one_seed = len(soft.runs) == 1
+    for metric in compared_metrics(score_keys(soft.runs)):
+        difference = soft.difference_from(hard, metric.key)
+        if difference is None:
+            continue
+        if abs(difference.mean) >= ONE_SEED_THRESHOLD if one_seed else difference.is_clear_of_zero:
+            outcome = "Better" if (difference.mean < 0) == metric.lower_is_better else "Worse"
+            outcomes[outcome].append(f"{metric.title} ({difference.mean:+.3f})")
+        else:
+            outcomes["No clear difference"].append(metric.title)
+    caveat = (
+        f"one seed, so differences under {ONE_SEED_THRESHOLD} count as unclear and none is "
+        "certain; add --seeds 3"
+        if one_seed
+        else f"paired over {len(soft.runs)} seeds, 95% intervals"
+    )
+    return [f"{soft.name} against hard debiasing ({caveat})."] + [
+        f"{outcome}: {'; '.join(titles)}." for outcome, titles in outcomes.items() if titles
+    ]

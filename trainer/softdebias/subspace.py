@@ -1,0 +1,87 @@
+"""The bias subspace of an embedding, and maps between spaces."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.floating[Any]]
+
+
+def unit(vectors: Matrix) -> Matrix:
+    """Vectors scaled to length 1 along the last axis. Zero vectors stay zero."""
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
+    scaled: Matrix = vectors / np.where(lengths > 0, lengths, 1)
+    return scaled
+
+
+@dataclass(frozen=True)
+class Subspace:
+    components: Matrix  # orthonormal rows, the largest variance first
+    explained_variance: Matrix  # each component's share
+
+    def top(self, k: int) -> Matrix:
+        return self.components[:k]
+
+
+def group_deviations(groups: Matrix) -> Matrix:
+    members = unit(groups.astype(np.float64))
+    deviations: Matrix = members - members.mean(axis=1, keepdims=True)
+    return deviations
+
+
+def fit_subspace(groups: Matrix) -> Subspace:
+    """Principal components of definitional groups, given as [group, member, dimension].
+
+    Each unit vector is taken relative to its own group's mean, which for a pair is half the pair's
+    difference. The differences are not centred across groups: their mean is the signal. Each
+    component points towards the groups' first members.
+    """
+    deviations = group_deviations(groups)
+    count, size, dim = deviations.shape
+    _, singular, components = np.linalg.svd(deviations.reshape(-1, dim), full_matrices=False)
+    rank = min(count * (size - 1), dim)
+    components, variance = components[:rank], singular[:rank] ** 2
+    towards_first = components @ deviations[:, 0].sum(axis=0)
+    components *= np.where(towards_first < 0, -1.0, 1.0)[:, None]
+    return Subspace(components, variance / (variance.sum() or 1.0))
+
+
+def class_directions(groups: Matrix, basis: Matrix | None = None) -> Matrix:
+    """A unit vector towards each class, inside the bias subspace. For pairs: PC1 and minus PC1."""
+    if basis is None:
+        basis = fit_subspace(groups).top(groups.shape[1] - 1)
+    directions: Matrix = unit(group_deviations(groups).mean(axis=0) @ basis.T @ basis)
+    directions = directions.astype(groups.dtype)
+    return directions
+
+
+def project_out(vectors: Matrix, basis: Matrix) -> Matrix:
+    basis = basis.astype(vectors.dtype)
+    return vectors - (vectors @ basis.T) @ basis
+
+
+def overlap(basis: Matrix, other: Matrix) -> float:
+    """The cosine of the largest angle between two subspaces: 1 when they are the same."""
+    return min(1.0, float(np.linalg.svd(basis @ other.T, compute_uv=False).min()))
+
+
+def rotation_between(source: Matrix, target: Matrix) -> Matrix:
+    """The least rotation R, applied as `vectors @ R`, that takes one subspace onto another."""
+    left, cosines, right = np.linalg.svd(source @ target.T)
+    # Principal vectors pair up in mutually orthogonal planes, and each plane turns on its own.
+    starts, ends = left.T @ source, right @ target
+    sums = starts + ends
+    rotation: Matrix = np.eye(source.shape[1]) - (sums.T / (1 + cosines)) @ sums
+    return rotation + 2 * starts.T @ ends
+
+
+def procrustes(source: Matrix, target: Matrix) -> Matrix:
+    """The (semi-)orthogonal R that brings `source @ R` closest to `target`.
+
+    Unlike scipy's, this one allows the two spaces to differ in dimension.
+    """
+    left, _, right = np.linalg.svd((source.T @ target).astype(np.float64), full_matrices=False)
+    rotation: Matrix = left @ right
+    return rotation

@@ -1,0 +1,1 @@
+"""Skip-gram with negative sampling under a projection penalty. Nothing here does I/O."""

@@ -1,0 +1,145 @@
+"""From a token array to shuffled blocks of centres, contexts and shared negatives."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from softdebias.config import Config
+from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
+from softdebias.training.ranks import ALONE, Ranks
+from softdebias.training.sampling import (
+    draw_negatives,
+    keep_probabilities,
+    noise_distribution,
+    random_stream,
+)
+from softdebias.training.swap import Swap
+
+CENTRES = 16
+SHARED_NEGATIVES = 16
+# An epoch shuffles segments of the corpus, then reads them a shard at a time and shuffles the
+# shard's blocks. Only one shard is ever in memory.
+SEGMENT_TOKENS = 4096
+MIN_SHARD_TOKENS = 1 << 20
+SHARD_TOKENS_PER_WORD = 8
+MIN_EXCHANGES = 50
+
+
+class Stream(IntEnum):
+    WEIGHTS = 0
+    SEGMENT_ORDER = 1
+    SHARD = 2
+    HELD_OUT = 3
+    SWAP = 4
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """One block a row. Its contexts are its centres with a margin of one window on each side."""
+
+    centres: Tensor  # [blocks, CENTRES]
+    outputs: Tensor  # [blocks, contexts + SHARED_NEGATIVES]
+    documents: Tensor  # [blocks, contexts]; equal for tokens of the same document
+    token_count: int  # centres that are not padding
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    def slice(self, start: int, stop: int) -> "Blocks":
+        stop = min(stop, len(self))
+        # The one block that can have padded centres is the last.
+        token_count = max(0, min(stop * CENTRES, self.token_count) - start * CENTRES)
+        rows = slice(start, stop)
+        return Blocks(self.centres[rows], self.outputs[rows], self.documents[rows], token_count)
+
+    def part(self, index: int, parts: int) -> "Blocks":
+        return self.slice(len(self) * index // parts, len(self) * (index + 1) // parts)
+
+    def steps(self, size: int) -> Iterator["Blocks"]:
+        return (self.slice(start, start + size) for start in range(0, len(self), size))
+
+
+class BlockSource:
+    """Shards of blocks. Each is a pure function of the seed and its number."""
+
+    def __init__(
+        self, corpus: Corpus, config: Config, device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
+        self.corpus = corpus
+        self._ranks = ranks
+        self.window = config.window
+        self.device = device
+        self.keep = keep_probabilities(corpus.counts, config.subsample)
+        self.noise = noise_distribution(corpus.counts)
+        # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
+        self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
+        self._cumulative_noise = torch.tensor(np.cumsum(self.noise), device=device)
+        self._segment_count = math.ceil(len(corpus.tokens) / SEGMENT_TOKENS)
+        shard_tokens = max(MIN_SHARD_TOKENS, SHARD_TOKENS_PER_WORD * len(corpus.vocabulary))
+        if ranks.size > 1:  # they exchange updates after each shard
+            most = config.epochs * len(corpus.tokens) // MIN_EXCHANGES
+            shard_tokens = max(
+                SEGMENT_TOKENS * ranks.size, min(most, config.exchange_every * ranks.size)
+            )
+        self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)
+
+    def shard(self, seed: int, number: int, swap: Swap | None = None) -> Blocks:
+        """This rank's part of a shard."""
+        epoch, index = divmod(number, self.shards_per_epoch)
+        order_stream = random_stream(torch.device("cpu"), seed, Stream.SEGMENT_ORDER, epoch)
+        order = torch.randperm(self._segment_count, generator=order_stream)
+        rank = self._ranks.rank
+        segments = order[index :: self.shards_per_epoch][rank :: self._ranks.size].tolist()
+        text = np.full((max(1, len(segments)), SEGMENT_TOKENS + 1), BOUNDARY, dtype=np.int32)
+        corpus_tokens = np.asarray(self.corpus.tokens)  # slices of a memmap are slow to make
+        for row, segment in enumerate(segments):
+            tokens = corpus_tokens[segment * SEGMENT_TOKENS : (segment + 1) * SEGMENT_TOKENS]
+            text[row, : len(tokens)] = tokens
+        stream, swap_stream = (
+            random_stream(self.device, seed, purpose, number, rank)
+            for purpose in (Stream.SHARD, Stream.SWAP)
+        )
+        return self._cut(text.ravel(), stream, swap, swap_stream)
+
+    def held_out(self) -> Blocks:
+        """The same blocks for every seed and variant, so that their losses compare."""
+        return self._cut(self.corpus.held_out, random_stream(self.device, 0, Stream.HELD_OUT))
+
+    def _cut(
+        self,
+        text: Tokens,
+        stream: torch.Generator,
+        swap: Swap | None = None,
+        swap_stream: torch.Generator | None = None,
+    ) -> Blocks:
+        device, window = self.device, self.window
+        tokens = torch.from_numpy(text).to(device)
+        documents = (tokens == BOUNDARY).cumsum(0, dtype=torch.int32)
+        draws = torch.rand(len(tokens), generator=stream, device=device)
+        kept = (draws < self._keep.index_select(0, tokens + 1)).nonzero().squeeze(1)
+        if swap:  # after subsampling, so that the twin keeps the same tokens
+            tokens = swap.apply(tokens, documents, swap_stream)
+        count = max(1, math.ceil(len(kept) / CENTRES))
+        margins = (window, count * CENTRES - len(kept) + window)
+        tokens, documents = (pad(x.index_select(0, kept), margins) for x in (tokens, documents))
+        # Each padding token is a document of its own, so it pairs with nothing.
+        documents[:window] = -1 - torch.arange(window, device=device)
+        documents[-margins[1] :] = -1 - window - torch.arange(margins[1], device=device)
+
+        order = torch.randperm(count - 1, generator=stream, device=device)
+        order = pad(order, (0, 1), value=count - 1)
+        width = CENTRES + 2 * window
+        contexts = tokens.unfold(0, width, CENTRES).index_select(0, order)
+        negatives = draw_negatives(self._cumulative_noise, count * SHARED_NEGATIVES, stream)
+        return Blocks(
+            contexts[:, window:-window].contiguous(),
+            torch.cat([contexts, negatives.view(count, SHARED_NEGATIVES)], dim=1),
+            documents.unfold(0, width, CENTRES).index_select(0, order),
+            len(kept),
+        )

@@ -1,0 +1,158 @@
+"""The training loop, for CPU, GPU and several processes. It changes a state and yields statistics.
+
+It moves in strides of many steps. Between two strides it sets the learning rate, exchanges updates
+with other processes and applies the penalties, and there a run can stop and go on.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdebias.config import Config
+from softdebias.corpus.tokens import Corpus
+from softdebias.errors import DivergedError
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
+from softdebias.training.device import choose_skipgram
+from softdebias.training.exchange import Exchange
+from softdebias.training.ranks import ALONE, Ranks
+from softdebias.training.sampling import random_stream
+from softdebias.training.skipgram import Model
+from softdebias.training.swap import Swap
+
+BLOCKS_PER_STEP = {"cpu": 128, "cuda": 256}
+# A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
+UNDAMPED_OCCURRENCES = 8
+# A penalty passes over the whole vocabulary, so this keeps its cost a small share of the time.
+STRIDE_TOKENS_PER_WORD = 5
+MIN_STRIDES = 100
+FINAL_RATE_SHARE = 0.004
+DIVERGED_LOSS_RATIO = 2
+
+
+class Penalty(Protocol):
+    def apply(self, vectors: Tensor, exposure: float) -> None:
+        """`exposure` is the learning rate times the tokens trained since the last call."""
+
+
+class Position(msgspec.Struct, frozen=True):
+    seed: int
+    shard: int = 0
+    stride: int = 0  # within the shard
+    progress: float = 0.0
+    tokens_trained: int = 0
+
+
+@dataclass
+class State:
+    model: Model
+    position: Position
+
+
+@dataclass(frozen=True)
+class Statistics:
+    loss: float  # of the stride's first step, before training on it
+    learning_rate: float
+
+
+class Trainer:
+    def __init__(
+        self, corpus: Corpus, config: Config, device: torch.device, ranks: Ranks = ALONE
+    ) -> None:
+        self._config = config
+        self._device = device
+        self._ranks = ranks
+        self._word_count = len(corpus.vocabulary)
+        self._source = BlockSource(corpus, config, device, ranks)
+        self._shard_count = config.epochs * self._source.shards_per_epoch
+        # In a small vocabulary, a large step would have nearly every row damped.
+        blocks_per_step = min(BLOCKS_PER_STEP[device.type], max(4, self._word_count // 128))
+        self.skipgram = choose_skipgram(config, blocks_per_step, device)
+
+        kept = corpus.counts * self._source.keep
+        stride_tokens = min(
+            max(STRIDE_TOKENS_PER_WORD * self._word_count, 100_000),
+            max(config.epochs * kept.sum() / MIN_STRIDES, blocks_per_step * CENTRES),
+        )
+        per_shard = round(kept.sum() / self._source.shards_per_epoch / stride_tokens)
+        self._strides_per_shard = 1 if ranks.size > 1 else max(1, per_shard)
+
+        # How often each row occurs for each token trained.
+        as_input = kept / kept.sum()
+        as_output = as_input + self._source.noise * SHARED_NEGATIVES / CENTRES
+        occurrences = np.array([as_input, as_output]) * blocks_per_step * CENTRES
+        damping = 1 / np.maximum(1, occurrences / UNDAMPED_OCCURRENCES)
+        self.damping = Model(*torch.tensor(damping, dtype=torch.float32, device=device))
+
+    def initial_state(self, seed: int) -> State:
+        shape = (self._word_count, self._config.dim)
+        stream = random_stream(self._device, seed, Stream.WEIGHTS)
+        inputs = torch.empty(shape, device=self._device).uniform_(-1, 1, generator=stream)
+        model = Model(inputs.div_(self._config.dim), torch.zeros_like(inputs))
+        return State(model, Position(seed))
+
+    def train(
+        self,
+        state: State,
+        penalties: Sequence[Penalty] = (),
+        swap: Swap | None = None,
+        until: float = 1.0,
+    ) -> Iterator[Statistics]:
+        """Advance `state` to `until`, a share of the whole run."""
+        exchange = Exchange(state.model, self._ranks) if self._ranks.size > 1 else None
+        strides, shard = self._strides_per_shard, None
+        while (start := state.position).progress < until:
+            done = start.shard * strides + start.stride + 1
+            progress = done / (self._shard_count * strides)
+            if until < 1 <= progress:
+                return  # however short the run, a warm-up leaves its last stride
+            if shard is None or start.stride == 0:
+                shard = self._source.shard(start.seed, start.shard, swap)
+            blocks = shard.part(start.stride, strides)
+            midway = (start.progress + progress) / 2
+            rate = self._config.learning_rate * (1 - (1 - FINAL_RATE_SHARE) * midway)
+
+            loss = self._checked_loss(state, blocks)
+            if exchange:
+                exchange.remember(state.model)
+            self.skipgram.descend(state.model, blocks, rate, self.damping)
+            tokens = round(self._ranks.total(blocks.token_count))
+            if exchange:
+                exchange.merge(state.model)
+            for penalty in penalties:
+                penalty.apply(state.model.inputs, rate * tokens)
+            shard_number, stride = divmod(done, strides)
+            state.position = Position(
+                start.seed, shard_number, stride, progress, start.tokens_trained + tokens
+            )
+            if progress >= until:
+                self._checked_loss(state, blocks, all_rows=True)
+            yield Statistics(loss, rate)
+
+    def held_out_loss(self, model: Model) -> float | None:
+        blocks = self._source.held_out()
+        if blocks.token_count == 0:
+            return None
+        steps = blocks.steps(self.skipgram.blocks_per_step)
+        total = sum(self.skipgram.loss(model, step) * step.token_count for step in steps)
+        return float(total) / blocks.token_count
+
+    def _checked_loss(self, state: State, blocks: Blocks, all_rows: bool = False) -> float:
+        first_step = blocks.slice(0, self.skipgram.blocks_per_step)
+        loss = float(self.skipgram.loss(state.model, first_step))
+        if all_rows and not state.model.inputs.sum().isfinite():
+            loss = math.nan
+        loss = self._ranks.total(loss) / self._ranks.size
+        untrained = math.log(2) * (self._config.window + 1) * (self._config.negatives + 1)
+        if not loss < DIVERGED_LOSS_RATIO * untrained:
+            raise DivergedError(
+                f"training diverged {state.position.progress:.0%} of the way through (loss "
+                f"{loss:.3g}), so its vectors were not written. Lower --learning-rate from "
+                f"{self._config.learning_rate:g}."
+            )
+        return loss

@@ -1,0 +1,101 @@
+"""The processes that torchrun started, or this one alone."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+import torch.distributed as distributed
+from torch import Tensor
+
+from softdebias.errors import SoftdebiasError
+
+Item = TypeVar("Item")
+
+
+class LostRankError(SoftdebiasError):
+    pass
+
+
+@dataclass(frozen=True)
+class Ranks:
+    rank: int
+    size: int
+    gpu_group: Any = None  # NCCL, where each rank has a GPU of its own
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def total(self, value: float) -> float:
+        if self.size == 1:
+            return value
+        tensor = torch.tensor(value, dtype=torch.float64)
+        self.add_up(tensor)
+        return float(tensor)
+
+    def add_up(self, tensor: Tensor) -> None:
+        with self._contact():
+            distributed.all_reduce(tensor, group=self.gpu_group if tensor.is_cuda else None)
+
+    def from_leader(self, item: Item | None) -> Item:
+        items: list[Any] = [item]
+        if self.size > 1:
+            with self._contact():
+                distributed.broadcast_object_list(items, src=0)
+        received: Item = items[0]
+        return received
+
+    def send(self, item: object, to: int) -> None:
+        with self._contact():
+            distributed.send_object_list([item], dst=to)
+
+    def receive(self, source: int) -> Any:
+        items = [None]
+        with self._contact():
+            distributed.recv_object_list(items, src=source)
+        return items[0]
+
+    @contextmanager
+    def _contact(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            raise LostRankError(
+                f"rank {self.rank} lost contact with another rank, and stops. Start all ranks "
+                "again with --resume to go on from the last checkpoint."
+            ) from error
+
+
+ALONE = Ranks(0, 1)
+
+
+@contextmanager
+def joined_ranks() -> Iterator[Ranks]:
+    if int(os.environ.get("WORLD_SIZE", "1")) == 1 or "RANK" not in os.environ:
+        yield ALONE
+        return
+    try:
+        distributed.init_process_group("gloo")
+    except (RuntimeError, ValueError) as error:
+        raise LostRankError(
+            f"cannot join the other ranks ({error}). Start every rank through torchrun."
+        ) from None
+    try:
+        ranks = Ranks(distributed.get_rank(), distributed.get_world_size())
+        own_gpu = distributed.is_nccl_available() and torch.cuda.device_count() >= local_size()
+        if ranks.total(own_gpu) == ranks.size:
+            ranks = Ranks(ranks.rank, ranks.size, distributed.new_group(backend="nccl"))
+        yield ranks
+    finally:
+        distributed.destroy_process_group()
+
+
+def local_size() -> int:
+    return int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+
+
+def local_rank() -> int:
+    return int(os.environ.get("LOCAL_RANK", "0"))

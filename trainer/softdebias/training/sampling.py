@@ -1,0 +1,41 @@
+"""Word2vec's two samplers: which tokens to keep, and which words serve as negatives."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+Probabilities = NDArray[np.float64]
+
+
+def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:
+    if subsample == 0:
+        return np.ones(len(counts))
+    ratio = subsample * counts.sum() / counts
+    keep: Probabilities = np.minimum(1.0, np.sqrt(ratio) + ratio)
+    return keep
+
+
+def noise_distribution(counts: NDArray[np.int64]) -> Probabilities:
+    weights: Probabilities = counts.astype(np.float64) ** 0.75
+    return weights / float(weights.sum())
+
+
+def draw_negatives(cumulative: Tensor, count: int, generator: torch.Generator) -> Tensor:
+    """Systematic sampling: evenly spaced quantiles from a random offset, in random order.
+
+    Each draw has the exact distribution, and none needs a search.
+    """
+    device = cumulative.device
+    offset = torch.rand(1, generator=generator, device=device, dtype=torch.float64)
+    ends = (cumulative * count + offset).int().clamp_(max=count)
+    ends[-1] = count
+    words = torch.repeat_interleave(ends.diff(prepend=ends.new_zeros(1)), output_size=count)
+    order = torch.randperm(count, generator=generator, device=device, dtype=torch.int32)
+    return words.index_select(0, order)
+
+
+def random_stream(device: torch.device, seed: int, *purpose: int) -> torch.Generator:
+    """A generator that depends on nothing else, so that no draw can disturb another."""
+    state = np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64)
+    return torch.Generator(device).manual_seed(int(state[0]))

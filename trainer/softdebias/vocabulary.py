@@ -1,0 +1,47 @@
+"""Words and their row numbers."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softdebias.tokenizer import normalize
+
+Rows = NDArray[np.intp]
+
+
+def fold(word: str) -> str:
+    """The form that spellings share when they differ only in case or in how parts are joined."""
+    return normalize(word).replace(" ", "_").replace("\u00a0", "_").replace("-", "_")
+
+
+class Vocabulary:
+    """Distinct words, the most frequent first."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = words
+        self.rows = {word: row for row, word in enumerate(words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def folded(self) -> list[str]:
+        return [fold(word) for word in self.words]
+
+    @cached_property
+    def _first_row_by_fold(self) -> dict[str, int]:
+        return {form: row for row, form in reversed(list(enumerate(self.folded)))}
+
+    def find(self, word: str) -> int | None:
+        """The row of the exact word, else of its most frequent other spelling."""
+        row = self.rows.get(word)
+        return self._first_row_by_fold.get(fold(word)) if row is None else row
+
+    def shared_rows(self, other: "Vocabulary") -> tuple[Rows, Rows]:
+        """Rows here and rows in `other` of the words that both have, in this order."""
+        found = ((row, other.find(word)) for row, word in enumerate(self.words))
+        pairs = np.array([pair for pair in found if pair[1] is not None], dtype=np.intp)
+        here, there = pairs.reshape(-1, 2).T
+        return here, there

@@ -1,0 +1,1 @@
+"""The word lists that define an attribute, and their rows in a vocabulary."""

@@ -1,0 +1,94 @@
+"""Word lists in files of their own: plain lines, CSV, TSV or JSON."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from softdebias.delimited import Row, delimited_rows, is_numeric
+from softdebias.errors import InputError
+from softdebias.settings_file import parse_json
+
+_WORD_HEADING = re.compile(
+    r"(\w+[_-]|(male|female|neutral|target) )?(word|term|token|profession|occupation|job|name)s?([ _-]?\d| list)?|"
+    r"first|second|third|neutral|exempt",
+    re.IGNORECASE,
+)
+_TITLE_ROWS = 5
+
+
+def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
+    """The rows' words, without titles, the header and columns of numbers."""
+    if text.lstrip().startswith("["):
+        return _json_rows(text, path)
+    lines = ("\n" if line.lstrip().startswith("#") else line for line in text.splitlines(True))
+    rows = list(delimited_rows(lines, path))
+    if not rows:
+        raise InputError(path, "the list is empty. Put one word, or one pair, on each line.")
+    start = _first_data_row(rows)
+    if start:
+        skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
+        notes.append(f"{path}: read as a title or header, not as words: {skipped}")
+    width = max(len(cells) for _, cells in rows)
+    table = [(number, cells + [""] * (width - len(cells))) for number, cells in rows[start:]]
+    columns = [
+        index
+        for index in range(width)
+        if any(cells[index] and not is_numeric(cells[index]) for _, cells in table)
+    ]
+    return [(number, [cells[i] for i in columns if cells[i]]) for number, cells in table]
+
+
+def _first_data_row(rows: list[Row]) -> int:
+    filled = [[cell for cell in cells if cell] for _, cells in rows]
+    usual = Counter(map(len, filled)).most_common(1)[0][0]
+    start = next(index for index, cells in enumerate(filled) if len(cells) >= min(2, usual))
+    for index, cells in enumerate(filled[: min(_TITLE_ROWS, len(rows) - 1)]):
+        below = filled[index + 1 :]
+        labels_numbers = len(cells) == usual and all(
+            sum(map(is_numeric, row)) > sum(map(is_numeric, cells)) for row in below
+        )
+        if labels_numbers or all(map(_WORD_HEADING.fullmatch, cells)):
+            return index + 1
+        # In a lower-case list, a capital marks a title or a header, unless it is one name.
+        is_one_word = len(" ".join(cells).split()) == 1
+        if _capitalised(cells) and not is_one_word and not any(map(_capitalised, below)):
+            start = index + 1
+        if len(cells) >= usual and " " not in cells[0]:
+            break  # no title, so no header can follow
+    return start
+
+
+def _capitalised(cells: list[str]) -> bool:
+    return any(cell[0].isupper() for cell in cells)
+
+
+def _json_rows(text: str, path: Path) -> list[Row]:
+    rows = []
+    for index, item in enumerate(parse_json(text, path), 1):
+        cells = (
+            item.values() if isinstance(item, dict) else item if isinstance(item, list) else [item]
+        )
+        words = [cell.strip() for cell in cells if isinstance(cell, str)]
+        if not words:
+            raise InputError(path, f'item {index} has no word. Write ["a", "b"] or [["a", "b"]].')
+        rows.append((0, words))
+    return rows
+
+
+def as_words(rows: list[Row], path: Path) -> list[str]:
+    if len(rows) > 1 and (wide := [row for row in rows if len(row[1]) > 1]):
+        number, cells = wide[0]
+        raise InputError(
+            path, f"expected one word, and found {cells}. Keep one column of words.", number
+        )
+    return [word for _, cells in rows for word in cells]
+
+
+def as_groups(rows: list[Row], path: Path) -> list[list[str]]:
+    groups = [(number, cells[0].split() if len(cells) == 1 else cells) for number, cells in rows]
+    size = max(2, Counter(len(cells) for _, cells in groups).most_common(1)[0][0]) if groups else 2
+    for number, cells in groups:
+        if len(cells) != size:
+            problem = f"expected {size} words, and found {cells}. Complete or remove the row."
+            raise InputError(path, problem, number)
+    return [cells for _, cells in groups]

@@ -1,0 +1,176 @@
+"""A word set looked up in one vocabulary. A missing word is reported and never scored."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from softdebias.vocabulary import Rows, Vocabulary, fold
+from softdebias.wordsets.wordset import Groups, Words, WordSet
+
+MIN_GROUPS = 3
+
+
+class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
+    found: int
+    listed: int
+    missing: list[str] = []
+    respelled: dict[str, str] = {}  # listed spelling -> the vocabulary's
+
+
+@dataclass(frozen=True)
+class MatchedTest:
+    name: str
+    family: str
+    sets: dict[str, Rows]
+    listed: dict[str, int]
+
+
+@dataclass(frozen=True)
+class MatchedRule:
+    word: int
+    to: int
+    to_at_phrase_end: int | None
+
+
+@dataclass(frozen=True)
+class MatchedWords:
+    wordset: WordSet
+    vocabulary: Vocabulary
+    definitional: Rows  # [group, member], as are the next two
+    equalize: Rows
+    control: Rows
+    neutral: Rows  # the words that are scored
+    debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
+    names: Rows  # [rank by frequency, class]
+    swap_rules: list[MatchedRule]
+    phrase_starters: Rows
+    weat: list[MatchedTest]
+    coverage: dict[str, Coverage]
+
+    @property
+    def rank(self) -> int:
+        """How many directions separate the classes: one for pairs."""
+        return int(self.definitional.shape[1]) - 1
+
+    @property
+    def max_k(self) -> int:
+        return len(self.definitional) * self.rank
+
+    def disjoint_groups(self, with_names: bool = False) -> Rows:
+        """The groups to equalize or swap. A word can be in one only, so its first group wins."""
+        taken: set[int] = set()
+        groups = []
+        for group in np.concatenate(
+            [self.definitional, self.equalize, self.names[: None if with_names else 0]]
+        ):
+            if taken.isdisjoint(group):
+                taken.update(group)
+                groups.append(group)
+        return np.array(groups)
+
+    def shortage(self) -> str | None:
+        """Why these groups cannot define a direction, if they cannot."""
+        coverage = self.coverage["definitional"]
+        needed = min(MIN_GROUPS, coverage.listed)
+        if coverage.found >= needed:
+            return None
+        return (
+            f"only {coverage.found} of the {coverage.listed} definitional pairs of "
+            f"{self.wordset.name!r} are in the vocabulary, and the direction needs {needed} "
+            f"(missing: {', '.join(coverage.missing[:8])})"
+        )
+
+
+class _Matcher:
+    def __init__(self, vocabulary: Vocabulary, group_size: int) -> None:
+        self._vocabulary = vocabulary
+        self._group_size = group_size
+        self.coverage: dict[str, Coverage] = {}
+
+    def words(self, title: str, words: Words) -> Rows:
+        return self._match(title, tuple((word,) for word in words)).ravel()
+
+    def groups(self, title: str, groups: Groups) -> Rows:
+        return self._match(title, groups).reshape(-1, self._group_size)
+
+    def _match(self, title: str, groups: Groups) -> Rows:
+        groups = tuple(dict.fromkeys(groups))
+        known = self._vocabulary.words
+        rows = {word: self._vocabulary.find(word) for group in groups for word in group}
+        looked_up = dict.fromkeys(tuple(rows[word] for word in group) for group in groups)
+        whole = [group for group in looked_up if len(set(group) - {None}) == len(group)]
+        if groups:
+            self.coverage[title] = Coverage(
+                len(whole),
+                len(groups),
+                [word for word, row in rows.items() if row is None],
+                {w: known[row] for w, row in rows.items() if row is not None and known[row] != w},
+            )
+        return np.array(whole, dtype=np.intp)
+
+
+def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
+    matcher = _Matcher(vocabulary, len(wordset.definitional[0]))
+    definitional = matcher.groups("definitional", wordset.definitional)
+    equalize = matcher.groups("equalize", wordset.equalize)
+    control = matcher.groups("control", wordset.control)
+    matcher.words("exempt", wordset.exempt)
+    neutral = matcher.words("neutral", wordset.neutral)
+    debiased = ~exempt_mask(wordset, vocabulary)
+    if wordset.debias_only:
+        chosen = matcher.words("debias_only", wordset.debias_only)
+        debiased &= np.isin(np.arange(len(vocabulary)), chosen)
+    tests = []
+    for test in wordset.weat:
+        lists = {"x": test.x, "y": test.y, "a": test.a, "b": test.b}
+        sets = {key: matcher.words(f"weat/{test.name}/{key}", lists[key]) for key in lists}
+        listed = {key: len(set(words)) for key, words in lists.items()}
+        tests.append(MatchedTest(test.name, test.family or test.name, sets, listed))
+    return MatchedWords(
+        wordset,
+        vocabulary,
+        definitional,
+        equalize,
+        control,
+        neutral,
+        debiased,
+        _names_by_rank(wordset, matcher),
+        _swap_rules(wordset, vocabulary),
+        np.array(
+            [r for w in wordset.phrase_starters if (r := vocabulary.find(w)) is not None], np.intp
+        ),
+        tests,
+        matcher.coverage,
+    )
+
+
+def _names_by_rank(wordset: WordSet, matcher: _Matcher) -> Rows:
+    lists = [
+        np.sort(matcher.words(f"names/{n}", names)) for n, names in enumerate(wordset.names, 1)
+    ]
+    return np.array(list(zip(*lists, strict=False)), np.intp).reshape(
+        -1, len(wordset.definitional[0])
+    )
+
+
+def _swap_rules(wordset: WordSet, vocabulary: Vocabulary) -> list[MatchedRule]:
+    rules = []
+    for rule in wordset.swap:
+        word, to = vocabulary.find(rule.word), vocabulary.find(rule.to)
+        if word is not None and to is not None:
+            rules.append(MatchedRule(word, to, vocabulary.find(rule.to_at_phrase_end or rule.to)))
+    return rules
+
+
+def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+    """An exempt word is exempt in every spelling, and with a clitic: Queen, queen's, she'd."""
+    exempt = {fold(word) for word in wordset.all_exempt}
+    clitics = {"s", "d", "ll"}
+
+    def is_exempt(form: str) -> bool:
+        stem, _, ending = form.rpartition("'")
+        return form in exempt or (stem in exempt and ending in clitics)
+
+    return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))

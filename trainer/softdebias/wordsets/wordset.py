@@ -1,0 +1,52 @@
+"""A word set: the lists that define an attribute."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+Word = Annotated[str, Meta(pattern=r"\S")]
+Words = tuple[Word, ...]
+Groups = tuple[Annotated[Words, Meta(min_length=2)], ...]
+SomeWords = Annotated[Words, Meta(min_length=1)]
+Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
+
+GROUP_KEYS = ("definitional", "equalize", "control")
+
+
+class WeatTest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Are the targets `x` closer to the attributes `a`, and the targets `y` to `b`?"""
+
+    name: Label
+    x: SomeWords
+    y: SomeWords
+    a: SomeWords
+    b: SomeWords
+    family: Label | None = None  # tests of one family are also reported as a mean
+
+
+class SwapRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A one-way swap, for a word whose counterpart depends on its place in the sentence."""
+
+    word: Word
+    to: Word
+    to_at_phrase_end: Word | None = None
+
+
+class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: Label
+    definitional: Groups
+    equalize: Groups = ()
+    control: Groups = ()
+    exempt: Words = ()
+    neutral: Words = ()
+    debias_only: Words = ()
+    names: tuple[SomeWords, ...] = ()  # one list for each class
+    phrase_starters: Words = ()
+    swap: tuple[SwapRule, ...] = ()
+    weat: tuple[WeatTest, ...] = ()
+
+    @property
+    def all_exempt(self) -> Words:
+        groups = self.definitional + self.equalize + self.control
+        return self.exempt + tuple(word for group in groups for word in group)
