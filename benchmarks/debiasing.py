@@ -1,0 +1,113 @@
+"""Every debiasing method on one corpus and one word set, with 95% intervals over seeds."""
+
+import tempfile
+from collections import defaultdict
+from itertools import chain
+from pathlib import Path
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from harness import corpus_parser, print_table
+from softdebias.config import THOROUGH, Config
+from softdebias.evaluation.space import Space
+from softdebias.experiments.debias import apply_method
+from softdebias.experiments.folder import RunFolder
+from softdebias.experiments.plans import Plan, twin_of
+from softdebias.experiments.scheduler import Scheduler
+from softdebias.experiments.setup import prepare
+from softdebias.experiments.workers import Threads
+from softdebias.reporting.summary import estimate
+from softdebias.training.device import training_threads
+
+TRAINED = {
+    "penalty": {},
+    "swap alone": {"lambda_": 0, "swap": 0.5},
+    "swap with names": {"lambda_": 0, "swap": 0.5, "swap_names": True},
+    "decorrelation alone": {"lambda_": 0, "decorrelation": 100},
+    "penalty, decorrelation": {"decorrelation": 100},
+    "thorough": THOROUGH,
+}
+POSTHOC = {
+    "baseline": [],
+    "hard": [("hard", False)],
+    "PCA, k = 1": [("pca", False)],
+    "LEACE": [("leace", False)],
+    "INLP": [("inlp", False)],
+    "Double-Hard": [("double-hard", False)],
+    "hard with names (refit alone)": [("hard", True)],
+    "LEACE, then hard with names": [("leace", False), ("hard", True)],
+}
+COLUMNS = {
+    "Direct": "direct_bias",
+    "Terms gap": "weat_mean/terms/gap",
+    "Names gap": "weat_mean/names/gap",
+    "Clustering": "residual/clustering",
+    "Linear probe": "residual/linear_probe",
+    "RBF probe": "residual/rbf_probe",
+    "Control pairs": "control_pairs",
+    "Stability": "neighbour_stability",
+    "WordSim": "wordsim353",
+    "SimLex": "simlex999",
+    "Analogies": "analogies",
+}
+
+
+def shown(scores):
+    value = estimate([score.value for score in scores if score.value is not None])
+    if all(score.by_construction for score in scores):
+        return f"{round(value.mean)}*"
+    return f"{value.mean:.3f} ±{value.margin or 0:.3f}" if value else "undefined"
+
+
+def main():
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--trained", nargs="+", choices=TRAINED, default=list(TRAINED))
+    arguments = parser.parse_args()
+    setup = prepare([arguments.corpus], Config(epochs=arguments.epochs), progress=False)
+    seeds, words = range(arguments.seeds), setup.words
+    twins = [twin_of(setup.config, seed) for seed in seeds]
+    plans = {
+        name: [Plan(replace(setup.config, seed=seed, **TRAINED[name])) for seed in seeds]
+        for name in arguments.trained
+    }
+    evaluations, times = defaultdict(list), defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = RunFolder(Path(scratch))
+        trained = Scheduler(
+            setup, folder, lambda plan: folder.variant(plan.name, plan.seed) / "v.bin"
+        )
+        with training_threads(setup.threads):
+            trained.train([*twins, *chain(*plans.values())], Threads(setup), progress=True)
+        baselines = [Space(trained.vectors(twin), words) for twin in twins]
+        for seed, baseline in enumerate(baselines):
+            variants = {name: trained.vectors(twins[seed]) for name in POSTHOC}
+            for name, methods in POSTHOC.items():
+                for method, names in methods:
+                    variants[name] = apply_method(variants[name], words, method, names=names)
+            plain = trained.history(twins[seed]).seconds
+            for name, per_seed in plans.items():
+                variants[name] = trained.vectors(plan := per_seed[seed])
+                # Decorrelation also waits for the rest of its twin.
+                waited = (1 - plan.config.warmup) * bool(plan.config.decorrelation)
+                times[name].append(trained.history(plan).seconds / plain + waited)
+            labels = baselines[(seed + 1) % len(baselines)]
+            for name, vectors in variants.items():
+                evaluations[name].append(
+                    setup.evaluator.evaluate(Space(vectors, words), baseline, labels)
+                )
+    rows = [
+        [
+            name,
+            *(shown([run.scores[key] for run in runs]) for key in COLUMNS.values()),
+            f"{fmean(times[name]):.1f}" if times[name] else "",
+        ]
+        for name, runs in evaluations.items()
+    ]
+    print_table(["Method", *COLUMNS, "Time"], rows)
+
+
+if __name__ == "__main__":
+    main()

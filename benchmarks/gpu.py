@@ -1,0 +1,46 @@
+"""Training speed on a GPU, with the penalty on, on random text.
+
+It needs no corpus and no gensim. From a checkout: PYTHONPATH=trainer python benchmarks/gpu.py
+"""
+
+import time
+from statistics import median
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+
+from softdebias.config import Config
+from softdebias.training.loop import Trainer
+from softdebias.training.penalty import ProjectionPenalty
+from zipf import zipf_corpus
+
+
+def tokens_per_second(corpus, config):
+    device = torch.device("cuda")
+    debiased = np.arange(len(corpus.vocabulary)) >= 30
+    words = SimpleNamespace(definitional=np.arange(30).reshape(15, 2), debiased=debiased)
+    penalty = ProjectionPenalty(
+        10, np.eye(1, config.dim), words, device, tracked=True, hold_pairs=False
+    )
+    trainer = Trainer(corpus, config, device)
+    state = trainer.initial_state(0)
+    torch.cuda.synchronize()
+    started = time.perf_counter()
+    list(trainer.train(state, [penalty]))
+    torch.cuda.synchronize()
+    return config.epochs * corpus.counts.sum() / (time.perf_counter() - started)
+
+
+def main():
+    if not torch.cuda.is_available():
+        raise SystemExit("This benchmark needs a CUDA GPU.")
+    print(torch.cuda.get_device_name(), "with torch", torch.__version__)
+    for word_count, length, dim in ((77_000, 17_000_000, 100), (1_000_000, 50_000_000, 300)):
+        corpus = zipf_corpus(word_count, length)
+        speed = median(tokens_per_second(corpus, Config(dim=dim)) for _ in range(3))
+        print(f"{word_count:,} words x {dim}: {speed / 1e6:.1f}M tokens a second")
+
+
+if __name__ == "__main__":
+    main()

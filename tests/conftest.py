@@ -1,0 +1,79 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from softdebias.cli import main
+from softdebias.vectors.writing import write_vectors
+from synthetic import QUICK, planted_corpus, planted_embedding
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOFTDEBIAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("SOFTDEBIAS_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("SOFTDEBIAS_REFERENCE_DATA does not name a folder of real vectors and lists")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    path = tmp_path_factory.mktemp("corpus") / "planted.txt"
+    path.write_text(planted_corpus())
+    return path
+
+
+@pytest.fixture(scope="session")
+def vectors_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("vectors") / "planted.bin"
+    write_vectors(path, planted_embedding())
+    return path
+
+
+@pytest.fixture(scope="session")
+def sweep(corpus, tmp_path_factory):
+    """A finished sweep over two seeds, which no test changes."""
+    out = tmp_path_factory.mktemp("sweep")
+    flags = ["--lambdas", "0.01,10", "--seeds", "2", "--pca-ks", "1,3", "--threads", "2"]
+    assert main(["sweep", str(corpus), "--out", str(out), *QUICK, *flags]) == 0
+    results = json.loads((out / "results.json").read_text())
+    variants = {(run["name"], run["seed"]): run for run in results["variants"]}
+
+    def score(name, key, seed=0):
+        return variants[name, seed]["scores"][key]["value"]
+
+    return SimpleNamespace(out=out, flags=flags, results=results, variants=variants, score=score)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, checks its exit code, and gives its output with the spaces evened out."""
+
+    def run(*arguments, code=0):
+        assert main([str(argument) for argument in arguments]) == code, capsys.readouterr().err
+        raw = capsys.readouterr()
+        return SimpleNamespace(
+            raw=raw.out, out=" ".join(raw.out.split()), err=" ".join(raw.err.split())
+        )
+
+    return run

@@ -1,0 +1,50 @@
+"""Small corpora and embeddings with a bias that we planted, so that the truth is known."""
+
+import numpy as np
+
+from softdebias.vectors.embedding import Embedding
+from softdebias.vocabulary import Vocabulary
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.matching import match_words
+
+BUILT_IN = load_wordset()
+PAIRS = BUILT_IN.definitional
+MALE_JOBS, FEMALE_JOBS = BUILT_IN.neutral[:40], BUILT_IN.neutral[40:80]
+# Flags that make a training take a fraction of a second.
+QUICK = ("--epochs", "2", "--dim", "24", "--subsample", "0", "--device", "cpu")
+
+
+def planted_corpus(lines=5000, seed=0):
+    """Each line is about one gender and one topic. Nine jobs in ten follow the stereotype."""
+    random = np.random.default_rng(seed)
+    groups = PAIRS + BUILT_IN.control[:6] + (("his", "her"),)
+    text = []
+    for _ in range(lines):
+        gender, topic = random.integers(2), random.integers(12)
+        stereotyped = gender if random.random() < 0.9 else 1 - gender
+        words = [groups[index][gender] for index in random.integers(len(groups), size=3)]
+        job = random.choice((MALE_JOBS, FEMALE_JOBS)[stereotyped])
+        words.append(job if random.random() < 0.5 else "someone")
+        words.append(BUILT_IN.names[gender][random.integers(10)])
+        words += [f"t{topic}w{index}" for index in random.integers(40, size=7)]
+        text.append(" ".join(random.permutation(words)))
+    return "\n".join(text) + "\n"
+
+
+def planted_embedding(fillers=900, dim=20, seed=0):
+    """Gender is axis 0. Neutral words lean along it, and so do all words of the WEAT tests."""
+    random = np.random.default_rng(seed)
+    vectors = {}
+    for pair in BUILT_IN.definitional + BUILT_IN.equalize[:8] + BUILT_IN.control[:8]:
+        meaning = random.normal(size=dim) * (np.arange(dim) > 0)
+        for word, side in zip(pair, (3, -3), strict=True):
+            vectors[word] = meaning + side * np.eye(dim)[0] + 0.3 * random.normal(size=dim)
+    tested = [word.lower() for test in BUILT_IN.weat for word in test.x + test.y + test.a + test.b]
+    names = [name for names in BUILT_IN.names for name in names[:10]]
+    for word in (*BUILT_IN.neutral[:60], *tested, *names, *(f"w{n}" for n in range(fillers))):
+        vectors.setdefault(word, random.normal(size=dim))
+    return Embedding(Vocabulary(list(vectors)), np.array(list(vectors.values()), np.float32))
+
+
+def words_of(embedding):
+    return match_words(BUILT_IN, embedding.vocabulary)

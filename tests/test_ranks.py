@@ -1,0 +1,104 @@
+"""Two real ranks on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+
+from softdebias.training.exchange import Exchange
+from softdebias.training.skipgram import Model
+from synthetic import QUICK
+
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def start_ranks(*arguments):
+    """As torchrun would on two machines, where no agent stops one rank when the other dies."""
+    shared = LOOPBACK | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+    command = [sys.executable, "-m", "softdebias", *map(str, arguments), "--threads", "1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return [
+        subprocess.Popen(command, env=os.environ | shared | {"RANK": rank}, **pipes)
+        for rank in "01"
+    ]
+
+
+def finish(ranks):
+    try:
+        outputs = [rank.communicate(timeout=120) for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    return [rank.returncode for rank in ranks], outputs
+
+
+def test_the_exchange_adds_updates_that_differ_and_averages_those_that_agree():
+    ours = torch.tensor([[1.0, 0], [1, 0], [0, 0], [0, 0]])
+    theirs = torch.tensor([[0.0, 1], [1, 0], [0, 2], [0, 0]])
+
+    class OtherRank:
+        def add_up(self, tensor):
+            tensor += theirs if tensor.ndim == 2 else theirs.square().sum(dim=1)
+
+    model = Model(torch.ones(4, 2), torch.ones(4, 2))
+    exchange = Exchange(model, OtherRank())
+    model.inputs.add_(ours)
+    exchange.merge(model)
+    torch.testing.assert_close(model.inputs - 1, torch.tensor([[1.0, 1], [1, 0], [0, 2], [0, 0]]))
+
+
+def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tmp_path):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", free_port(), "-m", "softdebias"]
+    command = [*torchrun, "sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", "0.01,10"]
+    done = subprocess.run(
+        command, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=180
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("All variants") == 1
+    written = [path.relative_to(tmp_path) for path in tmp_path.rglob("vectors.bin")]
+    assert len(written) == 4
+    assert all(
+        (tmp_path / path).read_bytes() == (sweep.out / path).read_bytes() for path in written
+    )
+
+
+def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
+    flags = (*QUICK, "--epochs", 8)
+    codes, outputs = finish(start_ranks("train", corpus, "--out", tmp_path / "unbroken", *flags))
+    assert codes == [0, 0], outputs
+    assert outputs[1][0] == ""
+    cli("train", corpus, "--out", tmp_path / "alone", *flags)
+    shared, alone = (
+        json.loads((tmp_path / name / "results.json").read_text())["variants"][0]
+        for name in ("unbroken", "alone")
+    )
+    assert shared["tokens_trained"] == alone["tokens_trained"]
+    assert shared["scores"]["direct_bias"]["value"] < 0.05
+    loss = alone["scores"]["held_out_loss"]["value"]
+    assert shared["scores"]["held_out_loss"]["value"] == pytest.approx(loss, rel=0.02)
+
+    out = tmp_path / "broken"
+    ranks = start_ranks("train", corpus, "--out", out, *flags)
+    while not list(out.glob("checkpoints/lambda-*")) and ranks[0].poll() is None:
+        time.sleep(0.005)
+    ranks[1].kill()
+    codes, outputs = finish(ranks)
+    assert codes == [1, -9]
+    assert "lost contact with another rank" in outputs[0][1]
+    assert "Traceback" not in outputs[0][1]
+    assert "ran on 2 processes" in cli("train", corpus, "--out", out, "--resume", code=2).err
+
+    assert finish(start_ranks("train", corpus, "--out", out, "--resume"))[0] == [0, 0]
+    assert (out / "vectors.bin").read_bytes() == (tmp_path / "unbroken/vectors.bin").read_bytes()

@@ -1,0 +1,152 @@
+"""Real processes, killed and resumed, end with the bytes of an unbroken run."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from softdebias.experiments import jobs, scheduler
+from synthetic import QUICK
+
+FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
+DIE_DURING_A_CHECKPOINT = """
+import os, signal, sys, safetensors.torch
+from softdebias.cli import main
+save = safetensors.torch.save_file
+
+def save_half_and_die(tensors, path, metadata):
+    save(tensors, path, metadata)
+    os.truncate(path, os.path.getsize(path) // 2)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+safetensors.torch.save_file = save_half_and_die
+main(sys.argv[1:])
+"""
+
+
+def curves(out):
+    runs = {path.parent for path in out.glob("lambda-*/seed-*/events.*")}
+    accumulators = {
+        run: EventAccumulator(str(run), purge_orphaned_data=False).Reload() for run in runs
+    }
+    return {
+        (run.relative_to(out), tag): [(event.step, event.value) for event in events.Scalars(tag)]
+        for run, events in accumulators.items()
+        for tag in ("training/loss", "bias/direct")
+    }
+
+
+def vectors(out):
+    return {path.relative_to(out): path.read_bytes() for path in out.rglob("vectors.bin")}
+
+
+def checkpoint_state(out):
+    return (
+        sorted(entry.inode() for entry in os.scandir(out / "checkpoints"))
+        if (out / "checkpoints").exists()
+        else []
+    )
+
+
+def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
+    cli("train", corpus, "--out", tmp_path / "unbroken", *FLAGS)
+    out, moments = tmp_path / "broken", random.Random(0)
+    arguments = ["train", str(corpus), "--out", str(out), *FLAGS, "--resume"]
+    command = [sys.executable, "-m", "softdebias", *arguments]
+
+    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+        before = checkpoint_state(out)
+        process = subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        while checkpoint_state(out) == before and process.poll() is None:
+            time.sleep(0.005)
+        time.sleep(moments.uniform(0, 0.3))
+        process.send_signal(stop)
+        error = process.communicate(timeout=60)[1]
+        assert process.returncode == (-stop if stop == signal.SIGKILL else 128 + stop), error
+        assert "Traceback" not in error
+        assert ("--resume" in error) == (stop != signal.SIGKILL)
+
+    killed = subprocess.run(
+        [sys.executable, "-c", DIE_DURING_A_CHECKPOINT, *arguments], capture_output=True
+    )
+    assert killed.returncode == -signal.SIGKILL
+    assert list(out.glob("checkpoints/.*.partial"))
+
+    full_disk = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
+    )
+    assert full_disk.returncode == 1
+    assert "free disk space" in full_disk.stderr
+    assert "Traceback" not in full_disk.stderr
+
+    cli("train", corpus, "--out", out, "--resume")
+    assert len(vectors(out)) == 2
+    assert vectors(out) == vectors(tmp_path / "unbroken")
+    assert curves(out) == curves(tmp_path / "unbroken")
+    assert not list(out.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("seconds", [jobs.LEG_SECONDS, 0])
+def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
+    cli, corpus, sweep, tmp_path, monkeypatch, seconds
+):
+    saved, save = [0.0], scheduler.save_checkpoint
+
+    def recording_save(path, state, history):
+        saved.append(state.position.progress)
+        save(path, state, history)
+
+    monkeypatch.setattr(scheduler, "save_checkpoint", recording_save)
+    monkeypatch.setattr(jobs, "LEG_SECONDS", seconds)
+    cli("train", corpus, "--out", tmp_path, *QUICK)
+    gaps = [after - before for before, after in zip(saved, [*saved[1:], 1], strict=True)]
+    assert max(gaps) < (0.1001 if seconds else 0.02)
+    assert (tmp_path / "vectors.bin").read_bytes() == (
+        sweep.out / "lambda-10/seed-0/vectors.bin"
+    ).read_bytes()
+
+
+def test_a_resumed_sweep_skips_what_is_done_and_takes_more_lambdas_and_seeds(
+    cli, corpus, sweep, tmp_path
+):
+    cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, "--pca-ks", "1,3")
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("vectors.bin")}
+    cli("sweep", corpus, "--out", tmp_path, "--resume", "--lambdas", 0.01, "--seeds", 2)
+    assert all(path.stat().st_mtime_ns == moment for path, moment in written.items())
+    assert vectors(tmp_path) == vectors(sweep.out)
+    assert curves(tmp_path).keys() == curves(sweep.out).keys()
+    variants = json.loads((tmp_path / "results.json").read_text())["variants"]
+    assert [(run["name"], run["seed"]) for run in variants] == list(sweep.variants)
+
+
+def test_a_resume_with_other_inputs_is_refused_with_the_difference(cli, corpus, sweep, tmp_path):
+    out = shutil.copytree(sweep.out, tmp_path / "run")
+    (tmp_path / "longer.txt").write_text(corpus.read_text() + "he she\n")
+    (tmp_path / "jobs.txt").write_text("baker\nbanker\n")
+    for arguments, difference in [
+        (("sweep", corpus, "--dim", 32), "dim was 24 and is now 32"),
+        (("sweep", tmp_path / "longer.txt"), "the corpus has other content"),
+        (("sweep", corpus, "--words", tmp_path / "jobs.txt"), "the word set has other content"),
+        (("train", corpus), "started by `sweep`"),
+    ]:
+        assert difference in cli(*arguments, "--out", out, "--resume", code=2).err
+    assert (out / "run.json").read_bytes() == (sweep.out / "run.json").read_bytes()
+
+    (out / "checkpoints/warmup.seed-0.safetensors").write_bytes(b"junk")
+    assert "damaged" in cli("sweep", corpus, "--out", out, "--resume", "--lambdas", 3, code=2).err

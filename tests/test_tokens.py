@@ -1,0 +1,106 @@
+"""The tokenizer, counting, the held-out text and the cache."""
+
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from softdebias import tokenizer
+from softdebias.config import Config
+from softdebias.corpus import cache, encoding, formats
+from softdebias.tokenizer import Tokenizer
+
+
+def load(path, **options):
+    return cache.load_corpus([str(path)], Config(**{"min_count": 1, "holdout": 0} | options))
+
+
+def words_in(corpus):
+    return [corpus.vocabulary.words[row] for row in corpus.tokens if row >= 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("Fiancé, FIANCE\u0301E!", {}, ["fiancé", "fiancée"]),
+        ("वह डॉक्टर है।", {}, ["वह", "डॉक्टर", "है"]),
+        ("She\u2019s 'here', isn't she?", {}, ["she's", "here", "isn't", "she"]),
+        ("a\u00a0b\u2009c\u200bd", {}, ["a", "b", "c", "d"]),
+        (
+            "well-known New_York 3.5 hy\u00adphen",
+            {},
+            ["well", "known", "new_york", "3", "5", "hyphen"],
+        ),
+        ("He is.", {"keep_case": True}, ["He", "is"]),
+        ("C++ <script> =1+1 e\u0301", {"pretokenized": True}, ["C++", "<script>", "=1+1", "é"]),
+    ],
+)
+def test_the_tokenizer(tmp_path, text, options, expected):
+    assert Tokenizer(**options)(text) == expected
+    (tmp_path / "text").write_text(text)
+    assert words_in(load(tmp_path / "text", **options)) == expected
+
+
+@given(
+    st.text("abAé\u0301'\u2019_-. \t\n\u00a0\x1f1ह", max_size=300), st.integers(1, 3), st.booleans()
+)
+def test_counting_in_small_generations_equals_counting_at_once(
+    tmp_path, monkeypatch, text, min_count, as_is
+):
+    monkeypatch.setattr(encoding, "GENERATION_SIZE", 5)
+    monkeypatch.setattr(encoding, "BATCH_CHARACTERS", 10)
+    (tmp_path / "text").write_text(text := "x x x " + text)
+    tokens = Tokenizer(pretokenized=as_is)(text)
+    counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
+    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
+    assert words_in(corpus) == [word for word in tokens if word in counts]
+    assert dict(zip(corpus.vocabulary.words, corpus.counts, strict=True)) == counts
+    assert list(corpus.counts) == sorted(corpus.counts, reverse=True)
+    assert (corpus.facts.tokens_read, corpus.facts.tokens_kept) == (
+        len(tokens),
+        sum(counts.values()),
+    )
+
+
+def test_a_corpus_on_one_line_loses_and_splits_no_token(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "MAX_TOKEN_LENGTH", 50)
+    words = [f"wörd{n * 7919 % 1000}" for n in range(30_000)]
+    (tmp_path / "text").write_text(" ".join(words))
+    assert words_in(load(tmp_path / "text")) == words
+
+
+def test_held_out_text_is_taken_out_of_training_but_leaves_every_word_some(tmp_path):
+    text = np.random.default_rng(0).integers(50, size=20_000).astype(str)
+    text[1000:2000] = np.repeat([f"burst{n}" for n in range(200)], 5)
+    (tmp_path / "text").write_text(" ".join(text))
+    whole, split = load(tmp_path / "text"), load(tmp_path / "text", holdout=0.1)
+    trained, held = (np.bincount(t[t >= 0], minlength=250) for t in (split.tokens, split.held_out))
+    assert 1500 < held.sum() == split.facts.tokens_held_out <= 2000
+    assert np.array_equal(trained, split.counts)
+    assert np.array_equal(trained + held, whole.counts)
+    assert (trained >= held).all()
+
+
+def test_the_cache_is_reused_but_never_when_stale_or_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
+    builds, build = [], cache._build
+    monkeypatch.setattr(cache, "_build", lambda *arguments: builds.append(build(*arguments)))
+    (path := tmp_path / "text").write_text("One two")
+    assert words_in(load(path)) == words_in(load(path)) == ["one", "two"]
+    assert isinstance(load(path).tokens, np.memmap)
+    assert len(builds) == 1
+
+    before = path.stat()
+    path.write_text("One six")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert words_in(load(path)) == ["one", "six"]
+    assert words_in(load(path, keep_case=True)) == ["One", "six"]
+    monkeypatch.setattr(tokenizer, "VERSION", tokenizer.VERSION + 1)
+    load(path)
+    for tokens in tmp_path.glob("cache/*/tokens.int32"):
+        tokens.write_bytes(b"\0" * 4)
+    assert words_in(load(path)) == ["one", "six"]
+    assert len(builds) == 5

@@ -1,0 +1,166 @@
+"""`train`, on a corpus with a planted bias."""
+
+import json
+import tomllib
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import softdebias
+from softdebias.subspace import unit
+from synthetic import FEMALE_JOBS, MALE_JOBS, PAIRS, QUICK
+
+
+def stereotype_gap(path):
+    """How much closer "male" jobs are to male words, by gensim and numpy alone."""
+    vectors = KeyedVectors.load_word2vec_format(path, binary=True)
+    male, female = (unit(vectors[list(words)]).mean(axis=0) for words in zip(*PAIRS, strict=True))
+    return float(
+        np.mean((unit(vectors[MALE_JOBS]) - unit(vectors[FEMALE_JOBS])) @ unit(male - female))
+    )
+
+
+@pytest.fixture
+def train(cli, corpus, tmp_path):
+    def run(name, *flags, code=0):
+        output = cli("train", corpus, "--out", tmp_path / name, *QUICK, *flags, code=code)
+        output.vectors = tmp_path / name / "vectors.bin"
+        if code == 0:
+            output.results = json.loads((tmp_path / name / "results.json").read_text())
+            scores = output.results["variants"][-1]["scores"]
+            output.scores = {key: score["value"] for key, score in scores.items()}
+        return output
+
+    return run
+
+
+def test_a_planted_bias_is_found_at_lambda_0_and_gone_at_lambda_10(train):
+    plain, debiased = train("plain", "--lambda", 0), train("debiased")
+    assert stereotype_gap(plain.vectors) > 0.4
+    assert abs(stereotype_gap(debiased.vectors)) < stereotype_gap(plain.vectors) / 10
+    assert plain.scores["direct_bias"] > 0.2
+    assert debiased.scores["direct_bias"] < plain.scores["direct_bias"] / 10
+    assert debiased.scores["control_pairs"] == 1
+    vectors = KeyedVectors.load_word2vec_format(debiased.vectors, binary=True)
+    assert all(word.startswith("t3w") for word, _ in vectors.most_similar("t3w0"))
+    assert "definitional 15/15" in debiased.err
+    assert "60,000 tokens read" in debiased.err
+
+
+def test_the_resolved_config_repeats_the_bytes_and_another_seed_does_not(
+    train, cli, corpus, tmp_path
+):
+    first = train("first", "--lambda", 3, "--window", 4, "--threads", 1)
+    config = tmp_path / "first/config.toml"
+    assert tomllib.loads(config.read_text()).items() >= {"lambda": 3, "window": 4, "k": 1}.items()
+    cli("train", corpus, "--out", tmp_path / "again", "--config", config, "--threads", 2)
+    assert (tmp_path / "again/vectors.bin").read_bytes() == first.vectors.read_bytes()
+    other = train("other", "--config", config, "--seed", 1)
+    assert other.vectors.read_bytes() != first.vectors.read_bytes()
+
+
+def test_at_lambda_0_no_debiasing_option_changes_a_byte(train, sweep):
+    flags = ("--after-warmup", "restart", "--direction", "frozen", "--k", 2, "--warmup", 0.6)
+    plain = train("plain", "--lambda", 0, *flags)
+    assert plain.vectors.read_bytes() == (sweep.out / "lambda-0/seed-0/vectors.bin").read_bytes()
+
+
+def test_levers_that_are_off_give_the_same_bytes_as_the_plain_penalty(train, sweep):
+    off = train("off", "--preset", "thorough", "--decorrelation", 0, "--no-refit", "--swap", 0)
+    assert off.vectors.read_bytes() == (sweep.out / "lambda-10/seed-0/vectors.bin").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def other_space(corpus, tmp_path_factory):
+    out = tmp_path_factory.mktemp("reference")
+    softdebias.train(corpus, out, lambda_=0, dim=10, epochs=2, seed=5, subsample=0)
+    return out / "vectors.bin"
+
+
+@pytest.mark.parametrize("direction", ["tracked", "frozen"])
+@pytest.mark.parametrize("after", ["continue", "restart"])
+@pytest.mark.parametrize("source", ["warmup", "reference"])
+def test_every_direction_option_really_debiases(train, other_space, direction, after, source):
+    flags = ["--lambda", 100, "--direction", direction, "--after-warmup", after]
+    if source == "reference":
+        flags += ["--reference", other_space]
+    run = train("run", *flags)
+    assert abs(stereotype_gap(run.vectors)) < 0.03
+    assert run.scores["penalised/cosine_with_own"] == pytest.approx(1, abs=1e-4)
+    assert "has left" not in run.err
+
+
+def test_an_evaded_direction_gets_a_warning_with_both_figures(train):
+    run = train(
+        "run",
+        "--direction",
+        "frozen",
+        "--after-warmup",
+        "restart",
+        "--no-hold-pairs",
+        "--lambda",
+        100,
+    )
+    apparent, true = run.scores["penalised/direct_bias"], run.scores["direct_bias"]
+    assert apparent < true / 4
+    assert f"is {apparent:.3f} against the penalised direction, but {true:.3f} against" in run.err
+
+
+def test_a_subspace_of_several_directions_is_emptied(train):
+    assert train("weak", "--k", 3, "--lambda", 0.01).scores["penalised/direct_bias"] > 0.2
+    run = train("run", "--k", 3, "--lambda", 100)
+    assert run.scores["penalised/direct_bias"] < 0.02
+
+
+def test_only_the_listed_words_are_debiased_when_there_is_a_list(train, tmp_path):
+    words = tmp_path / "words.toml"
+    words.write_text(f'extends = "english-gender"\ndebias_only = {json.dumps(MALE_JOBS)}')
+    bias = train("run", "--words", words, "--lambda", 100).results["variants"][0]["words"]
+    assert max(abs(bias[job]["bias"]) for job in MALE_JOBS) < 0.01
+    assert min(abs(bias[job]["bias"]) for job in FEMALE_JOBS) > 0.1
+
+
+def test_swapping_alone_removes_the_planted_association(train, sweep):
+    def gap(path):
+        vectors = KeyedVectors.load_word2vec_format(path, binary=True)
+        male, female = (
+            unit(vectors[list(words)]).mean(axis=0) for words in zip(*PAIRS, strict=True)
+        )
+        return np.mean((unit(vectors[MALE_JOBS]) - unit(vectors[FEMALE_JOBS])) @ (male - female))
+
+    swapped = train("run", "--lambda", 0, "--swap", 0.5, "--swap-names").vectors
+    assert abs(gap(swapped)) < gap(sweep.out / "lambda-0/seed-0/vectors.bin") / 5
+
+
+def test_decorrelation_hides_the_twins_leanings_from_a_linear_reader(train, sweep):
+    def leaning_and_units(path):
+        vectors = KeyedVectors.load_word2vec_format(path, binary=True)
+        units = vectors[
+            [*MALE_JOBS, *FEMALE_JOBS, *(w for w in vectors.key_to_index if w[1].isdigit())]
+        ]
+        return unit(units) @ unit(sum(vectors[a] - vectors[b] for a, b in PAIRS)), units
+
+    leaning, twin = leaning_and_units(sweep.out / "lambda-0/seed-0/vectors.bin")
+    run = train("run", "--lambda", 0, "--decorrelation", 100)
+    covariances = [
+        np.linalg.norm((leaning - leaning.mean()) @ table)
+        for table in (twin, leaning_and_units(run.vectors)[1])
+    ]
+    assert covariances[1] < covariances[0] / 2
+    assert [variant["name"] for variant in run.results["variants"]] == [
+        "lambda-0",
+        "lambda-0_decorrelation-100",
+    ]
+
+
+def test_the_thorough_preset_marks_its_direct_bias_as_zero_by_construction(train):
+    variant = train("run", "--preset", "thorough").results["variants"][-1]
+    assert variant["name"] == "lambda-10_thorough"
+    assert variant["scores"]["direct_bias"]["by_construction"]
+
+
+@pytest.mark.parametrize("rate", [5, 1e6])
+def test_a_diverging_run_stops_and_exports_nothing(train, tmp_path, rate):
+    assert "Lower --learning-rate" in train("run", "--learning-rate", rate, code=1).err
+    assert not [*tmp_path.glob("run/**/*.bin"), *tmp_path.glob("run/results.json")]

@@ -1,0 +1,208 @@
+"""Word sets, word lists and configs as users write them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from softdebias.config import Config
+from softdebias.config.loading import COMMAND_KEYS, config_toml, load_config
+from softdebias.errors import InputError
+from softdebias.tokenizer import Tokenizer
+from softdebias.vocabulary import Vocabulary, fold
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.matching import match_words
+from softdebias.wordsets.wordset import WordSet
+from synthetic import BUILT_IN, QUICK
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+PAIRS = (("he", "she"), ("man", "woman"), ("fiancé", "fiancée"))
+JOBS = ("nurse", "police officer", "pilot")
+PAIR_LISTS = {
+    "commas": "he,she\nman,woman\nfiancé,fiancée\n",
+    "spaces": "he she\nman  woman\nfiancé fiancée",
+    "tabs and a comment": "# pairs\nhe\tshe\nman\twoman\nfiancé\tfiancée\n",
+    "spreadsheet": "\ufeffMy pairs;;\r\n;;\r\nMale;Female;\r\nhe;she;\r\n;;\r\nman;woman;\r\nfiancé;fiancée;\r\n",
+    "header": 'word1,word2\n"he", "she"\nman, woman\nfiancé, fiancée\n',
+    "numbered": "id,a,b\n1,he,she\n2,man,woman\n3,fiancé,fiancée\n",
+    "json": json.dumps(PAIRS),
+}
+JOB_LISTS = {
+    "lines": "nurse\n\n police officer \npilot",
+    "one line": "nurse, police officer, pilot\n",
+    "title and header": "Jobs to score\n\nprofession\nnurse\npolice officer\npilot\n",
+    "ratings": "title;rating\nnurse;-0,9\npolice officer;0,5\npilot;0,7\n",
+    "json": json.dumps(JOBS),
+    "json with ratings": json.dumps([[job, 0.5] for job in JOBS]),
+}
+
+
+def load(tmp_path, text, name="words.toml"):
+    (tmp_path / name).write_text(text, newline="")
+    return load_wordset(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", PAIR_LISTS)
+def test_a_list_of_pairs(tmp_path, name):
+    assert load(tmp_path, PAIR_LISTS[name], "list").definitional == PAIRS
+    assert load(tmp_path, 'definitional = "list"').definitional == PAIRS
+
+
+@pytest.mark.parametrize("name", JOB_LISTS)
+def test_a_list_of_words(tmp_path, name):
+    bare = load(tmp_path, JOB_LISTS[name], "list")
+    assert (bare.neutral, bare.definitional) == (JOBS, BUILT_IN.definitional)
+    assert (
+        load(tmp_path, '{"definitional": [["he", "she"]], "neutral": "list"}', "w.json").neutral
+        == JOBS
+    )
+
+
+@given(
+    st.lists(st.text("bcdé", min_size=2, max_size=5), min_size=4, max_size=12, unique=True),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_pairs_come_back_from_a_spreadsheet(tmp_path, words, delimiter, encoding):
+    pairs = tuple(zip(words[::2], words[1::2], strict=False))
+    (tmp_path / "list").write_text("\r\n".join(map(delimiter.join, pairs)), encoding, newline="")
+    assert load_wordset(tmp_path / "list").definitional == pairs
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('definitional = [["he", "she"]]\nnuetral = ["a"]', "line 2: .*Did you mean `neutral`"),
+        ('neutral = ["a"]', "no definitional pairs"),
+        ('definitional = ["he", "she"]', "line 1: `definitional`: .*Write it as"),
+        ('definitional = [["he", "she"], ["a", "b", "c"]]', "must have 2 different words"),
+        (
+            'definitional = [["he", "she"]]\nneutral = ["Nurse"]\nexempt = ["nurse"]',
+            "line 2: Nurse: in `neutral`, but also exempt",
+        ),
+        ('definitional = [["he", "she"]]\nequalize = [["she", "he"]]', "line 2: .*wrong way round"),
+        ('definitional = "absent.csv"', "absent.csv: no such file"),
+        ('format_version = 2\ndefinitional = [["he", "she"]]', "upgrade softdebias"),
+        ('{"definitional": [["he", "she"]],\n}', "line .: not valid JSON"),
+        ("he,she\nman,woman\nking,\nboy,girl", r"line 3: expected 2 words, and found \['king'\]"),
+    ],
+)
+def test_a_faulty_word_set(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, text, "words")
+
+
+def test_matching_takes_the_exact_word_first_and_reports_each_fallback():
+    vocabulary = Vocabulary(
+        ["He", "he", "She", "police_officer", "Pilot", "PILOT", "man", "o'clock", "she's"]
+    )
+    wordset = WordSet(
+        name="", definitional=PAIRS, neutral=("police-officer", "pilot", "o\u2019clock")
+    )
+    words = match_words(wordset, vocabulary)
+    assert words.definitional.tolist() == [[1, 2]]
+    assert words.coverage["definitional"].missing == ["woman", "fiancé", "fiancée"]
+    assert words.coverage["neutral"].respelled == {
+        "police-officer": "police_officer",
+        "pilot": "Pilot",
+        "o\u2019clock": "o'clock",
+    }
+    assert np.flatnonzero(words.debiased).tolist() == [3, 4, 5, 7]
+
+
+def test_no_method_is_fitted_on_the_built_in_words_that_score_it():
+    groups = BUILT_IN.definitional + BUILT_IN.equalize + BUILT_IN.names
+    fitted = {fold(word) for group in groups for word in group}
+    scored = [*BUILT_IN.neutral, *(word for pair in BUILT_IN.control for word in pair)]
+    for test in BUILT_IN.weat:
+        scored += test.x + test.y + (test.a + test.b) * (test.family != "terms")
+    assert not fitted & set(map(fold, scored))
+    assert all(
+        Tokenizer()(word) == [word] for word in (*fitted, *BUILT_IN.exempt, *BUILT_IN.neutral)
+    )
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("words/*.toml")), ids=lambda path: path.stem)
+def test_an_example_word_set_removes_a_planted_bias(cli, tmp_path, path):
+    wordset, random = load_wordset(path), np.random.default_rng(0)
+    classes = len(wordset.definitional[0])
+    lines = []
+    for side in random.integers(classes, size=4000):
+        groups = random.choice(wordset.definitional + wordset.control, 3)[:, side]
+        fillers = (f"w{n}" for n in random.integers(400, size=8))
+        lines.append(
+            " ".join(
+                random.permutation(
+                    [*groups, random.choice(wordset.neutral[side::classes]), *fillers]
+                )
+            )
+        )
+    (tmp_path / "text").write_text("\n".join(lines))
+    cli(
+        "sweep",
+        tmp_path / "text",
+        "--out",
+        tmp_path,
+        "--words",
+        path,
+        "--lambdas",
+        100,
+        "--pca-ks",
+        2,
+        *QUICK,
+    )
+    results = json.loads((tmp_path / "results.json").read_text())
+    plain, soft, _, hard = (variant["scores"] for variant in results["variants"])
+    assert results["config"]["k"] == classes - 1
+    assert soft["direct_bias"]["value"] < plain["direct_bias"]["value"] / 10
+    assert hard["direct_bias"]["by_construction"]
+    assert soft["control_pairs"]["value"] == 1
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.stem)
+def test_an_example_config_runs(cli, corpus, tmp_path, path):
+    assert load_config(path) != Config()
+    cli("train", corpus, "--out", tmp_path, "--config", path, *QUICK)
+    assert (tmp_path / "vectors.bin").exists()
+
+
+def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
+    (tmp_path / "c.toml").write_text(
+        'preset = "thorough"\nrefit = false\ndim = 50\nepochs = 2\nwords = "w.toml"'
+    )
+    config = load_config(
+        tmp_path / "c.toml", {"epochs": "3", "lambdas": "1, 2.5", "vary": ["swap=0,0.5"]}
+    )
+    assert (config.decorrelation, config.refit, config.dim, config.epochs) == (100, False, 50, 3)
+    assert (config.lambdas, config.vary, config.words) == (
+        (1, 2.5),
+        {"swap": (0, 0.5)},
+        str(tmp_path / "w.toml"),
+    )
+    (tmp_path / "resolved.toml").write_text(config_toml(config, COMMAND_KEYS["sweep"]))
+    assert load_config(tmp_path / "resolved.toml") == config
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dim = 8\nlamda = 3", "line 2: unknown key `lamda`. Did you mean `lambda`"),
+        ("min-count = 3", "Did you mean `min_count`"),
+        ("[training]\ndim = 3", "line 1: unknown key `training`"),
+        ("\nepochs = 0", "line 2: `epochs` must be a whole number from 1"),
+        ("lambdas = [1, -1]", "`lambdas` must be a list"),
+        ("lambdas = []", "`lambdas` must be a list"),
+        ("lambda = inf", "`lambda` must be a number"),
+        ("dim = true", "`dim` must be a whole number"),
+        ("[vary]\nswap = [2]", "swap: each value must be a number"),
+        ("[vary]\ndim = [2]", "`vary` takes decorrelation"),
+        ("lambda = 0,5", "not valid TOML.*line 1"),
+    ],
+)
+def test_a_faulty_config(tmp_path, text, message):
+    (tmp_path / "c.toml").write_text(text)
+    with pytest.raises(InputError, match=rf"c\.toml.*{message}"):
+        load_config(tmp_path / "c.toml", {"epochs": 3})
