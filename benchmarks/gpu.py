@@ -1,28 +1,23 @@
 """Training speed on a GPU, with the penalty on, on random text.
 
-It needs no corpus and no gensim. From a checkout: PYTHONPATH=trainer python benchmarks/gpu.py
+It needs only torch and numpy. From a checkout: PYTHONPATH=trainer python benchmarks/gpu.py
 """
 
 import time
 from statistics import median
 from types import SimpleNamespace
 
-import numpy as np
 import torch
 
-from softdebias.config import Config
 from softdebias.training.loop import Trainer
-from softdebias.training.penalty import ProjectionPenalty
-from zipf import zipf_corpus
+from zipf import tracked_penalty, zipf_corpus
+
+DEFAULTS = {"epochs": 5, "window": 5, "negatives": 5, "subsample": 1e-3, "learning_rate": 0.025}
 
 
 def tokens_per_second(corpus, config):
     device = torch.device("cuda")
-    debiased = np.arange(len(corpus.vocabulary)) >= 30
-    words = SimpleNamespace(definitional=np.arange(30).reshape(15, 2), debiased=debiased)
-    penalty = ProjectionPenalty(
-        10, np.eye(1, config.dim), words, device, tracked=True, hold_pairs=False
-    )
+    penalty = tracked_penalty(corpus, config.dim, device)
     trainer = Trainer(corpus, config, device)
     state = trainer.initial_state(0)
     torch.cuda.synchronize()
@@ -38,7 +33,9 @@ def main():
     print(torch.cuda.get_device_name(), "with torch", torch.__version__)
     for word_count, length, dim in ((77_000, 17_000_000, 100), (1_000_000, 50_000_000, 300)):
         corpus = zipf_corpus(word_count, length)
-        speed = median(tokens_per_second(corpus, Config(dim=dim)) for _ in range(3))
+        speed = median(
+            tokens_per_second(corpus, SimpleNamespace(dim=dim, **DEFAULTS)) for _ in range(3)
+        )
         print(f"{word_count:,} words x {dim}: {speed / 1e6:.1f}M tokens a second")
 
 

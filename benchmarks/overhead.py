@@ -2,7 +2,6 @@
 
 import time
 
-import numpy as np
 import torch
 
 from harness import corpus_parser, print_table, time_calls
@@ -10,19 +9,13 @@ from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.training.device import available_cores, training_threads
 from softdebias.training.loop import Trainer
-from softdebias.training.penalty import ProjectionPenalty
-from softdebias.wordsets.loading import load_wordset
-from softdebias.wordsets.matching import match_words
-from zipf import zipf_corpus
+from zipf import tracked_penalty, zipf_corpus
 
 
 def profile(corpus, config, until):
     """Shares of the time while the penalty is on. Timing inside one run keeps out drift."""
     device = torch.device("cpu")
-    trainer, words = Trainer(corpus, config, device), match_words(load_wordset(), corpus.vocabulary)
-    penalty = ProjectionPenalty(
-        10, np.eye(1, config.dim), words, device, tracked=True, hold_pairs=False
-    )
+    trainer, penalty = Trainer(corpus, config, device), tracked_penalty(corpus, config.dim, device)
     state = trainer.initial_state(0)
     next(trainer.train(state, [penalty]))  # compiles the kernel
 
@@ -38,9 +31,9 @@ def profile(corpus, config, until):
 def main():
     corpus = load_corpus([corpus_parser(__doc__).parse_args().corpus], Config())
     with training_threads(available_cores()):
-        rows = [[f"{len(corpus.vocabulary):,} x 100", *profile(corpus, Config(), 0.2)]]
+        rows = [[f"{len(corpus.vocabulary):,} x 100", *profile(corpus, Config(), 0.4)]]
         # The start of a long run, on random text.
-        large = zipf_corpus(1_000_000, 16_000_000, load_wordset().definitional)
+        large = zipf_corpus(1_000_000, 16_000_000)
         rows.append(["1,000,000 x 300", *profile(large, Config(dim=300, epochs=100), 0.015)])
     print_table(["Vocabulary x dimension", "Step", "Batches", "Penalty", "Rest"], rows)
 

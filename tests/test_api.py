@@ -1,6 +1,8 @@
 import random
 import subprocess
 import sys
+from ast import literal_eval
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from gensim.models import KeyedVectors
 import softdebias
 from softdebias.api.options import SweepOptions, TrainOptions
 from softdebias.cli.arguments import build_parser
+from softdebias.config import Config
 from softdebias.config.loading import COMMAND_KEYS
 from synthetic import planted_embedding, words_of
 
@@ -109,3 +112,13 @@ def test_help_answers_without_importing_torch():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "softdebias.cli" in imported
     assert not imported & {"torch", "numpy", "gensim"}
+
+
+def test_the_gpu_benchmark_needs_only_torch_and_numpy():
+    blocked = ["gensim", "msgspec", "numba", "psutil", "regex", "scipy", "threadpoolctl"]
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({blocked})); import gpu; print(gpu.DEFAULTS)"
+    )
+    benchmarks = Path(__file__).parents[1] / "benchmarks"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks, text=True)
+    assert all(getattr(Config(), key) == value for key, value in literal_eval(printed).items())

@@ -1,4 +1,4 @@
-"""Published studies, repeated on real vectors. CONTRIBUTING.md says where the files come from."""
+"""Published studies, repeated on real vectors. docs/architecture.md describes the files."""
 
 import json
 

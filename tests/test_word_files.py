@@ -25,7 +25,8 @@ PAIR_LISTS = {
     "commas": "he,she\nman,woman\nfiancé,fiancée\n",
     "spaces": "he she\nman  woman\nfiancé fiancée",
     "tabs and a comment": "# pairs\nhe\tshe\nman\twoman\nfiancé\tfiancée\n",
-    "spreadsheet": "\ufeffMy pairs;;\r\n;;\r\nMale;Female;\r\nhe;she;\r\n;;\r\nman;woman;\r\nfiancé;fiancée;\r\n",
+    "spreadsheet": "\ufeffMy pairs;;\r\n;;\r\nMale;Female;\r\nhe;she;\r\n"
+    ";;\r\nman;woman;\r\nfiancé;fiancée;\r\n",
     "header": 'word1,word2\n"he", "she"\nman, woman\nfiancé, fiancée\n',
     "numbered": "id,a,b\n1,he,she\n2,man,woman\n3,fiancé,fiancée\n",
     "json": json.dumps(PAIRS),

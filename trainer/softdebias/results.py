@@ -70,8 +70,8 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     options: dict[str, float] = {}  # the settings, besides lambda, that a sweep varied
 
     @property
-    def is_baseline(self) -> bool:
-        return self.name == BASELINE
+    def is_soft_debiased(self) -> bool:
+        return self.method == "soft" and self.name != BASELINE
 
 
 class Results(msgspec.Struct, kw_only=True):

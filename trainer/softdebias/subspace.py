@@ -52,14 +52,14 @@ def class_directions(groups: Matrix, basis: Matrix | None = None) -> Matrix:
     """A unit vector towards each class, inside the bias subspace. For pairs: PC1 and minus PC1."""
     if basis is None:
         basis = fit_subspace(groups).top(groups.shape[1] - 1)
-    directions: Matrix = unit(group_deviations(groups).mean(axis=0) @ basis.T @ basis)
-    directions = directions.astype(groups.dtype)
-    return directions
+    directions: Matrix = group_deviations(groups).mean(axis=0) @ basis.T @ basis
+    return unit(directions.astype(groups.dtype))
 
 
 def project_out(vectors: Matrix, basis: Matrix) -> Matrix:
     basis = basis.astype(vectors.dtype)
-    return vectors - (vectors @ basis.T) @ basis
+    rest: Matrix = vectors - (vectors @ basis.T) @ basis
+    return rest
 
 
 def overlap(basis: Matrix, other: Matrix) -> float:

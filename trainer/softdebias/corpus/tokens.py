@@ -1,12 +1,16 @@
 """A tokenised corpus."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-import msgspec
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.vocabulary import Vocabulary
+if TYPE_CHECKING:
+    from softdebias.vocabulary import Vocabulary
+
 
 Tokens = NDArray[np.int32]
 
@@ -14,7 +18,8 @@ Tokens = NDArray[np.int32]
 BOUNDARY = -1
 
 
-class CorpusFacts(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class CorpusFacts:
     sha256: str  # of the tokens, so the same text has the same one in any file format
     tokens_read: int
     tokens_kept: int  # of words that reach the minimum count

@@ -20,7 +20,8 @@ from softdebias.training.penalty import ProjectionPenalty, projection_penalty
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.swap import Swap
 
-LEGS = 10
+# A leg ends at the first stride past its mark, so twelfths keep it within a tenth of the run.
+LEGS = 12
 LEG_SECONDS = 180
 
 # Gets the share of the run that a stride covered, and its loss.
@@ -55,7 +56,7 @@ def branch(setup: Setup, plan: Plan, state: State, history: History) -> Job:
 
 
 def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -> None:
-    """Train to the next tenth of the run, or for a few minutes."""
+    """Train to the next twelfth of the run, or for a few minutes."""
     started = time.perf_counter()
     config, state, history = job.plan.config, job.state, job.history
     trainer = Trainer(setup.corpus, config, setup.device, ranks)

@@ -74,4 +74,4 @@ def residual_metrics() -> list[Metric]:
 
 def compared_metrics(keys: Iterable[str]) -> list[Metric]:
     """The metrics on which a variant is held against hard debiasing."""
-    return [DIRECT, *weat_metrics(keys, ("statistic",)), *RESIDUAL[:2], CONTROL_PAIRS, *QUALITY]
+    return [DIRECT, *weat_metrics(keys, ("gap",)), *RESIDUAL[:2], CONTROL_PAIRS, *QUALITY]

@@ -21,6 +21,7 @@ MIN_BASELINE_BIAS = 0.005
 # With one seed there is no interval, so only a difference this large is mentioned.
 ONE_SEED_THRESHOLD = 0.01
 CONTROL_PAIRS_TOLERANCE = 0.05
+CONTROL_PAIRS_ERASED = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Standing:
     row: Row
     bias_left: float
     quality_lost: float
+    control_pairs_lost: float
 
     @property
     def values(self) -> dict[str, float]:
@@ -58,7 +60,10 @@ def standings(results: Results) -> dict[str, Standing]:
         changes = (row.difference_from(baseline, key) for key in QUALITY_KEYS)
         drops = [-change.mean for change in changes if change]
         if shares:
-            found[row.name] = Standing(row, fmean(shares), max([0.0, *drops]))
+            turned = row.difference_from(baseline, CONTROL_PAIRS.key)
+            found[row.name] = Standing(
+                row, fmean(shares), max([0.0, *drops]), -turned.mean if turned else 0.0
+            )
     return found
 
 
@@ -67,47 +72,51 @@ def unbeaten(ranked: dict[str, Standing]) -> set[str]:
     return {name for name, one in ranked.items() if not any(s.beats(one) for s in ranked.values())}
 
 
+def candidates(results: Results) -> list[Standing]:
+    """The variants within the quality budget, the least biased first.
+
+    One that takes the attribute even from the control pairs, as PCA removal does, is none.
+    """
+    budget = results.config.get("quality_budget", math.inf)
+    within = [
+        standing
+        for standing in standings(results).values()
+        if standing.quality_lost <= budget and standing.control_pairs_lost < CONTROL_PAIRS_ERASED
+    ]
+    return sorted(within, key=lambda standing: standing.bias_left)
+
+
 def featured_variants(results: Results) -> list[Variant]:
     """The first seed's baseline, best soft variant and hard debiasing, as far as they exist."""
     runs = {row.name: row.first for row in rows_of(results.variants) if row.first.scores}
-    budget = results.config.get("quality_budget", math.inf)
-    order = {name: (s.quality_lost > budget, s.bias_left) for name, s in standings(results).items()}
-    soft = [name for name, run in runs.items() if run.method == "soft" and name != BASELINE]
-    soft.sort(key=lambda name: order.get(name, (True, math.inf)))
+    best_first = [standing.row.name for standing in candidates(results)] + list(runs)
+    soft = [name for name in best_first if name in runs and runs[name].is_soft_debiased]
     return [runs[name] for name in (BASELINE, *soft[:1], HARD) if name in runs]
 
 
 def verdict(results: Results) -> list[str]:
-    ranked = standings(results)
+    ranked, affordable = standings(results), candidates(results)
     if HARD not in ranked:
         return []
-    budget = results.config["quality_budget"]
-    affordable = sorted(
-        (standing for standing in ranked.values() if standing.quality_lost <= budget),
-        key=lambda standing: standing.bias_left,
-    )
-    best, baseline = affordable[0], ranked[BASELINE].row
-    sentences = [
-        f"Least biased within a quality budget of {budget:g}: {_describe(best, baseline)}."
-    ]
+    best, budget = affordable[0], results.config["quality_budget"]
+    sentences = [f"Least biased within a quality budget of {budget:g}: {_describe(best)}."]
     if all(best.row.mean(key) is None for key in QUALITY_KEYS):
         sentences.append("No quality test is defined on this vocabulary, so the budget is idle.")
-    trained = [s for s in affordable if s.row.first.method == "soft" and s.row.name != BASELINE]
+    trained = [standing for standing in affordable if standing.row.first.is_soft_debiased]
     if not trained:
         return [*sentences, "No soft-debiased variant stays within the budget."]
     if trained[0] is not best:
-        sentences.append(f"Among the soft variants: {_describe(trained[0], baseline)}.")
+        sentences.append(f"Among the soft variants: {_describe(trained[0])}.")
     return sentences + _against_hard(trained[0].row, ranked[HARD].row)
 
 
-def _describe(standing: Standing, baseline: Row) -> str:
+def _describe(standing: Standing) -> str:
     text = (
         f"{standing.row.name}, which leaves {standing.bias_left:.0%} of the baseline's bias and "
         f"loses at most {standing.quality_lost:.3f} on a quality test"
     )
-    change = standing.row.difference_from(baseline, CONTROL_PAIRS.key)
-    if change and change.mean < -CONTROL_PAIRS_TOLERANCE:
-        text += f", but {-change.mean:.0%} of the control pairs no longer point the right way"
+    if standing.control_pairs_lost > CONTROL_PAIRS_TOLERANCE:
+        text += f", but turns {standing.control_pairs_lost:.0%} of the control pairs the wrong way"
     return text
 
 

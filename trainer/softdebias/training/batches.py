@@ -1,16 +1,18 @@
 """From a token array to shuffled blocks of centres, contexts and shared negatives."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdebias.config import Config
 from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.sampling import (
@@ -20,6 +22,9 @@ from softdebias.training.sampling import (
     random_stream,
 )
 from softdebias.training.swap import Swap
+
+if TYPE_CHECKING:
+    from softdebias.config import Config
 
 CENTRES = 16
 SHARED_NEGATIVES = 16
@@ -51,17 +56,17 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.centres)
 
-    def slice(self, start: int, stop: int) -> "Blocks":
+    def slice(self, start: int, stop: int) -> Blocks:
         stop = min(stop, len(self))
         # The one block that can have padded centres is the last.
         token_count = max(0, min(stop * CENTRES, self.token_count) - start * CENTRES)
         rows = slice(start, stop)
         return Blocks(self.centres[rows], self.outputs[rows], self.documents[rows], token_count)
 
-    def part(self, index: int, parts: int) -> "Blocks":
+    def part(self, index: int, parts: int) -> Blocks:
         return self.slice(len(self) * index // parts, len(self) * (index + 1) // parts)
 
-    def steps(self, size: int) -> Iterator["Blocks"]:
+    def steps(self, size: int) -> Iterator[Blocks]:
         return (self.slice(start, start + size) for start in range(0, len(self), size))
 
 

@@ -4,7 +4,8 @@ import numpy as np
 from torch import Tensor
 
 from softdebias.subspace import Matrix, class_directions, unit
-from softdebias.training.penalty import in_place, removed_share, row_chunks
+from softdebias.training.penalty import removed_share
+from softdebias.training.products import product, subtract_product
 from softdebias.wordsets.matching import MatchedWords
 
 # Rare words outnumber the others and lean differently. Left together, the two would only cancel.
@@ -44,8 +45,5 @@ class DecorrelationPenalty:
         self._neutral_count = neutral_count
 
     def apply(self, vectors: Tensor, exposure: float) -> None:
-        table, scores = in_place(vectors, self._scores)
-        with np.errstate(over="ignore", invalid="ignore"):
-            removed = scores.T @ table * removed_share(self._weight * exposure, self._neutral_count)
-            for rows in row_chunks(vectors):
-                table[rows] -= scores[rows] @ removed
+        share = removed_share(self._weight * exposure, self._neutral_count)
+        subtract_product(vectors, self._scores, product(self._scores.T, vectors) * share)

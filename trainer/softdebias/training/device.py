@@ -8,12 +8,8 @@ import psutil
 import torch
 from threadpoolctl import threadpool_limits
 
-from softdebias.config import Config
 from softdebias.errors import InputError
-from softdebias.training.graphed import GraphedSkipGram
-from softdebias.training.kernel import MIN_DIM, FusedSkipGram
 from softdebias.training.ranks import local_rank, local_size
-from softdebias.training.skipgram import SkipGram
 
 
 def available_cores() -> int:
@@ -40,15 +36,6 @@ def choose_device(name: str) -> torch.device:
             "Use --device cpu, or a CUDA build of PyTorch on a machine with that GPU.",
         )
     return torch.device("cuda", index)
-
-
-def choose_skipgram(config: Config, blocks_per_step: int, device: torch.device) -> SkipGram:
-    kind = SkipGram
-    if device.type == "cuda":
-        kind = GraphedSkipGram
-    elif config.dim >= MIN_DIM:
-        kind = FusedSkipGram
-    return kind(config.window, config.negatives, blocks_per_step, device)
 
 
 @contextmanager

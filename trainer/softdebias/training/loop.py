@@ -4,26 +4,29 @@ It moves in strides of many steps. Between two strides it sets the learning rate
 with other processes and applies the penalties, and there a run can stop and go on.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import msgspec
 import numpy as np
 import torch
 from torch import Tensor
 
-from softdebias.config import Config
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
-from softdebias.training.device import choose_skipgram
 from softdebias.training.exchange import Exchange
+from softdebias.training.graphed import GraphedSkipGram
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.sampling import random_stream
-from softdebias.training.skipgram import Model
+from softdebias.training.skipgram import Model, SkipGram
 from softdebias.training.swap import Swap
+
+if TYPE_CHECKING:
+    from softdebias.config import Config
 
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 256}
 # A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
@@ -40,7 +43,8 @@ class Penalty(Protocol):
         """`exposure` is the learning rate times the tokens trained since the last call."""
 
 
-class Position(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Position:
     seed: int
     shard: int = 0
     stride: int = 0  # within the shard
@@ -72,7 +76,7 @@ class Trainer:
         self._shard_count = config.epochs * self._source.shards_per_epoch
         # In a small vocabulary, a large step would have nearly every row damped.
         blocks_per_step = min(BLOCKS_PER_STEP[device.type], max(4, self._word_count // 128))
-        self.skipgram = choose_skipgram(config, blocks_per_step, device)
+        self.skipgram = _choose_skipgram(config, blocks_per_step, device)
 
         kept = corpus.counts * self._source.keep
         stride_tokens = min(
@@ -156,3 +160,12 @@ class Trainer:
                 f"{self._config.learning_rate:g}."
             )
         return loss
+
+
+def _choose_skipgram(config: Config, blocks_per_step: int, device: torch.device) -> SkipGram:
+    kind: type[SkipGram] = GraphedSkipGram
+    if device.type == "cpu":
+        from softdebias.training.kernel import MIN_DIM, FusedSkipGram
+
+        kind = FusedSkipGram if config.dim >= MIN_DIM else SkipGram
+    return kind(config.window, config.negatives, blocks_per_step, device)

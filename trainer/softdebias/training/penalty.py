@@ -1,16 +1,21 @@
 """The projection penalty: lambda times the mean of |B w|^2 over the neutral words."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from softdebias.subspace import Matrix, fit_subspace, rotation_between
-from softdebias.wordsets.matching import MatchedWords
+from softdebias.training.products import product, subtract_product
 
-_CPU_VALUES_AT_ONCE = 1 << 15
+if TYPE_CHECKING:
+    from softdebias.wordsets.matching import MatchedWords
+
+_CPU_VALUES_AT_ONCE = 1 << 19
 
 
 def projection_penalty(neutral_vectors: Tensor, basis: Tensor) -> Tensor:
@@ -27,25 +32,12 @@ def removed_share(dose: float, neutral_count: int) -> float:
     return -math.expm1(-2 * dose / max(1, neutral_count))
 
 
-def in_place(*tensors: Tensor) -> list[Any]:
-    """On a CPU numpy does a penalty's products, whose sums then ignore the thread count."""
-    return [tensor if tensor.is_cuda else tensor.numpy() for tensor in tensors]
-
-
-def row_chunks(vectors: Tensor) -> list[slice]:
-    """Chunks that stay in a CPU's cache between being read and being written."""
-    size = len(vectors) if vectors.is_cuda else max(1, _CPU_VALUES_AT_ONCE // vectors.shape[1])
-    return [slice(start, start + size) for start in range(0, len(vectors), size)]
-
-
 def shrink(vectors: Tensor, neutral: Tensor, basis: Tensor, share: float) -> None:
     """Take `share` of their component in `basis` off the rows where `neutral` is 1."""
-    if len(basis) == 1:  # numpy multiplies by a single row without BLAS, and slowly
-        basis = torch.cat([basis, torch.zeros_like(basis)])
-    table, shares, directions = in_place(vectors, neutral[:, None] * share, basis)
-    for rows in row_chunks(vectors):
-        chunk = table[rows]
-        chunk -= (chunk @ directions.T * shares[rows]) @ directions
+    # On a CPU, a chunk stays in the cache between being read and being written.
+    rows = len(vectors) if vectors.is_cuda else max(1, _CPU_VALUES_AT_ONCE // vectors.shape[1])
+    for chunk, shares in zip(vectors.split(rows), (neutral * share).split(rows), strict=True):
+        subtract_product(chunk, product(chunk, basis.T) * shares[:, None], basis)
 
 
 class ProjectionPenalty:
@@ -85,8 +77,7 @@ class ProjectionPenalty:
         elif self._hold_pairs:
             self._turn_pairs(vectors)
         share = removed_share(self._weight * exposure, self._neutral_count)
-        with np.errstate(over="ignore", invalid="ignore"):  # the loop reports a divergence
-            shrink(vectors, self._neutral.to(vectors.dtype), vectors.new_tensor(self.basis), share)
+        shrink(vectors, self._neutral.to(vectors.dtype), vectors.new_tensor(self.basis), share)
 
     def _own_basis(self, vectors: Tensor) -> Matrix:
         groups = vectors[self._groups].cpu().numpy()

@@ -1,11 +1,17 @@
 """Counterfactual substitution: in some documents, paired words change places."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from softdebias.corpus.tokens import BOUNDARY
-from softdebias.wordsets.matching import MatchedWords
+
+if TYPE_CHECKING:
+    from softdebias.wordsets.matching import MatchedWords
 
 
 class Swap:

@@ -9,7 +9,8 @@ from softdebias.errors import InputError
 from softdebias.settings_file import parse_json
 
 _WORD_HEADING = re.compile(
-    r"(\w+[_-]|(male|female|neutral|target) )?(word|term|token|profession|occupation|job|name)s?([ _-]?\d| list)?|"
+    r"(\w+[_-]|(male|female|neutral|target) )?"
+    r"(word|term|token|profession|occupation|job|name)s?([ _-]?\d| list)?|"
     r"first|second|third|neutral|exempt",
     re.IGNORECASE,
 )

@@ -1,0 +1,55 @@
+"""What a person sees in TensorBoard is what results.json says."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture
+def tensorboard_url(sweep):
+    command = [sys.executable, "-m", "tensorboard.main", "--logdir", sweep.out]
+    command += ["--host", "127.0.0.1", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(
+                found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line))
+            )
+        finally:
+            server.terminate()
+
+
+def test_tensorboard_shows_the_results(sweep, tensorboard_url):
+    from playwright.sync_api import expect, sync_playwright
+
+    names = list(dict.fromkeys(name for name, _ in sweep.variants))
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        page = browser.new_page(viewport={"width": 1800, "height": 1100})
+
+        page.goto(f"{tensorboard_url}#text")
+        expect(page.get_by_text("Least biased within a quality budget")).to_be_visible()
+
+        page.goto(f"{tensorboard_url}#hparams")
+        rows = page.locator("tf-hparams-table-view vaadin-grid-cell-content:visible")
+        expect(rows.filter(has_text=re.compile(r"^\s*hard\s*$")).first).to_be_visible()
+        cells = [text.strip() for text in rows.all_inner_texts() if text.strip()]
+        for name in names:
+            # The trial, its method, lambda and k, then bias left, quality lost and direct bias.
+            shown = cells[cells.index(name) + 6]
+            mean = sum(sweep.score(name, "direct_bias", seed) for seed in (0, 1)) / 2
+            assert float(shown) == pytest.approx(mean, rel=1e-3, abs=1e-6)
+
+        page.goto(f"{tensorboard_url}#images")
+        expect(page.get_by_text("comparison/metrics-against-lambda").first).to_be_visible()
+        page.goto(f"{tensorboard_url}#projector")
+        expect(
+            page.frame_locator("iframe").get_by_text(f"{len(names)} tensors found")
+        ).to_be_visible()
+        browser.close()
