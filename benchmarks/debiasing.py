@@ -79,7 +79,7 @@ def main():
         trained = Scheduler(
             setup, folder, lambda plan: folder.variant(plan.name, plan.seed) / "v.bin"
         )
-        with training_threads(setup.threads):
+        with training_threads(1):  # for each training, so that their times compare
             trained.train([*twins, *chain(*plans.values())], Threads(setup), progress=True)
         baselines = [Space(trained.vectors(twin), words) for twin in twins]
         for seed, baseline in enumerate(baselines):

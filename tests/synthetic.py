@@ -40,7 +40,7 @@ def planted_embedding(fillers=900, dim=20, seed=0):
         for word, side in zip(pair, (3, -3), strict=True):
             vectors[word] = meaning + side * np.eye(dim)[0] + 0.3 * random.normal(size=dim)
     tested = [word.lower() for test in BUILT_IN.weat for word in test.x + test.y + test.a + test.b]
-    names = [name for names in BUILT_IN.names for name in names[:10]]
+    names = [name.lower() for names in BUILT_IN.names for name in names[:10]]
     for word in (*BUILT_IN.neutral[:60], *tested, *names, *(f"w{n}" for n in range(fillers))):
         vectors.setdefault(word, random.normal(size=dim))
     return Embedding(Vocabulary(list(vectors)), np.array(list(vectors.values()), np.float32))

@@ -37,7 +37,7 @@ def test_train_takes_paths_and_sentences_and_gives_the_commands_vectors(corpus, 
         "path": str(corpus),
         "paths": [corpus],
         "lines": lines,
-        "tokens": map(str.split, lines),
+        "tokens": (iter(line.split()) for line in lines),
     }
     vectors = softdebias.train(forms[form], lambda_=10, **QUICK)
     expected = KeyedVectors.load_word2vec_format(

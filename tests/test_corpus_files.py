@@ -85,6 +85,12 @@ ORDINARY = {
     "csv by its header": table(["id", "text", "label"]),
     "semicolon.csv": table(["id", "Review", "label"], ";", "Export of May;;\r\n;;\r\n"),
     "declared.csv": table(["id", "text", "label"], ";", "sep=;\n"),
+    "a cell that looks like a header.csv": table(["id", "message", "type"]).replace(
+        b"pos", b"text"
+    ),
+    "late quotation.tsv": b"id\ttext\n"
+    + b"0\t\n" * 60
+    + f'1\t"The" {LINES[0][4:]}\n2\t"{LINES[1]}\n3\t"Fin"'.encode(),
     "headerless.csv": table([]),
     "tab.tsv": table(["id", "text", "label"], "\t"),
     "unquoted.tsv": "".join(f'{n}\t"{line}\n' for n, line in enumerate(["text", *LINES]))

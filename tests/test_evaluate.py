@@ -134,6 +134,11 @@ def test_a_reversed_pair_and_an_unfirm_direction_get_warnings(cli, vectors_file,
     assert "not firm" in cli("evaluate", vectors_file, "--words", tmp_path / "w.json").err
 
 
+def test_without_a_baseline_no_residual_bias_is_claimed(cli, vectors_file):
+    scores = json.loads(cli("evaluate", vectors_file, "--json").raw)["vectors"]["scores"]
+    assert scores["residual/clustering"] == {"value": None, "note": "it needs a baseline"}
+
+
 def test_the_study_gives_figures_tables_and_runs_for_each_embedding(
     cli, vectors_file, sweep, tmp_path
 ):

@@ -133,3 +133,11 @@ def test_results_that_cannot_be_read(cli, tmp_path, content, message):
     if content:
         (tmp_path / "results.json").write_text(content)
     assert message in cli("report", tmp_path, code=2).err
+
+
+def test_a_variant_that_diverged_in_some_seeds_is_marked_and_never_recommended(results):
+    for variant in results.variants:
+        if variant.name == "lambda-10" and variant.seed:
+            variant.scores = {}
+    assert "lambda-10 diverged in 2 of 3 seeds" in format_results(results)
+    assert "lambda-10" not in " ".join(verdict(results))

@@ -11,9 +11,12 @@ import sys
 import time
 
 import pytest
+from msgspec.structs import replace
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from softdebias.experiments import jobs, scheduler
+from softdebias.experiments.folder import RunFolder
+from softdebias.experiments.identity import stored_config, widened
 from synthetic import QUICK
 
 FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
@@ -150,3 +153,10 @@ def test_a_resume_with_other_inputs_is_refused_with_the_difference(cli, corpus, 
 
     (out / "checkpoints/warmup.seed-0.safetensors").write_bytes(b"junk")
     assert "damaged" in cli("sweep", corpus, "--out", out, "--resume", "--lambdas", 3, code=2).err
+
+
+def test_a_mistyped_resume_can_be_taken_back(sweep):
+    folder = RunFolder(sweep.out)
+    mistyped = replace(stored_config(folder), seeds=30, lambdas=(0.01, 10, 5000))
+    meant = widened(replace(mistyped, seeds=1, lambdas=(5,)), mistyped, folder)
+    assert (meant.seeds, meant.lambdas) == (2, (0.01, 5, 10))

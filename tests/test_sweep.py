@@ -98,10 +98,12 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
 
 
 def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_path, monkeypatch):
+    # So that the damage comes in the last stride before a checkpoint.
+    monkeypatch.setattr("softdebias.experiments.jobs.LEG_SECONDS", 0)
     apply = ProjectionPenalty.apply
 
     def explode_at_lambda_7(penalty, vectors, exposure):
-        apply(penalty, vectors.mul_(1e6) if penalty._weight == 7 else vectors, exposure)
+        apply(penalty, vectors.mul_(float("nan")) if penalty._weight == 7 else vectors, exposure)
 
     monkeypatch.setattr(ProjectionPenalty, "apply", explode_at_lambda_7)
     output = cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", "7,10", code=1)

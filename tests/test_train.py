@@ -158,6 +158,7 @@ def test_the_thorough_preset_marks_its_direct_bias_as_zero_by_construction(train
     variant = train("run", "--preset", "thorough").results["variants"][-1]
     assert variant["name"] == "lambda-10_thorough"
     assert variant["scores"]["direct_bias"]["by_construction"]
+    assert "needs a sweep" in variant["scores"]["residual/linear_probe"]["note"]
 
 
 @pytest.mark.parametrize("rate", [5, 1e6])

@@ -207,3 +207,25 @@ def test_a_faulty_config(tmp_path, text, message):
     (tmp_path / "c.toml").write_text(text)
     with pytest.raises(InputError, match=rf"c\.toml.*{message}"):
         load_config(tmp_path / "c.toml", {"epochs": 3})
+
+
+def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
+    for stored, asked in (("plain", "thorough"), ("thorough", "plain")):
+        resolved = config_toml(load_config(flags={"preset": stored}), COMMAND_KEYS["train"])
+        (tmp_path / "c.toml").write_text(resolved)
+        assert load_config(tmp_path / "c.toml", {"preset": asked}) == load_config(
+            flags={"preset": asked}
+        )
+    assert load_config(flags={"vary": ["swap=0", "swap=0.5"]}).vary == {"swap": (0, 0.5)}
+
+
+def test_a_cased_and_an_uncased_vocabulary_share_each_word_once():
+    cased = Vocabulary(["Nurse", "Paris", "nurse", "PARIS", "only"])
+    here, there = cased.shared_rows(Vocabulary(["paris", "nurse"]))
+    assert (here.tolist(), there.tolist()) == ([1, 2], [0, 1])
+
+
+def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path):
+    (tmp_path / "jobs").write_text("nurse\nactress\npilot")
+    assert load_wordset(tmp_path / "jobs", notes := []).neutral == ("nurse", "pilot")
+    assert "gender-specific: actress" in notes[-1]

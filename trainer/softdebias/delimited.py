@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from softdebias.errors import InputError
 from softdebias.files import Source
@@ -24,39 +24,42 @@ def delimited_rows(lines: Iterable[str], source: Source) -> Iterator[Row]:
         delimiter, sample[0] = declared[1], "\n"
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
-    # Tab-separated exports rarely quote, so a quotation mark there is often part of the text.
-    literal_quotes = delimiter == "\t" and not _parses_strictly(sample)
-    reader = csv.reader(
-        chain(sample, lines),
-        delimiter=delimiter,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL,
-        strict=True,
-    )
-    start = 1
-    try:
-        for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield start, stripped
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            source, f"a quotation mark is out of place ({error}). Close or double it.", start
-        ) from None
+    waiting, taken, number = deque(sample), list[str](), 1
+
+    def feed() -> Iterator[str]:
+        while line := waiting.popleft() if waiting else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, skipinitialspace=True, strict=True
+            ):
+                yield from _unless_empty(number, cells)
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            if delimiter != "\t":
+                problem = f"a quotation mark is out of place ({error}). Close or double it."
+                raise InputError(source, problem, number) from None
+        # Tab-separated exports rarely quote, so this row's quotation marks are part of its text.
+        yield from _unless_empty(number, taken[0].split("\t"))
+        waiting.extendleft(reversed(taken[1:]))
+        taken.clear()
+        number += 1
+
+
+def _unless_empty(number: int, cells: list[str]) -> list[Row]:
+    stripped = [cell.strip() for cell in cells]
+    return [(number, stripped)] if any(stripped) else []
 
 
 def _regularity(sample: list[str], delimiter: str) -> int:
     """How many rows have the commonest number of cells, if that is more than one."""
     widths = Counter(len(cells) for cells in csv.reader(sample, delimiter=delimiter))
     return max((rows for width, rows in widths.items() if width > 1), default=0)
-
-
-def _parses_strictly(sample: list[str]) -> bool:
-    try:
-        list(csv.reader(sample, delimiter="\t", strict=True))
-    except csv.Error as error:
-        return len(sample) == _SAMPLE_LINES and "end of data" in str(error)
-    return True
 
 
 def is_numeric(cell: str) -> bool:

@@ -12,7 +12,11 @@ from softdebias.vocabulary import Rows
 
 
 def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:
-    """From [word, class] leanings, `count` words a class, strongest first, and their classes."""
+    """From [word, class] leanings, up to `count` words a class, and their classes.
+
+    They are a third of the words at most, so that a small vocabulary still has a middle.
+    """
+    count = min(count, len(leanings) // (3 * leanings.shape[1]))
     words = np.argsort(-leanings, axis=0, kind="stable")[:count].T
     return words.ravel(), np.repeat(np.arange(len(words)), words.shape[1])
 

@@ -74,7 +74,8 @@ def rotation_between(source: Matrix, target: Matrix) -> Matrix:
     starts, ends = left.T @ source, right @ target
     sums = starts + ends
     rotation: Matrix = np.eye(source.shape[1]) - (sums.T / (1 + cosines)) @ sums
-    return rotation + 2 * starts.T @ ends
+    rotation += 2 * starts.T @ ends
+    return rotation
 
 
 def procrustes(source: Matrix, target: Matrix) -> Matrix:

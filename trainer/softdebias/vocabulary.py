@@ -40,8 +40,14 @@ class Vocabulary:
         return self._first_row_by_fold.get(fold(word)) if row is None else row
 
     def shared_rows(self, other: "Vocabulary") -> tuple[Rows, Rows]:
-        """Rows here and rows in `other` of the words that both have, in this order."""
-        found = ((row, other.find(word)) for row, word in enumerate(self.words))
-        pairs = np.array([pair for pair in found if pair[1] is not None], dtype=np.intp)
+        """Rows here and rows in `other` of the words that both have, in this order.
+
+        A row of `other` serves once: for its exact word, else for its most frequent spelling.
+        """
+        claims = {other.rows[word]: row for word, row in self.rows.items() if word in other.rows}
+        for word, row in self.rows.items():
+            if (found := other.find(word)) is not None:
+                claims.setdefault(found, row)
+        pairs = np.array(sorted((row, found) for found, row in claims.items()), dtype=np.intp)
         here, there = pairs.reshape(-1, 2).T
         return here, there

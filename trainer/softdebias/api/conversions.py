@@ -32,14 +32,17 @@ def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[st
         # Formats are told by a file's opening. A blank one is plain text, whatever comes after.
         file.write("\n" * OPENING_BYTES)
         for sentence in chain([first], items):
-            tokens = [sentence] if isinstance(sentence, str) else sentence
-            if not isinstance(tokens, Iterable) or not all(isinstance(t, str) for t in tokens):
-                raise InputError(
-                    "corpus", f"a sentence must be text or a list of words: {sentence!r}"
-                )
-            words = tokens if isinstance(sentence, str) else ("_".join(t.split()) for t in tokens)
-            file.write(" ".join(words) + "\n")
+            file.write(_line_of(sentence) + "\n")
     return [str(path)], {} if isinstance(first, str) else {"pretokenized": True}
+
+
+def _line_of(sentence: object) -> str:
+    if isinstance(sentence, str):
+        return sentence
+    tokens = list(sentence) if isinstance(sentence, Iterable) else [sentence]
+    if not all(isinstance(token, str) for token in tokens):
+        raise InputError("corpus", f"a sentence must be text or a list of words: {tokens[:5]}")
+    return " ".join("_".join(token.split()) for token in tokens)
 
 
 def vector_source(

@@ -1,7 +1,8 @@
 """Configs from TOML files and flags, checked before any work."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from msgspec import inspect as types
 from softdebias.config import LEVERS_OFF, THOROUGH, Config
 from softdebias.errors import InputError
 from softdebias.files import read_text
-from softdebias.settings_file import SettingsFile, suggestion
+from softdebias.settings_file import SettingsFile
 
 FORMAT_VERSION = 1
 
@@ -50,29 +51,38 @@ PATH_KEYS = ("words", "reference", "sembias")
 def load_config(
     path: Path | None = None, flags: Mapping[str, object] | None = None, base: Config | None = None
 ) -> Config:
-    """`base` or the defaults, then the preset, then the TOML file at `path`, then `flags`."""
-    chosen: dict[str, Any] = {}
+    """`base` or the defaults, overridden by the TOML file at `path`, overridden by `flags`."""
+    config = base or Config()
     if path is not None:
         file = SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION)
-        for key, value in file.values.items():
-            try:
-                chosen[key] = _convert(OPTIONS[key], value, path.parent)
-            except ValueError as error:
-                raise file.error(key, f"`{key}` {error}") from None
-    for key, value in (flags or {}).items():
-        if key not in OPTIONS:
-            raise InputError(key, f"unknown option. {suggestion(key, OPTIONS)}")
-        try:
-            chosen[key] = _convert(OPTIONS[key], value, Path())
-        except ValueError as error:
-            raise InputError(OPTIONS[key].flag, str(error)) from None
-    base = base or Config()
-    if chosen.get("preset") == "thorough" != base.preset:
-        chosen = THOROUGH | chosen
-    config = msgspec.structs.replace(base, **{OPTIONS[k].attribute: v for k, v in chosen.items()})
+        config = _override(
+            config, file.values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
+        )
+    config = _override(
+        config, flags or {}, Path(), lambda key, fault: InputError(OPTIONS[key].flag, fault)
+    )
     if config.swap_names and not any(config.vary.get("swap", [config.swap])):
         raise InputError("--swap-names", "names are swapped along with words. Add --swap 0.5.")
     return config
+
+
+def _override(
+    config: Config,
+    values: Mapping[str, object],
+    folder: Path,
+    error: Callable[[str, str], InputError],
+) -> Config:
+    chosen = {}
+    for key, value in values.items():
+        try:
+            chosen[OPTIONS[key].attribute] = _convert(OPTIONS[key], value, folder)
+        except ValueError as fault:
+            raise error(key, str(fault)) from None
+    # A change of preset sets its options, except those that are given beside it.
+    if chosen.get("preset", config.preset) != config.preset:
+        preset = THOROUGH if chosen["preset"] == "thorough" else LEVERS_OFF
+        chosen = {key: preset[key] for key in THOROUGH} | chosen
+    return msgspec.structs.replace(config, **chosen)
 
 
 def config_values(config: Config, keys: Collection[str]) -> dict[str, Any]:
@@ -104,7 +114,10 @@ def _convert(option: Option, value: object, folder: Path) -> Any:
 
 def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = {key.replace("-", "_"): rest for key, _, rest in (v.partition("=") for v in value)}
+        merged: dict[str, str] = defaultdict(str)
+        for key, _, values in (item.partition("=") for item in value):
+            merged[key.replace("-", "_")] += f",{values}"
+        value = merged
     if not isinstance(value, dict) or not all(key in LEVERS_OFF for key in value):
         raise ValueError(f"takes {', '.join(LEVERS_OFF)}, with values, as in swap=0,0.5.")
     varied = {}

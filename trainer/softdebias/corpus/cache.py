@@ -70,7 +70,11 @@ def load_corpus(inputs: Sequence[str], config: Config, progress: bool = False) -
 
 
 def _key(files: list[CorpusFile], config: Config) -> str:
-    contents = [(file_sha256(file.path), file.name, file.in_folder) for file in files]
+    # A name can say CSV, and one in a folder can end up in the stored notices.
+    contents = [
+        (file_sha256(file.path), file.name if file.in_folder else Path(file.name).name)
+        for file in files
+    ]
     settings = [getattr(config, name) for name in _SETTINGS]
     key = repr((FORMAT_VERSION, tokenizer.VERSION, contents, settings))
     return hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -28,7 +28,7 @@ def choose_field(samples: Mapping[str, Sequence[Any]], wanted: str | None, sourc
     else:
         guesses = [
             [name for name in samples if name.casefold() == "text"],
-            [name for name in samples if name.casefold() in TEXT_NAMES],
+            [name for name in textual if name.casefold() in TEXT_NAMES and any(textual[name])],
             [name for name, values in textual.items() if any(values)],
             [name for name, values in textual.items() if any(map(_is_prose, values))],
         ]
@@ -109,17 +109,19 @@ def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
 
 def _split_header(sample: list[Row], wanted: str | None) -> tuple[list[str], list[Row]]:
     """Column names and the rows under them. Rows above the header are titles."""
-    known = {wanted.casefold()} if wanted else TEXT_NAMES
-    for index, (_, row) in enumerate(sample[:10]):
-        if known & {cell.casefold() for cell in row}:
-            return row, sample[index + 1 :]
     filled = [sum(map(bool, row)) for _, row in sample]
     usual = Counter(filled).most_common(1)[0][0]
     start = next(index for index, count in enumerate(filled) if count >= min(2, usual))
+    known = {wanted.casefold()} if wanted and not wanted.isdigit() else TEXT_NAMES
+    # A lone name such as "text" heads one column, whatever delimiters its rows leave unquoted.
+    for index, (_, row) in enumerate(sample[: start + 1 if usual > 1 else 5]):
+        if len(row) == 1 and row[0].casefold() in known:
+            return row, sample[index + 1 :]
     first = sample[start][1]
-    if any(_is_prose(cell) or is_numeric(cell) for cell in first):
-        return [str(number) for number in range(1, len(first) + 1)], sample[start:]
-    return first, sample[start + 1 :]
+    is_named = known & {cell.casefold() for cell in first} and not any(map(is_numeric, first))
+    if is_named or not any(_is_prose(cell) or is_numeric(cell) for cell in first):
+        return first, sample[start + 1 :]
+    return [str(number) for number in range(1, len(first) + 1)], sample[start:]
 
 
 def parquet_text(stream: IO[bytes], wanted: str | None, source: str) -> Iterator[str]:

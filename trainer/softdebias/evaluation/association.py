@@ -24,7 +24,8 @@ def association_scores(space: Space) -> Scores:
         "mac": missing or mac(groups, neutral),
     }
     for test in words.weat:
-        x, y, a, b = (space.units[test.sets[key]].astype(np.float64) for key in "xyab")
+        order = "xyab" if test.identities == "ab" else "abxy"
+        x, y, a, b = (space.units[test.sets[key]].astype(np.float64) for key in order)
         scores[f"rnsb/{test.name}"] = too_few_words(test) or rnsb(x, y, np.concatenate([a, b]))
     return scores
 

@@ -27,11 +27,12 @@ def shortage(words: MatchedWords, title: str) -> Score | None:
 
 
 def was_removed(space: Space, baseline: Space) -> bool:
-    """Whether even the pairs lost the baseline's direction. What they have left is not it."""
+    """Whether even the pairs lost a direction of the baseline. What they have left is not it."""
     if space.units.shape[1] != baseline.units.shape[1]:
         return False
     # Loose enough for vectors that were saved as text with few digits.
-    return bool(np.abs(space.units[space.words.definitional] @ baseline.basis.T).max() < 1e-3)
+    left = np.abs(space.units[space.words.definitional] @ baseline.basis.T).max(axis=(0, 1))
+    return bool((left < 1e-3).any())
 
 
 def direct_bias(units: Matrix, rows: Rows, basis: Matrix, note: str | None = None) -> Score:

@@ -58,7 +58,7 @@ def _run_tests(vectors: Matrix, leanings: Matrix, neutral: Rows) -> Scores:
     classes = leanings.shape[1]
     rows, labels = most_leaning(leanings, min(CLUSTER_WORDS, len(vectors) // (10 * classes)))
     scores = {"clustering": Score(clustering_accuracy(vectors[rows], labels))}
-    rows, labels = most_leaning(leanings, min(PROBE_WORDS, len(vectors) // (3 * classes)))
+    rows, labels = most_leaning(leanings, PROBE_WORDS)
     linear, rbf = probe_accuracies(vectors[rows], labels)
     return scores | {
         "linear_probe": Score(linear),

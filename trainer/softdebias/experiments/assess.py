@@ -11,7 +11,6 @@ from softdebias.experiments.inputs import (
     load_sembias,
     load_words,
     require_words,
-    reversed_pair_warnings,
     versions,
 )
 from softdebias.results import Assessment
@@ -38,13 +37,12 @@ def assess(
 
     evaluator = Evaluator(words, questions)
     original = baseline or space
-    before = evaluator.evaluate(original, labels=original)
+    before = evaluator.evaluate(original, labels=original if baseline else None)
     after = before
     if baseline:
         align = needs_alignment(baseline.units, space.units)
         after = evaluator.evaluate(space, baseline, align=align)
-    warnings += direction_warnings(source.name, after, words)
-    warnings += reversed_pair_warnings(original.units, words)
+    warnings += direction_warnings((baseline_source or source).name, original)
     return Assessment(
         versions=versions(),
         source=source.name,

@@ -5,7 +5,15 @@ from pathlib import Path
 import numpy as np
 
 from softdebias.errors import InputError
-from softdebias.experiments.inputs import VectorSource, load_words, log, require_k, require_words
+from softdebias.evaluation.space import Space
+from softdebias.experiments.inputs import (
+    VectorSource,
+    direction_warnings,
+    load_words,
+    log,
+    require_k,
+    require_words,
+)
 from softdebias.posthoc.double_hard import double_hard_debias
 from softdebias.posthoc.hard import hard_debias
 from softdebias.posthoc.inlp import DEFAULT_ROUNDS, inlp
@@ -31,6 +39,8 @@ def debias(
     nonzero = embedding.without_zero_rows()
     words = require_words(wordset, nonzero.vocabulary, source.name, "Use more of the vectors")
     log.info(format_coverage(words.coverage))
+    for warning in direction_warnings(source.name, Space(nonzero.vectors, words)):
+        log.warning(warning)
     if method not in ("pca", "hard") and words.debiased.sum() < MIN_FITTING_WORDS:
         problem = f"{method} learns from the neutral words, and needs {MIN_FITTING_WORDS} of them"
         raise InputError(source.name, f"{problem}. Use more of the vectors, or --method hard.")

@@ -8,6 +8,7 @@ from softdebias.config import Config
 from softdebias.config.loading import COMMAND_KEYS, OPTIONS, PATH_KEYS, config_values
 from softdebias.errors import InputError
 from softdebias.experiments.folder import RunFolder
+from softdebias.experiments.plans import sweep_plans
 from softdebias.results import read_json
 
 FORMAT_VERSION = 1
@@ -34,15 +35,17 @@ def stored_config(folder: RunFolder) -> Config:
     return msgspec.convert(identity.config, Config) if identity else Config()
 
 
-def widened(config: Config, earlier: Config) -> Config:
-    """A resumed sweep keeps every variant that it already has."""
+def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
+    """A resumed sweep keeps every variant that it has finished."""
+    done = [p.config for p in sweep_plans(earlier) if folder.history(p.name, p.seed).exists()]
+    debiased = [variant for variant in done if variant.lambda_ or variant.levers]
     return msgspec.structs.replace(
         config,
-        lambdas=tuple(sorted({*earlier.lambdas, *config.lambdas})),
-        seeds=max(earlier.seeds, config.seeds),
+        lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in debiased)})),
+        seeds=max([config.seeds, *(variant.seed - earlier.seed + 1 for variant in debiased)]),
         vary={
-            key: tuple(sorted({*earlier.vary.get(key, ()), *config.vary.get(key, ())}))
-            for key in earlier.vary | config.vary
+            key: tuple(sorted({*values, *(getattr(variant, key) for variant in debiased)}))
+            for key, values in (earlier.vary | config.vary).items()
         },
     )
 
@@ -61,8 +64,6 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
             for key in OPTIONS
             if key not in (*_MAY_CHANGE, *PATH_KEYS) and old.get(key) != now.config.get(key)
         ]
-        if old.get("vary", {}).keys() != now.config.get("vary", {}).keys():
-            differences.append("it varies other options")
     differences += [
         f"the {name} has other content"
         for name in before.fingerprints | now.fingerprints

@@ -9,8 +9,9 @@ from pathlib import Path
 from platform import python_version
 
 from softdebias.errors import InputError
+from softdebias.evaluation.direct import direction_firmness
 from softdebias.evaluation.sembias import Questions, read_sembias
-from softdebias.results import Evaluation
+from softdebias.evaluation.space import Space
 from softdebias.subspace import Matrix, class_directions, group_deviations, unit
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors
@@ -56,7 +57,7 @@ def load_words(path: str | Path | None) -> WordSet:
     notes: list[str] = []
     wordset = load_wordset(path, notes)
     for note in notes:
-        log.info(note)
+        log.warning(note)
     return wordset
 
 
@@ -86,15 +87,16 @@ def require_k(k: int | None, words: MatchedWords, dim: int) -> int:
     return k
 
 
-def direction_warnings(name: str, evaluation: Evaluation, words: MatchedWords) -> list[str]:
-    warnings = []
+def direction_warnings(name: str, space: Space) -> list[str]:
+    words = space.words
+    warnings = _reversed_pair_warnings(space.units, words)
     coverage = words.coverage["definitional"]
     if coverage.found < min(RELIABLE_GROUPS, coverage.listed):
         warnings.append(
             f"Only {coverage.found} of the {coverage.listed} definitional pairs are in the "
             "vocabulary, so the direction is a rough one."
         )
-    firmness = evaluation.value("direction_firmness")
+    firmness = direction_firmness(space).value
     if firmness is not None and firmness < FIRM_DIRECTION:
         warnings.append(
             f"{name}: the direction is not firm. One resample of the pairs in twenty has a cosine "
@@ -103,7 +105,7 @@ def direction_warnings(name: str, evaluation: Evaluation, words: MatchedWords) -
     return warnings
 
 
-def reversed_pair_warnings(vectors: Matrix, words: MatchedWords) -> list[str]:
+def _reversed_pair_warnings(vectors: Matrix, words: MatchedWords) -> list[str]:
     if words.rank > 1:
         return []
     towards_first = class_directions(vectors[words.definitional])[0]

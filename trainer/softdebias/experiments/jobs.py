@@ -82,6 +82,7 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
                 break
         else:
             job.finished = True
+        trainer.require_finite(state)
     except DivergedError as error:
         job.finished, history.failure = True, str(error)
         return

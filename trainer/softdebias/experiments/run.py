@@ -91,7 +91,7 @@ def _resolve_config(request: Request, folder: RunFolder) -> Config:
         folder.require_unused()
         return config
     earlier = stored_config(folder)
-    return widened(load_config(request.config_file, request.options, earlier), earlier)
+    return widened(load_config(request.config_file, request.options, earlier), earlier, folder)
 
 
 def _train(

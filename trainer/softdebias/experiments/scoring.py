@@ -9,7 +9,7 @@ import numpy as np
 from softdebias.evaluation.space import Space
 from softdebias.experiments.folder import RunFolder
 from softdebias.experiments.history import History
-from softdebias.experiments.inputs import direction_warnings, reversed_pair_warnings
+from softdebias.experiments.inputs import direction_warnings
 from softdebias.experiments.plans import Plan, baseline_seeds, twin_of
 from softdebias.experiments.scheduler import Scheduler
 from softdebias.experiments.setup import Setup
@@ -47,8 +47,7 @@ class Scoring:
                 evaluation = self._setup.evaluator.evaluate(space, baseline, labels)
                 self._add_training_scores(plan, history, space, evaluation)
                 if plan is plans[0]:
-                    self._warn(*direction_warnings(plan.name, evaluation, self._setup.words))
-                    self._warn(*reversed_pair_warnings(space.units, self._setup.words))
+                    self._warn(*direction_warnings(plan.name, space))
             path = self._trained.vectors_path(plan).relative_to(self._folder.root).as_posix()
             yield (
                 self._add(
@@ -115,6 +114,9 @@ class Scoring:
         scores["held_out_loss"] = undefined("no text was held out") if loss is None else Score(loss)
         if plan.config.refit:
             scores["held_out_loss"] = undefined(_EDITED)
+        if plan.config.decorrelation and not self._is_sweep:
+            circular = undefined("decorrelation erases the twin's own labels, so it needs a sweep")
+            scores |= {key: circular for key in scores if key.startswith("residual/")}
         if history.basis is None:
             return
         penalised = np.array(history.basis, dtype=np.float32)

@@ -9,7 +9,14 @@ from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.geometry import displacements
 from softdebias.evaluation.space import Space
 from softdebias.experiments.folder import RunFolder
-from softdebias.experiments.inputs import VectorSource, load_words, log, require_words, versions
+from softdebias.experiments.inputs import (
+    VectorSource,
+    direction_warnings,
+    load_words,
+    log,
+    require_words,
+    versions,
+)
 from softdebias.experiments.publishing import publish
 from softdebias.reporting.tensorboard_logs import log_study
 from softdebias.reporting.terminal import format_coverage
@@ -54,6 +61,7 @@ def _study_one(
     words = require_words(wordset, embedding.vocabulary, source.name, "Use more of the vectors")
     evaluator, original = Evaluator(words), Space(embedding.vectors, words)
     del embedding
+    warnings += direction_warnings(name, original)
     log.info("%s\n%s", source.name, format_coverage(words.coverage))
     components, dim = original.subspace.components, original.units.shape[1]
 

@@ -10,8 +10,10 @@ import torch
 from softdebias.experiments.jobs import Job, OnStride, advance
 from softdebias.experiments.setup import TABLES_A_TRAINING, Setup
 from softdebias.training.device import free_memory
-from softdebias.training.loop import State
+from softdebias.training.loop import State, most_threads
 from softdebias.training.ranks import Ranks
+
+_WAIT = "wait"
 
 
 class Workers(Protocol):
@@ -31,7 +33,10 @@ class Threads:
     def width(self, waiting: int) -> int:
         threads = self._setup.threads
         width = min(waiting, threads, self._fit_in_memory)
-        return width if self._setup.device.type == "cpu" and 2 * width > threads else 1
+        usable_by_one = min(threads, most_threads(len(self._setup.corpus.vocabulary)))
+        return (
+            max(1, width) if self._setup.device.type == "cpu" and 2 * width > usable_by_one else 1
+        )
 
     def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
         if len(jobs) == 1:
@@ -44,6 +49,7 @@ class Threads:
                 raise CancelledError
             on_stride(share, loss)
 
+        threads = torch.get_num_threads()
         torch.set_num_threads(1)
         with ThreadPoolExecutor(
             len(jobs), initializer=torch.set_num_threads, initargs=(1,)
@@ -52,7 +58,7 @@ class Threads:
                 list(pool.map(lambda job: advance(self._setup, job, unless_stopping), jobs))
             finally:
                 stopping.set()
-        torch.set_num_threads(self._setup.threads)
+        torch.set_num_threads(threads)
         return jobs
 
 
@@ -72,6 +78,8 @@ class RankWorkers:
         own, *others = jobs * ranks.size if self._shared else jobs
         for rank, job in enumerate(others, 1):
             ranks.send((_moved(job, cpu), self._shared), rank)
+        for rank in range(len(others) + 1, ranks.size):
+            ranks.send(_WAIT, rank)  # so that a long rest is not taken for a lost rank 0
         if self._shared:
             advance(self._setup, own, on_stride, ranks)
             return [own]
@@ -87,6 +95,8 @@ class RankWorkers:
 def serve(setup: Setup, ranks: Ranks) -> None:
     """The other ranks' side: advance what rank 0 sends, until it dismisses them."""
     while order := ranks.receive(0):
+        if order == _WAIT:
+            continue
         job, shared = _moved(order[0], setup.device), order[1]
         if shared:
             advance(setup, job, lambda *_: None, ranks)

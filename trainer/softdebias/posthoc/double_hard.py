@@ -22,7 +22,7 @@ def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, 
     """The top principal component whose removal lets a projection mix the classes best."""
     pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
     leanings = unit(vectors[pool]) @ class_directions(vectors[words.definitional]).T
-    rows, classes = most_leaning(leanings, min(WORDS_A_CLASS, len(pool) // (3 * leanings.shape[1])))
+    rows, classes = most_leaning(leanings, WORDS_A_CLASS)
     components = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1].T[::-1][:CANDIDATES]
 
     def accuracy_without(component: Matrix) -> float:

@@ -18,7 +18,7 @@ def inlp(vectors: Matrix, words: MatchedWords, rounds: int) -> Matrix:
     debiased = unit(vectors)
     pool = debiased[np.flatnonzero(words.debiased)[:POOL_WORDS]]
     leanings = pool @ class_directions(vectors[words.definitional]).T
-    rows, classes = most_leaning(leanings, min(WORDS_A_CLASS, len(pool) // (3 * leanings.shape[1])))
+    rows, classes = most_leaning(leanings, WORDS_A_CLASS)
     removed = classifier_directions(pool[rows].astype(np.float64), classes, rounds)
     debiased[words.debiased] = unit(project_out(debiased[words.debiased], removed))
     return debiased

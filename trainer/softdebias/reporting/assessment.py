@@ -50,12 +50,13 @@ def format_assessment(assessment: Assessment) -> str:
     weat = [_line(f"WEAT{both}", ["stat.", "effect", "p"] * len(columns))]
     weat += [line(f"  {name}", [f"weat/{name}/{part}" for part in parts]) for name in names]
     weat.append("Effect sizes use ddof 0. p is one-sided, by permutation. --json has RNSB too.")
-    residual = [_line(f"Residual bias{both}", ["score", "(ctrl)"] * len(columns))]
-    residual += [line(f"  {m.title}", [m.key, metrics.control_of(m).key]) for m in metrics.RESIDUAL]
-    source = (
-        "the baseline" if assessment.baseline else "these vectors: pass --baseline to learn more"
-    )
-    residual.append(wrap(f"Labels come from {source}. (ctrl): a random direction, projected out."))
+    residual = ["Residual bias, displacement and neighbour stability need --baseline."]
+    if assessment.baseline:
+        residual = [_line(f"Residual bias{both}", ["score", "(ctrl)"] * len(columns))]
+        residual += [
+            line(f"  {m.title}", [m.key, metrics.control_of(m).key]) for m in metrics.RESIDUAL
+        ]
+        residual.append("Labels come from the baseline. (ctrl): a random direction, projected out.")
 
     heading = f"{assessment.source}: {assessment.vocabulary_size:,} words"
     sections = [

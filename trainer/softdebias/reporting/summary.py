@@ -47,8 +47,10 @@ class Row:
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
     def estimate(self, key: str) -> Estimate | None:
-        forced = all(key in run.scores and run.scores[key].by_construction for run in self.runs)
-        return estimate(list(self.by_seed(key).values()), forced)
+        return estimate(list(self.by_seed(key).values()), self.is_forced(key))
+
+    def is_forced(self, key: str) -> bool:
+        return all(key in run.scores and run.scores[key].by_construction for run in self.runs)
 
     def mean(self, key: str) -> float | None:
         values = list(self.by_seed(key).values())
@@ -57,7 +59,8 @@ class Row:
     def difference_from(self, other: "Row", key: str) -> Estimate | None:
         """Paired by seed, which takes out the noise that the two share."""
         ours, theirs = self.by_seed(key), other.by_seed(key)
-        return estimate([value - theirs[seed] for seed, value in ours.items() if seed in theirs])
+        differences = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
+        return estimate(differences)
 
 
 def rows_of(variants: Sequence[Variant]) -> list[Row]:

@@ -66,8 +66,8 @@ def _main_table(results: Results) -> Table:
 
 def _residual_table(results: Results) -> Table | None:
     rows, metrics = rows_of(results.variants), residual_metrics()
-    ranked = standings(results)
-    if not ranked and all(row.estimate(metrics[0].key) is None for row in rows):
+    ranked = standings(results) if results.command == "sweep" else {}
+    if not ranked and rows[-1].estimate(metrics[0].key) is None:
         return None
     front = unbeaten(ranked)
     cells = {}
@@ -77,9 +77,8 @@ def _residual_table(results: Results) -> Table | None:
         if ranked:
             values = ranked[row.name].values.values() if row.name in ranked else (None, None)
             cells[name] += [cell(None if v is None else Estimate(v, None)) for v in values]
-    source = "another seed's baseline" if results.noise_floor else "the baseline"
     notes = [
-        f"Labels come from {source}. Chance accuracy is {1 / results.classes:.2g}.",
+        f"Labels come from another seed's baseline. Chance accuracy is {1 / results.classes:.2g}.",
         "(ctrl): the same test for a random direction, after projecting that direction out.",
         *(["+ no other variant has both less bias left and less quality lost."] if ranked else []),
         *_legend(rows, metrics),
@@ -101,9 +100,10 @@ def _differences_table(results: Results) -> Table | None:
     cells = {
         row.name: [difference(row, metric) for metric in metrics]
         for row in rows
-        if row.first.method == "soft"
+        if row.first.method == "soft" and all(run.scores for run in row.runs)
     }
     notes = ["~ no clear difference: the 95% interval of the paired differences includes 0."]
+    notes += [f"{m.title} is by construction for hard." for m in metrics if hard.is_forced(m.key)]
     return Table("Difference from hard debiasing", metrics, cells, notes)
 
 
@@ -112,6 +112,9 @@ def _legend(rows: list[Row], metrics: list[Metric]) -> list[str]:
     notes = legend([run.scores[m.key] for run in runs for m in metrics if m.key in run.scores])
     if len(rows[0].runs) > 1:
         notes.append(f"± 95% interval of the mean over {len(rows[0].runs)} seeds.")
+    for row in rows:
+        if diverged := sum(not run.scores for run in row.runs):
+            notes.append(f"{row.name} diverged in {diverged} of {len(row.runs)} seeds.")
     return notes
 
 

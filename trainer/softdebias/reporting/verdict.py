@@ -59,7 +59,7 @@ def standings(results: Results) -> dict[str, Standing]:
         ]
         changes = (row.difference_from(baseline, key) for key in QUALITY_KEYS)
         drops = [-change.mean for change in changes if change]
-        if shares:
+        if shares and all(run.scores for run in row.runs):  # one that ever diverged is no choice
             turned = row.difference_from(baseline, CONTROL_PAIRS.key)
             found[row.name] = Standing(
                 row, fmean(shares), max([0.0, *drops]), -turned.mean if turned else 0.0
@@ -129,7 +129,10 @@ def _against_hard(soft: Row, hard: Row) -> list[str]:
             continue
         if abs(difference.mean) >= ONE_SEED_THRESHOLD if one_seed else difference.is_clear_of_zero:
             outcome = "Better" if (difference.mean < 0) == metric.lower_is_better else "Worse"
-            outcomes[outcome].append(f"{metric.title} ({difference.mean:+.3f})")
+            forced = ", by construction" * (
+                soft.is_forced(metric.key) or hard.is_forced(metric.key)
+            )
+            outcomes[outcome].append(f"{metric.title} ({difference.mean:+.3f}{forced})")
         else:
             outcomes["No clear difference"].append(metric.title)
     caveat = (

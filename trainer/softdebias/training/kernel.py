@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from softdebias.training.batches import CENTRES, Blocks
 from softdebias.training.simd import LANES, add_scaled, load, prefetch, store, zeros
-from softdebias.training.skipgram import Model, SkipGram
+from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
@@ -26,7 +26,6 @@ Rates = tuple[Floats, Floats, np.float32]  # damping of inputs and of outputs, l
 
 MIN_DIM = LANES
 _TILE = 4
-_MIN_BLOCKS_A_THREAD = 16
 _SCATTER_LOOKAHEAD = 8
 
 Function = TypeVar("Function")
@@ -54,7 +53,7 @@ class FusedSkipGram(SkipGram):
             steps,
         )
         threads = torch.get_num_threads()
-        parts = min(threads, numba.config.NUMBA_NUM_THREADS, len(steps) // _MIN_BLOCKS_A_THREAD)
+        parts = min(threads, numba.config.NUMBA_NUM_THREADS, len(steps) // MIN_BLOCKS_A_THREAD)
         if parts <= 1:
             _descend(*arguments)
             return

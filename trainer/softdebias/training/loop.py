@@ -22,13 +22,13 @@ from softdebias.training.exchange import Exchange
 from softdebias.training.graphed import GraphedSkipGram
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.sampling import random_stream
-from softdebias.training.skipgram import Model, SkipGram
+from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
 from softdebias.training.swap import Swap
 
 if TYPE_CHECKING:
     from softdebias.config import Config
 
-BLOCKS_PER_STEP = {"cpu": 128, "cuda": 256}
+BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
 # A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
 UNDAMPED_OCCURRENCES = 8
 # A penalty passes over the whole vocabulary, so this keeps its cost a small share of the time.
@@ -36,6 +36,7 @@ STRIDE_TOKENS_PER_WORD = 5
 MIN_STRIDES = 100
 FINAL_RATE_SHARE = 0.004
 DIVERGED_LOSS_RATIO = 2
+DIVERGED_LENGTH = 1e15
 
 
 class Penalty(Protocol):
@@ -74,8 +75,7 @@ class Trainer:
         self._word_count = len(corpus.vocabulary)
         self._source = BlockSource(corpus, config, device, ranks)
         self._shard_count = config.epochs * self._source.shards_per_epoch
-        # In a small vocabulary, a large step would have nearly every row damped.
-        blocks_per_step = min(BLOCKS_PER_STEP[device.type], max(4, self._word_count // 128))
+        blocks_per_step = _blocks_per_step(self._word_count, device.type)
         self.skipgram = _choose_skipgram(config, blocks_per_step, device)
 
         kept = corpus.counts * self._source.keep
@@ -135,7 +135,7 @@ class Trainer:
                 start.seed, shard_number, stride, progress, start.tokens_trained + tokens
             )
             if progress >= until:
-                self._checked_loss(state, blocks, all_rows=True)
+                self._checked_loss(state, blocks)
             yield Statistics(loss, rate)
 
     def held_out_loss(self, model: Model) -> float | None:
@@ -146,20 +146,36 @@ class Trainer:
         total = sum(self.skipgram.loss(model, step) * step.token_count for step in steps)
         return float(total) / blocks.token_count
 
-    def _checked_loss(self, state: State, blocks: Blocks, all_rows: bool = False) -> float:
+    def _checked_loss(self, state: State, blocks: Blocks) -> float:
         first_step = blocks.slice(0, self.skipgram.blocks_per_step)
         loss = float(self.skipgram.loss(state.model, first_step))
-        if all_rows and not state.model.inputs.sum().isfinite():
-            loss = math.nan
         loss = self._ranks.total(loss) / self._ranks.size
         untrained = math.log(2) * (self._config.window + 1) * (self._config.negatives + 1)
         if not loss < DIVERGED_LOSS_RATIO * untrained:
-            raise DivergedError(
-                f"training diverged {state.position.progress:.0%} of the way through (loss "
-                f"{loss:.3g}), so its vectors were not written. Lower --learning-rate from "
-                f"{self._config.learning_rate:g}."
-            )
+            raise self._diverged(state, f"loss {loss:.3g}")
         return loss
+
+    def require_finite(self, state: State) -> None:
+        """A pass over all rows, which the loss of a few blocks does not see."""
+        lengths = state.model.inputs.norm() * state.model.outputs.norm()
+        if not lengths < DIVERGED_LENGTH:
+            raise self._diverged(state, "the vectors overflowed")
+
+    def _diverged(self, state: State, sign: str) -> DivergedError:
+        return DivergedError(
+            f"training diverged {state.position.progress:.0%} of the way through ({sign}), so its "
+            f"vectors were not written. Lower --learning-rate from {self._config.learning_rate:g}."
+        )
+
+
+def _blocks_per_step(word_count: int, device_type: str) -> int:
+    # In a small vocabulary, a large step would have nearly every row damped.
+    return min(BLOCKS_PER_STEP[device_type], max(4, word_count // 128))
+
+
+def most_threads(word_count: int) -> int:
+    """How many threads one training on a CPU can keep busy."""
+    return max(1, _blocks_per_step(word_count, "cpu") // MIN_BLOCKS_A_THREAD)
 
 
 def _choose_skipgram(config: Config, blocks_per_step: int, device: torch.device) -> SkipGram:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -11,6 +12,9 @@ import torch.distributed as distributed
 from torch import Tensor
 
 from softdebias.errors import SoftdebiasError
+
+# Long enough for another machine to tokenise a large corpus.
+PATIENCE = timedelta(hours=1)
 
 Item = TypeVar("Item")
 
@@ -78,7 +82,7 @@ def joined_ranks() -> Iterator[Ranks]:
         yield ALONE
         return
     try:
-        distributed.init_process_group("gloo")
+        distributed.init_process_group("gloo", timeout=PATIENCE)
     except (RuntimeError, ValueError) as error:
         raise LostRankError(
             f"cannot join the other ranks ({error}). Start every rank through torchrun."

@@ -8,6 +8,8 @@ from torch.nn.functional import softplus
 
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 
+MIN_BLOCKS_A_THREAD = 16
+
 
 @dataclass(frozen=True)
 class Model:

@@ -79,11 +79,18 @@ def _from_bare_list(text: str, path: Path, notes: list[str]) -> dict[str, Any]:
     rows = list_rows(text, path, notes)
     sizes = [len(cells if len(cells) > 1 else " ".join(cells).split()) for _, cells in rows]
     if len(rows) > 1 and (len(rows[0][1]) > 1 or set(sizes) == {2}):
-        notes.append(f"{path}: read as definitional pairs, scored on the built-in professions.")
+        notes.append(
+            f"{path}: read as definitional pairs, scored on the built-in professions. No other "
+            "word is exempt. For the built-in lists too, write a word set with `extends`."
+        )
         empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
         return empty | {"extends": BUILT_IN.stem, "definitional": as_groups(rows, path)}
     notes.append(f"{path}: read as the neutral words to score, with the built-in gender lists.")
-    return {"extends": BUILT_IN.stem, "neutral": as_words(rows, path)}
+    listed = tuple(as_words(rows, path))
+    neutral = _not_exempt(load_wordset(), listed)
+    if specific := sorted(set(listed) - set(neutral)):
+        notes.append(f"{path}: left out as gender-specific: {', '.join(specific)}.")
+    return {"extends": BUILT_IN.stem, "neutral": neutral}
 
 
 def _expand(key: str, value: Any, folder: Path, notes: list[str]) -> Any:

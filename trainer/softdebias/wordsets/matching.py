@@ -25,6 +25,7 @@ class MatchedTest:
     family: str
     sets: dict[str, Rows]
     listed: dict[str, int]
+    identities: str
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,9 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
         lists = {"x": test.x, "y": test.y, "a": test.a, "b": test.b}
         sets = {key: matcher.words(f"weat/{test.name}/{key}", lists[key]) for key in lists}
         listed = {key: len(set(words)) for key, words in lists.items()}
-        tests.append(MatchedTest(test.name, test.family or test.name, sets, listed))
+        tests.append(
+            MatchedTest(test.name, test.family or test.name, sets, listed, test.identities)
+        )
     return MatchedWords(
         wordset,
         vocabulary,

@@ -1,6 +1,6 @@
 """A word set: the lists that define an attribute."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
@@ -23,6 +23,7 @@ class WeatTest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     a: SomeWords
     b: SomeWords
     family: Label | None = None  # tests of one family are also reported as a mean
+    identities: Literal["ab", "xy"] = "ab"  # the sets that name the classes, for RNSB
 
 
 class SwapRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -1,0 +1,41 @@
+"""Files that earlier releases wrote still open. Never change what is under tests/stored."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from softdebias.config.loading import load_config
+from softdebias.wordsets.loading import load_wordset
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def test_a_config_and_a_word_set(stored):
+    config, words = load_config(stored / "sweep/config.toml"), load_wordset(stored / "words.toml")
+    assert (config.dim, config.lambdas, config.vary) == (8, (10,), {"decorrelation": (0, 5)})
+    assert (words.definitional[0], words.swap[0].to_at_phrase_end) == (("he", "she"), "him")
+    assert (words.weat[0].identities, words.names[1]) == ("xy", ("Mary",))
+
+
+@pytest.mark.parametrize("name", ["sweep", "study"])
+def test_results_give_a_report(cli, stored, name):
+    cli("report", stored / name)
+    record = json.loads(next((stored / name).glob("[rs][et]*.json")).read_text())
+    first = record["variants"][0] if name == "sweep" else record["embeddings"][0]["cumulative"][0]
+    assert f"{first['scores']['direct_bias']['value']:.3f}" in (stored / name / "report.html").read_text()
+
+
+def test_a_stopped_sweep_resumes_to_the_results_that_it_would_have_had(cli, stored):
+    def direct_bias():
+        variants = json.loads((stored / "sweep/results.json").read_text())["variants"]
+        return {run["name"]: run["scores"]["direct_bias"]["value"] for run in variants}
+
+    unbroken = direct_bias()
+    assert not (stored / "sweep/lambda-10_decorrelation-5").exists()
+    cli("sweep", stored / "corpus.txt", "--out", stored / "sweep", "--resume")
+    assert direct_bias() == pytest.approx(unbroken, abs=1e-3)
