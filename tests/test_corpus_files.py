@@ -95,7 +95,7 @@ ORDINARY = {
     "tab.tsv": table(["id", "text", "label"], "\t"),
     "unquoted.tsv": "".join(f'{n}\t"{line}\n' for n, line in enumerate(["text", *LINES]))
     .encode()
-    .replace(b'"text', b"text"),
+    .replace(b'0\t"text', b"id\ttext"),
     "one column.csv": ("text\n" + TEXT).encode(),
     "parquet": parquet(),
 }

@@ -27,7 +27,10 @@ def test_results_give_a_report(cli, stored, name):
     cli("report", stored / name)
     record = json.loads(next((stored / name).glob("[rs][et]*.json")).read_text())
     first = record["variants"][0] if name == "sweep" else record["embeddings"][0]["cumulative"][0]
-    assert f"{first['scores']['direct_bias']['value']:.3f}" in (stored / name / "report.html").read_text()
+    assert (
+        f"{first['scores']['direct_bias']['value']:.3f}"
+        in (stored / name / "report.html").read_text()
+    )
 
 
 def test_a_stopped_sweep_resumes_to_the_results_that_it_would_have_had(cli, stored):

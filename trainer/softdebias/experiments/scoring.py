@@ -19,7 +19,7 @@ from softdebias.results import BASELINE, HARD, Evaluation, Results, Score, Varia
 from softdebias.subspace import Matrix, overlap
 
 # Below this cosine, the final direction counts as having left the penalised one.
-SAME_DIRECTION = 0.99
+SAME_DIRECTION = 0.9999
 
 
 class Scoring:
@@ -127,7 +127,7 @@ class Scoring:
             apparent, true = map(evaluation.value, ("penalised/direct_bias", "direct_bias"))
             warning = (
                 f"{plan.name}, seed {plan.seed}: the final direction has left the penalised one "
-                f"(cosine {cosine:.2f})."
+                f"(cosine {cosine:.4f})."
             )
             if true is not None:
                 warning += (

@@ -1,35 +1,57 @@
 """Merging what several processes learnt from their own parts of the corpus."""
 
+import torch
+from torch import Tensor
+
 from softdebias.training.ranks import Ranks
 from softdebias.training.skipgram import Model
 
+# How far beyond their mean agreeing updates go. From 2 on, training can oscillate.
+OVERSHOOT = 1.5
+_FREQUENT_ROWS = 10_000
+
 
 class Exchange:
-    """Adds up updates that differ, and averages updates that agree.
+    """Adds up updates that differ, and holds back updates that agree.
 
     A rare word's updates come from different text, so averaging would starve it. A frequent
-    word's all correct the same error, so adding would overshoot. For each row, the sum is scaled
-    by (sum of squared lengths) / (squared length of the sum), at most 1: that is 1 for orthogonal
-    updates and 1 / ranks for equal ones, as in Adasum (Maleki et al. 2021).
+    word's all correct the same error, so adding would overshoot. Each row's sum is therefore
+    scaled by OVERSHOOT * (sum of squared lengths) / (squared length of the sum), at most 1.
+
+    Along the direction that all rows of the other table share, every rank corrects one error with
+    all of its rows. That part of an update is averaged.
     """
 
-    def __init__(self, model: Model, ranks: Ranks) -> None:
+    def __init__(self, model: Model, ranks: Ranks, frequencies: Model) -> None:
         self._agreed = model.clone()
         self._ranks = ranks
-
-    def merge(self, model: Model) -> None:
-        tables = zip(
-            (model.inputs, model.outputs), (self._agreed.inputs, self._agreed.outputs), strict=True
-        )
-        for table, agreed in tables:
-            update = table.sub_(agreed)
-            apart = update.norm(dim=1).square_()
-            self._ranks.add_up(update)
-            self._ranks.add_up(apart)
-            scale = (apart / update.norm(dim=1).square_().clamp_(min=1e-30)).clamp_(max=1)
-            update.mul_(scale[:, None]).add_(agreed)
+        self._frequencies = frequencies
 
     def remember(self, model: Model) -> None:
         """Call when all ranks hold the same model, before they train apart."""
         self._agreed.inputs.copy_(model.inputs)
         self._agreed.outputs.copy_(model.outputs)
+
+    def merge(self, model: Model) -> None:
+        agreed, frequencies = self._agreed, self._frequencies
+        self._merge(model.inputs, agreed.inputs, _shared(agreed.outputs, frequencies.outputs))
+        self._merge(model.outputs, agreed.outputs, _shared(agreed.inputs, frequencies.inputs))
+
+    def _merge(self, table: Tensor, agreed: Tensor, shared: Tensor) -> None:
+        update = table.sub_(agreed)
+        along = update @ shared
+        update.addr_(along, shared, alpha=-1)
+        sums = torch.stack([along, update.norm(dim=1).square_()])
+        self._ranks.add_up(update)
+        self._ranks.add_up(sums)
+        along, apart = sums
+        together = update.norm(dim=1).square_().clamp_(min=1e-30)
+        update.mul_((OVERSHOOT * apart / together).clamp_(max=1)[:, None])
+        update.addr_(along / self._ranks.size, shared).add_(agreed)
+
+
+def _shared(table: Tensor, frequencies: Tensor) -> Tensor:
+    rows = table[:_FREQUENT_ROWS].nan_to_num(0, 0, 0).double()  # the loop reports a divergence
+    moments = (rows * frequencies[:_FREQUENT_ROWS, None]).T @ rows
+    direction: Tensor = torch.linalg.eigh(moments)[1][:, -1].to(table.dtype)
+    return direction

@@ -89,9 +89,12 @@ class Trainer:
         # How often each row occurs for each token trained.
         as_input = kept / kept.sum()
         as_output = as_input + self._source.noise * SHARED_NEGATIVES / CENTRES
-        occurrences = np.array([as_input, as_output]) * blocks_per_step * CENTRES
-        damping = 1 / np.maximum(1, occurrences / UNDAMPED_OCCURRENCES)
-        self.damping = Model(*torch.tensor(damping, dtype=torch.float32, device=device))
+        frequencies = np.array([as_input, as_output])
+        damping = 1 / np.maximum(1, frequencies * blocks_per_step * CENTRES / UNDAMPED_OCCURRENCES)
+        self._frequencies, self.damping = (
+            Model(*torch.tensor(rows, dtype=torch.float32, device=device))
+            for rows in (frequencies, damping)
+        )
 
     def initial_state(self, seed: int) -> State:
         shape = (self._word_count, self._config.dim)
@@ -108,7 +111,9 @@ class Trainer:
         until: float = 1.0,
     ) -> Iterator[Statistics]:
         """Advance `state` to `until`, a share of the whole run."""
-        exchange = Exchange(state.model, self._ranks) if self._ranks.size > 1 else None
+        exchange = None
+        if self._ranks.size > 1:
+            exchange = Exchange(state.model, self._ranks, self._frequencies)
         strides, shard = self._strides_per_shard, None
         while (start := state.position).progress < until:
             done = start.shard * strides + start.stride + 1
