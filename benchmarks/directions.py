@@ -3,21 +3,9 @@
 import tempfile
 from itertools import product
 
-import numpy as np
-
 import softdebias
 from harness import corpus_parser, print_table, trained_variant
 from softdebias.results import QUALITY_KEYS
-from softdebias.subspace import fit_subspace, unit
-from softdebias.wordsets.loading import load_wordset
-
-
-def bias_by_control_pairs(vectors):
-    """Direct bias against a direction from pairs that training never used."""
-    words = load_wordset()
-    pairs = np.array([vectors[list(p)] for p in words.control if all(w in vectors for w in p)])
-    neutral = unit(vectors[[word for word in words.neutral if word in vectors]])
-    return float(np.abs(neutral @ fit_subspace(pairs).components[0]).mean())
 
 
 def main():
@@ -43,16 +31,12 @@ def main():
     rows = []
     for name, options in runs.items():
         with tempfile.TemporaryDirectory() as out:
-            vectors = softdebias.train(arguments.corpus, out, epochs=arguments.epochs, **options)
+            softdebias.train(arguments.corpus, out, epochs=arguments.epochs, **options)
             run = trained_variant(out)
-        bias = [
-            run.get("penalised/direct_bias", ""),
-            run["direct_bias"],
-            bias_by_control_pairs(vectors),
-        ]
-        others = ("weat_mean/terms/gap", "control_pairs", *QUALITY_KEYS)
-        rows.append([name, *bias, *(run[key] for key in others)])
-    header = ["Direction", "Penalised", "Own", "Control", "Terms gap", "Control pairs"]
+        bias = ("direct_bias", "weat_mean/terms/gap", "weat_mean/names/gap")
+        scores = (run[key] for key in (*bias, "control_pairs", *QUALITY_KEYS))
+        rows.append([name, run.get("penalised/direct_bias", ""), *scores])
+    header = ["Direction", "Penalised", "Own", "Terms gap", "Names gap", "Control pairs"]
     print_table([*header, "WordSim", "SimLex", "Analogies"], rows)
 
 

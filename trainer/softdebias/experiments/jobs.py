@@ -45,7 +45,13 @@ def branch(setup: Setup, plan: Plan, state: State, history: History) -> Job:
     """A variant's start, from the warm-up's end."""
     config, warm = plan.config, state.model.inputs.cpu().numpy()
     if plan.restarts:
-        state, history = first_state(setup, plan.seed), History(seconds=history.seconds)
+        fresh = first_state(setup, plan.seed)
+        if config.lambda_ and (config.direction == "tracked" or config.hold_pairs):
+            # The pairs carry the warm-up's axis over, so that the attribute forms along it again.
+            pairs = torch.from_numpy(setup.words.disjoint_groups())
+            fresh.model.inputs[pairs] = state.model.inputs[pairs]
+            fresh.model.outputs[pairs] = state.model.outputs[pairs]
+        state, history = fresh, History(seconds=history.seconds)
     job = Job(plan, state, history)
     if config.lambda_:
         own = fit_subspace(warm[setup.words.definitional]).top(setup.k)
