@@ -8,7 +8,8 @@ import sys
 import pytest
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+FLAGS += ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for the projector
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url):
     names = list(dict.fromkeys(name for name, _ in sweep.variants))
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
         page = browser.new_page(viewport={"width": 1800, "height": 1100})
 
         page.goto(f"{tensorboard_url}#text")
@@ -49,6 +50,7 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url):
         page.goto(f"{tensorboard_url}#images")
         expect(page.get_by_text("comparison/metrics-against-lambda").first).to_be_visible()
         page.goto(f"{tensorboard_url}#projector")
+        page.reload()  # TensorBoard looks for embeddings only after the first visit
         expect(
             page.frame_locator("iframe").get_by_text(f"{len(names)} tensors found")
         ).to_be_visible()

@@ -153,5 +153,5 @@ def test_the_study_gives_figures_tables_and_runs_for_each_embedding(
     with (tmp_path / "tables/spectrum.csv").open(encoding="utf-8-sig") as table:
         assert float(next(csv.DictReader(table))["share"]) == planted["explained_variance"][0]
     events = EventAccumulator(str(tmp_path / "summary/1-planted.bin/single")).Reload()
-    assert [event.value for event in events.Scalars("bias/direct")] == pytest.approx(bias)
+    assert [event.value for event in events.Scalars("bias/direct")] == pytest.approx(bias, abs=1e-6)
     assert "would be overwritten" in cli("analyze", vectors_file, "--out", tmp_path, code=2).err

@@ -67,7 +67,7 @@ def test_tensorboard_has_the_curves_and_ends_on_the_results(sweep):
     for (name, seed), variant in sweep.variants.items():
         events = events_of(sweep.out / name / f"seed-{seed}")
         bias = events.Scalars("bias/direct")
-        assert bias[-1].value == pytest.approx(variant["scores"]["direct_bias"]["value"])
+        assert bias[-1].value == pytest.approx(variant["scores"]["direct_bias"]["value"], abs=1e-6)
         if "lambda" in name:
             loss = events.Scalars("training/loss")
             assert len(bias) > 10

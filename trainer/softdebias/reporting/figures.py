@@ -84,7 +84,7 @@ def _draw_against_lambda(panel: Axes, metric: Metric, rows: list[Row]) -> None:
     for index, row in enumerate(sorted(posthoc, key=lambda row: row.name != HARD)):
         if (mean := row.mean(metric.key)) is not None:
             colour, dash = COLOURS[-1 - index % len(COLOURS)], DASHES[index % len(DASHES)]
-            panel.axhline(mean, color=colour, linestyle=dash, linewidth=1.3, label=row.name)
+            panel.axhline(mean, color=colour, linestyle=dash, linewidth=1.8, label=row.name)
     panel.set_xticks(range(len(lambdas)), [f"{value:g}" for value in lambdas])
     panel.ticklabel_format(axis="y", useOffset=False)
     better = "lower" if metric.lower_is_better else "higher"

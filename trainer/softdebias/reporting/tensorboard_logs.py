@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +16,8 @@ from torch.utils.tensorboard import SummaryWriter
 from softdebias.reporting import metrics
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.summary import score_keys
-from softdebias.reporting.tables import Table, run_tables
+from softdebias.reporting.tables import run_tables
+from softdebias.reporting.terminal import format_table
 from softdebias.reporting.verdict import standings, verdict
 from softdebias.results import QUALITY_KEYS, Point, Results, Scores, Study, Variant
 from softdebias.subspace import Matrix
@@ -42,7 +44,7 @@ def tag_of(key: str) -> str:
     if group == "weat_mean":
         return f"bias/weat_{rest.replace('/', '_')}"
     if group == "residual":
-        return f"bias/{rest}"
+        return f"bias_residual/{rest}"
     return _TAGS.get(key, f"z_details/{key}")
 
 
@@ -142,9 +144,12 @@ class SummaryLog(_Log):
             }
         )
         self.add_figures(figures)
-        sections = ["\n\n".join(map(markdown_text, verdict(results) + results.warnings))]
-        sections += [_markdown_table(table) for table in reversed(run_tables(results))]
-        self._writer.add_text("comparison", "\n\n".join(sections), 0)
+        sentences = verdict(results) + results.warnings
+        self._writer.add_text("comparison/1_verdict", "\n\n".join(map(markdown_text, sentences)), 0)
+        # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
+        for number, table in enumerate(reversed(run_tables(results)), 2):
+            tag = f"comparison/{number}_{table.title.lower().replace(' ', '_')}"
+            self._writer.add_text(tag, textwrap.indent(format_table(table), "    "), 0)
 
 
 def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
@@ -161,7 +166,11 @@ def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
 
 
 def _defined(scores: Scores) -> dict[str, float]:
-    return {key: score.value for key, score in scores.items() if score.value is not None}
+    return {
+        key: round(score.value, 6) if score.by_construction else score.value
+        for key, score in scores.items()
+        if score.value is not None
+    }
 
 
 def _varied(results: Results) -> list[str]:
@@ -170,12 +179,3 @@ def _varied(results: Results) -> list[str]:
 
 def _exactly(tag: str) -> str:
     return "".join(c if c.isalnum() or c in "_/" else "." for c in tag) + "$"
-
-
-def _markdown_table(table: Table) -> str:
-    rows = [["Variant", *(metric.title for metric in table.metrics)]]
-    rows += [[name, *(f"{c.text} {c.margin}" for c in cells)] for name, cells in table.rows.items()]
-    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
-    lines.insert(1, "|---" * len(rows[0]) + "|")
-    notes = "\n\n".join(map(markdown_text, table.notes))
-    return f"### {table.title}\n\n" + "\n".join(lines) + f"\n\n{notes}"
