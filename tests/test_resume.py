@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -17,6 +18,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from softdebias.experiments import jobs, scheduler
 from softdebias.experiments.folder import RunFolder
 from softdebias.experiments.identity import stored_config, widened
+from softdebias.reporting.tensorboard_logs import CurveLog
+from softdebias.results import Point
 from synthetic import QUICK
 
 FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
@@ -103,6 +106,19 @@ def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
     assert vectors(out) == vectors(tmp_path / "unbroken")
     assert curves(out) == curves(tmp_path / "unbroken")
     assert not list(out.rglob("*.partial"))
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_disk_that_fills_under_tensorboard_gives_an_error_and_no_traceback(tmp_path):
+    limits, threads = resource.getrlimit(resource.RLIMIT_FSIZE), set(threading.enumerate())
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"), CurveLog(tmp_path) as log:
+            log.extend([Point(step, {"loss": 1.0}) for step in range(1000)])
+        for writer in set(threading.enumerate()) - threads:
+            writer.join(5)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 @pytest.mark.parametrize("seconds", [jobs.LEG_SECONDS, 0])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from gensim.models import KeyedVectors
 
@@ -39,7 +39,7 @@ def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[st
 def _line_of(sentence: object) -> str:
     if isinstance(sentence, str):
         return sentence
-    tokens = list(sentence) if isinstance(sentence, Iterable) else [sentence]
+    tokens: list[Any] = list(sentence) if isinstance(sentence, Iterable) else [sentence]
     if not all(isinstance(token, str) for token in tokens):
         raise InputError("corpus", f"a sentence must be text or a list of words: {tokens[:5]}")
     return " ".join("_".join(token.split()) for token in tokens)

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.image import imread
 from tensorboard.plugins.hparams import summary_v2 as hparams
-from torch.utils.tensorboard import SummaryWriter
 
 from softdebias.reporting import metrics
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
+from softdebias.reporting.event_writer import PREFIX, EventWriter
 from softdebias.reporting.summary import score_keys
 from softdebias.reporting.tables import run_tables
 from softdebias.reporting.terminal import format_table
@@ -52,9 +52,9 @@ class _Log:
     """A run's events. Opening it replaces earlier ones, so a resumed run has clean curves."""
 
     def __init__(self, folder: Path) -> None:
-        for stale in folder.glob("events.out.tfevents.*"):
+        for stale in folder.glob(f"{PREFIX}*"):
             stale.unlink()
-        self._writer = SummaryWriter(str(folder))
+        self._writer = EventWriter(folder)
 
     def __enter__(self) -> Self:
         return self
@@ -63,10 +63,10 @@ class _Log:
         self.close()
 
     def close(self) -> None:
-        self._writer.close()
+        self._writer.events.close()
 
     def _add_summary(self, summary: Any) -> None:
-        self._writer._get_file_writer().add_summary(summary)
+        self._writer.events.add_summary(summary)
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
         for key, value in values.items():
@@ -80,7 +80,7 @@ class CurveLog(_Log):
         for point in points[self._points_written :]:
             self.add_values(point.tokens_seen, point.values)
         self._points_written = len(points)
-        self._writer.flush()
+        self._writer.events.flush()
 
     def finish(self, variant: Variant, results: Results, last_step: int) -> None:
         values = _defined(variant.scores)
