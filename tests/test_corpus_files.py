@@ -101,6 +101,7 @@ ORDINARY = {
 }
 DAMAGED = {
     "latin-1": (b"ok\n" + TEXT.encode("latin-1"), "line 2: this is not UTF-8 text.*--encoding"),
+    "late latin-1": (b"ok\n" * 5000 + b"caf\xe9\nok\n", "line 5001: this is not UTF-8"),
     "utf-16 without a mark": (TEXT.encode("utf-16-le"), "line 1: .*utf-16-le"),
     "cut gzip": (gzip.compress(TEXT.encode())[:-12], "damaged or cut off"),
     "cut xz": (lzma.compress(TEXT.encode())[:-12], "damaged or cut off"),

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from softdebias import tokenizer
 from softdebias.config import Config
 from softdebias.corpus import cache, encoding, formats
+from softdebias.corpus.pieces import Pieces
 from softdebias.tokenizer import Tokenizer
 
 
@@ -52,6 +53,7 @@ def test_counting_in_small_generations_equals_counting_at_once(
 ):
     monkeypatch.setattr(encoding, "GENERATION_SIZE", 5)
     monkeypatch.setattr(encoding, "BATCH_CHARACTERS", 10)
+    monkeypatch.setattr(formats, "PART_LENGTH", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
     counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
@@ -65,8 +67,18 @@ def test_counting_in_small_generations_equals_counting_at_once(
     )
 
 
+@given(st.lists(st.lists(st.sampled_from(b"ab\0\xff  "), max_size=400).map(bytes), max_size=6))
+def test_pieces_are_numbered_as_a_dictionary_would(texts):
+    pieces, numbers = Pieces(), {}
+    for text in texts:
+        known = len(numbers)
+        expected = [numbers.setdefault(piece, len(numbers)) for piece in text.split()]
+        found, new = pieces.number(text)
+        assert (found.tolist(), new) == (expected, list(numbers)[known:])
+
+
 def test_a_corpus_on_one_line_loses_and_splits_no_token(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_TOKEN_LENGTH", 50)
+    monkeypatch.setattr(formats, "PART_LENGTH", 50)
     words = [f"wörd{n * 7919 % 1000}" for n in range(30_000)]
     (tmp_path / "text").write_text(" ".join(words))
     assert words_in(load(tmp_path / "text")) == words

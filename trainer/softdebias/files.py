@@ -113,18 +113,21 @@ def numbered_lines(
     stream: IO[bytes],
     source: Source,
     encoding: str | None = None,
-    max_length: int = -1,
+    part_length: int | None = None,
     mend: str = "Save the file as UTF-8.",
 ) -> Iterator[tuple[int, str]]:
-    """Lines with their newline. One over `max_length` comes in several parts."""
-    number, text = 1, decode(stream, encoding)
+    """Lines with their newline, or parts of `part_length` with the number of their first line."""
+    number, text, part = 1, decode(stream, encoding), ""
     try:
-        while line := text.readline(max_length):
-            if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+        while part := text.read(part_length) if part_length else text.readline():
+            if "\0" in part:
                 raise UnicodeError
-            yield number, line
-            number += line.endswith("\n")
+            if not part.isascii():
+                part.encode()  # fails on bytes that were not decoded
+            yield number, part
+            number, part = number + part.count("\n"), ""
     except UnicodeError:
+        number += _UNDECODED.split(part)[0].count("\n")
         name = text.encoding.removesuffix("-sig").upper()
         raise InputError(source, f"this is not {name} text. {mend}", number) from None
 

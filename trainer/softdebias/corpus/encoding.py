@@ -1,13 +1,14 @@
 """The one pass over the text: number the words as they come, and count them."""
 
 import sqlite3
-import struct
 import tempfile
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from softdebias.corpus.pieces import Pieces, expand
 from softdebias.corpus.tokens import BOUNDARY, Tokens
 from softdebias.tokenizer import Tokenizer
 
@@ -16,25 +17,29 @@ GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
 _CHUNK_TOKENS = 1 << 22
 _RARE = BOUNDARY - 1
+_LINE_END = b" \0 "
 
 
-class _PieceCodes(dict[bytes, bytes]):
-    """Packed word numbers for each piece of text between spaces.
-
-    Pieces repeat, so the tokenizer runs about once for each distinct one.
-    """
+class _Numbering:
+    """Word numbers for text. Pieces repeat, so the tokenizer runs once for each distinct one."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        super().__init__({b"\0": struct.pack("i", BOUNDARY)})
         self._tokenizer = tokenizer
-        self.numbers: dict[str, int] = {}
+        self._pieces = Pieces()
+        self._pieces.number(_LINE_END)
+        self._piece_words, self._piece_starts = array("i", [BOUNDARY]), array("q", [0, 1])
+        self.words: dict[str, int] = {}
 
-    def __missing__(self, piece: bytes) -> bytes:
-        code = b""
-        for word in self._tokenizer(piece.decode()):
-            code += struct.pack("i", self.numbers.setdefault(word, len(self.numbers)))
-        self[piece] = code
-        return code
+    def __len__(self) -> int:
+        return max(len(self._pieces), len(self.words))
+
+    def __call__(self, text: bytes) -> Tokens:
+        pieces, new = self._pieces.number(text.replace(b"\n", _LINE_END))
+        for piece in new:
+            for word in self._tokenizer(piece.decode()):
+                self._piece_words.append(self.words.setdefault(word, len(self.words)))
+            self._piece_starts.append(len(self._piece_words))
+        return expand(pieces, np.asarray(self._piece_starts), np.asarray(self._piece_words))
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
@@ -54,7 +59,7 @@ class Encoder:
     def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
         self._tokenizer = tokenizer
         self._table = tokenizer.ascii_table()
-        self._codes = _PieceCodes(tokenizer)
+        self._numbering = _Numbering(tokenizer)
         self._numbered = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         self._seen = sqlite3.connect(scratch / "words.sqlite")
         self._seen.executescript(
@@ -70,9 +75,8 @@ class Encoder:
         self._seen.close()
 
     def add(self, batch: bytes) -> None:
-        pieces = batch.translate(self._table).replace(b"\n", b" \0 ").split()
-        self._numbered.write(b"".join(map(self._codes.__getitem__, pieces)))
-        if max(len(self._codes), len(self._codes.numbers)) >= GENERATION_SIZE:
+        self._numbered.write(self._numbering(batch.translate(self._table)).data)
+        if len(self._numbering) >= GENERATION_SIZE:
             self._end_generation()
 
     def frequent_words(self, min_count: int) -> list[tuple[str, int]]:
@@ -101,7 +105,7 @@ class Encoder:
 
     def _end_generation(self) -> None:
         end = self._numbered.tell()
-        token_count, words = (end - self._generation_start) // 4, self._codes.numbers
+        token_count, words = (end - self._generation_start) // 4, self._numbering.words
         self._numbered.seek(self._generation_start)
         counts = np.zeros(len(words), dtype=np.int64)
         for numbers in self._read(token_count):
@@ -111,7 +115,7 @@ class Encoder:
         )
         self._generations.append((token_count, len(words)))
         self.tokens_read += int(counts.sum())
-        self._generation_start, self._codes = end, _PieceCodes(self._tokenizer)
+        self._generation_start, self._numbering = end, _Numbering(self._tokenizer)
 
     def _read(self, count: int) -> Iterator[Tokens]:
         for start in range(0, count, _CHUNK_TOKENS):

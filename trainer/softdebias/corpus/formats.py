@@ -20,6 +20,7 @@ from softdebias.files import (
 
 MAX_TOKEN_LENGTH = 1_000_000
 OPENING_BYTES = 4096
+PART_LENGTH = 8192
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
@@ -76,11 +77,8 @@ class Reading:
 
     def _plain_text(self, stream: IO[bytes], name: str) -> Iterator[str]:
         unfinished = ""
-        parts = numbered_lines(stream, name, self.encoding, MAX_TOKEN_LENGTH, _ENCODING_MEND)
+        parts = numbered_lines(stream, name, self.encoding, PART_LENGTH, _ENCODING_MEND)
         for number, part in parts:
-            if not unfinished and part[-1].isspace():
-                yield part
-                continue
             part = unfinished + part
             if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN_LENGTH:
                 problem = (
