@@ -15,7 +15,7 @@ from softdebias.tokenizer import Tokenizer
 # Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
 GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
-_CHUNK_TOKENS = 1 << 22
+_CHUNK_TOKENS = 1 << 18
 _RARE = BOUNDARY - 1
 _LINE_END = b" \0 "
 
@@ -25,6 +25,7 @@ class _Numbering:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
+        self._table = tokenizer.ascii_table()
         self._pieces = Pieces()
         self._pieces.number(_LINE_END)
         self._piece_words, self._piece_starts = array("i", [BOUNDARY]), array("q", [0, 1])
@@ -34,9 +35,10 @@ class _Numbering:
         return max(len(self._pieces), len(self.words))
 
     def __call__(self, text: bytes) -> Tokens:
-        pieces, new = self._pieces.number(text.replace(b"\n", _LINE_END))
+        pieces, new = self._pieces.number(text.translate(self._table).replace(b"\n", _LINE_END))
         for piece in new:
-            for word in self._tokenizer(piece.decode()):
+            # The ASCII table has left nothing to do for letters and digits.
+            for word in [piece.decode()] if piece.isalnum() else self._tokenizer(piece.decode()):
                 self._piece_words.append(self.words.setdefault(word, len(self.words)))
             self._piece_starts.append(len(self._piece_words))
         return expand(pieces, np.asarray(self._piece_starts), np.asarray(self._piece_words))
@@ -58,7 +60,6 @@ class Encoder:
 
     def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
         self._tokenizer = tokenizer
-        self._table = tokenizer.ascii_table()
         self._numbering = _Numbering(tokenizer)
         self._numbered = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         self._seen = sqlite3.connect(scratch / "words.sqlite")
@@ -75,7 +76,7 @@ class Encoder:
         self._seen.close()
 
     def add(self, batch: bytes) -> None:
-        self._numbered.write(self._numbering(batch.translate(self._table)).data)
+        self._numbered.write(self._numbering(batch).data)
         if len(self._numbering) >= GENERATION_SIZE:
             self._end_generation()
 
