@@ -110,6 +110,8 @@ DAMAGED = {
     "cut jsonl": (jsonl("text")[:-3], "line 3: this is not one whole JSON object"),
     "json array": (json.dumps([{"text": "a"}], indent=1).encode(), "line 1: .*one object a line"),
     "two text fields": (b'{"q": "a b c d e", "a": "f g h i j"}', "--text-field: q, a"),
+    "jsonl under a comment": (b'# exported\n{"text": "a"}', "line 1: this is not one whole JSON"),
+    "stray nul": (b"a\nb\0c", "line 2: .*NUL character"),
     "field goes missing": (b'{"text": "a"}\n{"txt": "b"}', "line 2: this record has no field"),
     "ragged.csv": (b"id,text\n1,a\n2,b\n3,c, d\n", "line 4: this row has 3 cells"),
     "open quote.csv": (b'id,text\n1,"a\n2,b\n', "line 2: a quotation mark"),

@@ -68,6 +68,13 @@ def test_the_verdict_follows_the_numbers_and_the_budget(results):
     assert any(sentence.startswith("Worse: WordSim-353") for sentence in verdict(results))
 
 
+def test_the_verdict_names_the_preset_only_when_the_plain_penalty_loses(results):
+    assert "thorough" not in verdict(results)[-1]
+    results.variants[:] = [run for run in results.variants if run.name != "lambda-10"]
+    assert verdict(results)[0].startswith("Least biased within a quality budget of 0.01: hard")
+    assert "--preset thorough" in verdict(results)[-1]
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()

@@ -29,6 +29,7 @@ PAIR_LISTS = {
     ";;\r\nman;woman;\r\nfiancé;fiancée;\r\n",
     "header": 'word1,word2\n"he", "she"\nman, woman\nfiancé, fiancée\n',
     "numbered": "id,a,b\n1,he,she\n2,man,woman\n3,fiancé,fiancée\n",
+    "labelled": "A,B,Status\nhe,she,checked\nman,woman,checked\nfiancé,fiancée,checked\n",
     "json": json.dumps(PAIRS),
 }
 JOB_LISTS = {
@@ -36,6 +37,7 @@ JOB_LISTS = {
     "one line": "nurse, police officer, pilot\n",
     "title and header": "Jobs to score\n\nprofession\nnurse\npolice officer\npilot\n",
     "ratings": "title;rating\nnurse;-0,9\npolice officer;0,5\npilot;0,7\n",
+    "labelled": "work,nurse\nwork,police officer\nwork,pilot\n",
     "json": json.dumps(JOBS),
     "json with ratings": json.dumps([[job, 0.5] for job in JOBS]),
 }

@@ -129,7 +129,8 @@ def numbered_lines(
     except UnicodeError:
         number += _UNDECODED.split(part)[0].count("\n")
         name = text.encoding.removesuffix("-sig").upper()
-        raise InputError(source, f"this is not {name} text. {mend}", number) from None
+        stray = ", or it has a stray NUL character to remove" * ("\0" in part)
+        raise InputError(source, f"this is not {name} text{stray}. {mend}", number) from None
 
 
 def read_lines(path: Path) -> list[tuple[int, str]]:

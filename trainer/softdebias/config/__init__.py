@@ -40,7 +40,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     words: Annotated[str | None, _help("word-set file (default: English gender)")] = None
 
     preset: Annotated[
-        Literal["plain", "thorough"], _help("thorough also removes the bias that projection leaves")
+        Literal["plain", "thorough"], _help("thorough also cuts the bias that projection leaves")
     ] = "plain"
 
     encoding: Annotated[str | None, _help("the corpus's encoding (default: UTF-8)")] = None

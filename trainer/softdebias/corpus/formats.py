@@ -27,7 +27,7 @@ _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
 _TABLE_HEADER = re.compile(r'[\w"]*([,;\t][\w"]*)+\n')
 _WIKIPEDIA = re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 _MARKUP = re.compile(r"<(!doctype\s|html[\s>]|\?xml\s)|\{\\rtf", re.IGNORECASE)
-_JSON = re.compile(r'\{\s*"|\[\s*(\{\s*"|"[^\n]*",\s*")')
+_JSON = re.compile(r'((#|//|```).*\n\s*)*+(\{\s*"|\[\s*(\{\s*"|"[^\n]*",\s*"))')
 _NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x28\xb5\x2f\xfd|.{257}ustar\W", re.S)
 
 

@@ -107,7 +107,10 @@ def verdict(results: Results) -> list[str]:
         return [*sentences, "No soft-debiased variant stays within the budget."]
     if trained[0] is not best:
         sentences.append(f"Among the soft variants: {_describe(trained[0])}.")
-    return sentences + _against_hard(trained[0].row, ranked[HARD].row)
+    sentences += _against_hard(trained[0].row, ranked[HARD].row)
+    if trained[0] is not best and not any(variant.options for variant in results.variants):
+        sentences.append("To also cut the bias that the penalty leaves, try --preset thorough.")
+    return sentences
 
 
 def _describe(standing: Standing) -> str:

@@ -15,10 +15,11 @@ _WORD_HEADING = re.compile(
     re.IGNORECASE,
 )
 _TITLE_ROWS = 5
+_LABEL_ROWS = 3
 
 
 def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
-    """The rows' words, without titles, the header and columns of numbers."""
+    """The rows' words, without titles, the header, and columns of numbers or of one label."""
     if text.lstrip().startswith("["):
         return _json_rows(text, path)
     lines = ("\n" if line.lstrip().startswith("#") else line for line in text.splitlines(True))
@@ -36,6 +37,11 @@ def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
         for index in range(width)
         if any(cells[index] and not is_numeric(cells[index]) for _, cells in table)
     ]
+    for index in columns[::-1]:
+        label, *others = {cells[index] for _, cells in table}
+        if not others and len(table) >= _LABEL_ROWS and len(columns) > 1:
+            notes.append(f"{path}: column {index + 1} is left out: every row says {label!r}")
+            columns.remove(index)
     return [(number, [cells[i] for i in columns if cells[i]]) for number, cells in table]
 
 
