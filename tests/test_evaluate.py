@@ -70,6 +70,16 @@ def test_a_missing_word_is_reported_and_not_scored(cli, tmp_path):
     assert report["vectors"]["scores"]["direct_bias"]["value"] == pytest.approx(mean, abs=1e-5)
 
 
+def test_the_text_marks_what_hard_debiasing_forces(cli, vectors_file, tmp_path):
+    cli("debias", vectors_file, "--method", "hard", "--out", tmp_path / "hard.bin")
+    before, after = (cli("evaluate", path).out for path in (vectors_file, tmp_path / "hard.bin"))
+    for forced in ("Direct bias 0*", "(cosine) 1*"):
+        assert forced in after
+        assert forced not in before
+    assert "Most biased" in before
+    assert "Most biased" not in after
+
+
 def test_too_little_coverage_is_undefined_with_a_reason(cli, tmp_path):
     dropped = {*BUILT_IN.neutral[2:], *BUILT_IN.weat[0].x[:5], *(f"w{n}" for n in range(500))}
     scores = evaluate_without(cli, tmp_path, dropped)["vectors"]["scores"]

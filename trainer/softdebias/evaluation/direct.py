@@ -6,7 +6,14 @@ import numpy as np
 
 from softdebias.evaluation.space import ZERO, Space
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import Matrix, class_directions, fit_subspace, group_deviations, overlap
+from softdebias.subspace import (
+    Matrix,
+    class_directions,
+    fit_subspace,
+    group_deviations,
+    overlap,
+    project_out,
+)
 from softdebias.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
@@ -71,4 +78,7 @@ def direction_firmness(space: Space) -> Score:
         return undefined("one pair cannot be resampled")
     resamples = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
     bases = (fit_subspace(groups[resample]).top(space.words.rank) for resample in resamples)
-    return Score(float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05)))
+    cosine = float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05))
+    # Equalized pairs differ along the direction alone.
+    equalized = np.abs(project_out(group_deviations(groups), space.basis)).max() < ZERO
+    return Score(cosine, by_construction=bool(equalized))

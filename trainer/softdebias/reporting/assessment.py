@@ -27,9 +27,9 @@ def format_assessment(assessment: Assessment) -> str:
     shown: list[Score] = []
 
     def line(title: str, keys: Iterable[str]) -> str:
-        scores = [evaluation.scores[key] for evaluation in evaluations for key in keys]
-        shown.extend(scores)
-        return _line(title, (score_cell(score).text for score in scores))
+        scores = [(key, evaluation.scores[key]) for evaluation in evaluations for key in keys]
+        shown.extend(score for _, score in scores)
+        return _line(title, (_text(key, score) for key, score in scores))
 
     single = [_line("", columns)]
     for key, score in assessment.vectors.scores.items():
@@ -69,15 +69,19 @@ def format_assessment(assessment: Assessment) -> str:
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
+def _text(key: str, score: Score) -> str:
+    text = score_cell(score).text
+    return "<0.001" if key.endswith("/p_value") and text == "0.000" else text
+
+
 def _line(title: str, cells: Iterable[str]) -> str:
     return title.ljust(_TITLE_WIDTH) + "".join(cell.rjust(9) for cell in cells)
 
 
 def _word_lines(evaluation: Evaluation) -> list[str]:
     words = evaluation.words
-    rankings = {
-        "Most biased": sorted(((w, s.bias) for w, s in words.items()), key=lambda p: -abs(p[1]))
-    }
+    leaning = [(word, score.bias) for word, score in words.items() if round(score.bias, 2)]
+    rankings = {"Most biased": sorted(leaning, key=lambda pair: -abs(pair[1]))}
     moves = sorted(
         ((word, s.displacement) for word, s in words.items() if s.displacement is not None),
         key=lambda pair: pair[1],
