@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -25,19 +26,20 @@ def tensorboard_url(sweep):
             server.terminate()
 
 
-def test_tensorboard_shows_the_results(sweep, tensorboard_url):
-    from playwright.sync_api import expect, sync_playwright
-
-    names = list(dict.fromkeys(name for name, _ in sweep.variants))
-    expect.set_options(timeout=60_000)
+@pytest.fixture
+def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = browser.new_page(viewport={"width": 1800, "height": 1100})
+        yield browser.new_page(viewport={"width": 1800, "height": 1100})
 
-        page.goto(f"{tensorboard_url}#text")
+
+def test_tensorboard_shows_the_results(sweep, tensorboard_url, page):
+    names = list(dict.fromkeys(name for name, _ in sweep.variants))
+
+    def text():
         expect(page.get_by_text("Least biased within a quality budget")).to_be_visible()
 
-        page.goto(f"{tensorboard_url}#hparams")
+    def hparams():
         rows = page.locator("tf-hparams-table-view vaadin-grid-cell-content:visible")
         expect(rows.filter(has_text=re.compile(r"^\s*hard\s*$")).first).to_be_visible()
         cells = [text.strip() for text in rows.all_inner_texts() if text.strip()]
@@ -47,11 +49,22 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url):
             mean = sum(sweep.score(name, "direct_bias", seed) for seed in (0, 1)) / 2
             assert float(shown) == pytest.approx(mean, rel=1e-3, abs=1e-6)
 
-        page.goto(f"{tensorboard_url}#images")
+    def images():
         expect(page.get_by_text("comparison/metrics-against-lambda").first).to_be_visible()
-        page.goto(f"{tensorboard_url}#projector")
-        page.reload()  # TensorBoard looks for embeddings only after the first visit
-        expect(
-            page.frame_locator("iframe").get_by_text(f"{len(names)} tensors found")
-        ).to_be_visible()
-        browser.close()
+
+    def projector():
+        frame = page.frame_locator("iframe").frame_locator("iframe")
+        expect(frame.get_by_text(f"{len(names)} tensors found")).to_be_visible()
+
+    expect.set_options(timeout=15_000)
+    for check in (text, hparams, images, projector):
+        page.goto(f"{tensorboard_url}#{check.__name__}")
+        # TensorBoard serves its pages while it is still reading the logs.
+        for attempts_left in (3, 2, 1, 0):
+            page.reload()
+            try:
+                check()
+                break
+            except (AssertionError, ValueError, IndexError):
+                if not attempts_left:
+                    raise
