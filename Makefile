@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
+# Of the thousands of installed modules, only those that get imported are compiled, once.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint wheel-check
 
 demo: .venv/installed
