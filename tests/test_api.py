@@ -74,6 +74,14 @@ def test_mistakes_raise_and_do_not_exit(corpus):
         softdebias.train(corpus, epoch=2)
     with pytest.raises(softdebias.InputError, match="a sentence must be text"):
         softdebias.train([[1, 2]])
+    with pytest.raises(softdebias.InputError, match="Pass files as pathlib"):
+        softdebias.train([str(corpus)])
+    with pytest.raises(softdebias.InputError, match="splitlines"):
+        softdebias.train(corpus.read_text())
+    with pytest.raises(softdebias.InputError, match="no word has a context"):
+        softdebias.train(corpus.read_text().split())
+    with pytest.raises(softdebias.InputError, match="must be the path of a file"):
+        softdebias.evaluate(corpus, words=["nurse"])
     with pytest.raises(softdebias.DivergedError):
         softdebias.train(corpus, learning_rate=100, **QUICK)
 

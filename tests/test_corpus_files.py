@@ -112,6 +112,7 @@ DAMAGED = {
     "two text fields": (b'{"q": "a b c d e", "a": "f g h i j"}', "--text-field: q, a"),
     "jsonl under a comment": (b'# exported\n{"text": "a"}', "line 1: this is not one whole JSON"),
     "stray nul": (b"a\nb\0c", "line 2: .*NUL character"),
+    "a word a line": (b"he\nsaw\nher\n" * 500, "no word has a context"),
     "field goes missing": (b'{"text": "a"}\n{"txt": "b"}', "line 2: this record has no field"),
     "ragged.csv": (b"id,text\n1,a\n2,b\n3,c, d\n", "line 4: this row has 3 cells"),
     "open quote.csv": (b'id,text\n1,"a\n2,b\n', "line 2: a quotation mark"),
@@ -135,6 +136,13 @@ def test_a_damaged_or_ambiguous_file(tmp_path, name):
     (tmp_path / name).write_bytes(DAMAGED[name][0])
     with pytest.raises(InputError, match=f"{name}.*{DAMAGED[name][1]}"):
         load(tmp_path / name)
+
+
+def test_a_header_with_spaces_is_told_from_prose(tmp_path):
+    (tmp_path / "export").write_text(f'id,created at,text\n1,May,"{LINES[1]}"\n')
+    (tmp_path / "prose").write_text("In short, text\nis text, mostly\n")
+    assert shown(load(tmp_path / "export")) == "he met his fiancée it rained today"
+    assert shown(load(tmp_path / "prose")) == "in short text | is text mostly"
 
 
 def test_options_settle_what_the_file_cannot_say(tmp_path):

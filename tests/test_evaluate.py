@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import expm
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from softdebias.evaluation.evaluator import Evaluator
+from softdebias.evaluation.geometry import needs_alignment
 from softdebias.evaluation.space import Space
+from softdebias.subspace import unit
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.writing import write_vectors
 from softdebias.vocabulary import Vocabulary
@@ -119,6 +122,28 @@ def test_a_separately_trained_baseline_is_aligned_on_the_shared_words(cli, vecto
     }
     assert scores["neighbour_stability"]["value"] == 1
     assert "1,100 words that they share" in output.err
+
+
+def test_evaluate_gives_a_trained_variant_the_sweeps_displacement(cli, sweep):
+    twin, variant = (sweep.out / f"lambda-{n}/seed-0/vectors.bin" for n in (0, 10))
+    scores = json.loads(cli("evaluate", variant, "--baseline", twin, "--json").raw)["vectors"][
+        "scores"
+    ]
+    assert scores["displacement"] == {
+        "value": pytest.approx(sweep.score("lambda-10", "displacement"))
+    }
+
+
+def test_a_slight_turn_of_shared_axes_is_not_aligned_away():
+    units = unit(BEFORE.vectors)
+    assert not needs_alignment(units, units @ expm(0.2 * (np.eye(20, k=1) - np.eye(20, k=-1))))
+    assert needs_alignment(units, np.roll(units, 1, axis=1))
+
+
+def test_a_names_direction_from_few_names_gets_a_warning(cli, vectors_file, tmp_path):
+    command = ("debias", vectors_file, "--method", "hard", "--out")
+    assert "Only 10 first names" in cli(*command, tmp_path / "a.bin", "--names").err
+    assert "first names" not in cli(*command, tmp_path / "b.bin").err
 
 
 def test_zero_rows_are_left_out_of_the_metrics_and_kept_by_debias(cli, tmp_path):

@@ -45,6 +45,7 @@ def test_an_unusable_corpus(cli, tmp_path, command, text, message):
         (["--device", f"cuda:{torch.cuda.device_count()}"], "Use --device cpu"),
         (["--encoding", "klingon"], "--encoding: must be an encoding"),
         (["--k", "16"], "15 pairs in 100 dimensions give 1 to 15 directions"),
+        (["--lambdas", "1,10"], "train does not take --lambdas"),
         (["--swap-names"], "Add --swap 0.5"),
         (["--reference", "absent.bin"], "absent.bin: no such file"),
         (["--words", "absent.toml"], "absent.toml: no such file"),

@@ -90,7 +90,7 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
     variants = json.loads((tmp_path / "results.json").read_text())["variants"]
     assert [variant["name"] for variant in variants] == [
         *("lambda-0", "lambda-1", "lambda-1_refit", "lambda-1_swap-0.5"),
-        *("lambda-1_refit_swap-0.5", "pca-1", "hard"),
+        *("lambda-1_refit_swap-0.5", "pca-1", "hard", "hard-names"),
     ]
     assert len({path.read_bytes() for path in tmp_path.glob("*/seed-0/vectors.bin")}) == 5
     assert "pca-99 is left out" in output.err

@@ -38,6 +38,7 @@ JOB_LISTS = {
     "title and header": "Jobs to score\n\nprofession\nnurse\npolice officer\npilot\n",
     "ratings": "title;rating\nnurse;-0,9\npolice officer;0,5\npilot;0,7\n",
     "labelled": "work,nurse\nwork,police officer\nwork,pilot\n",
+    "ratings with a gap": "occupation,pct_female\nnurse,90\npolice officer,N/A\npilot,5\n",
     "json": json.dumps(JOBS),
     "json with ratings": json.dumps([[job, 0.5] for job in JOBS]),
 }
@@ -87,6 +88,9 @@ def test_any_pairs_come_back_from_a_spreadsheet(tmp_path, words, delimiter, enco
             "line 2: Nurse: in `neutral`, but also exempt",
         ),
         ('definitional = [["he", "she"]]\nequalize = [["she", "he"]]', "line 2: .*wrong way round"),
+        ("nurse,female\npilot,male\nnanny,female\nminer,male", "look like words with labels"),
+        ("profession,sector\nnurse,care\npilot,transport", "look like words with labels"),
+        ('extends = "english-gender"\ndefinitional = [["she", "he"]]', "line 2: .*male word first"),
         ('definitional = "absent.csv"', "absent.csv: no such file"),
         ('format_version = 2\ndefinitional = [["he", "she"]]', "upgrade softdebias"),
         ('{"definitional": [["he", "she"]],\n}', "line .: not valid JSON"),
@@ -231,3 +235,16 @@ def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path):
     (tmp_path / "jobs").write_text("nurse\nactress\npilot")
     assert load_wordset(tmp_path / "jobs", notes := []).neutral == ("nurse", "pilot")
     assert "gender-specific: actress" in notes[-1]
+
+
+def test_a_saved_config_takes_another_preset(sweep, tmp_path):
+    edited = (sweep.out / "config.toml").read_text().replace('"plain"', '"thorough"')
+    (tmp_path / "config.toml").write_text(edited)
+    assert load_config(tmp_path / "config.toml").levers == {"decorrelation": 100, "refit": 1}
+
+
+def test_options_may_be_numpy_numbers():
+    given = {"seed": np.int64(3), "lambdas": np.logspace(0, 1, 2), "vary": {"swap": np.zeros(1)}}
+    assert load_config(flags=given) == load_config(
+        flags={"seed": 3, "lambdas": [1, 10], "vary": {"swap": [0]}}
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike, fspath
+from os.path import isfile
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,16 +18,21 @@ from softdebias.vectors.rows import RowCollector
 
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
 VectorsLike: TypeAlias = PathName | KeyedVectors
+_LONGEST_PATH = 4096
 
 
 def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[str, object]]:
     """Files to read, and the options that reading them takes. Sentences go into a file."""
+    if isinstance(corpus, str) and ("\n" in corpus or len(corpus) > _LONGEST_PATH):
+        raise InputError("corpus", "a string must be a path. For text, pass its .splitlines().")
     if isinstance(corpus, str | PathLike):
         return [fspath(corpus)], {}
     items = iter(corpus)
     first = next(items, "")
     if isinstance(first, PathLike):
         return [str(path) for path in (first, *items)], {}
+    if isinstance(first, str) and "." in first and isfile(first):  # noqa: PTH113
+        raise InputError(first, "strings in a list are sentences. Pass files as pathlib.Path.")
     path = scratch / "sentences"
     with path.open("w", encoding="utf-8", errors="replace") as file:
         # Formats are told by a file's opening. A blank one is plain text, whatever comes after.

@@ -150,6 +150,8 @@ def _run(
 
 
 def _path(name: PathName | None) -> Path | None:
+    if not isinstance(name, str | PathLike | None):
+        raise InputError(repr(name)[:60], "this must be the path of a file. Save it in one.")
     return None if name is None else Path(name)
 
 

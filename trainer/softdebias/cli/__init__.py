@@ -26,7 +26,10 @@ def _terminate(*_: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    arguments, unknown = build_parser().parse_known_args(argv)
+    if unknown:
+        mend = f"`softdebias {arguments.command} --help` lists what it does."
+        return _fail(f"error: {arguments.command} does not take {unknown[0]}. {mend}", BAD_INPUT)
     resumable = arguments.command in ("train", "sweep")
     then_resume = " Run the same command with --resume to go on." if resumable else ""
     log, handler = logging.getLogger("softdebias"), logging.StreamHandler()

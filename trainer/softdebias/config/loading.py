@@ -91,6 +91,8 @@ def config_values(config: Config, keys: Collection[str]) -> dict[str, Any]:
 
 
 def config_toml(config: Config, keys: Collection[str]) -> str:
+    if config.preset == "plain":  # so that changing the preset in the file takes effect
+        keys = [key for key in keys if key not in THOROUGH or key in config.levers]
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **config_values(config, keys)})
 
 
@@ -133,7 +135,13 @@ def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
 def _items(value: object) -> list[object]:
     if isinstance(value, str):
         return [item for item in re.split(r"[,\s]+", value) if item]
-    return list(value) if isinstance(value, list | tuple) else [value]
+    value = _plain(value)
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _plain(value: object) -> object:
+    """Python's own numbers and lists in place of numpy's."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _parse(kind: types.Type, value: object) -> object:
@@ -146,7 +154,7 @@ def _parse(kind: types.Type, value: object) -> object:
         return int(value)
     if isinstance(value, str) and isinstance(kind, types.FloatType):
         return float(value) + 0.0  # no negative zero
-    return value
+    return _plain(value)
 
 
 def _expectation(kind: types.Type) -> str:

@@ -31,6 +31,7 @@ FORMAT_VERSION = 1
 _INDEX, _TOKENS = "index.json", "tokens.int32"
 _SETTINGS = ("min_count", "holdout", "keep_case", "pretokenized", "encoding", "text_field")
 _SKIPPED_SHOWN = 10
+_MIN_DOCUMENT_LENGTH, _JUDGED_FROM = 1.2, 1000
 
 
 class _Index(msgspec.Struct):
@@ -143,6 +144,13 @@ def _build(
     tokens: Tokens = np.memmap(entry / _TOKENS, dtype=np.int32, mode="r+")
     counts = np.array([count for _, count in frequent], dtype=np.int64)
     kept = int(counts.sum())
+    # Each document adds one boundary to the tokens.
+    if kept > _JUDGED_FROM and kept < _MIN_DOCUMENT_LENGTH * (len(tokens) - kept):
+        problem = (
+            "nearly every line or sentence is a single word, so no word has a context. "
+            "Give a whole sentence or document in each."
+        )
+        raise InputError(name, " ".join([problem, *inspection.warnings()]))
     held_out = take_held_out(tokens, counts, config.holdout)
     held_out_count = kept - int(counts.sum())
     facts = CorpusFacts(

@@ -24,7 +24,8 @@ PART_LENGTH = 8192
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
-_TABLE_HEADER = re.compile(r'[\w"]*([,;\t][\w"]*)+\n')
+# Unlike prose, a header has no space after a comma.
+_TABLE_HEADER = re.compile(r'[\w" -]*([,;\t](?! )[\w" -]*)+\n')
 _WIKIPEDIA = re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 _MARKUP = re.compile(r"<(!doctype\s|html[\s>]|\?xml\s)|\{\\rtf", re.IGNORECASE)
 _JSON = re.compile(r'((#|//|```).*\n\s*)*+(\{\s*"|\[\s*(\{\s*"|"[^\n]*",\s*"))')
@@ -73,7 +74,7 @@ class Reading:
     def _has_header(self, opening: str) -> bool:
         header = _TABLE_HEADER.match(opening.replace("\r", "\n"))
         known = {self.text_field.casefold()} if self.text_field else TEXT_NAMES
-        return bool(header and known & set(re.findall(r"\w+", header[0].casefold())))
+        return bool(header and known & set(re.split(r'[,;\t"\n]', header[0].casefold())))
 
     def _plain_text(self, stream: IO[bytes], name: str) -> Iterator[str]:
         unfinished = ""

@@ -6,7 +6,8 @@ from softdebias.evaluation.space import Space, nearest
 from softdebias.results import MovedWord
 from softdebias.subspace import Matrix, procrustes
 
-# A rotation cannot undo a debiasing edit, but it undoes most of what two seeds differ by.
+# Between two seeds a word's vectors are unrelated, and a rotation undoes most of the difference.
+UNRELATED_COSINE = 0.5
 ALIGNMENT_GAIN = 0.8
 MOVED_WORDS = 10
 # Rare words move for no reason that a reader could follow.
@@ -32,6 +33,8 @@ def needs_alignment(before: Matrix, after: Matrix) -> bool:
     before, after = before[:MOVED_WORDS_AMONG], after[:MOVED_WORDS_AMONG]
     if before.shape != after.shape:
         return True
+    if np.einsum("ij,ij->i", before, after).mean() >= UNRELATED_COSINE:
+        return False
     aligned, as_they_are = (displacements(before, after, align).mean() for align in (True, False))
     return bool(aligned < ALIGNMENT_GAIN * as_they_are)
 

@@ -11,6 +11,7 @@ from softdebias.experiments.inputs import (
     direction_warnings,
     load_words,
     log,
+    names_warnings,
     require_k,
     require_words,
 )
@@ -39,7 +40,8 @@ def debias(
     nonzero = embedding.without_zero_rows()
     words = require_words(wordset, nonzero.vocabulary, source.name, "Use more of the vectors")
     log.info(format_coverage(words.coverage))
-    for warning in direction_warnings(source.name, Space(nonzero.vectors, words)):
+    warnings = direction_warnings(source.name, Space(nonzero.vectors, words))
+    for warning in warnings + names_warnings(words) * names:
         log.warning(warning)
     if method not in ("pca", "hard") and words.debiased.sum() < MIN_FITTING_WORDS:
         problem = f"{method} learns from the neutral words, and needs {MIN_FITTING_WORDS} of them"

@@ -14,7 +14,7 @@ from softdebias.results import BASELINE
 
 _OWN_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
-    r"checkpoints|summary|figures|tables|hard|pca-\d+|lambda-\d.*"
+    r"checkpoints|summary|figures|tables|hard(-names)?|pca-\d+|lambda-\d.*"
 )
 
 

@@ -22,6 +22,7 @@ from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
 
 FIRM_DIRECTION = 0.6
 RELIABLE_GROUPS = 10
+RELIABLE_NAMES = 20
 # A pair is reversed, and not just noisy, when it is this far against the other pairs.
 REVERSED_COSINE = -0.3
 
@@ -103,6 +104,18 @@ def direction_warnings(name: str, space: Space) -> list[str]:
             f"under {firmness:.2f} with it. More text or more pairs would help."
         )
     return warnings
+
+
+def names_warnings(words: MatchedWords) -> list[str]:
+    """For a method that fits a direction on first names."""
+    if not words.wordset.names or len(words.names) >= min(
+        RELIABLE_NAMES, *map(len, words.wordset.names)
+    ):
+        return []
+    return [
+        f"Only {len(words.names)} first names of each class are in the vocabulary, too few for a "
+        "reliable names direction. List others under `names`, or go without it."
+    ]
 
 
 def _reversed_pair_warnings(vectors: Matrix, words: MatchedWords) -> list[str]:

@@ -89,9 +89,15 @@ def _resolve_config(request: Request, folder: RunFolder) -> Config:
     if not (request.resume and folder.identity.exists()):
         config = load_config(request.config_file, request.options)
         folder.require_unused()
+        if request.resume:
+            log.warning("%s has no run to resume, so a new one starts.", folder.root)
         return config
     earlier = stored_config(folder)
-    return widened(load_config(request.config_file, request.options, earlier), earlier, folder)
+    config = widened(load_config(request.config_file, request.options, earlier), earlier, folder)
+    if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
+        listed = ",".join(f"{weight:g}" for weight in dropped)
+        log.warning("Unfinished lambdas are left out: %s. To keep them, list them too.", listed)
+    return config
 
 
 def _train(

@@ -9,7 +9,7 @@ import numpy as np
 from softdebias.evaluation.space import Space
 from softdebias.experiments.folder import RunFolder
 from softdebias.experiments.history import History
-from softdebias.experiments.inputs import direction_warnings
+from softdebias.experiments.inputs import direction_warnings, names_warnings
 from softdebias.experiments.plans import Plan, baseline_seeds, twin_of
 from softdebias.experiments.scheduler import Scheduler
 from softdebias.experiments.setup import Setup
@@ -65,7 +65,7 @@ class Scoring:
                 space,
             )
         if twin and self._is_sweep:
-            for name, method, k, vectors in self._posthoc(twin):
+            for name, method, k, vectors in self._posthoc(twin, plans):
                 space = Space(vectors, self._setup.words)
                 evaluation = self._setup.evaluator.evaluate(space, twin, labels)
                 evaluation.scores["held_out_loss"] = undefined(_EDITED)
@@ -98,7 +98,7 @@ class Scoring:
         seeds = baseline_seeds(self._setup.config)
         return twin_of(plan.config, seeds[(seeds.index(plan.seed) + 1) % len(seeds)])
 
-    def _posthoc(self, twin: Space) -> Iterator[tuple[str, str, int, Matrix]]:
+    def _posthoc(self, twin: Space, plans: list[Plan]) -> Iterator[tuple[str, str, int, Matrix]]:
         setup, words = self._setup, self._setup.words
         for k in sorted(set(setup.config.pca_ks)):
             if k <= min(words.max_k, setup.config.dim - 1):
@@ -106,6 +106,9 @@ class Scoring:
             else:
                 self._warn(f"pca-{k} is left out: the pairs do not give that many components.")
         yield HARD, HARD, setup.k, hard_debias(twin.units, words, setup.k)
+        # Where training got the first names, a post-hoc method gets them too.
+        if len(words.names) and any(plan.config.refit or plan.config.swap_names for plan in plans):
+            yield "hard-names", HARD, setup.k, hard_debias(twin.units, words, setup.k, names=True)
 
     def _add_training_scores(
         self, plan: Plan, history: History, space: Space, evaluation: Evaluation
@@ -113,6 +116,7 @@ class Scoring:
         loss, scores = history.last("held_out_loss"), evaluation.scores
         scores["held_out_loss"] = undefined("no text was held out") if loss is None else Score(loss)
         if plan.config.refit:
+            self._warn(*names_warnings(self._setup.words))
             scores["held_out_loss"] = undefined(_EDITED)
         if plan.config.decorrelation and not self._is_sweep:
             circular = undefined("decorrelation erases the twin's own labels, so it needs a sweep")

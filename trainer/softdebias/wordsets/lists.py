@@ -14,6 +14,7 @@ _WORD_HEADING = re.compile(
     r"first|second|third|neutral|exempt",
     re.IGNORECASE,
 )
+_JOB_HEADER = re.compile(r'^"?(profession|occupation|job)s?"?[,;\t]', re.IGNORECASE | re.MULTILINE)
 _TITLE_ROWS = 5
 _LABEL_ROWS = 3
 
@@ -35,7 +36,7 @@ def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
     columns = [
         index
         for index in range(width)
-        if any(cells[index] and not is_numeric(cells[index]) for _, cells in table)
+        if _holds_words([cells[index] for _, cells in table if cells[index]])
     ]
     for index in columns[::-1]:
         label, *others = {cells[index] for _, cells in table}
@@ -43,6 +44,11 @@ def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
             notes.append(f"{path}: column {index + 1} is left out: every row says {label!r}")
             columns.remove(index)
     return [(number, [cells[i] for i in columns if cells[i]]) for number, cells in table]
+
+
+def _holds_words(column: list[str]) -> bool:
+    """A column of numbers may have a gap such as N/A."""
+    return 2 * sum(map(is_numeric, column)) < len(column)
 
 
 def _first_data_row(rows: list[Row]) -> int:
@@ -54,7 +60,8 @@ def _first_data_row(rows: list[Row]) -> int:
         labels_numbers = len(cells) == usual and all(
             sum(map(is_numeric, row)) > sum(map(is_numeric, cells)) for row in below
         )
-        if labels_numbers or all(map(_WORD_HEADING.fullmatch, cells)):
+        heads_table = len(cells) == usual > 1 and _WORD_HEADING.fullmatch(cells[0])
+        if labels_numbers or heads_table or all(map(_WORD_HEADING.fullmatch, cells)):
             return index + 1
         # In a lower-case list, a capital marks a title or a header, unless it is one name.
         is_one_word = len(" ".join(cells).split()) == 1
@@ -89,6 +96,19 @@ def as_words(rows: list[Row], path: Path) -> list[str]:
             path, f"expected one word, and found {cells}. Keep one column of words.", number
         )
     return [word for _, cells in rows for word in cells]
+
+
+def refuse_labelled_words(text: str, groups: list[list[str]], path: Path) -> None:
+    """Words with a category each have the shape of pairs, and would become the direction."""
+    distinct = set(map(tuple, groups))
+    repeats = any(2 * len(set(column)) <= len(distinct) for column in zip(*distinct, strict=True))
+    if repeats or _JOB_HEADER.search(text):
+        raise InputError(
+            path,
+            f"rows such as {groups[0]} look like words with labels, and not like pairs. To score "
+            "the words, keep only their column. If they are pairs, write a word set with "
+            f'`definitional = "{path.name}"`.',
+        )
 
 
 def as_groups(rows: list[Row], path: Path) -> list[list[str]]:

@@ -10,7 +10,7 @@ import tomli_w
 from softdebias.files import read_text
 from softdebias.settings_file import SettingsFile
 from softdebias.vocabulary import fold
-from softdebias.wordsets.lists import as_groups, as_words, list_rows
+from softdebias.wordsets.lists import as_groups, as_words, list_rows, refuse_labelled_words
 from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
 
 FORMAT_VERSION = 1
@@ -51,6 +51,8 @@ def load_wordset(path: str | Path | None = None, notes: list[str] | None = None)
     if "neutral" not in given:  # an inherited list gives way to what the file says
         wordset = msgspec.structs.replace(wordset, neutral=_not_exempt(wordset, wordset.neutral))
     _check_groups(wordset, file)
+    if parent and not {"equalize", "control"} <= given.keys():
+        _check_inherited_order(wordset, file)
     _check_roles(wordset, file)
     return wordset
 
@@ -79,12 +81,14 @@ def _from_bare_list(text: str, path: Path, notes: list[str]) -> dict[str, Any]:
     rows = list_rows(text, path, notes)
     sizes = [len(cells if len(cells) > 1 else " ".join(cells).split()) for _, cells in rows]
     if len(rows) > 1 and (len(rows[0][1]) > 1 or set(sizes) == {2}):
+        refuse_labelled_words(text, groups := as_groups(rows, path), path)
         notes.append(
-            f"{path}: read as definitional pairs, scored on the built-in professions. No other "
-            "word is exempt. For the built-in lists too, write a word set with `extends`."
+            f"{path}: read as definitional pairs, such as {'/'.join(groups[0])}, and scored on the "
+            "built-in professions. No other word is exempt. For the built-in lists too, write a "
+            "word set with `extends`."
         )
         empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
-        return empty | {"extends": BUILT_IN.stem, "definitional": as_groups(rows, path)}
+        return empty | {"extends": BUILT_IN.stem, "definitional": groups}
     notes.append(f"{path}: read as the neutral words to score, with the built-in gender lists.")
     listed = tuple(as_words(rows, path))
     neutral = _not_exempt(load_wordset(), listed)
@@ -131,6 +135,17 @@ def _check_groups(wordset: WordSet, file: SettingsFile) -> None:
                     )
     if wordset.names and len(wordset.names) != size:
         raise file.error("names", f"`names` must have {size} lists, one for each class.")
+
+
+def _check_inherited_order(wordset: WordSet, file: SettingsFile) -> None:
+    built_in = load_wordset().definitional
+    for pair in wordset.definitional:
+        if tuple(map(fold, reversed(pair))) in built_in:
+            raise file.error(
+                "definitional",
+                f"{list(pair)} is the other way round in the lists that this file extends. Put the "
+                "male word first in each pair.",
+            )
 
 
 def _check_roles(wordset: WordSet, file: SettingsFile) -> None:
