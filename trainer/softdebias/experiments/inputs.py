@@ -108,9 +108,8 @@ def direction_warnings(name: str, space: Space) -> list[str]:
 
 def names_warnings(words: MatchedWords) -> list[str]:
     """For a method that fits a direction on first names."""
-    if not words.wordset.names or len(words.names) >= min(
-        RELIABLE_NAMES, *map(len, words.wordset.names)
-    ):
+    listed = min(map(len, words.wordset.names), default=0)
+    if len(words.names) >= min(RELIABLE_NAMES, listed):
         return []
     return [
         f"Only {len(words.names)} first names of each class are in the vocabulary, too few for a "

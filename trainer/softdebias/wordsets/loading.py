@@ -37,10 +37,11 @@ def load_wordset(path: str | Path | None = None, notes: list[str] | None = None)
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)
     given = file.values if is_settings else _from_bare_list(text, path, notes)
     values: dict[str, Any] = {"definitional": ()}
+    inherited = None
     if (parent := given.pop("extends", None)) is not None:
         if parent != BUILT_IN.stem:
             raise file.error("extends", f'`extends` can only be "{BUILT_IN.stem}".')
-        values = msgspec.structs.asdict(load_wordset())
+        values = msgspec.structs.asdict(inherited := load_wordset())
     values["name"] = path.stem
     for key, value in given.items():
         try:
@@ -51,8 +52,8 @@ def load_wordset(path: str | Path | None = None, notes: list[str] | None = None)
     if "neutral" not in given:  # an inherited list gives way to what the file says
         wordset = msgspec.structs.replace(wordset, neutral=_not_exempt(wordset, wordset.neutral))
     _check_groups(wordset, file)
-    if parent and not {"equalize", "control"} <= given.keys():
-        _check_inherited_order(wordset, file)
+    if inherited and not {"equalize", "control"} <= given.keys():
+        _check_inherited_order(wordset, inherited, file)
     _check_roles(wordset, file)
     return wordset
 
@@ -137,10 +138,9 @@ def _check_groups(wordset: WordSet, file: SettingsFile) -> None:
         raise file.error("names", f"`names` must have {size} lists, one for each class.")
 
 
-def _check_inherited_order(wordset: WordSet, file: SettingsFile) -> None:
-    built_in = load_wordset().definitional
+def _check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:
     for pair in wordset.definitional:
-        if tuple(map(fold, reversed(pair))) in built_in:
+        if tuple(map(fold, reversed(pair))) in inherited.definitional:
             raise file.error(
                 "definitional",
                 f"{list(pair)} is the other way round in the lists that this file extends. Put the "
