@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from softdebias.errors import InputError
+from softdebias.scratch import scratch_path
 
 Source = str | Path  # how messages name a file, or a member of an archive
 
@@ -146,16 +147,14 @@ def read_text(path: Path) -> str:
 def atomic_path(path: Path) -> Iterator[Path]:
     """A scratch path whose file then replaces `path`: readers see all of it or none."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
+        with scratch_path(path.with_name(f".{path.name}.{os.getpid()}.partial")) as partial:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

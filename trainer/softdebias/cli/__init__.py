@@ -2,11 +2,11 @@
 
 import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from softdebias.cli.arguments import build_parser
+from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError
 
 FAILED, BAD_INPUT = 1, 2
@@ -15,14 +15,6 @@ FAILED, BAD_INPUT = 1, 2
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-
-
-class _Terminated(KeyboardInterrupt):
-    pass
-
-
-def _terminate(*_: object) -> None:
-    raise _Terminated
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,18 +28,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
-    previous_handler = signal.signal(signal.SIGTERM, _terminate)
     if hasattr(sys.stdout, "reconfigure"):  # a word must not crash a console that lacks its letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        from softdebias.cli.commands import COMMANDS
+        with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
+            from softdebias.cli.commands import COMMANDS
 
-        return COMMANDS[arguments.command](arguments)
+            return COMMANDS[arguments.command](arguments)
     except SoftdebiasError as error:
         return _fail(f"error: {error}", BAD_INPUT if isinstance(error, InputError) else FAILED)
-    except KeyboardInterrupt as stop:
-        number = signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT
-        return _fail(f"stopped.{then_resume}", 128 + number)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
@@ -58,7 +47,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("error: out of memory. Lower --dim or --limit, or raise --min-count.", FAILED)
     finally:
-        signal.signal(signal.SIGTERM, previous_handler)
         log.removeHandler(handler)
 
 

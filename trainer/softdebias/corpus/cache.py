@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -25,6 +24,7 @@ from softdebias.corpus.sources import CorpusFile, find_files
 from softdebias.corpus.tokens import Corpus, CorpusFacts, Tokens
 from softdebias.errors import InputError
 from softdebias.files import file_sha256
+from softdebias.scratch import scratch_folder
 from softdebias.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
@@ -52,14 +52,14 @@ def load_corpus(inputs: Sequence[str], config: Config, progress: bool = False) -
     skipped: list[str] = []
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="partial-") as scratch:
-            files = find_files(inputs, Path(scratch), skipped)
+        with scratch_folder(cache_folder()) as scratch:
+            files = find_files(inputs, scratch, skipped)
             entry = cache_folder() / _key(files, config)
             try:
                 corpus = _open(entry)
             except (OSError, ValueError):
-                _build(files, ", ".join(inputs), config, Path(scratch), progress)
-                _commit(Path(scratch) / "entry", entry)
+                _build(files, ", ".join(inputs), config, scratch, progress)
+                _commit(scratch / "entry", entry)
                 corpus = _open(entry)
     except (OSError, sqlite3.OperationalError) as error:
         raise InputError(

@@ -3,13 +3,13 @@
 import io
 import re
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 from softdebias.errors import InputError
 from softdebias.files import open_bytes
+from softdebias.scratch import scratch_folder
 from softdebias.vectors.binary_format import read_binary_vectors
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.rows import RowCollector
@@ -72,9 +72,9 @@ def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
 
     if isinstance(stream, io.BufferedReader) and path.suffix == ".bin":
         return load_facebook_vectors(str(path))
-    with tempfile.TemporaryDirectory() as scratch:  # gensim takes a name, and trusts its suffix
+    with scratch_folder() as scratch:  # gensim takes a name, and trusts its suffix
         stream.seek(0)
-        with (copy := Path(scratch, "model.bin")).open("wb") as out:
+        with (copy := scratch / "model.bin").open("wb") as out:
             shutil.copyfileobj(stream, out)
         return load_facebook_vectors(str(copy))
 
