@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -11,28 +10,18 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from loopback import LOOPBACK, free_port, rank_environment
 from softdebias.training.exchange import Exchange
 from softdebias.training.skipgram import Model
 from synthetic import QUICK
 
-LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return str(probe.getsockname()[1])
-
 
 def start_ranks(*arguments):
     """As torchrun would on two machines, where no agent stops one rank when the other dies."""
-    shared = LOOPBACK | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
+    shared = rank_environment()
     command = [sys.executable, "-m", "softdebias", *map(str, arguments), "--threads", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return [
-        subprocess.Popen(command, env=os.environ | shared | {"RANK": rank}, **pipes)
-        for rank in "01"
-    ]
+    return [subprocess.Popen(command, env=shared | {"RANK": rank}, **pipes) for rank in "01"]
 
 
 def finish(ranks):

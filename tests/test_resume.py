@@ -1,7 +1,6 @@
 """Real processes, killed and resumed, end with the bytes of an unbroken run."""
 
 import json
-import os
 import random
 import resource
 import shutil
@@ -23,6 +22,21 @@ from softdebias.results import Point
 from synthetic import QUICK
 
 FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
+# However fast the machine is, the signal must find the run unfinished.
+PAUSE_AT_THE_FOURTH_CHECKPOINT = """
+import itertools, sys, time
+from softdebias.cli import main
+from softdebias.experiments import scheduler
+save, count = scheduler.save_checkpoint, itertools.count(1)
+
+def save_or_pause(*arguments):
+    if next(count) == 4:
+        time.sleep(600)
+    save(*arguments)
+
+scheduler.save_checkpoint = save_or_pause
+main(sys.argv[1:])
+"""
 DIE_DURING_A_CHECKPOINT = """
 import os, signal, sys, safetensors.torch
 from softdebias.cli import main
@@ -55,11 +69,8 @@ def vectors(out):
 
 
 def checkpoint_state(out):
-    return (
-        sorted(entry.inode() for entry in os.scandir(out / "checkpoints"))
-        if (out / "checkpoints").exists()
-        else []
-    )
+    folder = out / "checkpoints"
+    return folder.exists() and folder.stat().st_mtime_ns
 
 
 def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
@@ -71,7 +82,7 @@ def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         before = checkpoint_state(out)
         process = subprocess.Popen(
-            command,
+            [sys.executable, "-c", PAUSE_AT_THE_FOURTH_CHECKPOINT, *arguments],
             stderr=subprocess.PIPE,
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -101,11 +112,20 @@ def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
     assert "free disk space" in full_disk.stderr
     assert "Traceback" not in full_disk.stderr
 
+    # What a kill leaves inside safetensors' own write, and while the report is written.
+    for leftover in (
+        "lambda-0/seed-0/.tmpA1b2C3",
+        "figures/.a.png.7.partial",
+        "tables/.a.7.partial",
+    ):
+        (out / leftover).parent.mkdir(parents=True, exist_ok=True)
+        (out / leftover).touch()
+
     cli("train", corpus, "--out", out, "--resume")
     assert len(vectors(out)) == 2
     assert vectors(out) == vectors(tmp_path / "unbroken")
     assert curves(out) == curves(tmp_path / "unbroken")
-    assert not list(out.rglob("*.partial"))
+    assert {path.name for path in out.rglob(".*")} <= {".lock"}
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")

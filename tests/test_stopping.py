@@ -2,18 +2,22 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
+from loopback import rank_environment
 from synthetic import QUICK
 
 # Runs a command. Its first call of `target` gets the signal, inside one kind of library code.
 INTERRUPTED = """
-import contextlib, ctypes, pkgutil, signal, sys
+import contextlib, ctypes, multiprocessing, pkgutil, signal, sys
 from softdebias.cli import main
 
+multiprocessing.set_start_method("spawn")  # as on macOS: a semaphore left behind gives a warning
 target, place, number, *arguments = sys.argv[1:]
 
 def plain():
@@ -85,6 +89,25 @@ def test_a_stop_while_tokenising_leaves_nothing_in_the_cache(corpus, tmp_path):
     assert done.returncode == 143, done.stderr
     assert done.stderr.endswith("stopped. Run the same command with --resume to go on.\n")
     assert list(tmp_path.rglob("*")) == [cache]
+
+
+def test_a_rank_that_waits_for_the_others_can_be_stopped(corpus, tmp_path):
+    command = [sys.executable, "-m", "softdebias", "train", corpus, "--out", tmp_path]
+    environment = rank_environment() | {"RANK": "0"}
+    address = environment["MASTER_ADDR"], int(environment["MASTER_PORT"])
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as rank:
+        try:
+            while rank.poll() is None:  # once it listens, it is in torch's native code
+                with socket.socket() as probe:
+                    if probe.connect_ex(address) == 0:
+                        break
+                time.sleep(0.05)
+            rank.terminate()
+            error = rank.communicate(timeout=30)[1]
+        finally:
+            rank.kill()
+    assert rank.returncode == 143, error
+    assert error.count("softdebias: stopped.") == 1
 
 
 def test_a_background_job_that_was_told_to_ignore_ctrl_c_goes_on(vectors_file, tmp_path):

@@ -3,9 +3,12 @@
 import itertools
 import shlex
 import sys
+import threading
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+
+from tqdm import tqdm
 
 from softdebias.config.loading import OPTIONS
 from softdebias.corpus.demo_text import demo_files
@@ -17,6 +20,9 @@ from softdebias.results import to_json
 from softdebias.vectors.writing import is_binary_name, write_vectors
 
 DEMO_OPTIONS = {"epochs": 15, "dim": 64, "min_count": 3, "holdout": 0.02}
+
+# The default lock is a semaphore between processes, which Python reports as leaked after a stop.
+tqdm.set_lock(threading.RLock())
 
 
 def train_or_sweep(arguments: Namespace) -> int:

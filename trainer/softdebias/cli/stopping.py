@@ -7,18 +7,25 @@ reads is committed atomically.
 
 import os
 import signal
-from collections.abc import Iterator
+import socket
+import threading
+import time
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
 from softdebias.scratch import remove_all_scratch
 
 _STDERR = 2
+_PATIENCE_SECONDS = 1
 
 
 @contextmanager
 def exiting_on_stop(message: str) -> Iterator[None]:
-    def stop(number: int, _frame: object) -> NoReturn:
+    one_thread = threading.RLock()
+
+    def stop(number: int, _frame: object = None) -> NoReturn:
+        one_thread.acquire()
         try:
             remove_all_scratch()
             # The signal may have come during a write to sys.stderr, which cannot be re-entered.
@@ -32,7 +39,34 @@ def exiting_on_stop(message: str) -> Iterator[None]:
         if signal.getsignal(number) != signal.SIG_IGN  # as in a script's background job
     }
     try:
-        yield
+        with _standing_in(stop, previous):
+            yield
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+@contextmanager
+def _standing_in(stop: Callable[[int], NoReturn], numbers: Container[int]) -> Iterator[None]:
+    """Python runs no handler while the main thread is in native code, such as a rank's wait.
+
+    Another thread then stops in its place. The main thread gets the first turn, since it may
+    otherwise write scratch files while they are being removed.
+    """
+    reader, writer = socket.socketpair()
+
+    def watch() -> None:
+        with reader:
+            while received := reader.recv(1):
+                if received[0] in numbers:
+                    time.sleep(_PATIENCE_SECONDS)
+                    stop(received[0])
+
+    with writer:
+        writer.setblocking(False)
+        threading.Thread(target=watch, daemon=True).start()
+        previous = signal.set_wakeup_fd(writer.fileno())
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(previous)

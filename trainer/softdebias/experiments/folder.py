@@ -16,6 +16,13 @@ _OWN_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
     r"checkpoints|summary|figures|tables|hard(-names)?|pca-\d+|lambda-\d.*"
 )
+_WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
+# safetensors writes through a temporary file of its own.
+_LEFT_BY_A_KILL = (
+    *(f"{folder}/.*.partial" for folder in _WRITTEN_FOLDERS),
+    "checkpoints/.tmp??????",
+    "lambda-0/seed-*/.tmp??????",
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ class RunFolder:
                 "a new folder.",
             ) from None
         try:
-            for pattern in (".*.partial", "checkpoints/.*.partial", "*/seed-*/.*.partial"):
+            for pattern in _LEFT_BY_A_KILL:
                 for leftover in self.root.glob(pattern):
                     leftover.unlink()
             yield
