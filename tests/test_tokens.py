@@ -46,12 +46,16 @@ def test_the_tokenizer(tmp_path, text, options, expected):
 
 
 @given(
-    st.text("abAé\u0301'\u2019_-. \t\n\u00a0\x1f1ह", max_size=300), st.integers(1, 3), st.booleans()
+    text=st.text("abAé\u0301'\u2019_-. \t\n\u00a0\x1f1ह", max_size=300),
+    min_count=st.integers(1, 3),
+    as_is=st.booleans(),
 )
-def test_counting_in_small_generations_equals_counting_at_once(
-    tmp_path, monkeypatch, text, min_count, as_is
+@pytest.mark.parametrize("generation_size", [5, encoding.GENERATION_SIZE])
+def test_counts_on_disk_and_in_memory_equal_a_plain_count(
+    tmp_path, monkeypatch, generation_size, text, min_count, as_is
 ):
-    monkeypatch.setattr(encoding, "GENERATION_SIZE", 5)
+    monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(encoding, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(encoding, "BATCH_CHARACTERS", 10)
     monkeypatch.setattr(formats, "PART_LENGTH", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
@@ -60,7 +64,7 @@ def test_counting_in_small_generations_equals_counting_at_once(
     corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
     assert words_in(corpus) == [word for word in tokens if word in counts]
     assert dict(zip(corpus.vocabulary.words, corpus.counts, strict=True)) == counts
-    assert list(corpus.counts) == sorted(corpus.counts, reverse=True)
+    assert list(corpus.vocabulary.words) == sorted(counts, key=lambda word: (-counts[word], word))
     assert (corpus.facts.tokens_read, corpus.facts.tokens_kept) == (
         len(tokens),
         sum(counts.values()),
@@ -75,6 +79,19 @@ def test_pieces_are_numbered_as_a_dictionary_would(texts):
         expected = [numbers.setdefault(piece, len(numbers)) for piece in text.split()]
         found, new = pieces.number(text)
         assert (found.tolist(), new) == (expected, list(numbers)[known:])
+
+
+def test_pieces_whose_keys_collide_stay_apart():
+    def key(piece):
+        return sum((byte + 1) * 257**place for place, byte in enumerate(piece[::-1])) % 2**64
+
+    # The Thue-Morse word and its complement defeat every polynomial hash modulo 2^64.
+    word, complement = (
+        bytes(letters[n.bit_count() % 2] for n in range(2048)) for letters in (b"ab", b"ba")
+    )
+    assert key(word) == key(complement)
+    numbers, _ = Pieces().number(b" ".join([word, complement, word, complement]))
+    assert numbers.tolist() == [0, 1, 0, 1]
 
 
 def test_a_corpus_on_one_line_loses_and_splits_no_token(tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 """The one pass over the text: number the words as they come, and count them."""
 
+import os
 import sqlite3
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
@@ -67,8 +69,8 @@ class Encoder:
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
             "CREATE TABLE seen (word TEXT, count INTEGER);"
         )
-        self._generations: list[tuple[int, int]] = []  # how many tokens, how many words
-        self._generation_start = 0
+        self._generations: list[tuple[int, int]] = []  # on disk: how many tokens, how many words
+        self._generation_tokens = 0
         self.tokens_read = 0
 
     def close(self) -> None:
@@ -76,13 +78,18 @@ class Encoder:
         self._seen.close()
 
     def add(self, batch: bytes) -> None:
-        self._numbered.write(self._numbering(batch).data)
+        numbers = self._numbering(batch)
+        self._numbered.write(numbers.data)
+        self._generation_tokens += len(numbers)
         if len(self._numbering) >= GENERATION_SIZE:
-            self._end_generation()
+            self._store_generation()
 
     def frequent_words(self, min_count: int) -> list[tuple[str, int]]:
         """Words and counts, the most frequent first. No text can be added after this."""
-        self._end_generation()
+        if not self._generations:  # all is still in memory
+            frequent = [(word, count) for word, count in self._count() if count >= min_count]
+            return sorted(frequent, key=lambda entry: (-entry[1], entry[0]))
+        self._store_generation()
         return self._seen.execute(
             "SELECT word, sum(count) AS total FROM seen GROUP BY word HAVING total >= ? "
             "ORDER BY total DESC, word",
@@ -91,12 +98,10 @@ class Encoder:
 
     def renumbered(self, rows: dict[str, int]) -> Iterator[Tokens]:
         """The text as vocabulary rows. Other words and empty documents drop out."""
-        seen = self._seen.execute("SELECT word FROM seen ORDER BY rowid")
         previous = np.array([BOUNDARY], dtype=np.int32)
         self._numbered.seek(0)
-        for token_count, word_count in self._generations:
-            words = seen.fetchmany(word_count) if word_count else []
-            row_of = np.array([*(rows.get(word, _RARE) for (word,) in words), BOUNDARY], np.int32)
+        for token_count, words in self._words_by_generation():
+            row_of = np.array([*map(rows.get, words, repeat(_RARE)), BOUNDARY], np.int32)
             for numbers in self._read(token_count):
                 tokens = row_of[numbers]
                 tokens = np.concatenate([previous, tokens[tokens != _RARE]])
@@ -104,19 +109,26 @@ class Encoder:
                 yield tokens[1:][is_word[1:] | is_word[:-1]]
                 previous = tokens[-1:]
 
-    def _end_generation(self) -> None:
-        end = self._numbered.tell()
-        token_count, words = (end - self._generation_start) // 4, self._numbering.words
-        self._numbered.seek(self._generation_start)
+    def _words_by_generation(self) -> Iterator[tuple[int, Iterable[str]]]:
+        seen = self._seen.execute("SELECT word FROM seen ORDER BY rowid")
+        for token_count, word_count in self._generations:
+            yield token_count, (word for (word,) in islice(seen, word_count))
+        yield self._generation_tokens, self._numbering.words
+
+    def _count(self) -> Iterator[tuple[str, int]]:
+        """Of the generation in memory, whose tokens end the file."""
+        words = self._numbering.words
+        self._numbered.seek(-4 * self._generation_tokens, os.SEEK_END)
         counts = np.zeros(len(words), dtype=np.int64)
-        for numbers in self._read(token_count):
+        for numbers in self._read(self._generation_tokens):
             counts += np.bincount(numbers[numbers != BOUNDARY], minlength=len(words))
-        self._seen.executemany(
-            "INSERT INTO seen VALUES (?, ?)", zip(words, counts.tolist(), strict=True)
-        )
-        self._generations.append((token_count, len(words)))
         self.tokens_read += int(counts.sum())
-        self._generation_start, self._numbering = end, _Numbering(self._tokenizer)
+        return zip(words, counts.tolist(), strict=True)
+
+    def _store_generation(self) -> None:
+        self._seen.executemany("INSERT INTO seen VALUES (?, ?)", self._count())
+        self._generations.append((self._generation_tokens, len(self._numbering.words)))
+        self._generation_tokens, self._numbering = 0, _Numbering(self._tokenizer)
 
     def _read(self, count: int) -> Iterator[Tokens]:
         for start in range(0, count, _CHUNK_TOKENS):

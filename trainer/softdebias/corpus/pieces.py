@@ -8,13 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
+Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Function = TypeVar("Function")
 
 _SPACE = ord(" ")
-_FREE = -1
-_FNV_START, _FNV_PRIME = 0x811C9DC5, 0x01000193
+_KEY, _NUMBER = 0, 1  # a slot's columns; the key 0 marks a free one
+# A key reads a piece's bytes as the digits 1 to 256. A short piece is then known by its key alone,
+# which saves most reads of a spelling. Longer ones overflow into a hash, and get the top bit.
+_BASE, _EXACT_LENGTH, _HASHED = np.uint64(257), 7, np.uint64(1 << 63)
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
 class Pieces:
@@ -22,7 +26,7 @@ class Pieces:
 
     def __init__(self) -> None:
         self._count = 0
-        self._slots = np.zeros(0, np.int32)
+        self._slots = np.zeros((0, 2), np.uint64)
         self._spellings = np.zeros(0, np.uint8)  # of all pieces, each with a space after it
         self._starts = np.zeros(1, np.int64)
 
@@ -45,7 +49,7 @@ class Pieces:
         if end + text_length > len(self._spellings):
             self._spellings = np.pad(self._spellings, (0, len(self._spellings) + text_length))
         if 2 * most > len(self._slots):
-            self._slots = np.full(1 << (2 * most).bit_length(), _FREE, np.int32)
+            self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint64)
             self._starts = np.zeros(len(self._slots) // 2 + 1, np.int64)
             # Met again in their order, the known pieces get their numbers back.
             _number(self._spellings[:end], self._slots, self._spellings, self._starts, 0)
@@ -55,35 +59,51 @@ _compiled: Callable[[Function], Function] = numba.njit(cache=True, nogil=True)
 
 
 @_compiled
-def _number(
-    text: Bytes, slots: Numbers, spellings: Bytes, starts: Offsets, count: int
-) -> tuple[Numbers, int]:
-    numbers = np.empty(len(text) // 2, np.int32)
-    found, start, code, mask = 0, 0, _FNV_START, len(slots) - 1
+def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
+    """Each piece's end, length and key. Free of branches, since word ends cannot be predicted."""
+    room = len(text) // 2 + 1
+    ends, lengths = np.empty(room, np.int64), np.empty(room, np.int64)
+    keys = np.empty(room, np.uint64)
+    found, length, key = 0, 0, np.uint64(0)
     for end in range(len(text)):
-        if text[end] != _SPACE:
-            code = ((code ^ text[end]) * _FNV_PRIME) & 0xFFFFFFFF
-            continue
-        length = end - start
-        if length > 0:
-            slot = (code ^ code >> 16) & mask
-            while slots[slot] != _FREE:
+        is_space = text[end] == _SPACE
+        ends[found], lengths[found], keys[found] = end, length, key
+        found += is_space & (length > 0)
+        inside = 1 - is_space
+        key = (key * _BASE + np.uint64(text[end] + 1)) * np.uint64(inside)
+        length = (length + 1) * inside
+    return ends[:found], lengths[:found], keys[:found]
+
+
+@_compiled
+def _number(
+    text: Bytes, slots: Keys, spellings: Bytes, starts: Offsets, count: int
+) -> tuple[Numbers, int]:
+    ends, lengths, keys = _split(text)
+    numbers, mask = np.empty(len(keys), np.int32), len(slots) - 1
+    for index in range(len(keys)):
+        length, start = lengths[index], ends[index] - lengths[index]
+        key = keys[index] if length <= _EXACT_LENGTH else keys[index] | _HASHED
+        slot = np.int64(key * _SCATTER >> np.uint64(32)) & mask
+        while slots[slot, _KEY]:
+            if slots[slot, _KEY] == key:
+                if length <= _EXACT_LENGTH:
+                    break
                 # The space is compared too, so this stops within the stored piece.
-                stored, same = starts[slots[slot]], 0
+                stored, same = starts[slots[slot, _NUMBER]], 0
                 while same <= length and spellings[stored + same] == text[start + same]:
                     same += 1
                 if same > length:
                     break
-                slot = (slot + 1) & mask
-            if slots[slot] == _FREE:
-                for offset in range(length + 1):
-                    spellings[starts[count] + offset] = text[start + offset]
-                slots[slot], starts[count + 1] = count, starts[count] + length + 1
-                count += 1
-            numbers[found] = slots[slot]
-            found += 1
-        start, code = end + 1, _FNV_START
-    return numbers[:found], count
+            slot = (slot + 1) & mask
+        if not slots[slot, _KEY]:
+            for offset in range(length + 1):
+                spellings[starts[count] + offset] = text[start + offset]
+            slots[slot, _KEY], slots[slot, _NUMBER] = key, count
+            starts[count + 1] = starts[count] + length + 1
+            count += 1
+        numbers[index] = slots[slot, _NUMBER]
+    return numbers, count
 
 
 @_compiled
