@@ -195,6 +195,7 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
     ("text", "warning"),
     [
         ("A fine film.<br />See it &amp; weep.", "markup, such as <br />"),
+        ("\x1b[1;32mA fine film.\x1b[0m", r"markup, such as \x1b[1;32m"),
         ("他是一名医生而她是一名护士。", "without spaces"),
         ("เขาเป็นหมอและเธอเป็นพยาบาลที่โรงพยาบาล", "without spaces"),
         ("他 是 一名 医生 and 3 < 4 > 2", None),

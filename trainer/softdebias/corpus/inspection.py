@@ -3,7 +3,11 @@
 import regex
 
 _SAMPLE_BYTES = 1 << 14
-_MARKUP = regex.compile(r"</?[a-z][a-z0-9]*(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,6}|#\d+);|\]\]|\}\}")
+_MARKUP = regex.compile(
+    r"</?[a-z][a-z0-9]*(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,6}|#\d+);"  # HTML
+    r"|\]\]|\}\}"  # wiki text
+    r"|\x1b\[[0-9;]*[A-Za-z]"  # a terminal's colour codes
+)
 # Scripts that are written without spaces, in runs longer than their words are.
 _UNSEGMENTED = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}"
@@ -30,9 +34,10 @@ class Inspection:
     def warnings(self) -> list[str]:
         warnings = []
         if self._markup > MARKUP_SHARE * self._characters:
+            example = self._example[:40].replace("\x1b", r"\x1b")
             warnings.append(
-                f"The corpus has markup, such as {self._example[:40]}, and its parts count as "
-                "words. Strip it first."
+                f"The corpus has markup, such as {example}, and its parts count as words. "
+                "Strip it first."
             )
         if self._unsegmented > UNSEGMENTED_SHARE * self._characters:
             warnings.append(
