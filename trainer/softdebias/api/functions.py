@@ -1,6 +1,5 @@
 """The commands as functions. They do not print, exit or touch global random state."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -26,6 +25,7 @@ from softdebias.experiments.folder import RunFolder
 from softdebias.experiments.inputs import log
 from softdebias.experiments.run import Request, run
 from softdebias.results import Results, to_json
+from softdebias.scratch import scratch_folder
 from softdebias.settings_file import suggestion
 from softdebias.vectors.reading import read_vectors
 
@@ -55,7 +55,7 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> KeyedVectors:
     """Train one embedding. Without `out`, only the returned vectors are kept."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         folder = Path(out or scratch)
         _run("train", corpus, folder, config, options, resume, progress)
         return keyed_vectors(read_vectors(RunFolder(folder).vectors))
@@ -139,8 +139,8 @@ def _run(
         raise InputError(
             key, f"{command} has no such option. {suggestion(key, COMMAND_KEYS[command])}"
         )
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs, implied = corpus_inputs(corpus, Path(scratch))
+    with scratch_folder() as scratch:
+        inputs, implied = corpus_inputs(corpus, scratch)
         results = run(
             Request(command, inputs, out, _path(config), implied | given, resume, progress)
         )

@@ -41,7 +41,9 @@ def debias(
     words = require_words(wordset, nonzero.vocabulary, source.name, "Use more of the vectors")
     log.info(format_coverage(words.coverage))
     warnings = direction_warnings(source.name, Space(nonzero.vectors, words))
-    for warning in warnings + names_warnings(words) * names:
+    if names:
+        warnings += names_warnings(words)
+    for warning in warnings:
         log.warning(warning)
     if method not in ("pca", "hard") and words.debiased.sum() < MIN_FITTING_WORDS:
         problem = f"{method} learns from the neutral words, and needs {MIN_FITTING_WORDS} of them"
