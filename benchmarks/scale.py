@@ -12,7 +12,7 @@ import torch
 from harness import corpus_parser, measured, print_table
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.files import open_bytes
+from softdebias.files.reading import open_bytes
 from softdebias.training.device import training_threads
 from softdebias.training.loop import Trainer
 

@@ -13,7 +13,7 @@ from softdebias.reporting.terminal import format_results
 from softdebias.results import Results, read_json
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.writing import write_vectors
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 
 
 def timed_sweep(corpus, out):

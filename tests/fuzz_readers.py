@@ -13,7 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["softdebias"]):
     from softdebias.config.loading import load_config
-    from softdebias.corpus.encoding import batches
+    from softdebias.corpus.counting import batches
     from softdebias.corpus.formats import Reading
     from softdebias.corpus.sources import CorpusFile
     from softdebias.errors import InputError
@@ -21,9 +21,9 @@ with atheris.instrument_imports(include=["softdebias"]):
     from softdebias.vectors.reading import read_vectors
     from softdebias.wordsets.loading import load_wordset
 
-import test_corpus_files
-import test_vector_files
-import test_word_files
+from corpus import test_corpus_files
+from vectors import test_vector_files
+from wordsets import test_word_files
 
 
 def read_corpus(name):

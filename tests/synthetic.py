@@ -3,7 +3,7 @@
 import numpy as np
 
 from softdebias.vectors.embedding import Embedding
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import match_words
 

@@ -7,7 +7,8 @@ import msgspec
 
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.errors import InputError
-from softdebias.files import read_text, write_bytes
+from softdebias.files.reading import read_text
+from softdebias.files.writing import write_bytes
 from softdebias.wordsets.matching import Coverage
 
 FORMAT_VERSION = 1

@@ -24,9 +24,9 @@ from softdebias.experiments.debias import debias as debias_source
 from softdebias.experiments.folder import RunFolder
 from softdebias.experiments.inputs import log
 from softdebias.experiments.run import Request, run
+from softdebias.files.scratch import scratch_folder
+from softdebias.files.settings import suggestion
 from softdebias.results import Results, to_json
-from softdebias.scratch import scratch_folder
-from softdebias.settings_file import suggestion
 from softdebias.vectors.reading import read_vectors
 
 

@@ -10,9 +10,9 @@ from torch import Tensor
 from softdebias.api.options import PathName
 from softdebias.errors import InputError
 from softdebias.experiments.inputs import load_words, require_k, require_words
-from softdebias.subspace import fit_subspace
+from softdebias.geometry.subspace import fit_subspace
 from softdebias.training.penalty import projection_penalty
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 
 
 def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embedding:

@@ -14,7 +14,7 @@ from softdebias.config.loading import OPTIONS
 from softdebias.corpus.demo_text import demo_files
 from softdebias.errors import InputError
 from softdebias.experiments.inputs import VectorSource, log
-from softdebias.files import write_bytes
+from softdebias.files.writing import write_bytes
 from softdebias.reporting.terminal import format_results, format_table, wrap
 from softdebias.results import to_json
 from softdebias.vectors.writing import is_binary_name, write_vectors

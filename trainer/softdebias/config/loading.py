@@ -12,8 +12,8 @@ from msgspec import inspect as types
 
 from softdebias.config import LEVERS_OFF, THOROUGH, Config
 from softdebias.errors import InputError
-from softdebias.files import read_text
-from softdebias.settings_file import SettingsFile
+from softdebias.files.reading import read_text
+from softdebias.files.settings import SettingsFile
 
 FORMAT_VERSION = 1
 

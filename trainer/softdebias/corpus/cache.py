@@ -14,18 +14,18 @@ import numpy as np
 import platformdirs
 from tqdm import tqdm
 
-from softdebias import tokenizer
 from softdebias.config import Config
-from softdebias.corpus.encoding import Encoder, batches
+from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection
 from softdebias.corpus.sources import CorpusFile, find_files
 from softdebias.corpus.tokens import Corpus, CorpusFacts, Tokens
 from softdebias.errors import InputError
-from softdebias.files import file_sha256
-from softdebias.scratch import scratch_folder
-from softdebias.vocabulary import Vocabulary
+from softdebias.files.reading import file_sha256
+from softdebias.files.scratch import scratch_folder
+from softdebias.words import tokenizer
+from softdebias.words.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 _INDEX, _TOKENS = "index.json", "tokens.int32"
@@ -118,17 +118,17 @@ def _build(
     reading, inspection = Reading(config.encoding, config.text_field), Inspection()
     skipped: list[str] = []
     words_of = tokenizer.Tokenizer(config.keep_case, config.pretokenized)
-    with closing(Encoder(words_of, scratch)) as encoder:
+    with closing(WordCounter(words_of, scratch)) as counter:
         bar = tqdm(desc="tokenising", unit="B", unit_scale=True, leave=False, disable=not progress)
         with bar:
             for batch in batches(text for file in files for text in reading.text(file, skipped)):
-                encoder.add(batch)
+                counter.add(batch)
                 inspection.add(batch)
                 bar.update(len(batch))
-        frequent = encoder.frequent_words(config.min_count)
+        frequent = counter.frequent_words(config.min_count)
         if not frequent:
             problem = "the corpus has no words. Give text, with a document on each line."
-            if encoder.tokens_read:
+            if counter.tokens_read:
                 problem = (
                     f"no word occurs {config.min_count} times. Add text, or lower --min-count."
                 )
@@ -137,7 +137,7 @@ def _build(
         words = [word for word, _ in frequent]
         fingerprint = hashlib.sha256(" ".join(words).encode())
         with (entry / _TOKENS).open("wb") as out:
-            for chunk in encoder.renumbered(Vocabulary(words).rows):
+            for chunk in counter.renumbered(Vocabulary(words).rows):
                 fingerprint.update(chunk.data)
                 out.write(chunk.data)
 
@@ -154,7 +154,7 @@ def _build(
     held_out = take_held_out(tokens, counts, config.holdout)
     held_out_count = kept - int(counts.sum())
     facts = CorpusFacts(
-        fingerprint.hexdigest(), encoder.tokens_read, kept, held_out_count, len(words)
+        fingerprint.hexdigest(), counter.tokens_read, kept, held_out_count, len(words)
     )
     index = _Index(
         facts,

@@ -9,7 +9,7 @@ from softdebias.corpus.records import TEXT_NAMES, csv_text, jsonl_text, parquet_
 from softdebias.corpus.sources import CorpusFile
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
-from softdebias.files import (
+from softdebias.files.reading import (
     ZIP_MAGIC,
     decompressed,
     numbered_lines,

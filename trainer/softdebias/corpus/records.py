@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
-from softdebias.delimited import Row, delimited_rows, is_numeric
 from softdebias.errors import InputError
+from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
 
 TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
 _SAMPLE = 50
@@ -107,7 +107,9 @@ def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
             yield row[column] + "\n"
 
 
-def _split_header(sample: list[Row], wanted: str | None) -> tuple[list[str], list[Row]]:
+def _split_header(
+    sample: list[NumberedCells], wanted: str | None
+) -> tuple[list[str], list[NumberedCells]]:
     """Column names and the rows under them. Rows above the header are titles."""
     filled = [sum(map(bool, row)) for _, row in sample]
     usual = Counter(filled).most_common(1)[0][0]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from softdebias.errors import InputError
-from softdebias.files import require_file
+from softdebias.files.reading import require_file
 
 STANDARD_INPUT = "-"
 TEXT8 = "text8"

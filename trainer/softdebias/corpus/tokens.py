@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from softdebias.vocabulary import Vocabulary
+    from softdebias.words.vocabulary import Vocabulary
 
 
 Tokens = NDArray[np.int32]

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from softdebias.evaluation.direct import shortage
 from softdebias.evaluation.space import ZERO, Space
 from softdebias.evaluation.weat import too_few_words
+from softdebias.geometry.subspace import Matrix, unit
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import Matrix, unit
 
 
 def association_scores(space: Space) -> Scores:

@@ -5,8 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from softdebias.evaluation.space import ZERO, Space
-from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import (
+from softdebias.geometry.subspace import (
     Matrix,
     class_directions,
     fit_subspace,
@@ -14,7 +13,8 @@ from softdebias.subspace import (
     overlap,
     project_out,
 )
-from softdebias.vocabulary import Rows
+from softdebias.results import Score, Scores, undefined
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)

@@ -9,8 +9,8 @@ from softdebias.evaluation.residual import residual_bias
 from softdebias.evaluation.sembias import Questions, sembias
 from softdebias.evaluation.space import Space
 from softdebias.evaluation.weat import family_means, weat
+from softdebias.geometry.subspace import Matrix
 from softdebias.results import Evaluation, Score, Scores, WordScore, undefined
-from softdebias.subspace import Matrix
 from softdebias.wordsets.matching import Coverage, MatchedWords
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from softdebias.evaluation.space import Space, nearest
+from softdebias.geometry.subspace import Matrix, procrustes
 from softdebias.results import MovedWord
-from softdebias.subspace import Matrix, procrustes
 
 # Between two seeds a word's vectors are unrelated, and a rotation undoes most of the difference.
 UNRELATED_COSINE = 0.5

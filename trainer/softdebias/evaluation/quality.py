@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from softdebias.files import read_lines
+from softdebias.files.reading import read_lines
+from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import Matrix
-from softdebias.vocabulary import Rows, Vocabulary
+from softdebias.words.vocabulary import Rows, Vocabulary
 
 SIMILARITY_WORDS = 300_000
 ANALOGY_WORDS = 30_000

@@ -6,10 +6,10 @@ from sklearn.svm import SVC
 
 from softdebias.evaluation.direct import shortage
 from softdebias.evaluation.space import Space, nearest
-from softdebias.poles import clustering_accuracy, most_leaning
+from softdebias.geometry.poles import clustering_accuracy, most_leaning
+from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import Matrix, class_directions, fit_subspace, project_out, unit
-from softdebias.vocabulary import Rows
+from softdebias.words.vocabulary import Rows
 
 POOL_WORDS = 20_000
 MIN_POOL_WORDS = 400

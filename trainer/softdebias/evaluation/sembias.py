@@ -6,9 +6,9 @@ import numpy as np
 
 from softdebias.errors import InputError
 from softdebias.evaluation.space import Space
-from softdebias.files import read_lines
+from softdebias.files.reading import read_lines
+from softdebias.geometry.subspace import unit
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import unit
 
 # What each column of the published file holds.
 COLUMNS = ("definition", "none", "none", "stereotype")

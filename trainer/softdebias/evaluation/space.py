@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from softdebias.subspace import Matrix, Subspace, fit_subspace, unit
-from softdebias.vocabulary import Rows
+from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, unit
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 NEIGHBOURS = 10

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from softdebias.evaluation.space import ZERO
+from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
-from softdebias.subspace import Matrix
-from softdebias.vocabulary import Rows
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedTest
 
 MAX_EXACT_SPLITS = 200_000

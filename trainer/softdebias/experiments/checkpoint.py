@@ -11,8 +11,8 @@ from torch import Tensor
 
 from softdebias.errors import InputError
 from softdebias.experiments.history import History
-from softdebias.files import atomic_path
-from softdebias.subspace import Matrix
+from softdebias.files.writing import atomic_path
+from softdebias.geometry.subspace import Matrix
 from softdebias.training.loop import Position, State
 from softdebias.training.skipgram import Model
 

@@ -15,6 +15,7 @@ from softdebias.experiments.inputs import (
     require_k,
     require_words,
 )
+from softdebias.geometry.subspace import Matrix
 from softdebias.posthoc.double_hard import double_hard_debias
 from softdebias.posthoc.hard import hard_debias
 from softdebias.posthoc.inlp import DEFAULT_ROUNDS, inlp
@@ -22,7 +23,6 @@ from softdebias.posthoc.leace import leace
 from softdebias.posthoc.pca import remove_components
 from softdebias.posthoc.widening import likely_specific_words
 from softdebias.reporting.terminal import format_coverage
-from softdebias.subspace import Matrix
 from softdebias.vectors.embedding import Embedding
 from softdebias.wordsets.loading import widened_toml
 from softdebias.wordsets.matching import MatchedWords

@@ -12,10 +12,10 @@ from softdebias.errors import InputError
 from softdebias.evaluation.direct import direction_firmness
 from softdebias.evaluation.sembias import Questions, read_sembias
 from softdebias.evaluation.space import Space
-from softdebias.subspace import Matrix, class_directions, group_deviations, unit
+from softdebias.geometry.subspace import Matrix, class_directions, group_deviations, unit
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import MatchedWords, match_words
 from softdebias.wordsets.wordset import GROUP_KEYS, WordSet

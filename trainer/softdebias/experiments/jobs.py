@@ -12,8 +12,8 @@ from softdebias.evaluation.space import Space
 from softdebias.experiments.history import History
 from softdebias.experiments.plans import Plan
 from softdebias.experiments.setup import Setup
+from softdebias.geometry.subspace import Matrix, fit_subspace
 from softdebias.results import Point
-from softdebias.subspace import Matrix, fit_subspace
 from softdebias.training.decorrelation import DecorrelationPenalty
 from softdebias.training.loop import Penalty, State, Trainer
 from softdebias.training.penalty import ProjectionPenalty, projection_penalty

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.experiments.folder import RunFolder
-from softdebias.files import write_bytes
+from softdebias.files.writing import write_bytes
 from softdebias.reporting.csv_tables import run_csv, study_csv
 from softdebias.reporting.figures import run_figures
 from softdebias.reporting.html import run_html, study_html

@@ -20,7 +20,7 @@ from softdebias.experiments.scheduler import Scheduler
 from softdebias.experiments.scoring import Scoring
 from softdebias.experiments.setup import Setup, prepare
 from softdebias.experiments.workers import RankWorkers, Threads, serve
-from softdebias.files import write_bytes
+from softdebias.files.writing import write_bytes
 from softdebias.reporting import tensorboard_logs
 from softdebias.reporting.terminal import format_corpus, format_coverage
 from softdebias.results import Results, write_json

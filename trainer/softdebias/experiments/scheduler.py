@@ -22,10 +22,10 @@ from softdebias.experiments.jobs import Job, branch, first_state
 from softdebias.experiments.plans import Plan
 from softdebias.experiments.setup import Setup
 from softdebias.experiments.workers import Workers
+from softdebias.geometry.subspace import Matrix
 from softdebias.posthoc.hard import hard_debias
 from softdebias.reporting.tensorboard_logs import CurveLog
 from softdebias.results import read_json, write_json
-from softdebias.subspace import Matrix
 from softdebias.training.decorrelation import leaning_scores
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors

@@ -13,10 +13,10 @@ from softdebias.experiments.inputs import direction_warnings, names_warnings
 from softdebias.experiments.plans import Plan, baseline_seeds, twin_of
 from softdebias.experiments.scheduler import Scheduler
 from softdebias.experiments.setup import Setup
+from softdebias.geometry.subspace import Matrix, overlap
 from softdebias.posthoc.hard import hard_debias
 from softdebias.posthoc.pca import remove_components
 from softdebias.results import BASELINE, HARD, Evaluation, Results, Score, Variant, undefined
-from softdebias.subspace import Matrix, overlap
 
 # Below this cosine, the final direction counts as having left the penalised one.
 SAME_DIRECTION = 0.9999

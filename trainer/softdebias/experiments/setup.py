@@ -20,8 +20,8 @@ from softdebias.experiments.inputs import (
     require_k,
     require_words,
 )
-from softdebias.files import file_sha256, require_file
-from softdebias.subspace import fit_subspace, unit
+from softdebias.files.reading import file_sha256, require_file
+from softdebias.geometry.subspace import fit_subspace, unit
 from softdebias.training.device import available_cores, choose_device, free_memory
 from softdebias.training.reference import Reference
 from softdebias.wordsets.matching import MatchedWords

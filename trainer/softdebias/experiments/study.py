@@ -18,10 +18,10 @@ from softdebias.experiments.inputs import (
     versions,
 )
 from softdebias.experiments.publishing import publish
+from softdebias.geometry.subspace import Matrix, project_out
 from softdebias.reporting.tensorboard_logs import log_study
 from softdebias.reporting.terminal import format_coverage
 from softdebias.results import Removal, Score, StudiedEmbedding, Study, write_json
-from softdebias.subspace import Matrix, project_out
 from softdebias.wordsets.wordset import WordSet
 
 

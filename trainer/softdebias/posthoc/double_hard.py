@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from softdebias.poles import clustering_accuracy, most_leaning
+from softdebias.geometry.poles import clustering_accuracy, most_leaning
+from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
 from softdebias.posthoc.hard import hard_debias
-from softdebias.subspace import Matrix, class_directions, fit_subspace, project_out, unit
 from softdebias.wordsets.matching import MatchedWords
 
 CANDIDATES = 20

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import orth
 
-from softdebias.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
 from softdebias.wordsets.matching import MatchedWords
 
 # The vectors of rarer names add more noise than signal.

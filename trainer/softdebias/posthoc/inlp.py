@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from softdebias.poles import most_leaning
-from softdebias.subspace import Matrix, class_directions, project_out, unit
-from softdebias.vocabulary import Rows
+from softdebias.geometry.poles import most_leaning
+from softdebias.geometry.subspace import Matrix, class_directions, project_out, unit
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 DEFAULT_ROUNDS = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from softdebias.subspace import Matrix, fit_subspace, unit
+from softdebias.geometry.subspace import Matrix, fit_subspace, unit
 from softdebias.wordsets.matching import MatchedWords
 
 

@@ -1,6 +1,6 @@
 """PCA removal (Kresin, Dieffi and Caspi 2026, equation 6)."""
 
-from softdebias.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
 from softdebias.wordsets.matching import MatchedWords
 
 

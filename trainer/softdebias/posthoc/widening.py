@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from softdebias.subspace import Matrix, unit
-from softdebias.vocabulary import fold
+from softdebias.geometry.subspace import Matrix, unit
+from softdebias.words.vocabulary import fold
 from softdebias.wordsets.matching import MatchedWords, exempt_mask
 
 TRAINING_WORDS = 20_000

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.image import imread
 from tensorboard.plugins.hparams import summary_v2 as hparams
 
+from softdebias.geometry.subspace import Matrix
 from softdebias.reporting import metrics
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
@@ -20,7 +21,6 @@ from softdebias.reporting.tables import run_tables
 from softdebias.reporting.terminal import format_table
 from softdebias.reporting.verdict import standings, verdict
 from softdebias.results import QUALITY_KEYS, Point, Results, Scores, Study, Variant
-from softdebias.subspace import Matrix
 from softdebias.wordsets.matching import MatchedWords
 
 PROJECTED_WORDS = 2_000

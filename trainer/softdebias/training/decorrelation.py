@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from softdebias.subspace import Matrix, class_directions, unit
+from softdebias.geometry.subspace import Matrix, class_directions, unit
 from softdebias.training.penalty import removed_share
 from softdebias.training.products import product, subtract_product
 from softdebias.wordsets.matching import MatchedWords

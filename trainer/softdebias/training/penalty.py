@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdebias.subspace import Matrix, fit_subspace, rotation_between
+from softdebias.geometry.subspace import Matrix, fit_subspace, rotation_between
 from softdebias.training.products import product, subtract_product
 
 if TYPE_CHECKING:

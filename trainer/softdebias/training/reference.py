@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softdebias.subspace import Matrix, unit
-from softdebias.vocabulary import Rows
+from softdebias.geometry.subspace import Matrix, unit
+from softdebias.words.vocabulary import Rows
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from softdebias.subspace import Matrix
-from softdebias.vocabulary import Rows, Vocabulary
+from softdebias.geometry.subspace import Matrix
+from softdebias.words.vocabulary import Rows, Vocabulary
 
 
 @dataclass(frozen=True)

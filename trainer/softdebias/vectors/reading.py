@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from softdebias.errors import InputError
-from softdebias.files import open_bytes
-from softdebias.scratch import scratch_folder
+from softdebias.files.reading import open_bytes
+from softdebias.files.scratch import scratch_folder
 from softdebias.vectors.binary_format import read_binary_vectors
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.rows import RowCollector

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from softdebias.errors import InputError
-from softdebias.subspace import Matrix
+from softdebias.geometry.subspace import Matrix
 from softdebias.vectors.embedding import Embedding
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 
 
 def printable_key(key: str) -> str:

@@ -10,8 +10,8 @@ from typing import IO
 import numpy as np
 
 from softdebias.errors import InputError
-from softdebias.files import decode
-from softdebias.subspace import Matrix
+from softdebias.files.reading import decode
+from softdebias.geometry.subspace import Matrix
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.rows import RowCollector, count_mismatch, printable_key
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from softdebias.errors import InputError
-from softdebias.files import atomic_path
+from softdebias.files.writing import atomic_path
 from softdebias.vectors.embedding import Embedding
 
 _COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

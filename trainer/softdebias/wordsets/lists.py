@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from softdebias.delimited import Row, delimited_rows, is_numeric
 from softdebias.errors import InputError
-from softdebias.settings_file import parse_json
+from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
+from softdebias.files.settings import parse_json
 
 _WORD_HEADING = re.compile(
     r"(\w+[_-]|(male|female|neutral|target) )?"
@@ -19,7 +19,7 @@ _TITLE_ROWS = 5
 _LABEL_ROWS = 3
 
 
-def list_rows(text: str, path: Path, notes: list[str]) -> list[Row]:
+def list_rows(text: str, path: Path, notes: list[str]) -> list[NumberedCells]:
     """The rows' words, without titles, the header, and columns of numbers or of one label."""
     if text.lstrip().startswith("["):
         return _json_rows(text, path)
@@ -51,7 +51,7 @@ def _holds_words(column: list[str]) -> bool:
     return 2 * sum(map(is_numeric, column)) < len(column)
 
 
-def _first_data_row(rows: list[Row]) -> int:
+def _first_data_row(rows: list[NumberedCells]) -> int:
     filled = [[cell for cell in cells if cell] for _, cells in rows]
     usual = Counter(map(len, filled)).most_common(1)[0][0]
     start = next(index for index, cells in enumerate(filled) if len(cells) >= min(2, usual))
@@ -76,7 +76,7 @@ def _capitalised(cells: list[str]) -> bool:
     return any(cell[0].isupper() for cell in cells)
 
 
-def _json_rows(text: str, path: Path) -> list[Row]:
+def _json_rows(text: str, path: Path) -> list[NumberedCells]:
     rows = []
     for index, item in enumerate(parse_json(text, path), 1):
         cells = (
@@ -89,7 +89,7 @@ def _json_rows(text: str, path: Path) -> list[Row]:
     return rows
 
 
-def as_words(rows: list[Row], path: Path) -> list[str]:
+def as_words(rows: list[NumberedCells], path: Path) -> list[str]:
     if len(rows) > 1 and (wide := [row for row in rows if len(row[1]) > 1]):
         number, cells = wide[0]
         raise InputError(
@@ -111,7 +111,7 @@ def refuse_labelled_words(text: str, groups: list[list[str]], path: Path) -> Non
         )
 
 
-def as_groups(rows: list[Row], path: Path) -> list[list[str]]:
+def as_groups(rows: list[NumberedCells], path: Path) -> list[list[str]]:
     groups = [(number, cells[0].split() if len(cells) == 1 else cells) for number, cells in rows]
     size = max(2, Counter(len(cells) for _, cells in groups).most_common(1)[0][0]) if groups else 2
     for number, cells in groups:

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from softdebias.files import read_text
-from softdebias.settings_file import SettingsFile
-from softdebias.vocabulary import fold
+from softdebias.files.reading import read_text
+from softdebias.files.settings import SettingsFile
+from softdebias.words.vocabulary import fold
 from softdebias.wordsets.lists import as_groups, as_words, list_rows, refuse_labelled_words
 from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
 

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.vocabulary import Rows, Vocabulary, fold
+from softdebias.words.vocabulary import Rows, Vocabulary, fold
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
 MIN_GROUPS = 3

@@ -1,4 +1,4 @@
-"""Word sets, word lists and configs as users write them."""
+"""Word sets and word lists as users write them."""
 
 import json
 from pathlib import Path
@@ -8,17 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softdebias.config import Config
-from softdebias.config.loading import COMMAND_KEYS, config_toml, load_config
 from softdebias.errors import InputError
-from softdebias.tokenizer import Tokenizer
-from softdebias.vocabulary import Vocabulary, fold
+from softdebias.words.tokenizer import Tokenizer
+from softdebias.words.vocabulary import Vocabulary, fold
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
 from synthetic import BUILT_IN, QUICK
 
-CONFIGS = Path(__file__).parents[1] / "configs"
+CONFIGS = Path(__file__).parents[2] / "configs"
 PAIRS = (("he", "she"), ("man", "woman"), ("fiancé", "fiancée"))
 JOBS = ("nurse", "police officer", "pilot")
 PAIR_LISTS = {
@@ -169,62 +167,6 @@ def test_an_example_word_set_removes_a_planted_bias(cli, tmp_path, path):
     assert soft["control_pairs"]["value"] == 1
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.stem)
-def test_an_example_config_runs(cli, corpus, tmp_path, path):
-    assert load_config(path) != Config()
-    cli("train", corpus, "--out", tmp_path, "--config", path, *QUICK)
-    assert (tmp_path / "vectors.bin").exists()
-
-
-def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
-    (tmp_path / "c.toml").write_text(
-        'preset = "thorough"\nrefit = false\ndim = 50\nepochs = 2\nwords = "w.toml"'
-    )
-    config = load_config(
-        tmp_path / "c.toml", {"epochs": "3", "lambdas": "1, 2.5", "vary": ["swap=0,0.5"]}
-    )
-    assert (config.decorrelation, config.refit, config.dim, config.epochs) == (100, False, 50, 3)
-    assert (config.lambdas, config.vary, config.words) == (
-        (1, 2.5),
-        {"swap": (0, 0.5)},
-        str(tmp_path / "w.toml"),
-    )
-    (tmp_path / "resolved.toml").write_text(config_toml(config, COMMAND_KEYS["sweep"]))
-    assert load_config(tmp_path / "resolved.toml") == config
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("dim = 8\nlamda = 3", "line 2: unknown key `lamda`. Did you mean `lambda`"),
-        ("min-count = 3", "Did you mean `min_count`"),
-        ("[training]\ndim = 3", "line 1: unknown key `training`"),
-        ("\nepochs = 0", "line 2: `epochs` must be a whole number from 1"),
-        ("lambdas = [1, -1]", "`lambdas` must be a list"),
-        ("lambdas = []", "`lambdas` must be a list"),
-        ("lambda = inf", "`lambda` must be a number"),
-        ("dim = true", "`dim` must be a whole number"),
-        ("[vary]\nswap = [2]", "swap: each value must be a number"),
-        ("[vary]\ndim = [2]", "`vary` takes decorrelation"),
-        ("lambda = 0,5", "not valid TOML.*line 1"),
-    ],
-)
-def test_a_faulty_config(tmp_path, text, message):
-    (tmp_path / "c.toml").write_text(text)
-    with pytest.raises(InputError, match=rf"c\.toml.*{message}"):
-        load_config(tmp_path / "c.toml", {"epochs": 3})
-
-
-def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
-    for stored, asked in (("plain", "thorough"), ("thorough", "plain")):
-        resolved = config_toml(load_config(flags={"preset": stored}), COMMAND_KEYS["train"])
-        (tmp_path / "c.toml").write_text(resolved)
-        assert load_config(tmp_path / "c.toml", {"preset": asked}) == load_config(
-            flags={"preset": asked}
-        )
-    assert load_config(flags={"vary": ["swap=0", "swap=0.5"]}).vary == {"swap": (0, 0.5)}
-
-
 def test_a_cased_and_an_uncased_vocabulary_share_each_word_once():
     cased = Vocabulary(["Nurse", "Paris", "nurse", "PARIS", "only"])
     here, there = cased.shared_rows(Vocabulary(["paris", "nurse"]))
@@ -235,16 +177,3 @@ def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path):
     (tmp_path / "jobs").write_text("nurse\nactress\npilot")
     assert load_wordset(tmp_path / "jobs", notes := []).neutral == ("nurse", "pilot")
     assert "gender-specific: actress" in notes[-1]
-
-
-def test_a_saved_config_takes_another_preset(sweep, tmp_path):
-    edited = (sweep.out / "config.toml").read_text().replace('"plain"', '"thorough"')
-    (tmp_path / "config.toml").write_text(edited)
-    assert load_config(tmp_path / "config.toml").levers == {"decorrelation": 100, "refit": 1}
-
-
-def test_options_may_be_numpy_numbers():
-    given = {"seed": np.int64(3), "lambdas": np.logspace(0, 1, 2), "vary": {"swap": np.zeros(1)}}
-    assert load_config(flags=given) == load_config(
-        flags={"seed": 3, "lambdas": [1, 10], "vary": {"swap": [0]}}
-    )

@@ -10,7 +10,9 @@ from softdebias.config.loading import load_config
 from softdebias.wordsets.loading import load_wordset
 
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name)
+@pytest.fixture(
+    params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda p: p.name
+)
 def stored(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "stored")
 

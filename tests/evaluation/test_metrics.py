@@ -15,10 +15,10 @@ from softdebias.evaluation.quality import QualityTests
 from softdebias.evaluation.residual import neighbour_correlation, probe_accuracies, residual_bias
 from softdebias.evaluation.sembias import read_sembias, sembias
 from softdebias.evaluation.space import Space, nearest
-from softdebias.poles import clustering_accuracy
+from softdebias.geometry.poles import clustering_accuracy
+from softdebias.geometry.subspace import unit
 from softdebias.posthoc.hard import hard_debias
-from softdebias.subspace import unit
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
 from synthetic import planted_embedding, words_of

@@ -127,6 +127,6 @@ def test_the_gpu_benchmark_needs_only_torch_and_numpy():
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({blocked})); import gpu; print(gpu.DEFAULTS)"
     )
-    benchmarks = Path(__file__).parents[1] / "benchmarks"
+    benchmarks = Path(__file__).parents[2] / "benchmarks"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks, text=True)
     assert all(getattr(Config(), key) == value for key, value in literal_eval(printed).items())

@@ -1,4 +1,4 @@
-"""The one place where input bytes become text, and where output files are committed."""
+"""Opening input files, unpacking them, and turning their bytes into text."""
 
 import bz2
 import codecs
@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from softdebias.errors import InputError
-from softdebias.scratch import scratch_path
 
 Source = str | Path  # how messages name a file, or a member of an archive
 
@@ -141,22 +140,3 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
 
 def read_text(path: Path) -> str:
     return "".join(line for _, line in read_lines(path))
-
-
-@contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """A scratch path whose file then replaces `path`: readers see all of it or none."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with scratch_path(path.with_name(f".{path.name}.{os.getpid()}.partial")) as partial:
-            yield partial
-            with partial.open("rb+") as written:
-                os.fsync(written.fileno())
-            partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-
-
-def write_bytes(path: Path, content: bytes) -> None:
-    with atomic_path(path) as partial:
-        partial.write_bytes(content)

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softdebias import tokenizer
 from softdebias.config import Config
-from softdebias.corpus import cache, encoding, formats
+from softdebias.corpus import cache, counting, formats
 from softdebias.corpus.pieces import Pieces
-from softdebias.tokenizer import Tokenizer
+from softdebias.words import tokenizer
+from softdebias.words.tokenizer import Tokenizer
 
 
 def load(path, **options):
@@ -50,13 +50,13 @@ def test_the_tokenizer(tmp_path, text, options, expected):
     min_count=st.integers(1, 3),
     as_is=st.booleans(),
 )
-@pytest.mark.parametrize("generation_size", [5, encoding.GENERATION_SIZE])
+@pytest.mark.parametrize("generation_size", [5, counting.GENERATION_SIZE])
 def test_counts_on_disk_and_in_memory_equal_a_plain_count(
     tmp_path, monkeypatch, generation_size, text, min_count, as_is
 ):
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(encoding, "GENERATION_SIZE", generation_size)
-    monkeypatch.setattr(encoding, "BATCH_CHARACTERS", 10)
+    monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
+    monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
     monkeypatch.setattr(formats, "PART_LENGTH", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)

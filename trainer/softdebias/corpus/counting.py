@@ -12,7 +12,7 @@ import numpy as np
 
 from softdebias.corpus.pieces import Pieces, expand
 from softdebias.corpus.tokens import BOUNDARY, Tokens
-from softdebias.tokenizer import Tokenizer
+from softdebias.words.tokenizer import Tokenizer
 
 # Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
 GENERATION_SIZE = 1_000_000
@@ -57,7 +57,7 @@ def batches(texts: Iterable[str]) -> Iterator[bytes]:
     yield "".join(pending).encode(errors="replace")
 
 
-class Encoder:
+class WordCounter:
     """Counts exactly, in bounded memory, however many distinct words the text has."""
 
     def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:

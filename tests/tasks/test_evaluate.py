@@ -14,10 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.geometry import needs_alignment
 from softdebias.evaluation.space import Space
-from softdebias.subspace import unit
+from softdebias.geometry.subspace import unit
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.writing import write_vectors
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 from synthetic import BUILT_IN, planted_embedding, words_of
 
 BEFORE = planted_embedding(fillers=500)

@@ -8,7 +8,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import softdebias
-from softdebias.subspace import unit
+from softdebias.geometry.subspace import unit
 from synthetic import FEMALE_JOBS, MALE_JOBS, PAIRS, QUICK
 
 

@@ -6,14 +6,14 @@ from gensim.models import KeyedVectors
 from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
+from softdebias.geometry.subspace import fit_subspace, overlap, project_out, rotation_between, unit
 from softdebias.posthoc.double_hard import distorting_component, double_hard_debias
 from softdebias.posthoc.hard import hard_debias
 from softdebias.posthoc.inlp import classifier_directions
 from softdebias.posthoc.leace import erase
 from softdebias.posthoc.pca import remove_components
 from softdebias.posthoc.widening import likely_specific_words
-from softdebias.subspace import fit_subspace, overlap, project_out, rotation_between, unit
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet

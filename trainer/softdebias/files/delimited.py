@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from softdebias.errors import InputError
-from softdebias.files import Source
+from softdebias.files.reading import Source
 
-Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+NumberedCells = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 50
 
 
-def delimited_rows(lines: Iterable[str], source: Source) -> Iterator[Row]:
+def delimited_rows(lines: Iterable[str], source: Source) -> Iterator[NumberedCells]:
     """The rows that are not empty, with their cells stripped."""
     csv.field_size_limit(2**31 - 1)  # a cell can be a whole document
     lines = iter(lines)
@@ -51,7 +51,7 @@ def delimited_rows(lines: Iterable[str], source: Source) -> Iterator[Row]:
         number += 1
 
 
-def _unless_empty(number: int, cells: list[str]) -> list[Row]:
+def _unless_empty(number: int, cells: list[str]) -> list[NumberedCells]:
     stripped = [cell.strip() for cell in cells]
     return [(number, stripped)] if any(stripped) else []
 

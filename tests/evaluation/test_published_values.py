@@ -10,8 +10,8 @@ from gensim.test.utils import datapath
 import softdebias
 from softdebias.evaluation.residual import probe_accuracies
 from softdebias.evaluation.weat import association_scores
-from softdebias.poles import clustering_accuracy, most_leaning
-from softdebias.subspace import fit_subspace, project_out, unit
+from softdebias.geometry.poles import clustering_accuracy, most_leaning
+from softdebias.geometry.subspace import fit_subspace, project_out, unit
 from softdebias.vectors.reading import read_vectors
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.tokenizer import normalize
+from softdebias.words.tokenizer import normalize
 
 Rows = NDArray[np.intp]
 

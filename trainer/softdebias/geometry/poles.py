@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from softdebias.subspace import Matrix
-from softdebias.vocabulary import Rows
+from softdebias.geometry.subspace import Matrix
+from softdebias.words.vocabulary import Rows
 
 
 def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:

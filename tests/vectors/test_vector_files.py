@@ -18,7 +18,7 @@ from softdebias.errors import InputError
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors
 from softdebias.vectors.writing import write_vectors
-from softdebias.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Vocabulary
 
 WORDS = ["the", "café", "1999"]
 VALUES = np.array([[0.5, -1, 2e-3], [1, 2, 3], [-0.25, 0, 7]], dtype=np.float32)
