@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from harness import corpus_parser, print_table
 from softdebias.config import THOROUGH, Config
 from softdebias.evaluation.space import Space
-from softdebias.experiments.debias import apply_method
-from softdebias.experiments.folder import RunFolder
-from softdebias.experiments.plans import Plan, twin_of
-from softdebias.experiments.scheduler import Scheduler
-from softdebias.experiments.setup import prepare
-from softdebias.experiments.workers import Threads
+from softdebias.posthoc.edit import fit_method
 from softdebias.reporting.summary import estimate
+from softdebias.runs.plans import Agenda, Plan, baseline_of
+from softdebias.runs.scheduler import Scheduler
+from softdebias.runs.setup import prepare
+from softdebias.runs.workers import Threads
+from softdebias.store.folder import RunFolder
 from softdebias.training.device import training_threads
 
 TRAINED = {
@@ -66,32 +66,32 @@ def main():
     parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--trained", nargs="+", choices=TRAINED, default=list(TRAINED))
     arguments = parser.parse_args()
-    setup = prepare([arguments.corpus], Config(epochs=arguments.epochs), progress=False)
-    seeds, words = range(arguments.seeds), setup.words
-    twins = [twin_of(setup.config, seed) for seed in seeds]
+    config, seeds = Config(epochs=arguments.epochs), range(arguments.seeds)
+    untouched = [baseline_of(config, seed) for seed in seeds]
     plans = {
-        name: [Plan(replace(setup.config, seed=seed, **TRAINED[name])) for seed in seeds]
+        name: [Plan(replace(config, seed=seed, **TRAINED[name])) for seed in seeds]
         for name in arguments.trained
     }
+    agenda = Agenda([*chain(*plans.values())], baselines=untouched)
+    setup = prepare([arguments.corpus], config, lambda _: agenda, bar=False)
+    words = setup.words
     evaluations, times = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = RunFolder(Path(scratch))
-        trained = Scheduler(
-            setup, folder, lambda plan: folder.variant(plan.name, plan.seed) / "v.bin"
-        )
+        trained = Scheduler(setup, RunFolder(Path(scratch)))
         with training_threads(1):  # for each training, so that their times compare
-            trained.train([*twins, *chain(*plans.values())], Threads(setup), progress=True)
-        baselines = [Space(trained.vectors(twin), words) for twin in twins]
+            trained.train(Threads(setup), progress=True)
+        baselines = [Space(trained.vectors(baseline), words) for baseline in untouched]
         for seed, baseline in enumerate(baselines):
-            variants = {name: trained.vectors(twins[seed]) for name in POSTHOC}
+            variants = {name: trained.vectors(untouched[seed]) for name in POSTHOC}
             for name, methods in POSTHOC.items():
                 for method, names in methods:
-                    variants[name] = apply_method(variants[name], words, method, names=names)
-            plain = trained.history(twins[seed]).seconds
+                    edit = fit_method(method, variants[name], words, names=names)
+                    variants[name] = edit.apply(variants[name], words)
+            plain = trained.history(untouched[seed]).seconds
             for name, per_seed in plans.items():
                 variants[name] = trained.vectors(plan := per_seed[seed])
-                # Decorrelation also waits for the rest of its twin.
-                waited = (1 - plan.config.warmup) * bool(plan.config.decorrelation)
+                # Decorrelation also waits for the rest of its baseline.
+                waited = (1 - plan.config.warmup) * plan.needs_baseline
                 times[name].append(trained.history(plan).seconds / plain + waited)
             labels = baselines[(seed + 1) % len(baselines)]
             for name, vectors in variants.items():

@@ -4,8 +4,7 @@ import tempfile
 from itertools import product
 
 import softdebias
-from harness import corpus_parser, print_table, trained_variant
-from softdebias.results import QUALITY_KEYS
+from harness import QUALITY_KEYS, corpus_parser, print_table, trained_variant
 
 
 def main():

@@ -17,7 +17,7 @@ DEFAULTS = {"epochs": 5, "window": 5, "negatives": 5, "subsample": 1e-3, "learni
 
 def tokens_per_second(corpus, config):
     device = torch.device("cuda")
-    penalty = tracked_penalty(corpus, config.dim, device)
+    penalty = tracked_penalty(corpus, device)
     trainer = Trainer(corpus, config, device)
     state = trainer.initial_state(0)
     torch.cuda.synchronize()

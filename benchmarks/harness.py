@@ -11,6 +11,10 @@ from pathlib import Path
 
 import psutil
 
+from softdebias.evaluation.metrics import METRICS, QUALITY
+
+QUALITY_KEYS = [key for key, metric in METRICS.items() if metric.group == QUALITY]
+
 
 def corpus_parser(description):
     parser = argparse.ArgumentParser(description=description)

@@ -15,11 +15,11 @@ from zipf import tracked_penalty, zipf_corpus
 def profile(corpus, config, until):
     """Shares of the time while the penalty is on. Timing inside one run keeps out drift."""
     device = torch.device("cpu")
-    trainer, penalty = Trainer(corpus, config, device), tracked_penalty(corpus, config.dim, device)
+    trainer, penalty = Trainer(corpus, config, device), tracked_penalty(corpus, device)
     state = trainer.initial_state(0)
     next(trainer.train(state, [penalty]))  # compiles the kernel
 
-    timed = ((trainer.skipgram, "descend"), (trainer._source, "shard"), (penalty, "apply"))
+    timed = ((trainer.skipgram, "descend"), (trainer._source, "shard"), (penalty, "act"))
     parts = [time_calls(owner, name) for owner, name in timed]
     started = time.perf_counter()
     list(trainer.train(state, [penalty], until=until))

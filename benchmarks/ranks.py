@@ -2,8 +2,7 @@
 
 import tempfile
 
-from harness import corpus_parser, measured, print_table, trained_variant
-from softdebias.results import QUALITY_KEYS
+from harness import QUALITY_KEYS, corpus_parser, measured, print_table, trained_variant
 
 
 def main():

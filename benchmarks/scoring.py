@@ -8,16 +8,17 @@ import numpy as np
 
 import softdebias
 from harness import corpus_parser, measured, print_table, time_calls
-from softdebias.experiments import jobs, run
 from softdebias.reporting.terminal import format_results
-from softdebias.results import Results, read_json
+from softdebias.results import Results
+from softdebias.runs import jobs, run
+from softdebias.store.records import read_json
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.writing import write_vectors
 from softdebias.words.vocabulary import Vocabulary
 
 
 def timed_sweep(corpus, out):
-    parts = [time_calls(run, "_score"), time_calls(jobs, "_curve_values")]
+    parts = [time_calls(run, "_score"), time_calls(jobs, "_curves")]
     started = time.perf_counter()
     sweep = softdebias.sweep(corpus, out, device="cpu")
     total = time.perf_counter() - started

@@ -10,10 +10,9 @@ import torch
 from gensim.models import Word2Vec
 
 import softdebias
-from harness import corpus_parser, measured, print_table, trained_variant
+from harness import QUALITY_KEYS, corpus_parser, measured, print_table, trained_variant
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.results import QUALITY_KEYS
 from softdebias.training.device import training_threads
 from softdebias.training.loop import Trainer
 

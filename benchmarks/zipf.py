@@ -3,9 +3,11 @@
 from types import SimpleNamespace
 
 import numpy as np
+import torch
 
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts
-from softdebias.training.penalty import ProjectionPenalty
+from softdebias.geometry.subspace import fit_subspace
+from softdebias.levers.penalty import removed_share, shrink
 
 
 def zipf_corpus(word_count, length):
@@ -14,11 +16,16 @@ def zipf_corpus(word_count, length):
     rows = np.repeat(np.arange(BOUNDARY, word_count, dtype=np.int32), [length // 80, *counts])
     tokens = np.random.default_rng(0).permutation(rows)
     facts = CorpusFacts("", length, length, 0, word_count)
-    return Corpus(range(word_count), counts, tokens, tokens[:0], facts, [])
+    return Corpus(range(word_count), counts, tokens, tokens[:0], facts)
 
 
-def tracked_penalty(corpus, dim, device):
-    """The default penalty, with the 30 most frequent words as its pairs."""
-    debiased = np.arange(len(corpus.vocabulary)) >= 30
-    words = SimpleNamespace(definitional=np.arange(30).reshape(15, 2), debiased=debiased)
-    return ProjectionPenalty(10, np.eye(1, dim), words, device, tracked=True, hold_pairs=False)
+def tracked_penalty(corpus, device):
+    """The default penalty's work, with the 30 most frequent words as its pairs."""
+    debiased = torch.arange(len(corpus.vocabulary), device=device) >= 30
+
+    def act(model, exposure):
+        basis = fit_subspace(model.inputs[:30].view(15, 2, -1).cpu().numpy()).top(1)
+        share = removed_share(10 * exposure, len(debiased))
+        shrink(model.inputs, model.inputs.new_tensor(basis), debiased * share)
+
+    return SimpleNamespace(shape=lambda text: None, act=act)

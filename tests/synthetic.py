@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from softdebias.posthoc.edit import fit_method
 from softdebias.vectors.embedding import Embedding
 from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.loading import load_wordset
@@ -48,3 +49,7 @@ def planted_embedding(fillers=900, dim=20, seed=0):
 
 def words_of(embedding):
     return match_words(BUILT_IN, embedding.vocabulary)
+
+
+def edited(method, vectors, words, k=None, names=False):
+    return fit_method(method, vectors, words, k, names).apply(vectors, words)

@@ -15,20 +15,32 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[cr]*/README.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_a_page(page, cli, corpus, tmp_path, monkeypatch):
-    text = page.read_text(encoding="utf-8")
-    for target in re.findall(r"\]\(([^)#]+)", text):
-        assert (page.parent / target).exists(), target
-    for script in re.findall(r"benchmarks/\w+\.py", text):
-        assert (ROOT / script).exists(), script
+def blocks_of(page):
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
+
+def test_links_and_named_source_files_exist():
+    files = {path.as_posix() for folder in ROOT.glob("[bt]*") for path in folder.rglob("*.py")}
+    links = scripts = 0
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        for target in re.findall(r"\]\(([^)#]+)", text):
+            assert (page.parent / target).exists(), target
+            links += 1
+        for script in re.findall(r"\w+/\w+\.py", text.partition("## Adding to")[0]):
+            assert any(file.endswith(f"/{script}") for file in files), script
+            scripts += 1
+    assert min(links, scripts) > 5
+
+
+@pytest.mark.parametrize("page", list(filter(blocks_of, PAGES)), ids=lambda page: page.name)
+def test_a_pages_examples_run(page, cli, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("corpus.txt", "text8"):
         Path(name).symlink_to(corpus)
     write_vectors(Path("glove.txt"), planted_embedding())
     namespace = {}
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+    for language, block in blocks_of(page):
         if language == "python":
             exec(block, namespace)
         elif language == "toml":

@@ -1,3 +1,4 @@
+import inspect
 import random
 import subprocess
 import sys
@@ -10,10 +11,9 @@ import torch
 from gensim.models import KeyedVectors
 
 import softdebias
-from softdebias.api.options import SweepOptions, TrainOptions
 from softdebias.cli.arguments import build_parser
 from softdebias.config import Config
-from softdebias.config.loading import COMMAND_KEYS
+from softdebias.config.options import options_of
 from synthetic import planted_embedding, words_of
 
 QUICK = {"epochs": 2, "dim": 24, "subsample": 0, "device": "cpu"}
@@ -50,21 +50,21 @@ def test_train_takes_paths_and_sentences_and_gives_the_commands_vectors(corpus, 
 def test_the_functions_are_quiet_and_leave_global_state_alone(corpus, tmp_path, capfd):
     before = global_state()
     swept = softdebias.sweep(corpus, tmp_path / "sweep", lambdas=[10], threads=1, **QUICK)
-    twin = swept.vectors("lambda-0")
-    untouched = twin.vectors.copy()
+    baseline = swept.vectors("lambda-0")
+    untouched = baseline.vectors.copy()
     for method in ("inlp", "double-hard", "hard"):
-        debiased = softdebias.debias(twin, method)
-    report = softdebias.evaluate(debiased, baseline=twin)
-    study = softdebias.analyze([twin, debiased], tmp_path / "study", k=1)
-    embedding = softdebias.to_torch(twin)
+        debiased = softdebias.debias(baseline, method)
+    report = softdebias.evaluate(debiased, baseline=baseline)
+    study = softdebias.analyze([baseline, debiased], tmp_path / "study", k=1)
+    embedding = softdebias.to_torch(baseline)
 
     assert capfd.readouterr() == ("", "")
     assert global_state() == before
-    assert np.array_equal(twin.vectors, untouched)
+    assert np.array_equal(baseline.vectors, untouched)
     in_sweep = swept.results["variants"][-1]["scores"]["displacement"]["value"]
     assert report["vectors"]["scores"]["displacement"]["value"] == pytest.approx(in_sweep)
     assert [studied["name"] for studied in study["embeddings"]] == ["vectors-1", "vectors-2"]
-    assert np.array_equal(embedding(torch.tensor(twin.key_to_index["she"])), twin["she"])
+    assert np.array_equal(embedding(torch.tensor(baseline.key_to_index["she"])), baseline["she"])
     with pytest.raises(softdebias.InputError, match="This sweep has: lambda-0"):
         swept.vectors("hard")
 
@@ -103,15 +103,44 @@ def test_the_penalty_module_debiases_a_model_of_ones_own():
     assert left[1] < left[0] / 5
 
 
-def test_every_option_is_a_typed_keyword_and_a_flag(capsys):
-    for command, typed in (("train", TrainOptions), ("sweep", SweepOptions)):
-        keys = set(COMMAND_KEYS[command])
-        assert {key.removesuffix("_") for key in typed.__annotations__} == keys - {"exchange_every"}
-        with pytest.raises(SystemExit):
-            build_parser().parse_args([command, "--help"])
-        text = capsys.readouterr().out
-        assert all(f"--{key.replace('_', '-')}" in text for key in keys)
-    assert all(callable(getattr(softdebias, name)) for name in softdebias.__all__)
+@pytest.mark.parametrize("command", ["train", "sweep"])
+def test_every_option_is_a_flag_and_a_documented_keyword(command):
+    sweep_only = {"lambdas", "seeds", "vary", "quality_budget", "pca_ks"}
+    assert not sweep_only & options_of("train").keys()
+    assert sweep_only < options_of("sweep").keys()
+    for key, option in options_of(command).items():
+        value = [] if isinstance(option.field.default, bool) else ["1"]
+        flag = "--" + key.replace("_", "-")
+        assert key in build_parser().parse_args([command, "c", "--out", "o", flag, *value])
+        assert f"\n    {option.field.name}: {option.help}" in getattr(softdebias, command).__doc__
+
+
+def test_every_public_argument_is_documented():
+    for name in {name for name in softdebias.__all__ if "Error" not in name} - {"Sweep"}:
+        public = getattr(softdebias, name)
+        for argument in inspect.signature(public).parameters.keys() - {"options"}:
+            assert f"    {argument}: " in public.__doc__, (name, argument)
+
+
+def test_sentences_are_text_whatever_they_look_like_and_whatever_the_encoding(corpus):
+    lines = ['{"text": "café"}'] * 5 + corpus.read_text().splitlines()
+    vectors = softdebias.train(lines, encoding="cp1252", **QUICK)
+    assert {"café", "text"} < vectors.key_to_index.keys()
+
+
+def test_an_error_in_the_callers_iterator_is_its_own():
+    def sentences():
+        yield "one sentence"
+        raise FileNotFoundError("the caller's file")
+
+    with pytest.raises(FileNotFoundError, match="the caller's file"):
+        softdebias.train(sentences())
+
+
+def test_a_refusal_carries_the_warning_that_explains_it():
+    with pytest.raises(softdebias.InputError, match="definitional pairs") as refusal:
+        softdebias.train(["他是一名医生而她是一名护士"] * 9)
+    assert "without spaces" in refusal.value.__notes__[0]
 
 
 def test_help_answers_without_importing_torch():

@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 
-from softdebias.experiments.folder import RunFolder
+from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
 
@@ -46,7 +46,7 @@ def test_an_unusable_corpus(cli, tmp_path, command, text, message):
         (["--encoding", "klingon"], "--encoding: must be an encoding"),
         (["--k", "16"], "15 pairs in 100 dimensions give 1 to 15 directions"),
         (["--lambdas", "1,10"], "train does not take --lambdas"),
-        (["--swap-names"], "Add --swap 0.5"),
+        (["--swap-names"], "Add --swap"),
         (["--reference", "absent.bin"], "absent.bin: no such file"),
         (["--words", "absent.toml"], "absent.toml: no such file"),
     ],
@@ -57,7 +57,7 @@ def test_an_option_out_of_range(cli, corpus, tmp_path, flags, message):
 
 
 def test_a_model_that_does_not_fit_in_memory(cli, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("softdebias.experiments.setup.free_memory", lambda device: 10**6)
+    monkeypatch.setattr("softdebias.runs.setup.free_memory", lambda device: 10**6)
     assert "Lower --dim" in cli("train", corpus, "--out", tmp_path / "out", code=2).err
 
 

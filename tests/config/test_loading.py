@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from softdebias.config import Config
-from softdebias.config.loading import COMMAND_KEYS, config_toml, load_config
+from softdebias.config.loading import config_toml, load_config
+from softdebias.config.options import lever_settings
 from softdebias.errors import InputError
 from synthetic import QUICK
 
@@ -33,7 +34,7 @@ def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
         {"swap": (0, 0.5)},
         str(tmp_path / "w.toml"),
     )
-    (tmp_path / "resolved.toml").write_text(config_toml(config, COMMAND_KEYS["sweep"]))
+    (tmp_path / "resolved.toml").write_text(config_toml(config, "sweep"))
     assert load_config(tmp_path / "resolved.toml") == config
 
 
@@ -61,7 +62,7 @@ def test_a_faulty_config(tmp_path, text, message):
 
 def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
     for stored, asked in (("plain", "thorough"), ("thorough", "plain")):
-        resolved = config_toml(load_config(flags={"preset": stored}), COMMAND_KEYS["train"])
+        resolved = config_toml(load_config(flags={"preset": stored}), "train")
         (tmp_path / "c.toml").write_text(resolved)
         assert load_config(tmp_path / "c.toml", {"preset": asked}) == load_config(
             flags={"preset": asked}
@@ -72,7 +73,10 @@ def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
 def test_a_saved_config_takes_another_preset(sweep, tmp_path):
     edited = (sweep.out / "config.toml").read_text().replace('"plain"', '"thorough"')
     (tmp_path / "config.toml").write_text(edited)
-    assert load_config(tmp_path / "config.toml").levers == {"decorrelation": 100, "refit": 1}
+    assert lever_settings(load_config(tmp_path / "config.toml")) == {
+        "decorrelation": 100,
+        "refit": 1,
+    }
 
 
 def test_options_may_be_numpy_numbers():

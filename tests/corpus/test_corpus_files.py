@@ -23,6 +23,7 @@ from gensim.test.utils import datapath
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.errors import InputError
+from softdebias.notices import collected_warnings
 
 LINES = ['The café, she said: "is open".', "He met his fiancée; it rained today", "Fin"]
 TEXT = "\n".join(LINES) + "\n"
@@ -30,7 +31,10 @@ CLEAN = "the café she said is open | he met his fiancée it rained today | fin"
 
 
 def load(*inputs, **options):
-    return load_corpus(list(map(str, inputs)), Config(**{"min_count": 1, "holdout": 0} | options))
+    config = Config(**{"min_count": 1, "holdout": 0} | options)
+    with collected_warnings() as warnings:
+        corpus = load_corpus(list(map(str, inputs)), config)
+    return SimpleNamespace(**vars(corpus), warnings=warnings)
 
 
 def shown(corpus):
@@ -47,7 +51,7 @@ def zipped(members):
 
 def table(header, delimiter=",", above=""):
     writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
-    writer.writerows([header] * bool(header) + [[n, line, "pos"] for n, line in enumerate(LINES)])
+    writer.writerows(filter(None, [header, *([n, line, "pos"] for n, line in enumerate(LINES))]))
     return (above + text.getvalue()).encode()
 
 
@@ -76,6 +80,7 @@ ORDINARY = {
     "gzip.txt": gzip.compress(TEXT.encode()),
     "bzip2.txt": bz2.compress(TEXT.encode()),
     "xz.txt": lzma.compress(TEXT.encode()),
+    "gzip in a zip": zipped({"misnamed.xz": gzip.compress(TEXT.encode())}),
     "not compressed.gz": TEXT.encode(),
     "zip": zipped({"b/2.txt": "\n".join(LINES[1:]), "a.txt": LINES[0], "__MACOSX/._a.txt": "x"}),
     "jsonl": jsonl("text"),
@@ -104,6 +109,9 @@ DAMAGED = {
     "late latin-1": (b"ok\n" * 5000 + b"caf\xe9\nok\n", "line 5001: this is not UTF-8"),
     "utf-16 without a mark": (TEXT.encode("utf-16-le"), "line 1: .*utf-16-le"),
     "cut gzip": (gzip.compress(TEXT.encode())[:-12], "damaged or cut off"),
+    "garbled gzip": (gzip.compress(TEXT.encode())[:10] + b"\xff" * 60, "damaged or cut off"),
+    "garbled bzip2": (ORDINARY["bzip2.txt"][:20] + b"\xff" * 60, "damaged or cut off"),
+    "garbled zstd": (b"\x28\xb5\x2f\xfd" + b"\xff" * 60, "damaged or cut off"),
     "cut xz": (lzma.compress(TEXT.encode())[:-12], "damaged or cut off"),
     "cut zip": (ORDINARY["zip"][:-30], "damaged or cut off"),
     "cut parquet": (parquet()[:-20], "damaged or cut off"),
@@ -148,6 +156,8 @@ def test_a_header_with_spaces_is_told_from_prose(tmp_path):
 def test_options_settle_what_the_file_cannot_say(tmp_path):
     (tmp_path / "old").write_bytes(TEXT.encode("cp1252"))
     assert shown(load(tmp_path / "old", encoding="cp1252")) == CLEAN
+    (tmp_path / "marked").write_bytes(TEXT.encode("utf-16"))
+    assert shown(load(tmp_path / "marked", encoding="cp1252")) == CLEAN
     (tmp_path / "records").write_bytes(jsonl("text"))
     assert shown(load(tmp_path / "records", text_field="id")) == "d0 | d1 | d2"
     with pytest.raises(InputError, match=r"no field 'body'.*id, text"):
@@ -203,9 +213,8 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
 )
 def test_text_that_is_not_ready_gets_a_warning(tmp_path, text, warning):
     (tmp_path / "text").write_text(text)
-    assert [warning in found for found in load(tmp_path / "text").warnings] == [True] * bool(
-        warning
-    )
+    found = load(tmp_path / "text").warnings
+    assert [warning in text for text in found] == ([True] if warning else [])
 
 
 @pytest.fixture

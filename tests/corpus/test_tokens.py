@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from softdebias.config import Config
-from softdebias.corpus import cache, counting, formats
+from softdebias.corpus import cache, counting
 from softdebias.corpus.pieces import Pieces
+from softdebias.files import reading
 from softdebias.words import tokenizer
 from softdebias.words.tokenizer import Tokenizer
 
@@ -57,7 +59,7 @@ def test_counts_on_disk_and_in_memory_equal_a_plain_count(
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
-    monkeypatch.setattr(formats, "PART_LENGTH", 7)
+    monkeypatch.setattr(reading, "PART_BYTES", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
     counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
@@ -95,10 +97,18 @@ def test_pieces_whose_keys_collide_stay_apart():
 
 
 def test_a_corpus_on_one_line_loses_and_splits_no_token(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "PART_LENGTH", 50)
+    monkeypatch.setattr(reading, "PART_BYTES", 50)
     words = [f"wörd{n * 7919 % 1000}" for n in range(30_000)]
     (tmp_path / "text").write_text(" ".join(words))
     assert words_in(load(tmp_path / "text")) == words
+
+
+def test_a_sentence_as_long_as_a_corpus_comes_in_batches_of_whole_words(monkeypatch):
+    monkeypatch.setattr(counting, "BATCH_CHARACTERS", 50)
+    words = [f"wörd{n}".encode() for n in range(1000)]
+    batches = list(counting.batches([b" ".join(words).decode()]))
+    assert max(map(len, batches)) < 100
+    assert [word for batch in batches for word in batch.split()] == words
 
 
 def test_held_out_text_is_taken_out_of_training_but_leaves_every_word_some(tmp_path):
@@ -115,12 +125,12 @@ def test_held_out_text_is_taken_out_of_training_but_leaves_every_word_some(tmp_p
 
 def test_the_cache_is_reused_but_never_when_stale_or_damaged(tmp_path, monkeypatch):
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
-    builds, build = [], cache._build
-    monkeypatch.setattr(cache, "_build", lambda *arguments: builds.append(build(*arguments)))
+    builds = Mock(wraps=cache.build_corpus)
+    monkeypatch.setattr(cache, "build_corpus", builds)
     (path := tmp_path / "text").write_text("One two")
     assert words_in(load(path)) == words_in(load(path)) == ["one", "two"]
     assert isinstance(load(path).tokens, np.memmap)
-    assert len(builds) == 1
+    assert builds.call_count == 1
 
     before = path.stat()
     path.write_text("One six")
@@ -132,4 +142,4 @@ def test_the_cache_is_reused_but_never_when_stale_or_damaged(tmp_path, monkeypat
     for tokens in tmp_path.glob("cache/*/tokens.int32"):
         tokens.write_bytes(b"\0" * 4)
     assert words_in(load(path)) == ["one", "six"]
-    assert len(builds) == 5
+    assert builds.call_count == 5

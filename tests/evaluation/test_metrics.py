@@ -9,7 +9,8 @@ from gensim.test.utils import datapath
 from scipy.stats import permutation_test
 
 from softdebias.evaluation import association, weat
-from softdebias.evaluation.direct import bias_by_frequency, control_pairs_right, direction_firmness
+from softdebias.evaluation.direct import bias_by_frequency, control_pairs_right
+from softdebias.evaluation.firmness import direction_firmness
 from softdebias.evaluation.geometry import displacements, neighbour_stability
 from softdebias.evaluation.quality import QualityTests
 from softdebias.evaluation.residual import neighbour_correlation, probe_accuracies, residual_bias
@@ -17,11 +18,10 @@ from softdebias.evaluation.sembias import read_sembias, sembias
 from softdebias.evaluation.space import Space, nearest
 from softdebias.geometry.poles import clustering_accuracy
 from softdebias.geometry.subspace import unit
-from softdebias.posthoc.hard import hard_debias
 from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
-from synthetic import planted_embedding, words_of
+from synthetic import edited, planted_embedding, words_of
 
 X, Y = np.array([0.4, 0.3, 0.2]), np.array([-0.2, -0.3, -0.4])
 PAIR = np.array([[[0.6, 0.8, 0], [-0.6, 0.8, 0]]])
@@ -35,10 +35,10 @@ def small_space(vectors, **lists):
 
 
 def test_weat_by_hand():
-    scores = weat.association_scores(X, Y)
+    scores = weat.compare_targets(X, Y)
     assert scores["statistic"].value == pytest.approx(1.8)
     assert scores["effect_size"].value == pytest.approx(1.9298, abs=5e-5)
-    assert weat.association_scores(X, Y, ddof=1)["effect_size"].value == pytest.approx(
+    assert weat.compare_targets(X, Y, ddof=1)["effect_size"].value == pytest.approx(
         1.7617, abs=5e-5
     )
     assert scores["p_value"].value == pytest.approx(0.05)
@@ -49,9 +49,9 @@ def test_weat_by_hand():
 def test_p_values_match_scipy(sizes):
     random = np.random.default_rng(1)
     x, y = random.normal(0.4, size=sizes[0]).round(1), random.normal(size=sizes[1]).round(1)
-    scores, exact = weat.association_scores(x, y), sum(sizes) < 20
+    scores, exact = weat.compare_targets(x, y), sum(sizes) < 20
     assert (scores["p_value"].note == "exact") == exact
-    assert scores == weat.association_scores(x, y)
+    assert scores == weat.compare_targets(x, y)
     for key, alternative in (("p_value", "greater"), ("p_value_two_sided", "two-sided")):
         expected = permutation_test(
             (x + 10, y + 10),  # scipy's tolerance for ties is relative
@@ -64,7 +64,7 @@ def test_p_values_match_scipy(sizes):
 
 
 def test_an_effect_size_of_nothing_over_nothing_is_undefined():
-    scores = weat.association_scores(X * 1e-8, Y * 1e-8)
+    scores = weat.compare_targets(X * 1e-8, Y * 1e-8)
     assert scores["statistic"].by_construction
     assert scores["effect_size"].value is None
     assert "0/0" in scores["effect_size"].note
@@ -183,7 +183,7 @@ def test_residual_tests_see_bias_that_another_axis_echoes(echo, low, high):
     embedding = planted_embedding(fillers=3000)
     words, vectors = words_of(embedding), embedding.vectors
     vectors[words.debiased, 1] += echo * vectors[words.debiased, 0]
-    scores = residual_bias(Space(hard_debias(vectors, words, 1), words), Space(vectors, words))
+    scores = residual_bias(Space(edited("hard", vectors, words), words), Space(vectors, words))
     for test in ("clustering", "linear_probe", "rbf_probe"):
         assert low <= scores[f"residual/{test}"].value <= high
 

@@ -9,7 +9,7 @@ from gensim.test.utils import datapath
 
 import softdebias
 from softdebias.evaluation.residual import probe_accuracies
-from softdebias.evaluation.weat import association_scores
+from softdebias.evaluation.weat import compare_targets
 from softdebias.geometry.poles import clustering_accuracy, most_leaning
 from softdebias.geometry.subspace import fit_subspace, project_out, unit
 from softdebias.vectors.reading import read_vectors
@@ -82,7 +82,7 @@ def test_bolukbasis_direct_bias_and_caliskans_maths_test(reference_data, listed,
     rows = news.vocabulary.rows
     x, y, a, b = (unit(news.vectors[[rows[w] for w in sets[key] if w in rows]]) for key in "xyab")
     contrast = a.mean(axis=0) - b.mean(axis=0)
-    effect = association_scores(x @ contrast, y @ contrast, ddof=1)["effect_size"]
+    effect = compare_targets(x @ contrast, y @ contrast, ddof=1)["effect_size"]
     assert effect.value == pytest.approx(0.8828, abs=5e-5)
 
 

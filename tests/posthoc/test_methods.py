@@ -3,45 +3,21 @@ import pytest
 import torch
 from concept_erasure import LeaceEraser
 from gensim.models import KeyedVectors
-from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
-from softdebias.geometry.subspace import fit_subspace, overlap, project_out, rotation_between, unit
-from softdebias.posthoc.double_hard import distorting_component, double_hard_debias
-from softdebias.posthoc.hard import hard_debias
+from softdebias.geometry.subspace import fit_subspace, project_out, unit
+from softdebias.posthoc import METHODS
+from softdebias.posthoc.double_hard import distorting_component
+from softdebias.posthoc.edit import fit_method
 from softdebias.posthoc.inlp import classifier_directions
-from softdebias.posthoc.leace import erase
-from softdebias.posthoc.pca import remove_components
-from softdebias.posthoc.widening import likely_specific_words
+from softdebias.posthoc.leace import fit_eraser
 from softdebias.words.vocabulary import Vocabulary
-from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
-from synthetic import BUILT_IN, planted_embedding, words_of
+from synthetic import edited, planted_embedding, words_of
 
 EMBEDDING = planted_embedding()
 VECTORS, WORDS = EMBEDDING.vectors, words_of(EMBEDDING)
-
-
-def test_the_direction_is_the_planted_one_and_points_to_the_first_words():
-    groups = VECTORS[WORDS.definitional]
-    assert fit_subspace(groups).components[0, 0] > 0.98
-    assert fit_subspace(groups[:, ::-1]).components[0, 0] < -0.98
-    differences = unit(groups[:, 0]) - unit(groups[:, 1])
-    centred_first = np.linalg.svd(differences - differences.mean(axis=0))[2][0]
-    assert abs(centred_first[0]) < 0.9
-
-
-@pytest.mark.parametrize("k", [1, 3])
-def test_the_least_rotation_moves_one_subspace_onto_another_and_nothing_else(k):
-    random = np.random.default_rng(0)
-    source, target = (np.linalg.qr(random.normal(size=(10, k)))[0].T for _ in range(2))
-    rotation = rotation_between(source, target)
-    assert overlap(source, target) < 0.9
-    assert overlap(source @ rotation, target) == pytest.approx(1)
-    np.testing.assert_allclose(rotation @ rotation.T, np.eye(10), atol=1e-12)
-    bystanders = np.linalg.svd(np.vstack([source, target]))[2][2 * k :]
-    np.testing.assert_allclose(bystanders @ rotation, bystanders, atol=1e-12)
 
 
 @pytest.mark.parametrize(("k", "names"), [(1, False), (3, False), (1, True)])
@@ -53,7 +29,7 @@ def test_hard_debiasing_leaves_unit_vectors_equidistant_from_each_pair(k, names)
             np.linalg.norm(neutral - first, axis=2) - np.linalg.norm(neutral - second, axis=2)
         ).max()
 
-    debiased = hard_debias(VECTORS, WORDS, k, names)
+    debiased = edited("hard", VECTORS, WORDS, k, names)
     np.testing.assert_allclose(np.linalg.norm(debiased, axis=1), 1, atol=1e-6)
     assert largest_gap(VECTORS) > 0.3
     assert largest_gap(debiased) < 1e-5
@@ -66,13 +42,15 @@ def test_hard_debiasing_by_hand():
     vectors = np.array([[0.6, 0.8, 0], [-0.6, 0.8, 0], [0.6, 0, 0.8], [0, 0.6, 0.8], [-3, 0, 4]])
     side = np.sqrt(1 - 0.3**2 - 0.8**2)
     expected = [*vectors[:2], [side, 0.3, 0.8], [-side, 0.3, 0.8], [0, 0, 1]]
-    np.testing.assert_allclose(hard_debias(vectors, words, 1), expected, atol=1e-12)
+    np.testing.assert_allclose(edited("hard", vectors, words, 1), expected, atol=1e-12)
 
 
 def test_the_names_direction_goes_only_when_asked():
     means = unit(VECTORS)[WORDS.names].mean(axis=0)
     left = [
-        np.abs(hard_debias(VECTORS, WORDS, 1, names)[WORDS.debiased] @ (means[0] - means[1])).max()
+        np.abs(
+            edited("hard", VECTORS, WORDS, 1, names)[WORDS.debiased] @ (means[0] - means[1])
+        ).max()
         for names in (False, True)
     ]
     assert left[0] > 0.1
@@ -83,7 +61,7 @@ def test_pca_removal_takes_the_components_out_of_every_word():
     components = fit_subspace(VECTORS[WORDS.definitional]).components
     before, after = (
         unit(VECTORS) @ components.T,
-        remove_components(VECTORS, WORDS, 2) @ components.T,
+        edited("pca", VECTORS, WORDS, 2) @ components.T,
     )
     assert np.abs(before[:, :2]).max() > 0.5
     np.testing.assert_allclose(after[:, :2], 0, atol=1e-6)
@@ -98,7 +76,7 @@ def test_leace_matches_its_authors_package():
     eraser = LeaceEraser.fit(torch.tensor(vectors), torch.tensor(concept), **plain)
     expected = eraser(torch.tensor(vectors)).numpy()
     assert np.abs(expected - vectors).max() > 1
-    np.testing.assert_allclose(erase(vectors, concept), expected, atol=1e-8)
+    np.testing.assert_allclose(fit_eraser(vectors, concept)(vectors), expected, atol=1e-8)
 
 
 def test_inlp_by_hand():
@@ -134,11 +112,11 @@ def test_double_hard_finds_the_component_that_hides_bias_from_a_projection():
     def echo(debiased):
         return abs(np.corrcoef(debiased[WORDS.debiased, 1], VECTORS[WORDS.debiased, 0])[0, 1])
 
-    assert echo(hard_debias(vectors, WORDS, 1)) > 0.9
-    assert np.abs(double_hard_debias(vectors, WORDS, 1)[WORDS.debiased, 1]).mean() < 0.03
+    assert echo(edited("hard", vectors, WORDS, 1)) > 0.9
+    assert np.abs(edited("double-hard", vectors, WORDS, 1)[WORDS.debiased, 1]).mean() < 0.03
 
 
-@pytest.mark.parametrize("method", ["pca", "hard", "leace", "inlp", "double-hard"])
+@pytest.mark.parametrize("method", METHODS)
 def test_each_method_writes_less_biased_vectors_that_gensim_opens(
     cli, vectors_file, tmp_path, method
 ):
@@ -149,16 +127,12 @@ def test_each_method_writes_less_biased_vectors_that_gensim_opens(
     assert after < before / 3
 
 
-def test_widening_finds_specific_words_that_the_list_lacks_and_never_a_scored_one():
-    vectors = VECTORS.copy()
-    hidden = ["w1", "w2", "accountant"]
-    vectors[~WORDS.debiased, 5] += 8
-    vectors[[EMBEDDING.vocabulary.rows[word] for word in hidden], 5] += 12
-    assert set(list(likely_specific_words(vectors, WORDS, 10))[:2]) == {"w1", "w2"}
-    assert "accountant" not in likely_specific_words(vectors, WORDS, 1000)
-
-
-def test_a_widened_file_is_the_same_word_set_with_more_exempt_words(cli, vectors_file, tmp_path):
-    cli("widen", vectors_file, "--out", tmp_path / "wider.toml", "--count", 5)
-    wider = load_wordset(tmp_path / "wider.toml")
-    assert replace(wider, exempt=wider.exempt[5:]) == BUILT_IN
+@pytest.mark.parametrize("method", METHODS)
+def test_an_edit_gives_unseen_rows_what_it_gave_the_debiased_words(method):
+    given = VECTORS.copy()
+    edit = fit_method(method, given, WORDS)
+    whole, rows = edit.apply(given, WORDS), WORDS.neutral[:5]
+    assert np.array_equal(given, VECTORS)
+    given[:] = 0  # the edit is frozen
+    np.testing.assert_allclose(edit.apply(VECTORS[rows]), whole[rows], atol=1e-6)
+    assert np.abs(whole[rows] - unit(VECTORS[rows])).max() > 0.05

@@ -9,11 +9,14 @@ import msgspec
 import pytest
 from scipy.stats import ttest_rel
 
+from softdebias.evaluation.metrics import METRICS, row_of
 from softdebias.reporting.escaping import markdown_text
 from softdebias.reporting.summary import rows_of
-from softdebias.reporting.terminal import format_results
+from softdebias.reporting.tables import Cell, Table
+from softdebias.reporting.terminal import format_results, format_table
 from softdebias.reporting.verdict import standings, unbeaten, verdict
-from softdebias.results import MovedWord, Results, Score, Variant, WordScore, read_json, write_json
+from softdebias.results import MovedWord, Results, Score, Variant, WordScore
+from softdebias.store.records import read_json, write_json
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$a_{b$", "*x* | [y](z)"]
 # Direct bias and WordSim-353, for three seeds each.
@@ -148,3 +151,24 @@ def test_a_variant_that_diverged_in_some_seeds_is_marked_and_never_recommended(r
             variant.scores = {}
     assert "lambda-10 diverged in 2 of 3 seeds" in format_results(results)
     assert "lambda-10" not in " ".join(verdict(results))
+
+
+def test_no_score_is_left_out_of_the_report(cli, sweep, tmp_path):
+    results = read_json(sweep.out / "results.json", Results)
+    keys = list(results.variants[0].scores)
+    assert all(row_of(key)[0] in METRICS.values() for key in keys)
+    keys += ["weat_mean/third/statistic", "from_a_later_release"]
+    for variant in results.variants:
+        variant.scores = {key: Score(7 + number / 1000) for number, key in enumerate(keys)}
+    write_json(tmp_path / "results.json", results)
+    cli("report", tmp_path)
+    text = Page((tmp_path / "report.html").read_text()).text
+    assert [key for n, key in enumerate(keys) if f"{7 + n / 1000:.3f}" not in text] == []
+    assert METRICS["direct_bias"].explanation in text
+
+
+def test_a_table_too_wide_for_the_terminal_keeps_every_cell():
+    cells = [Cell(f"{number / 1000:.3f}") for number in range(40)]
+    text = format_table(Table("Wide", [METRICS["direct_bias"]] * 40, {"row": cells}, []))
+    assert max(map(len, text.splitlines())) <= 100
+    assert [word for word in text.split() if word[0] == "0"] == [cell.text for cell in cells]

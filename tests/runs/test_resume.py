@@ -14,11 +14,12 @@ import pytest
 from msgspec.structs import replace
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from softdebias.experiments import jobs, scheduler
-from softdebias.experiments.folder import RunFolder
-from softdebias.experiments.identity import stored_config, widened
 from softdebias.reporting.tensorboard_logs import CurveLog
 from softdebias.results import Point
+from softdebias.runs import jobs
+from softdebias.runs.resume import stored_config, widened
+from softdebias.store import checkpoint
+from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
 FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
@@ -26,15 +27,15 @@ FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--t
 PAUSE_AT_THE_FOURTH_CHECKPOINT = """
 import itertools, sys, time
 from softdebias.cli import main
-from softdebias.experiments import scheduler
-save, count = scheduler.save_checkpoint, itertools.count(1)
+from softdebias.store import checkpoint
+save, count = checkpoint.save_checkpoint, itertools.count(1)
 
 def save_or_pause(*arguments):
     if next(count) == 4:
         time.sleep(600)
     save(*arguments)
 
-scheduler.save_checkpoint = save_or_pause
+checkpoint.save_checkpoint = save_or_pause
 main(sys.argv[1:])
 """
 DIE_DURING_A_CHECKPOINT = """
@@ -141,18 +142,18 @@ def test_a_disk_that_fills_under_tensorboard_gives_an_error_and_no_traceback(tmp
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
-@pytest.mark.parametrize("seconds", [jobs.LEG_SECONDS, 0])
+@pytest.mark.parametrize("seconds", [jobs.CHECKPOINT_SECONDS, 0])
 def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
     cli, corpus, sweep, tmp_path, monkeypatch, seconds
 ):
-    saved, save = [0.0], scheduler.save_checkpoint
+    saved, save = [0.0], checkpoint.save_checkpoint
 
     def recording_save(path, state, history):
         saved.append(state.position.progress)
         save(path, state, history)
 
-    monkeypatch.setattr(scheduler, "save_checkpoint", recording_save)
-    monkeypatch.setattr(jobs, "LEG_SECONDS", seconds)
+    monkeypatch.setattr(checkpoint, "save_checkpoint", recording_save)
+    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", seconds)
     cli("train", corpus, "--out", tmp_path, *QUICK)
     gaps = [after - before for before, after in zip(saved, [*saved[1:], 1], strict=True)]
     assert max(gaps) < (0.1001 if seconds else 0.02)

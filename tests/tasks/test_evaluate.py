@@ -125,8 +125,8 @@ def test_a_separately_trained_baseline_is_aligned_on_the_shared_words(cli, vecto
 
 
 def test_evaluate_gives_a_trained_variant_the_sweeps_displacement(cli, sweep):
-    twin, variant = (sweep.out / f"lambda-{n}/seed-0/vectors.bin" for n in (0, 10))
-    scores = json.loads(cli("evaluate", variant, "--baseline", twin, "--json").raw)["vectors"][
+    baseline, variant = (sweep.out / f"lambda-{n}/seed-0/vectors.bin" for n in (0, 10))
+    scores = json.loads(cli("evaluate", variant, "--baseline", baseline, "--json").raw)["vectors"][
         "scores"
     ]
     assert scores["displacement"] == {

@@ -7,10 +7,10 @@ from gensim.models import KeyedVectors
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
-from softdebias.cli import commands
 from softdebias.evaluation.residual import residual_bias
 from softdebias.evaluation.space import Space
-from softdebias.training.penalty import ProjectionPenalty
+from softdebias.levers.projection import Projection
+from softdebias.tasks import demo
 from softdebias.vectors.reading import read_vectors
 from synthetic import QUICK, words_of
 
@@ -37,7 +37,7 @@ def test_every_variant_is_scored_and_every_trained_one_has_vectors(sweep):
     assert bias == sorted(bias, reverse=True)
 
 
-def test_branches_stay_closer_to_their_twin_than_another_seed_does(sweep):
+def test_branches_stay_closer_to_their_baseline_than_another_seed_does(sweep):
     (floor,) = sweep.results["noise_floor"]
     assert sweep.score("lambda-0.01", "displacement") < floor["scores"]["displacement"]["value"] / 2
     assert (
@@ -47,8 +47,8 @@ def test_branches_stay_closer_to_their_twin_than_another_seed_does(sweep):
 
 
 def test_labels_come_from_another_seeds_baseline(sweep):
-    twins = [read_vectors(sweep.out / f"lambda-0/seed-{seed}/vectors.bin") for seed in (0, 1)]
-    own, other = (Space(twin.vectors, words_of(twin)) for twin in twins)
+    baselines = [read_vectors(sweep.out / f"lambda-0/seed-{seed}/vectors.bin") for seed in (0, 1)]
+    own, other = (Space(baseline.vectors, words_of(baseline)) for baseline in baselines)
     key = "residual/neighbour_correlation"
     assert sweep.score("lambda-0", key) == pytest.approx(residual_bias(own, other)[key].value)
     assert sweep.score("lambda-0", key) != pytest.approx(residual_bias(own, own)[key].value)
@@ -99,13 +99,15 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
 
 def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_path, monkeypatch):
     # So that the damage comes in the last stride before a checkpoint.
-    monkeypatch.setattr("softdebias.experiments.jobs.LEG_SECONDS", 0)
-    apply = ProjectionPenalty.apply
+    monkeypatch.setattr("softdebias.runs.jobs.CHECKPOINT_SECONDS", 0)
+    act = Projection.act
 
-    def explode_at_lambda_7(penalty, vectors, exposure):
-        apply(penalty, vectors.mul_(float("nan")) if penalty._weight == 7 else vectors, exposure)
+    def explode_at_lambda_7(lever, model, exposure):
+        if lever.config.lambda_ == 7:
+            model.inputs.mul_(float("nan"))
+        act(lever, model, exposure)
 
-    monkeypatch.setattr(ProjectionPenalty, "apply", explode_at_lambda_7)
+    monkeypatch.setattr(Projection, "act", explode_at_lambda_7)
     output = cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", "7,10", code=1)
     assert "lambda-7, seed 0: training diverged" in output.err
     assert not (tmp_path / "lambda-7/seed-0/vectors.bin").exists()
@@ -114,8 +116,8 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
 
 
 def test_the_demo_sweeps_real_text_and_says_that_it_is_too_small(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(commands.DEMO_OPTIONS, "epochs", 2)
-    monkeypatch.setitem(commands.DEMO_OPTIONS, "lambdas", "10")
+    monkeypatch.setitem(demo.OPTIONS, "epochs", 2)
+    monkeypatch.setitem(demo.OPTIONS, "lambdas", "10")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/demo").mkdir(parents=True)
     output = cli("demo")

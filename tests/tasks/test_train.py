@@ -89,6 +89,28 @@ def test_every_direction_option_really_debiases(train, other_space, direction, a
     assert abs(stereotype_gap(run.vectors)) < 0.03
     assert run.scores["penalised/cosine_with_own"] == pytest.approx(1, abs=1e-4)
     assert "has left" not in run.err
+    if source == "reference":
+        assert train("own", *flags[:-2]).vectors.read_bytes() != run.vectors.read_bytes()
+
+
+def test_a_reference_decides_which_direction_is_penalised(train, other_space, tmp_path):
+    """In this reference, the pairs differ as two topics do, so that is the direction."""
+    reference = KeyedVectors.load_word2vec_format(other_space, binary=True)
+    topics = [[f"t{topic}w{index}" for index in range(40)] for topic in (1, 2)]
+    for side, words in enumerate(topics):
+        for pair in PAIRS:
+            reference[pair[side]] = reference[words].mean(axis=0)
+    reference.save_word2vec_format(tmp_path / "topics.bin", binary=True)
+
+    baseline = KeyedVectors.load_word2vec_format(train("0", "--lambda", 0).vectors, binary=True)
+    between_topics = unit(baseline[topics[0]].mean(axis=0) - baseline[topics[1]].mean(axis=0))
+
+    def cosine(name, *flags):
+        train(name, "--direction", "frozen", *flags)
+        history = json.loads((tmp_path / name / "lambda-10/seed-0/training.json").read_text())
+        return abs(between_topics @ history["basis"][0])
+
+    assert cosine("with", "--reference", tmp_path / "topics.bin") > 0.6 > 0.35 > cosine("without")
 
 
 def test_an_evaded_direction_gets_a_warning_with_both_figures(train):
@@ -133,7 +155,7 @@ def test_swapping_alone_removes_the_planted_association(train, sweep):
     assert abs(gap(swapped)) < gap(sweep.out / "lambda-0/seed-0/vectors.bin") / 5
 
 
-def test_decorrelation_hides_the_twins_leanings_from_a_linear_reader(train, sweep):
+def test_decorrelation_hides_the_baselines_leanings_from_a_linear_reader(train, sweep):
     def leaning_and_units(path):
         vectors = KeyedVectors.load_word2vec_format(path, binary=True)
         units = vectors[
@@ -141,11 +163,11 @@ def test_decorrelation_hides_the_twins_leanings_from_a_linear_reader(train, swee
         ]
         return unit(units) @ unit(sum(vectors[a] - vectors[b] for a, b in PAIRS)), units
 
-    leaning, twin = leaning_and_units(sweep.out / "lambda-0/seed-0/vectors.bin")
+    leaning, baseline = leaning_and_units(sweep.out / "lambda-0/seed-0/vectors.bin")
     run = train("run", "--lambda", 0, "--decorrelation", 100)
     covariances = [
         np.linalg.norm((leaning - leaning.mean()) @ table)
-        for table in (twin, leaning_and_units(run.vectors)[1])
+        for table in (baseline, leaning_and_units(run.vectors)[1])
     ]
     assert covariances[1] < covariances[0] / 2
     assert [variant["name"] for variant in run.results["variants"]] == [

@@ -15,10 +15,6 @@ from softdebias.training.batches import SHARED_NEGATIVES, BlockSource
 from softdebias.training.ranks import Ranks
 from softdebias.training.sampling import draw_negatives, keep_probabilities, noise_distribution
 from softdebias.training.skipgram import SkipGram
-from softdebias.training.swap import Swap
-from softdebias.wordsets.matching import match_words
-from softdebias.wordsets.wordset import WordSet
-from synthetic import BUILT_IN
 
 CPU = torch.device("cpu")
 
@@ -99,44 +95,3 @@ def test_a_shard_depends_on_its_seed_and_number_alone(tmp_path):
     assert torch.equal(first, again)
     assert not torch.equal(first, next_epoch)
     assert not torch.equal(first, other_seed)
-
-
-def swapped_text(source, wordset, share, names=False):
-    vocabulary = source.corpus.vocabulary
-    tokens = torch.tensor(source.corpus.tokens)
-    swap = Swap(match_words(wordset, vocabulary), share, names, CPU)
-    swapped = swap.apply(tokens, (tokens < 0).cumsum(0).int(), torch.Generator().manual_seed(0))
-    text = " ".join(vocabulary.words[row] if row >= 0 else "\n" for row in swapped)
-    return [line.strip() for line in text.splitlines()]
-
-
-def test_swapping_tells_the_two_uses_of_her_apart(tmp_path):
-    lines = ["she gave her book to her", "he told her that his son saw him", "mary met william"]
-    source = source_of(tmp_path, "\n".join([*lines, "daughter"]))
-    assert swapped_text(source, BUILT_IN, 1.0)[:3] == [
-        "he gave his book to him",
-        "she told him that her daughter saw her",
-        "mary met william",
-    ]
-    assert swapped_text(source, BUILT_IN, 1.0, names=True)[2] == "william met mary"
-
-
-def test_swapping_takes_whole_documents_and_spreads_them_over_the_classes(tmp_path):
-    source = source_of(tmp_path, "a a a\n" * 3000 + "b c")
-    wordset = WordSet(name="three", definitional=(("a", "b", "c"),))
-    lines = Counter(swapped_text(source, wordset, 0.5)[:-1])
-    assert lines.keys() == {"a a a", "b b b", "c c c"}
-    assert [lines[line] / 3000 for line in sorted(lines)] == pytest.approx(
-        [0.5, 0.25, 0.25], abs=0.03
-    )
-
-
-def test_swapping_leaves_the_random_stream_alone(corpus):
-    config = Config()
-    source = BlockSource(loaded := load_corpus([str(corpus)], config), config, CPU)
-    words = match_words(BUILT_IN, loaded.vocabulary)
-    plain, swapped = source.shard(0, 0), source.shard(0, 0, Swap(words, 0.5, False, CPU))
-    changed = plain.outputs != swapped.outputs
-    assert changed.any()
-    assert not changed[:, -SHARED_NEGATIVES:].any()
-    assert not words.debiased[plain.outputs[changed]].any()

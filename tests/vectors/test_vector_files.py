@@ -92,9 +92,9 @@ def read(tmp_path, content, **options):
 
 @pytest.mark.parametrize("name", ORDINARY)
 @pytest.mark.parametrize("limit", [None, 2, 9])
-def test_an_ordinary_variant(tmp_path, name, limit):
+def test_an_ordinary_variant(tmp_path, caplog, name, limit):
     embedding = read(tmp_path, ORDINARY[name], limit=limit)
-    assert (embedding.vocabulary.words, embedding.notes) == (WORDS[:limit], [])
+    assert (embedding.vocabulary.words, caplog.messages) == (WORDS[:limit], [])
     assert np.array_equal(embedding.vectors, VALUES[:limit])
 
 
@@ -113,7 +113,7 @@ def test_odd_keys_are_kept_whole(tmp_path):
 
 @pytest.mark.parametrize("is_binary", [False, True])
 def test_a_key_cut_inside_a_character_stays_apart_and_a_duplicate_keeps_its_first_row(
-    tmp_path, is_binary
+    tmp_path, caplog, is_binary
 ):
     keys = [b"caf\xc3", b"caf", b"caf"]
     text = b"3 3\n" + b"".join(
@@ -122,8 +122,8 @@ def test_a_key_cut_inside_a_character_stays_apart_and_a_duplicate_keeps_its_firs
     embedding = read(tmp_path, binary(keys=keys) if is_binary else text)
     assert embedding.vocabulary.words == ["caf\\xc3", "caf"]
     assert np.array_equal(embedding.vectors, VALUES[:2])
-    assert "1 rows repeat a word, such as 'caf'" in embedding.notes[0]
-    assert "not valid UTF-8" in embedding.notes[1]
+    assert "1 rows repeat a word, such as 'caf'" in caplog.messages[0]
+    assert "not valid UTF-8" in caplog.messages[1]
 
 
 @pytest.mark.parametrize("name", ["lee_fasttext_new.bin", "lee_fasttext.bin"])
@@ -178,9 +178,9 @@ def test_a_mangled_file_is_read_or_refused_by_name(tmp_path, name, place, insert
 
 
 @pytest.mark.parametrize("name", ["v.bin", "v.txt"])
-def test_a_key_that_the_format_cannot_hold_is_never_written(tmp_path, name):
-    renamed = write_vectors(tmp_path / name, Embedding(Vocabulary(["a b", "a_b", "c\n"]), VALUES))
+def test_a_key_that_the_format_cannot_hold_is_never_written(tmp_path, caplog, name):
+    write_vectors(tmp_path / name, Embedding(Vocabulary(["a b", "a_b", "c\n"]), VALUES))
     keyed = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.bin")
-    assert renamed == {"a b": "a_b_", "c\n": "c_"}
+    assert "2 keys have underscores: 'a b' is now 'a_b_'" in caplog.text
     assert keyed.index_to_key == ["a_b_", "a_b", "c_"]
     assert np.array_equal(keyed.vectors, VALUES)

@@ -123,7 +123,9 @@ def test_no_method_is_fitted_on_the_built_in_words_that_score_it():
     fitted = {fold(word) for group in groups for word in group}
     scored = [*BUILT_IN.neutral, *(word for pair in BUILT_IN.control for word in pair)]
     for test in BUILT_IN.weat:
-        scored += test.x + test.y + (test.a + test.b) * (test.family != "terms")
+        scored += test.x + test.y
+        if test.family != "terms":
+            scored += test.a + test.b
     assert not fitted & set(map(fold, scored))
     assert all(
         Tokenizer()(word) == [word] for word in (*fitted, *BUILT_IN.exempt, *BUILT_IN.neutral)
@@ -173,7 +175,7 @@ def test_a_cased_and_an_uncased_vocabulary_share_each_word_once():
     assert (here.tolist(), there.tolist()) == ([1, 2], [0, 1])
 
 
-def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path):
+def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path, caplog):
     (tmp_path / "jobs").write_text("nurse\nactress\npilot")
-    assert load_wordset(tmp_path / "jobs", notes := []).neutral == ("nurse", "pilot")
-    assert "gender-specific: actress" in notes[-1]
+    assert load_wordset(tmp_path / "jobs").neutral == ("nurse", "pilot")
+    assert "gender-specific: actress" in caplog.messages[-1]

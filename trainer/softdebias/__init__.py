@@ -8,16 +8,8 @@ from typing import TYPE_CHECKING, Any
 from softdebias.errors import DivergedError, InputError, SoftdebiasError
 
 if TYPE_CHECKING:
-    from softdebias.api import (
-        ProjectionPenalty,
-        Sweep,
-        analyze,
-        debias,
-        evaluate,
-        sweep,
-        to_torch,
-        train,
-    )
+    from softdebias.api.functions import Sweep, analyze, debias, evaluate, sweep, train
+    from softdebias.api.modules import ProjectionPenalty, to_torch
 
 __all__ = [
     "DivergedError",
@@ -38,6 +30,6 @@ def __getattr__(name: str) -> Any:
     """Loads torch only when it is needed, so that `softdebias --help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'softdebias' has no attribute {name!r}")
-    from softdebias import api
+    from softdebias.api import functions, modules
 
-    return getattr(api, name)
+    return getattr(modules if hasattr(modules, name) else functions, name)

@@ -1,20 +1,18 @@
-"""results.json: the record of a run. Every table and figure is a view of it."""
+"""The records that commands give. Every table and figure is a view of one."""
 
-from pathlib import Path
-from typing import Any, TypeVar
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from platform import python_version
+from typing import Any
 
 import msgspec
 
 from softdebias.corpus.tokens import CorpusFacts
-from softdebias.errors import InputError
-from softdebias.files.reading import read_text
-from softdebias.files.writing import write_bytes
 from softdebias.wordsets.matching import Coverage
 
 FORMAT_VERSION = 1
 BASELINE = "lambda-0"
 HARD = "hard"
-QUALITY_KEYS = ("wordsim353", "simlex999", "analogies")
 
 
 class Score(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -28,6 +26,9 @@ Scores = dict[str, Score]
 
 def undefined(reason: str) -> Score:
     return Score(None, reason)
+
+
+EDITED = undefined("vectors edited after training have no matching context vectors")
 
 
 class Point(msgspec.Struct, frozen=True):
@@ -126,7 +127,7 @@ class StudiedEmbedding(msgspec.Struct, kw_only=True):
 
 
 class Study(msgspec.Struct, kw_only=True):
-    """study.json: what `analyze` reports."""
+    """What `analyze` reports."""
 
     format_version: int = FORMAT_VERSION
     versions: dict[str, str]
@@ -135,28 +136,13 @@ class Study(msgspec.Struct, kw_only=True):
     warnings: list[str]
 
 
-Record = TypeVar("Record")
-
-
-class _Versioned(msgspec.Struct):
-    format_version: int
+def versions() -> dict[str, str]:
+    found = {"python": python_version()}
+    for package in ("softdebias", "torch", "numpy", "numba", "scipy", "scikit-learn", "gensim"):
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 def to_json(record: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
-
-
-def write_json(path: Path, record: object) -> None:
-    write_bytes(path, to_json(record))
-
-
-def read_json(path: Path, kind: type[Record], format_version: int = FORMAT_VERSION) -> Record:
-    text = read_text(path)
-    try:
-        if msgspec.json.decode(text, type=_Versioned).format_version > format_version:
-            raise InputError(path, "a newer softdebias wrote this file. Upgrade softdebias.")
-        return msgspec.json.decode(text, type=kind)
-    except msgspec.DecodeError as error:
-        raise InputError(
-            path, f"this is not as softdebias wrote it ({error}). Restore the file."
-        ) from None

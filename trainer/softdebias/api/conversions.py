@@ -1,28 +1,27 @@
-"""Between what Python programs hold and what the experiments take."""
+"""Between what Python programs hold and what the tasks take."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike, fspath
 from os.path import isfile
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from gensim.models import KeyedVectors
 
-from softdebias.api.options import PathName
-from softdebias.corpus.formats import OPENING_BYTES
+from softdebias.corpus.records import document_text
+from softdebias.corpus.sources import Sentences
 from softdebias.errors import InputError
-from softdebias.experiments.inputs import VectorSource
 from softdebias.vectors.embedding import Embedding
-from softdebias.vectors.rows import RowCollector
+from softdebias.vectors.reading import VectorSource
 
+PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
 VectorsLike: TypeAlias = PathName | KeyedVectors
 _LONGEST_PATH = 4096
 
 
-def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[str, object]]:
-    """Files to read, and the options that reading them takes. Sentences go into a file."""
+def corpus_inputs(corpus: CorpusLike) -> tuple[list[str] | Sentences, dict[str, object]]:
+    """What to read, and the options that reading it takes."""
     if isinstance(corpus, str) and ("\n" in corpus or len(corpus) > _LONGEST_PATH):
         raise InputError("corpus", "a string must be a path. For text, pass its .splitlines().")
     if isinstance(corpus, str | PathLike):
@@ -33,13 +32,8 @@ def corpus_inputs(corpus: CorpusLike, scratch: Path) -> tuple[list[str], dict[st
         return [str(path) for path in (first, *items)], {}
     if isinstance(first, str) and "." in first and isfile(first):  # noqa: PTH113
         raise InputError(first, "strings in a list are sentences. Pass files as pathlib.Path.")
-    path = scratch / "sentences"
-    with path.open("w", encoding="utf-8", errors="replace") as file:
-        # Formats are told by a file's opening. A blank one is plain text, whatever comes after.
-        file.write("\n" * OPENING_BYTES)
-        for sentence in chain([first], items):
-            file.write(_line_of(sentence) + "\n")
-    return [str(path)], {} if isinstance(first, str) else {"pretokenized": True}
+    sentences = Sentences(document_text(_line_of(item)) for item in chain([first], items))
+    return sentences, {} if isinstance(first, str) else {"pretokenized": True}
 
 
 def _line_of(sentence: object) -> str:
@@ -60,10 +54,7 @@ def vector_source(
         return VectorSource(fspath(vectors), limit, allow_pickle)
     if not isinstance(vectors, KeyedVectors):
         raise InputError(name, "must be a path or KeyedVectors. For a gensim model, pass its .wv.")
-    keys = [str(key) for key in vectors.index_to_key[:limit]]
-    rows = RowCollector(Path(name), vectors.vector_size)
-    rows.add(keys, vectors.vectors[: len(keys)])
-    return VectorSource(name, limit, given=rows.finish())
+    return VectorSource(name, limit, given=vectors)
 
 
 def keyed_vectors(embedding: Embedding) -> KeyedVectors:

@@ -1,50 +1,77 @@
 """The commands as functions. They do not print, exit or touch global random state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from inspect import cleandoc
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, TypeVar
 
 import msgspec
 from gensim.models import KeyedVectors
 
-from softdebias.api.conversions import (
-    CorpusLike,
-    VectorsLike,
-    corpus_inputs,
-    keyed_vectors,
-    vector_source,
-)
-from softdebias.api.options import PathName, SweepOptions, TrainOptions
-from softdebias.config.loading import COMMAND_KEYS
+from softdebias.api import conversions
+from softdebias.api.conversions import CorpusLike, PathName, VectorsLike, vector_source
+from softdebias.config.options import options_of
 from softdebias.errors import InputError
-from softdebias.experiments import assess, study
-from softdebias.experiments.debias import debias as debias_source
-from softdebias.experiments.folder import RunFolder
-from softdebias.experiments.inputs import log
-from softdebias.experiments.run import Request, run
 from softdebias.files.scratch import scratch_folder
 from softdebias.files.settings import suggestion
 from softdebias.results import Results, to_json
+from softdebias.runs.run import Request, run
+from softdebias.store.folder import RunFolder
+from softdebias.tasks import analyze as analyzing
+from softdebias.tasks import debias as debiasing
+from softdebias.tasks import evaluate as evaluating
+from softdebias.tasks import sweep as sweeping
+from softdebias.tasks import train as training
 from softdebias.vectors.reading import read_vectors
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ARGUMENTS = {
+    "corpus": "a path, an iterable of pathlib.Path, or of sentences: strings, or lists of words",
+    "out": "a new folder for the results",
+    "config": "a TOML file of options, which keywords override",
+    "resume": "go on with the run in `out`",
+    "progress": "show a progress bar",
+    "vectors": "a vector file, or gensim's KeyedVectors",
+    "baseline": "the same before debiasing, for residual bias, displacement and stability",
+    "method": "as `softdebias debias --help` lists them",
+    "k": "how many directions to remove, or to go up to; for inlp, how many rounds",
+    "names": "for the hard methods, also remove the direction between the classes' first names",
+    "words": "a word-set file; the default is English gender",
+    "sembias": "a file of SemBias questions to score too",
+    "limit": "read only so many words",
+    "allow_pickle": "open gensim's own files, which can run code",
+}
+
+
+def _documented(function: Function) -> Function:
+    """Adds the arguments to the docstring. The config's fields describe the options."""
+    texts = {name: _ARGUMENTS[name] for name in function.__annotations__ if name in _ARGUMENTS}
+    if "options" in function.__annotations__:
+        texts |= {one.field.name: one.help for one in options_of(function.__name__).values()}
+    lines = "".join(f"\n    {name}: {text}" for name, text in texts.items())
+    function.__doc__ = f"{cleandoc(function.__doc__ or '')}\n\nArgs:{lines}"
+    return function
 
 
 @dataclass(frozen=True)
 class Sweep:
     folder: Path
-    results: dict[str, Any]  # as in results.json
+    results: dict[str, Any]  # the whole record, as JSON has it
 
     def vectors(self, variant: str, seed: int | None = None) -> KeyedVectors:
-        """A trained variant, such as "lambda-10". The default seed is the first."""
+        """The vectors of a trained `variant`, such as "lambda-10", for `seed` or else the first."""
         trained = [run for run in self.results["variants"] if run.get("vectors")]
         for record in trained:
             if record["name"] == variant and seed in (None, record["seed"]):
-                return keyed_vectors(read_vectors(self.folder / record["vectors"]))
+                return conversions.keyed_vectors(read_vectors(self.folder / record["vectors"]))
         known = ", ".join(f"{record['name']} (seed {record['seed']})" for record in trained)
         raise InputError(variant, f"there are no such vectors. This sweep has: {known}.")
 
 
+@_documented
 def train(
     corpus: CorpusLike,
     out: PathName | None = None,
@@ -52,15 +79,16 @@ def train(
     config: PathName | None = None,
     resume: bool = False,
     progress: bool = False,
-    **options: Unpack[TrainOptions],
+    **options: Any,
 ) -> KeyedVectors:
     """Train one embedding. Without `out`, only the returned vectors are kept."""
     with scratch_folder() as scratch:
         folder = Path(out or scratch)
-        _run("train", corpus, folder, config, options, resume, progress)
-        return keyed_vectors(read_vectors(RunFolder(folder).vectors))
+        _run("train", training.agenda, corpus, folder, config, options, resume, progress)
+        return conversions.keyed_vectors(read_vectors(RunFolder(folder).product))
 
 
+@_documented
 def sweep(
     corpus: CorpusLike,
     out: PathName,
@@ -68,13 +96,14 @@ def sweep(
     config: PathName | None = None,
     resume: bool = False,
     progress: bool = False,
-    **options: Unpack[SweepOptions],
+    **options: Any,
 ) -> Sweep:
     """Train several lambdas, and compare them with post-hoc debiasing."""
-    results = _run("sweep", corpus, Path(out), config, options, resume, progress)
+    results = _run("sweep", sweeping.agenda, corpus, Path(out), config, options, resume, progress)
     return Sweep(Path(out), _as_json(results))
 
 
+@_documented
 def evaluate(
     vectors: VectorsLike,
     *,
@@ -87,12 +116,13 @@ def evaluate(
     """Every score, as `softdebias evaluate --json` prints it."""
     source = vector_source(vectors, "vectors", limit, allow_pickle)
     before = None if baseline is None else vector_source(baseline, "baseline", limit, allow_pickle)
-    return _as_json(assess.assess(source, before, _path(words), _path(sembias)))
+    return _as_json(evaluating.evaluate(source, before, _path(words), _path(sembias)))
 
 
+@_documented
 def debias(
     vectors: VectorsLike,
-    method: Literal["pca", "hard", "leace", "inlp", "double-hard"],
+    method: str,
     *,
     k: int | None = None,
     names: bool = False,
@@ -102,9 +132,10 @@ def debias(
 ) -> KeyedVectors:
     """A debiased copy of finished vectors."""
     source = vector_source(vectors, "vectors", limit, allow_pickle)
-    return keyed_vectors(debias_source(source, method, k, _path(words), names))
+    return conversions.keyed_vectors(debiasing.debias(source, method, k, _path(words), names))
 
 
+@_documented
 def analyze(
     vectors: VectorsLike | Sequence[VectorsLike],
     out: PathName,
@@ -114,7 +145,7 @@ def analyze(
     limit: int | None = None,
     allow_pickle: bool = False,
 ) -> dict[str, Any]:
-    """The PCA study of one or several embeddings, as in study.json."""
+    """The PCA study of one embedding or a list of them, as its stored JSON has it."""
     if k < 1:
         raise InputError("k", f"must be 1 or more, not {k}.")
     several = [vectors] if isinstance(vectors, str | PathLike | KeyedVectors) else vectors
@@ -122,31 +153,17 @@ def analyze(
         vector_source(each, f"vectors-{number}", limit, allow_pickle)
         for number, each in enumerate(several, 1)
     ]
-    return _as_json(study.analyze(sources, Path(out), _path(words), k))
+    return _as_json(analyzing.analyze(sources, Path(out), _path(words), k))
 
 
 def _run(
-    command: str,
-    corpus: CorpusLike,
-    out: Path,
-    config: PathName | None,
-    options: Mapping[str, object],
-    resume: bool,
-    progress: bool,
+    command: str, plan: Any, corpus: CorpusLike, out: Path, config: Any, options: Any, *flags: bool
 ) -> Results:
-    given = {key.removesuffix("_"): value for key, value in options.items()}
-    for key in given.keys() - set(COMMAND_KEYS[command]):
-        raise InputError(
-            key, f"{command} has no such option. {suggestion(key, COMMAND_KEYS[command])}"
-        )
-    with scratch_folder() as scratch:
-        inputs, implied = corpus_inputs(corpus, scratch)
-        results = run(
-            Request(command, inputs, out, _path(config), implied | given, resume, progress)
-        )
-    for warning in results.warnings:
-        log.warning(warning)
-    return results
+    given, known = {key.removesuffix("_"): v for key, v in options.items()}, options_of(command)
+    if unknown := next((key for key in given if key not in known), None):
+        raise InputError(unknown, f"{command} has no such option. {suggestion(unknown, known)}")
+    inputs, implied = conversions.corpus_inputs(corpus)
+    return run(Request(command, plan, inputs, out, _path(config), implied | given, *flags))
 
 
 def _path(name: PathName | None) -> Path | None:

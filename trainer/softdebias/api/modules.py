@@ -7,50 +7,59 @@ import torch
 from gensim.models import KeyedVectors
 from torch import Tensor
 
-from softdebias.api.options import PathName
+from softdebias.api.conversions import PathName
 from softdebias.errors import InputError
-from softdebias.experiments.inputs import load_words, require_k, require_words
 from softdebias.geometry.subspace import fit_subspace
-from softdebias.training.penalty import projection_penalty
+from softdebias.levers.penalty import projection_penalty
 from softdebias.words.vocabulary import Vocabulary
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.matching import require_words
 
 
 def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embedding:
-    """A copy of the vectors, in which row i belongs to `vectors.index_to_key[i]`."""
+    """A copy of the vectors, in which row i belongs to `vectors.index_to_key[i]`.
+
+    Args:
+        vectors: gensim's KeyedVectors.
+        freeze: whether the weight is kept out of training.
+    """
     weight = torch.tensor(vectors.vectors[: len(vectors)])
     embedding: torch.nn.Embedding = torch.nn.Embedding.from_pretrained(weight, freeze=freeze)
     return embedding
 
 
 class ProjectionPenalty(torch.nn.Module):
-    """The mean of |B w|^2 over the neutral rows of an embedding's weight.
+    """The mean of |B w|^2 over the debiased rows of an embedding's weight.
 
     B is estimated afresh from the definitional pairs at each call, since a model evades a fixed
     direction. No gradient flows through that estimate.
+
+    Args:
+        vocabulary: the word of each row of the weight that it is called with.
+        words: a word-set file. The default is English gender.
+        k: how many directions B has. The default is one less than the classes.
     """
 
     groups: Tensor
-    neutral: Tensor
+    debiased: Tensor
 
     def __init__(
         self, vocabulary: Sequence[str], *, words: PathName | None = None, k: int | None = None
     ) -> None:
         super().__init__()
-        wordset = load_words(None if words is None else str(words))
-        self._words = require_words(
-            wordset, Vocabulary(list(vocabulary)), "vocabulary", "Add words"
-        )
+        wordset, known = load_wordset(None if words is None else str(words)), list(vocabulary)
+        self._words = require_words(wordset, Vocabulary(known), "vocabulary", "Add words")
         self._k = k
         if not self._words.debiased.any():
             raise InputError("vocabulary", "every word is exempt, so there is nothing to penalise.")
-        neutral = np.flatnonzero(self._words.debiased)
+        rows = np.flatnonzero(self._words.debiased)
         self.register_buffer("groups", torch.from_numpy(self._words.definitional), persistent=False)
-        self.register_buffer("neutral", torch.from_numpy(neutral), persistent=False)
+        self.register_buffer("debiased", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim != 2 or len(weight) < len(self._words.vocabulary):
             problem = f"needs a row for each of the {len(self._words.vocabulary)} words"
             raise InputError("weight", f"{problem}, and has the shape {tuple(weight.shape)}.")
         groups = weight.detach()[self.groups].cpu().double().numpy()
-        basis = fit_subspace(groups).top(require_k(self._k, self._words, weight.shape[1]))
-        return projection_penalty(weight[self.neutral], weight.new_tensor(basis))
+        basis = fit_subspace(groups).top(self._words.require_k(self._k, weight.shape[1]))
+        return projection_penalty(weight[self.debiased], weight.new_tensor(basis))

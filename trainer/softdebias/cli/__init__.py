@@ -3,18 +3,23 @@
 import logging
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 
 from softdebias.cli.arguments import build_parser
 from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError
+from softdebias.notices import log
 
 FAILED, BAD_INPUT = 1, 2
 
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if record.levelno < logging.WARNING:
+            return record.getMessage()
+        text = f"warning: {record.getMessage()}"
+        return "\n  ".join(textwrap.wrap(text, 98, break_long_words=False, break_on_hyphens=False))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,9 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if unknown:
         mend = f"`softdebias {arguments.command} --help` lists what it does."
         return _fail(f"error: {arguments.command} does not take {unknown[0]}. {mend}", BAD_INPUT)
-    resumable = arguments.command in ("train", "sweep")
-    then_resume = " Run the same command with --resume to go on." if resumable else ""
-    log, handler = logging.getLogger("softdebias"), logging.StreamHandler()
+    then_resume = " Run the same command with --resume to go on." if "resume" in arguments else ""
+    handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
@@ -32,9 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
-            from softdebias.cli.commands import COMMANDS
+            from softdebias.cli import commands
 
-            return COMMANDS[arguments.command](arguments)
+            return int(getattr(commands, arguments.command)(arguments) or 0)
     except SoftdebiasError as error:
         return _fail(f"error: {error}", BAD_INPUT if isinstance(error, InputError) else FAILED)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

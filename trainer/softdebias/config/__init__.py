@@ -1,110 +1,132 @@
-"""Every option, with its default, its range and its help text."""
+"""Every option. Its flag, TOML key, keyword, check and help all come from its field here."""
 
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-LEVERS_OFF: dict[str, Any] = {
-    "decorrelation": 0.0,
-    "refit": False,
-    "swap": 0.0,
-    "swap_names": False,
-}
+# The headings of --help, in its order.
+GROUPS = COMMON, COMPARISON, CORPUS, SKIP_GRAM, DIRECTION, LEVER = (
+    "common options",
+    "comparison",
+    "corpus",
+    "skip-gram",
+    "bias direction",
+    "beyond projection",  # these are off by default, and --vary takes them
+)
 THOROUGH: dict[str, Any] = {"decorrelation": 100.0, "refit": True}
 
 Weight = Annotated[float, Meta(ge=0, le=1e12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 
-def _help(text: str, **limits: Any) -> Meta:
-    return Meta(description=text, **limits)
+def _about(group: str, text: str, metavar: str | None = None, **traits: object) -> Meta:
+    """The traits are the last fields of `config.options.Option`."""
+    return Meta(extra={"group": group, "help": text, "metavar": metavar, **traits})
+
+
+def _path(group: str, text: str, metavar: str = "FILE") -> Meta:
+    return _about(group, text, metavar, is_path=True)
+
+
+def _sweep(group: str, text: str, metavar: str | None = None) -> Meta:
+    return _about(group, text, metavar, only="sweep", may_change=True)
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lambda"}):
-    lambda_: Annotated[Weight, _help("weight of the bias penalty; 0 is plain skip-gram")] = 10.0
+    lambda_: Annotated[
+        Weight, _about(COMMON, "weight of the bias penalty; 0 is plain skip-gram", only="train")
+    ] = 10.0
     lambdas: Annotated[
-        tuple[Weight, ...], _help("penalty weights to compare; 0 is always added", min_length=1)
+        tuple[Weight, ...],
+        Meta(min_length=1),
+        _sweep(COMMON, "penalty weights to compare; 0 is always added", "LIST"),
     ] = (0.1, 1.0, 10.0, 100.0)
-    seeds: Annotated[Count, _help("how many seeds to run, counting up from --seed")] = 1
-    epochs: Annotated[Count, _help("passes over the corpus")] = 5
-    dim: Annotated[int, _help("dimensions of a word vector", ge=2, le=10_000)] = 100
-    seed: Annotated[int, _help("random seed", ge=0, le=2**32 - 1)] = 0
+    seeds: Annotated[Count, _sweep(COMMON, "how many seeds to run, counting up from --seed")] = 1
+    epochs: Annotated[Count, _about(COMMON, "passes over the corpus")] = 5
+    dim: Annotated[int, Meta(ge=2, le=10_000), _about(COMMON, "dimensions of a word vector")] = 100
+    seed: Annotated[int, Meta(ge=0, le=2**32 - 1), _about(COMMON, "random seed")] = 0
     threads: Annotated[
-        Annotated[int, Meta(ge=1, le=1024)] | None, _help("CPU threads (default: all cores)")
+        Annotated[int, Meta(ge=1, le=1024)] | None,
+        _about(COMMON, "CPU threads (default: all cores)", may_change=True),
     ] = None
     device: Annotated[
         str,
-        _help("auto, cpu, cuda or cuda:N; auto takes a GPU", pattern=r"^(auto|cpu|cuda(:\d+)?)$"),
+        Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$"),
+        _about(COMMON, "auto, cpu, cuda or cuda:N; auto takes a GPU", "NAME"),
     ] = "auto"
-    words: Annotated[str | None, _help("word-set file (default: English gender)")] = None
-
+    words: Annotated[str | None, _path(COMMON, "word-set file (default: English gender)")] = None
     preset: Annotated[
-        Literal["plain", "thorough"], _help("thorough also cuts the bias that projection leaves")
+        Literal["plain", "thorough"],
+        _about(COMMON, "thorough also cuts the bias that projection leaves"),
     ] = "plain"
 
-    encoding: Annotated[str | None, _help("the corpus's encoding (default: UTF-8)")] = None
-    text_field: Annotated[str | None, _help("the text's field in JSONL, CSV or Parquet")] = None
-    keep_case: Annotated[bool, _help("do not lower-case the corpus")] = False
-    pretokenized: Annotated[bool, _help("split on spaces only, and keep the case")] = False
-
-    window: Annotated[int, _help("context words on each side", ge=1, le=100)] = 5
-    negatives: Annotated[int, _help("negative samples per context word", ge=1, le=100)] = 5
-    subsample: Annotated[
-        float, _help("frequency above which words are thinned out; 0 keeps all", ge=0, le=1)
-    ] = 1e-3
-    min_count: Annotated[Count, _help("drop words that occur less often")] = 5
-    learning_rate: Annotated[
-        float, _help("learning rate at the start; it falls linearly", gt=0, le=1e6)
-    ] = 0.025
+    encoding: Annotated[
+        str | None, _about(CORPUS, "the corpus's encoding (default: UTF-8)", "NAME")
+    ] = None
+    text_field: Annotated[
+        str | None, _about(CORPUS, "the text's field in JSONL, CSV or Parquet", "NAME")
+    ] = None
+    keep_case: Annotated[bool, _about(CORPUS, "do not lower-case the corpus")] = False
+    pretokenized: Annotated[bool, _about(CORPUS, "split on spaces only, and keep the case")] = False
+    min_count: Annotated[Count, _about(CORPUS, "drop words that occur less often")] = 5
     holdout: Annotated[
-        float, _help("share of the text kept for the held-out loss", ge=0, le=0.2)
+        float, Meta(ge=0, le=0.2), _about(CORPUS, "share of the text kept for the held-out loss")
     ] = 0.005
 
-    warmup: Annotated[float, _help("share of training before the penalty", gt=0, lt=1)] = 0.25
+    window: Annotated[int, Meta(ge=1, le=100), _about(SKIP_GRAM, "context words on each side")] = 5
+    negatives: Annotated[
+        int, Meta(ge=1, le=100), _about(SKIP_GRAM, "negative samples per context word")
+    ] = 5
+    subsample: Annotated[
+        Share, _about(SKIP_GRAM, "frequency above which words are thinned out; 0 keeps all")
+    ] = 1e-3
+    learning_rate: Annotated[
+        float, Meta(gt=0, le=1e6), _about(SKIP_GRAM, "at the start; it falls linearly")
+    ] = 0.025
+    exchange_every: Annotated[
+        int,
+        Meta(ge=4096, le=10**8),
+        _about(SKIP_GRAM, "under torchrun: tokens a rank reads between exchanges"),
+    ] = 500_000
+
+    warmup: Annotated[
+        float, Meta(gt=0, lt=1), _about(DIRECTION, "share of training before the penalty")
+    ] = 0.25
     k: Annotated[
-        Count | None, _help("directions in the bias subspace (default: 1 for word pairs)")
+        Count | None, _about(DIRECTION, "directions in the bias subspace (default: 1 for pairs)")
     ] = None
     after_warmup: Annotated[
-        Literal["continue", "restart"], _help("go on from the warm-up, or start afresh")
+        Literal["continue", "restart"], _about(DIRECTION, "go on from the warm-up, or start afresh")
     ] = "continue"
     direction: Annotated[
-        Literal["tracked", "frozen"], _help("re-estimate the direction in training, or fix it")
+        Literal["tracked", "frozen"], _about(DIRECTION, "re-estimate it in training, or fix it")
     ] = "tracked"
     hold_pairs: Annotated[
-        bool, _help("keep the pairs on a frozen direction; without this, training evades it")
+        bool, _about(DIRECTION, "keep the pairs on a frozen direction, which training else evades")
     ] = True
     reference: Annotated[
-        str | None, _help("take the starting direction from these vectors, of any dimension")
+        str | None, _path(DIRECTION, "start from these vectors' direction; any size", "VECTORS")
     ] = None
 
     decorrelation: Annotated[
-        Weight, _help("weight of the penalty on what is left of the lambda 0 twin's leanings")
+        Weight, _about(LEVER, "weight of the penalty on what is left of the baseline's leanings")
     ] = 0.0
     refit: Annotated[
-        bool, _help("end with hard debiasing on the direction of the pairs and of first names")
+        bool, _about(LEVER, "end with hard debiasing, fitted on the pairs and on first names")
     ] = False
-    swap: Annotated[
-        float, _help("share of documents in which paired words change places", ge=0, le=1)
-    ] = 0.0
-    swap_names: Annotated[bool, _help("swap first names too")] = False
+    swap: Annotated[Share, _about(LEVER, "share of documents whose paired words swap places")] = 0.0
+    swap_names: Annotated[bool, _about(LEVER, "swap first names too", needs="swap")] = False
 
     vary: Annotated[
         dict[str, tuple[Any, ...]],
-        _help("also sweep decorrelation, refit, swap or swap_names, as in swap=0,0.5; repeatable"),
+        _sweep(COMPARISON, f"also sweep an option of '{LEVER}', as in swap=0,0.5", "OPTION=LIST"),
     ] = {}
     quality_budget: Annotated[
-        float, _help("how far a quality score may drop in the recommended variant", ge=0, le=1)
+        Share, _sweep(COMPARISON, "how far a quality score may drop in the recommended variant")
     ] = 0.01
     pca_ks: Annotated[
-        tuple[Count, ...], _help("numbers of components for post-hoc PCA removal")
+        tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1, 2, 5, 10)
-    sembias: Annotated[str | None, _help("also score the SemBias questions in this file")] = None
-    exchange_every: Annotated[
-        int, _help("under torchrun: tokens a rank reads between exchanges", ge=4096, le=10**8)
-    ] = 500_000
-
-    @property
-    def levers(self) -> dict[str, float]:
-        """The debiasing options beyond lambda that are switched on."""
-        return {key: float(getattr(self, key)) for key in LEVERS_OFF if getattr(self, key)}
+    sembias: Annotated[str | None, _path(COMPARISON, "also score these SemBias questions")] = None

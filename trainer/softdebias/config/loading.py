@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,42 +10,13 @@ import msgspec
 import tomli_w
 from msgspec import inspect as types
 
-from softdebias.config import LEVERS_OFF, THOROUGH, Config
+from softdebias.config import THOROUGH, Config
+from softdebias.config.options import LEVERS_OFF, OPTIONS, flag_of, options_of
 from softdebias.errors import InputError
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
 
 FORMAT_VERSION = 1
-
-
-class Option(msgspec.Struct, frozen=True):
-    key: str
-    attribute: str
-    annotation: Any
-    default: Any
-    help: str
-    kind: types.Type
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.key.replace("_", "-")
-
-
-def _describe_option(field: msgspec.structs.FieldInfo) -> Option:
-    info = types.type_info(field.type)
-    assert isinstance(info, types.Metadata) and info.extra_json_schema
-    kind = info.type.types[0] if isinstance(info.type, types.UnionType) else info.type
-    text = info.extra_json_schema["description"]
-    return Option(field.encode_name, field.name, field.type, field.default, text, kind)
-
-
-OPTIONS = {field.encode_name: _describe_option(field) for field in msgspec.structs.fields(Config)}
-_SWEEP_ONLY = ("lambdas", "seeds", "vary", "quality_budget", "pca_ks")
-COMMAND_KEYS = {
-    "train": tuple(key for key in OPTIONS if key not in _SWEEP_ONLY),
-    "sweep": tuple(key for key in OPTIONS if key != "lambda"),
-}
-PATH_KEYS = ("words", "reference", "sembias")
 
 
 def load_config(
@@ -59,10 +30,12 @@ def load_config(
             config, file.values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
         )
     config = _override(
-        config, flags or {}, Path(), lambda key, fault: InputError(OPTIONS[key].flag, fault)
+        config, flags or {}, Path(), lambda key, fault: InputError(flag_of(key), fault)
     )
-    if config.swap_names and not any(config.vary.get("swap", [config.swap])):
-        raise InputError("--swap-names", "names are swapped along with words. Add --swap 0.5.")
+    for key in LEVERS_OFF:
+        needed = OPTIONS[key].needs if getattr(config, key) else None
+        if needed and not any(config.vary.get(needed, [getattr(config, needed)])):
+            raise InputError(flag_of(key), f"this does nothing alone. Add {flag_of(needed)}.")
     return config
 
 
@@ -75,7 +48,7 @@ def _override(
     chosen = {}
     for key, value in values.items():
         try:
-            chosen[OPTIONS[key].attribute] = _convert(OPTIONS[key], value, folder)
+            chosen[OPTIONS[key].field.name] = _convert(key, value, folder)
         except ValueError as fault:
             raise error(key, str(fault)) from None
     # A change of preset sets its options, except those that are given beside it.
@@ -85,28 +58,29 @@ def _override(
     return msgspec.structs.replace(config, **chosen)
 
 
-def config_values(config: Config, keys: Collection[str]) -> dict[str, Any]:
+def config_values(config: Config, command: str) -> dict[str, Any]:
     values = msgspec.to_builtins(config)
-    return {key: values[key] for key in keys if values[key] is not None}
+    return {key: values[key] for key in options_of(command) if values[key] is not None}
 
 
-def config_toml(config: Config, keys: Collection[str]) -> str:
+def config_toml(config: Config, command: str) -> str:
+    values = config_values(config, command)
     if config.preset == "plain":  # so that changing the preset in the file takes effect
-        keys = [key for key in keys if key not in THOROUGH or key in config.levers]
-    return tomli_w.dumps({"format_version": FORMAT_VERSION, **config_values(config, keys)})
+        values = {key: value for key, value in values.items() if value or key not in THOROUGH}
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, **values})
 
 
-def _convert(option: Option, value: object, folder: Path) -> Any:
-    if option.key == "vary":
+def _convert(key: str, value: object, folder: Path) -> Any:
+    if key == "vary":
         return _convert_vary(value)
-    value = str(value) if isinstance(value, Path) else value
+    option, value = OPTIONS[key], str(value) if isinstance(value, Path) else value
     try:
-        converted = msgspec.convert(_parse(option.kind, value), option.annotation)
+        converted = msgspec.convert(_parse(option.kind, value), option.field.type)
     except ValueError:
         raise ValueError(f"must be {_expectation(option.kind)}, not {value!r}.") from None
-    if option.key in PATH_KEYS and converted is not None:
+    if option.is_path and converted is not None:
         return str((folder / Path(converted).expanduser()).absolute())
-    if option.key == "encoding" and converted is not None:
+    if key == "encoding" and converted is not None:
         try:
             "a".encode(converted)
         except LookupError:
@@ -125,7 +99,7 @@ def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
     varied = {}
     for key, values in value.items():
         try:
-            items = [_convert(OPTIONS[key], item, Path()) for item in _items(values) or [""]]
+            items = [_convert(key, item, Path()) for item in _items(values) or [""]]
         except ValueError as error:
             raise ValueError(f"{key}: each value {error}") from None
         varied[key] = tuple(sorted(set(items)))

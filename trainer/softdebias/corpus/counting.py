@@ -1,6 +1,7 @@
 """The one pass over the text: number the words as they come, and count them."""
 
 import os
+import re
 import sqlite3
 import tempfile
 from array import array
@@ -43,14 +44,16 @@ class _Numbering:
             for word in [piece.decode()] if piece.isalnum() else self._tokenizer(piece.decode()):
                 self._piece_words.append(self.words.setdefault(word, len(self.words)))
             self._piece_starts.append(len(self._piece_words))
-        return expand(pieces, np.asarray(self._piece_starts), np.asarray(self._piece_words))
+        starts, words = np.asarray(self._piece_starts), np.asarray(self._piece_words)
+        return np.asarray(expand(pieces, starts, words))
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
     pending, size = [], 0
-    for text in texts:
-        pending.append(text)
-        size += len(text)
+    cut = re.compile(rf".{{1,{BATCH_CHARACTERS}}}[^ \n]*", re.DOTALL)  # one text can be huge
+    for piece in (found[0] for text in texts for found in cut.finditer(text)):
+        pending.append(piece)
+        size += len(piece)
         if size >= BATCH_CHARACTERS:
             yield "".join(pending).encode(errors="replace")
             pending, size = [], 0
@@ -132,6 +135,5 @@ class WordCounter:
 
     def _read(self, count: int) -> Iterator[Tokens]:
         for start in range(0, count, _CHUNK_TOKENS):
-            yield np.frombuffer(
-                self._numbered.read(4 * min(_CHUNK_TOKENS, count - start)), np.int32
-            )
+            size = 4 * min(_CHUNK_TOKENS, count - start)
+            yield np.frombuffer(self._numbered.read(size), np.int32)

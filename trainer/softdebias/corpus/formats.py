@@ -1,5 +1,6 @@
 """Telling a corpus file's format, and getting its text. A newline ends a document."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,18 +10,10 @@ from softdebias.corpus.records import TEXT_NAMES, csv_text, jsonl_text, parquet_
 from softdebias.corpus.sources import CorpusFile
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
-from softdebias.files.reading import (
-    ZIP_MAGIC,
-    decompressed,
-    numbered_lines,
-    peek,
-    text_encoding,
-    zip_members,
-)
+from softdebias.files import reading
 
 MAX_TOKEN_LENGTH = 1_000_000
-OPENING_BYTES = 4096
-PART_LENGTH = 8192
+_OPENING_BYTES = 4096
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz)?$", re.IGNORECASE)
@@ -29,28 +22,28 @@ _TABLE_HEADER = re.compile(r'[\w" -]*([,;\t](?! )[\w" -]*)+\n')
 _WIKIPEDIA = re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 _MARKUP = re.compile(r"<(!doctype\s|html[\s>]|\?xml\s)|\{\\rtf", re.IGNORECASE)
 _JSON = re.compile(r'((#|//|```).*\n\s*)*+(\{\s*"|\[\s*(\{\s*"|"[^\n]*",\s*"))')
-_NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x28\xb5\x2f\xfd|.{257}ustar\W", re.S)
+_NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|.{257}ustar\W", re.S)
 
 
 @dataclass(frozen=True)
 class Reading:
-    encoding: str | None = None
+    encoding: str = "utf-8"
     text_field: str | None = None
 
     def text(self, file: CorpusFile, skipped: list[str]) -> Iterator[str]:
         """Pieces of text that each end between two words."""
-        with file.path.open("rb") as raw:
-            yield from self._read(raw, file.name, file.in_folder, skipped, 0)
+        return self._read(io.FileIO(file.path), file.name, file.in_folder, skipped, 0)
 
     def _read(
         self, raw: IO[bytes], name: str, optional: bool, skipped: list[str], depth: int
     ) -> Iterator[str]:
-        with decompressed(raw, name) as stream:
-            head = peek(stream, OPENING_BYTES)
-            opening = head.decode(text_encoding(head, self.encoding), "replace").lstrip()
-            lines = numbered_lines(stream, name, self.encoding, mend=_ENCODING_MEND)
-            if head.startswith(ZIP_MAGIC) and depth < _MAX_ARCHIVE_DEPTH:
-                members = dict(zip_members(stream, name))
+        with reading.decompressed(raw, name) as stream:
+            head = reading.peek(stream, _OPENING_BYTES)
+            opening = self._opening(head)
+            parts = reading.checked_text(stream, name, self.encoding, _ENCODING_MEND)
+            lines = reading.numbered_lines(part for _, part in parts)
+            if head.startswith(reading.ZIP_MAGIC) and depth < _MAX_ARCHIVE_DEPTH:
+                members = dict(reading.zip_members(stream, name))
                 if "[Content_Types].xml" in members or "mimetype" in members:
                     _pass_over(name, "an office document", optional, skipped)
                     return
@@ -69,26 +62,30 @@ class Reading:
             elif _TABLE_NAME.search(name) or self._has_header(opening):
                 yield from csv_text(lines, self.text_field, name)
             else:
-                yield from self._plain_text(stream, name)
+                yield from _whole_words(parts, name)
+
+    def _opening(self, head: bytes) -> str:
+        try:
+            return "".join(reading.decode(io.BytesIO(head), self.encoding, "replace")).lstrip()
+        except UnicodeError:  # reading the text then says what is wrong
+            return ""
 
     def _has_header(self, opening: str) -> bool:
-        header = _TABLE_HEADER.match(opening.replace("\r", "\n"))
+        header = _TABLE_HEADER.match(opening)
         known = {self.text_field.casefold()} if self.text_field else TEXT_NAMES
         return bool(header and known & set(re.split(r'[,;\t"\n]', header[0].casefold())))
 
-    def _plain_text(self, stream: IO[bytes], name: str) -> Iterator[str]:
-        unfinished = ""
-        parts = numbered_lines(stream, name, self.encoding, PART_LENGTH, _ENCODING_MEND)
-        for number, part in parts:
-            part = unfinished + part
-            if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN_LENGTH:
-                problem = (
-                    f"over {MAX_TOKEN_LENGTH:,} characters without a space. Separate the words."
-                )
-                raise InputError(name, problem, number)
-            unfinished = "" if part[-1].isspace() else part.rsplit(maxsplit=1)[-1]
-            yield part[: len(part) - len(unfinished)]
-        yield unfinished + "\n"
+
+def _whole_words(parts: reading.Lines, name: str) -> Iterator[str]:
+    unfinished = ""
+    for number, part in parts:
+        part = unfinished + part
+        if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN_LENGTH:
+            problem = f"over {MAX_TOKEN_LENGTH:,} characters without a space. Separate the words."
+            raise InputError(name, problem, number)
+        unfinished = "" if part[-1].isspace() else part.rsplit(maxsplit=1)[-1]
+        yield part[: len(part) - len(unfinished)]
+    yield unfinished + "\n"
 
 
 def _is_binary(opening: str) -> bool:
@@ -98,7 +95,6 @@ def _is_binary(opening: str) -> bool:
 
 def _pass_over(name: str, kind: str, optional: bool, skipped: list[str]) -> None:
     if not optional:
-        raise InputError(
-            name, f"this is {kind}. Unpack it, or extract its text, and give that as the corpus."
-        )
+        problem = f"this is {kind}. Unpack it, or extract its text, and give that as the corpus."
+        raise InputError(name, problem)
     skipped.append(f"{name} ({kind})")

@@ -1,8 +1,5 @@
 """Numbering the pieces of text between spaces, without a Python object for each occurrence."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +8,6 @@ Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
-Function = TypeVar("Function")
 
 _SPACE = ord(" ")
 _KEY, _NUMBER = 0, 1  # a slot's columns; the key 0 marks a free one
@@ -55,10 +51,7 @@ class Pieces:
             _number(self._spellings[:end], self._slots, self._spellings, self._starts, 0)
 
 
-_compiled: Callable[[Function], Function] = numba.njit(cache=True, nogil=True)
-
-
-@_compiled
+@numba.njit(cache=True, nogil=True)
 def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
     """Each piece's end, length and key. Free of branches, since word ends cannot be predicted."""
     room = len(text) // 2 + 1
@@ -75,7 +68,7 @@ def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
     return ends[:found], lengths[:found], keys[:found]
 
 
-@_compiled
+@numba.njit(cache=True, nogil=True)
 def _number(
     text: Bytes, slots: Keys, spellings: Bytes, starts: Offsets, count: int
 ) -> tuple[Numbers, int]:
@@ -106,7 +99,7 @@ def _number(
     return numbers, count
 
 
-@_compiled
+@numba.njit(cache=True, nogil=True)
 def expand(numbers: Numbers, starts: Offsets, values: Numbers) -> Numbers:
     """For each number n, values[starts[n] : starts[n + 1]], joined."""
     length = 0

@@ -2,18 +2,17 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
 from softdebias.errors import InputError
 from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
+from softdebias.files.reading import Lines
 
 TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
 _SAMPLE = 50
 _PROSE_WORDS = 4
-
-Lines = Iterable[tuple[int, str]]
 
 
 def choose_field(samples: Mapping[str, Sequence[Any]], wanted: str | None, source: str) -> str:
@@ -38,9 +37,8 @@ def choose_field(samples: Mapping[str, Sequence[Any]], wanted: str | None, sourc
     problem = (
         f"there is no field {wanted!r}" if wanted else "it is not plain which field has the text"
     )
-    raise InputError(
-        source, f"{problem}. Name one of these with --text-field: {', '.join(list(samples)[:30])}."
-    )
+    problem = f"{problem}. Name one of these with --text-field: {', '.join(list(samples)[:30])}."
+    raise InputError(source, problem)
 
 
 def _is_prose(text: str) -> bool:
@@ -82,7 +80,11 @@ def _document(value: Any, field: str, source: str, number: int | None = None) ->
     if not isinstance(value, str | None):
         problem = f"the field {field!r} does not hold text. Name another with --text-field."
         raise InputError(source, problem, number)
-    return (value or "").replace("\r", "\n").replace("\0", " ") + "\n"
+    return document_text(value or "")
+
+
+def document_text(text: str) -> str:
+    return text.replace("\r", "\n").replace("\0", " ") + "\n"
 
 
 def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
@@ -141,6 +143,5 @@ def parquet_text(stream: IO[bytes], wanted: str | None, source: str) -> Iterator
         for batch in file.iter_batches(1024, columns=[field]):
             yield from (_document(value, field, source) for value in batch[0].to_pylist())
     except (pyarrow.ArrowException, UnicodeError) as error:
-        raise InputError(
-            source, f"the Parquet file is damaged or cut off ({error}). Copy it again."
-        ) from None
+        problem = f"the Parquet file is damaged or cut off ({error}). Copy it again."
+        raise InputError(source, problem) from None

@@ -4,15 +4,18 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from softdebias.errors import InputError
 from softdebias.files.reading import require_file
+from softdebias.notices import warn
 
 STANDARD_INPUT = "-"
 TEXT8 = "text8"
+_SKIPPED_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -22,47 +25,64 @@ class CorpusFile:
     in_folder: bool = False  # so it is skipped, and not refused, if it is no text
 
 
-def find_files(inputs: Sequence[str], scratch: Path, notes: list[str]) -> list[CorpusFile]:
+@dataclass(frozen=True)
+class Sentences:
+    """Text that a program hands over, each piece with a newline at its end."""
+
+    texts: Iterable[str]
+    name: str = "sentences"
+
+
+def find_files(
+    inputs: Sequence[str], scratch: Path, skipped: list[str], is_run_folder: Callable[[Path], bool]
+) -> list[CorpusFile]:
     """Streams can be read only once, so they are copied into `scratch`."""
-    files = []
-    for index, name in enumerate(inputs):
+    files: list[CorpusFile] = []
+
+    def add_copy(stream: IO[bytes], name: str) -> None:
+        with (copy := scratch / f"stream-{len(files)}").open("wb") as out:
+            shutil.copyfileobj(stream, out)
+        files.append(CorpusFile(copy, name))
+
+    def walk(folder: Path, seen: set[Path]) -> None:
+        if not os.access(folder, os.R_OK | os.X_OK):
+            raise InputError(folder, "you may not read this folder. Check its permissions.")
+        seen.add(folder.resolve())
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith(".") or path.name == "__MACOSX":
+                skipped.append(f"{path} (hidden)")
+            elif is_run_folder(path):
+                skipped.append(f"{path} (a run's folder)")
+            elif path.is_dir() and path.resolve() not in seen:
+                walk(path, seen)
+            elif path.is_file():
+                require_file(path)
+                files.append(CorpusFile(path, str(path), in_folder=True))
+            else:
+                skipped.append(f"{path} (not a file, or a link to a folder that was read)")
+
+    for name in inputs:
         path = Path(name)
         if name == TEXT8 and not path.exists():
             files.append(CorpusFile(_download_text8(), name))
         elif name == STANDARD_INPUT:
-            with (copy := scratch / f"stream-{index}").open("wb") as out:
-                shutil.copyfileobj(sys.stdin.buffer, out)
-            files.append(CorpusFile(copy, "standard input"))
+            add_copy(sys.stdin.buffer, "standard input")
         elif path.is_dir():
-            files += (CorpusFile(found, str(found), True) for found in _walk(path, set(), notes))
+            walk(path, set())
         else:
             require_file(path)
-            if not path.is_file():
-                with (
-                    path.open("rb") as pipe,
-                    (path := scratch / f"stream-{index}").open("wb") as out,
-                ):
-                    shutil.copyfileobj(pipe, out)
-            files.append(CorpusFile(path, name))
+            if path.is_file():
+                files.append(CorpusFile(path, name))
+            else:
+                with path.open("rb") as pipe:
+                    add_copy(pipe, name)
     return files
 
 
-def _walk(folder: Path, seen: set[Path], notes: list[str]) -> Iterator[Path]:
-    if not os.access(folder, os.R_OK | os.X_OK):
-        raise InputError(folder, "you may not read this folder. Check its permissions.")
-    seen.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == "__MACOSX":
-            notes.append(f"{path} (hidden)")
-        elif (path / "run.json").is_file():
-            notes.append(f"{path} (a run's folder)")
-        elif path.is_dir() and path.resolve() not in seen:
-            yield from _walk(path, seen, notes)
-        elif path.is_file():
-            require_file(path)
-            yield path
-        else:
-            notes.append(f"{path} (not a file, or a link to a folder that was read)")
+def warn_of_skipped(skipped: list[str]) -> None:
+    more = f", and {len(skipped) - _SKIPPED_SHOWN} more" if len(skipped) > _SKIPPED_SHOWN else ""
+    if skipped:
+        warn(f"Skipped: {', '.join(skipped[:_SKIPPED_SHOWN])}{more}.")
 
 
 def _download_text8() -> Path:

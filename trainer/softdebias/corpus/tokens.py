@@ -34,4 +34,3 @@ class Corpus:
     tokens: Tokens
     held_out: Tokens
     facts: CorpusFacts
-    warnings: list[str]

@@ -20,6 +20,5 @@ def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
             if text and not text.lstrip().upper().startswith("#REDIRECT"):
                 yield _LEFTOVERS.sub("", filter_wiki(text)) + "\n"
     except (ParseError, ValueError, AttributeError, LookupError) as error:
-        raise InputError(
-            source, f"the dump is damaged or cut off ({error}). Download it again."
-        ) from None
+        problem = f"the dump is damaged or cut off ({error}). Download it again."
+        raise InputError(source, problem) from None

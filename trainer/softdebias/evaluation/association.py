@@ -4,15 +4,16 @@ import numpy as np
 from scipy.stats import entropy, spearmanr
 from sklearn.linear_model import LogisticRegression
 
+from softdebias.evaluation.case import Case
 from softdebias.evaluation.direct import shortage
-from softdebias.evaluation.space import ZERO, Space
+from softdebias.evaluation.space import ZERO
 from softdebias.evaluation.weat import too_few_words
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.results import Score, Scores, undefined
 
 
-def association_scores(space: Space) -> Scores:
-    words = space.words
+def association_scores(case: Case) -> Scores:
+    space, words = case.space, case.space.words
     groups = space.units[words.definitional].astype(np.float64)
     neutral = space.units[words.neutral].astype(np.float64)
     missing = shortage(words, "neutral")

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from softdebias.evaluation.direct import shortage
 from softdebias.evaluation.space import Space, nearest
 from softdebias.geometry.subspace import Matrix, procrustes
-from softdebias.results import MovedWord
+from softdebias.results import MovedWord, Score, Scores, undefined
 
 # Between two seeds a word's vectors are unrelated, and a rotation undoes most of the difference.
 UNRELATED_COSINE = 0.5
@@ -13,6 +14,18 @@ MOVED_WORDS = 10
 # Rare words move for no reason that a reader could follow.
 MOVED_WORDS_AMONG = 20_000
 _ROWS_AT_ONCE = 1 << 14
+
+
+def geometry_scores(space: Space, baseline: Space | None, align: bool = False) -> Scores:
+    if baseline is None:
+        alone = undefined("it needs a baseline, as a sweep has")
+        return {"displacement": alone, "neighbour_stability": alone}
+    distance = float(displacements(baseline.units, space.units, align).mean(dtype=np.float64))
+    same, missing = space is baseline, shortage(space.words, "neutral")
+    return {
+        "displacement": Score(distance, "after alignment" if align else None, same),
+        "neighbour_stability": missing or Score(neighbour_stability(baseline, space), None, same),
+    }
 
 
 def displacements(before: Matrix, after: Matrix, align: bool = False) -> Matrix:

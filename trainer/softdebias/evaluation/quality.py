@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from softdebias.files.reading import read_lines
+from softdebias.files.reading import read_text
 from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows, Vocabulary
@@ -22,8 +22,8 @@ _QUESTIONS_AT_ONCE = 256
 def _items(file_name: str) -> list[list[str]]:
     from gensim.test.utils import datapath
 
-    lines = read_lines(Path(datapath(file_name)))
-    return [line.upper().split() for _, line in lines if not line.startswith(("#", ":"))]
+    lines = read_text(Path(datapath(file_name))).splitlines()
+    return [line.upper().split() for line in lines if not line.startswith(("#", ":"))]
 
 
 def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
@@ -50,6 +50,9 @@ class QualityTests:
         self._questions = np.array([[rows[word] for word in item] for item in known], np.intp)
         self._first_spelling = np.array([rows[w.upper()] for w in vocabulary.words[:ANALOGY_WORDS]])
         self.counts["analogies"] = len(known), len(questions)
+
+    def scores(self, units: Matrix) -> Scores:
+        return self.similarity(units) | {"analogies": self.analogies(units)}
 
     def similarity(self, units: Matrix) -> Scores:
         return {name: self._shortage(name) or self._correlate(name, units) for name in self._pairs}

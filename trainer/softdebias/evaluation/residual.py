@@ -34,14 +34,12 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
         reason = undefined(f"it needs {lack}")
         return {f"{kind}/{test}": reason for kind in ("residual", "control") for test in TESTS}
     # Alphabetical, so that the random choices do not depend on the order of the file.
-    pool = np.array(
-        sorted(np.union1d(frequent, words.neutral), key=words.vocabulary.words.__getitem__)
-    )
+    members = np.union1d(frequent, words.neutral)
+    pool = np.array(sorted(members, key=words.vocabulary.words.__getitem__))
     neutral = np.flatnonzero(np.isin(pool, words.neutral))
     vectors, before = space.units[pool], labels.units[pool]
-    found = _run_tests(
-        vectors, before @ class_directions(labels.units[words.definitional]).T, neutral
-    )
+    leanings = before @ class_directions(labels.units[words.definitional]).T
+    found = _run_tests(vectors, leanings, neutral)
 
     shape = (CONTROL_GROUPS, words.rank + 1)
     random_groups = np.random.default_rng(0).choice(len(pool), shape, replace=False)
@@ -49,9 +47,8 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     control = _run_tests(projected, before @ class_directions(before[random_groups]).T, neutral)
     if missing := shortage(words, "neutral"):
         found["neighbour_correlation"] = control["neighbour_correlation"] = missing
-    return {f"residual/{test}": found[test] for test in TESTS} | {
-        f"control/{test}": control[test] for test in TESTS
-    }
+    kinds = {"residual": found, "control": control}
+    return {f"{kind}/{test}": kinds[kind][test] for kind in kinds for test in TESTS}
 
 
 def _run_tests(vectors: Matrix, leanings: Matrix, neutral: Rows) -> Scores:
@@ -74,17 +71,9 @@ def probe_accuracies(vectors: Matrix, labels: Rows) -> tuple[float, float]:
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         training[generator.permutation(members)[: round(TRAINING_SHARE * len(members))]] = True
-    linear, rbf = (
-        float(
-            probe.fit(vectors[training], labels[training]).score(
-                vectors[~training], labels[~training]
-            )
-        )
-        for probe in (
-            LogisticRegression(max_iter=1000, tol=1e-6, random_state=0),
-            SVC(random_state=0),
-        )
-    )
+    probes = LogisticRegression(max_iter=1000, tol=1e-6, random_state=0), SVC(random_state=0)
+    fitted = (probe.fit(vectors[training], labels[training]) for probe in probes)
+    linear, rbf = (float(probe.score(vectors[~training], labels[~training])) for probe in fitted)
     return linear, rbf
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from softdebias.errors import InputError
 from softdebias.evaluation.space import Space
-from softdebias.files.reading import read_lines
+from softdebias.files.reading import numbered_lines, read_text
 from softdebias.geometry.subspace import unit
 from softdebias.results import Score, Scores, undefined
 
@@ -18,7 +18,7 @@ Questions = list[list[str]]
 
 def read_sembias(path: Path) -> Questions:
     questions: Questions = []
-    for number, line in read_lines(path):
+    for number, line in numbered_lines([read_text(path)]):
         fields = line.translate(str.maketrans(',;"', "   ")).split()
         pairs = [field.split(":") for field in fields]
         if not fields or (not questions and all(len(pair) == 1 for pair in pairs)):
@@ -36,7 +36,9 @@ def read_sembias(path: Path) -> Questions:
     return questions
 
 
-def sembias(space: Space, questions: Questions) -> Scores:
+def sembias(space: Space, questions: Questions | None) -> Scores:
+    if not questions:
+        return {}
     found = ([space.words.vocabulary.find(word) for word in words] for words in questions)
     known = np.array([rows for rows in found if None not in rows], dtype=np.intp)
     note = f"{len(known)} of {len(questions)} questions are in the vocabulary"
@@ -45,9 +47,8 @@ def sembias(space: Space, questions: Questions) -> Scores:
         return {f"sembias/{kind}": undefined(reason) for kind in COLUMNS}
     # The questions put the male word first, whichever way the word set's pairs run.
     pronouns = [space.words.vocabulary.find(word) for word in ("he", "she")]
-    first, second = space.units[
-        space.words.definitional[0] if None in pronouns else np.array(pronouns)
-    ]
+    pair = space.words.definitional[0] if None in pronouns else np.array(pronouns)
+    first, second = space.units[pair]
     differences = unit(space.units[known[:, 0::2]] - space.units[known[:, 1::2]])
     chosen = np.array(COLUMNS)[(differences @ (first - second)).argmax(axis=1)]
     return {f"sembias/{kind}": Score(float((chosen == kind).mean()), note) for kind in COLUMNS}

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from softdebias.evaluation.space import ZERO
+from softdebias.evaluation.space import ZERO, Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
@@ -29,15 +29,24 @@ def too_few_words(test: MatchedTest) -> Score | None:
     return None
 
 
-def weat(units: Matrix, test: MatchedTest, with_p_value: bool = True) -> Scores:
+def weat_scores(space: Space, with_p_value: bool = True) -> Scores:
+    scores = {
+        f"weat/{test.name}/{part}": score
+        for test in space.words.weat
+        for part, score in weat(space.units, test, with_p_value).items()
+    }
+    return family_means(space.words.weat, scores) | scores
+
+
+def weat(units: Matrix, test: MatchedTest, with_p_value: bool) -> Scores:
     if missing := too_few_words(test):
         return dict.fromkeys(PARTS, missing)
     x, y, a, b = (units[test.sets[key]].astype(np.float64) for key in "xyab")
     contrast = a.mean(axis=0) - b.mean(axis=0)
-    return association_scores(x @ contrast, y @ contrast, with_p_value)
+    return compare_targets(x @ contrast, y @ contrast, with_p_value)
 
 
-def association_scores(x: Matrix, y: Matrix, with_p_value: bool = True, ddof: int = 0) -> Scores:
+def compare_targets(x: Matrix, y: Matrix, with_p_value: bool = True, ddof: int = 0) -> Scores:
     """`x` and `y` hold each target's mean cosine with A, less its mean cosine with B."""
     both = np.concatenate([x, y])
     vanished = bool(np.abs(both).max() < ZERO)

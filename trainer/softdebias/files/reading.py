@@ -1,31 +1,29 @@
 """Opening input files, unpacking them, and turning their bytes into text."""
 
-import bz2
 import codecs
-import gzip
 import hashlib
 import io
 import lzma
 import os
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import webencodings
+from xopen import xopen
+
 from softdebias.errors import InputError
 
 Source = str | Path  # how messages name a file, or a member of an archive
+Lines = Iterable[tuple[int, str]]  # text, with the number of the line that it starts on
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-_DECOMPRESSORS: dict[bytes, Any] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-_DAMAGE = (EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, OSError)
+PART_BYTES = 1 << 15
+_DAMAGE = (EOFError, lzma.LZMAError, zipfile.BadZipFile, OSError)
+_DAMAGE_BY_NAME = ("error", "IsalError", "ZstdError")  # xopen's backends differ by platform
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
@@ -51,16 +49,17 @@ def peek(stream: IO[bytes], size: int) -> bytes:
 
 
 @contextmanager
-def decompressed(stream: IO[bytes], source: Source) -> Iterator[IO[bytes]]:
-    """The stream's content, unpacked if its first bytes say gzip, bzip2 or xz."""
+def decompressed(raw: Any, source: Source) -> Iterator[IO[bytes]]:
+    """The content of an unbuffered stream, unpacked if it is compressed."""
+    raw.name = ""  # xopen would believe a suffix over the content
     try:
-        head = peek(stream, 16)
-        openers = (opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, head))
-        yield next(openers, lambda same: same)(stream)
-    except _DAMAGE as error:
-        raise InputError(
-            source, f"the file is damaged or cut off ({error}). Copy or download it again."
-        ) from None
+        with io.BufferedReader(raw) as buffered:
+            yield xopen(buffered, "rb", threads=0)
+    except Exception as error:
+        if isinstance(error, _DAMAGE) or type(error).__name__ in _DAMAGE_BY_NAME:
+            problem = f"the file is damaged or cut off ({error}). Copy or download it again."
+            raise InputError(source, problem) from None
+        raise
 
 
 def zip_members(stream: IO[bytes], source: Source) -> Iterator[tuple[str, IO[bytes]]]:
@@ -78,48 +77,40 @@ def zip_members(stream: IO[bytes], source: Source) -> Iterator[tuple[str, IO[byt
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """The content of a file, which may be compressed or be the only file of a zip archive."""
     require_file(path)
-    with path.open("rb") as raw:
-        seekable = raw if raw.seekable() else io.BytesIO(raw.read())
-        with decompressed(seekable, path) as stream:
-            if not peek(stream, 4).startswith(ZIP_MAGIC):
-                yield stream
-                return
-            members = dict(zip_members(stream, path))
-            if len(members) != 1:
-                listed = ", ".join(list(members)[:5])
-                raise InputError(
-                    path,
-                    f"this archive or workbook holds {len(members)} files ({listed}). "
-                    "Unpack the one that you mean, or save it as text.",
-                )
-            yield members.popitem()[1]
+    raw = io.FileIO(path) if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe cannot seek
+    with decompressed(raw, path) as stream:
+        if not peek(stream, 4).startswith(ZIP_MAGIC):
+            yield stream
+            return
+        members = dict(zip_members(stream, path))
+        if len(members) != 1:
+            listed = ", ".join(list(members)[:5])
+            raise InputError(
+                path,
+                f"this archive or workbook holds {len(members)} files ({listed}). "
+                "Unpack the one that you mean, or save it as text.",
+            )
+        yield members.popitem()[1]
 
 
-def text_encoding(head: bytes, encoding: str | None = None) -> str:
-    """A byte order mark decides. Without one it is `encoding`, or else UTF-8."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else encoding or "utf-8"
+def decode(
+    stream: IO[bytes], encoding: str = "utf-8", errors: str = "surrogateescape"
+) -> Iterator[str]:
+    """Parts of the text, with \\n for every line end. A byte order mark overrules `encoding`."""
+    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    parts, _ = webencodings.iter_decode(iter(lambda: stream.read(PART_BYTES), b""), codec, errors)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    yield from filter(None, map(line_ends.decode, parts))
+    yield from filter(None, [line_ends.decode("", final=True)])
 
 
-def decode(stream: IO[bytes], encoding: str | None = None) -> io.TextIOWrapper:
-    """Text with \\n for every kind of line end. Invalid bytes survive as lone surrogates."""
-    return io.TextIOWrapper(stream, text_encoding(peek(stream, 4), encoding), "surrogateescape")
-
-
-def numbered_lines(
-    stream: IO[bytes],
-    source: Source,
-    encoding: str | None = None,
-    part_length: int | None = None,
-    mend: str = "Save the file as UTF-8.",
+def checked_text(
+    stream: IO[bytes], source: Source, encoding: str = "utf-8", mend: str = "Save it as UTF-8."
 ) -> Iterator[tuple[int, str]]:
-    """Lines with their newline, or parts of `part_length` with the number of their first line."""
-    number, text, part = 1, decode(stream, encoding), ""
+    """Parts of the text, each with the number of its first line. What is not text is refused."""
+    number, part = 1, ""
     try:
-        while part := text.read(part_length) if part_length else text.readline():
+        for part in decode(stream, encoding):
             if "\0" in part:
                 raise UnicodeError
             if not part.isascii():
@@ -128,15 +119,24 @@ def numbered_lines(
             number, part = number + part.count("\n"), ""
     except UnicodeError:
         number += _UNDECODED.split(part)[0].count("\n")
-        name = text.encoding.removesuffix("-sig").upper()
-        stray = ", or it has a stray NUL character to remove" * ("\0" in part)
-        raise InputError(source, f"this is not {name} text{stray}. {mend}", number) from None
+        stray = ", or it has a stray NUL character to remove" if "\0" in part else ""
+        problem = f"this is not {encoding.upper()} text{stray}. {mend}"
+        raise InputError(source, problem, number) from None
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
-    with open_bytes(path) as stream:
-        return list(numbered_lines(stream, path))
+def numbered_lines(parts: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Whole lines, with their newline."""
+    number, unfinished = 1, []
+    for part in parts:
+        for line in io.StringIO(part):
+            unfinished.append(line)
+            if line.endswith("\n"):
+                yield number, "".join(unfinished)
+                number, unfinished = number + 1, []
+    if unfinished:
+        yield number, "".join(unfinished)
 
 
 def read_text(path: Path) -> str:
-    return "".join(line for _, line in read_lines(path))
+    with open_bytes(path) as stream:
+        return "".join(part for _, part in checked_text(stream, path))

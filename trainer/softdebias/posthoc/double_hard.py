@@ -1,10 +1,13 @@
 """Double-Hard debiasing (Wang et al. 2020): first remove what word frequency adds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from softdebias.geometry.poles import clustering_accuracy, most_leaning
 from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
-from softdebias.posthoc.hard import hard_debias
+from softdebias.posthoc import hard
+from softdebias.posthoc.edit import Edit
 from softdebias.wordsets.matching import MatchedWords
 
 CANDIDATES = 20
@@ -12,10 +15,12 @@ POOL_WORDS = 50_000
 WORDS_A_CLASS = 500
 
 
-def double_hard_debias(vectors: Matrix, words: MatchedWords, k: int, names: bool = False) -> Matrix:
-    centred = vectors - vectors.mean(axis=0)
-    component = distorting_component(vectors, centred, words, k)
-    return hard_debias(project_out(centred, component[None]), words, k, names)
+def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
+    k = words.require_k(k, vectors.shape[1])
+    centred = vectors - (mean := vectors.mean(axis=0))
+    component = distorting_component(vectors, centred, words, k)[None]
+    then = hard.fit(project_out(centred, component), words, k, names)
+    return replace(then, every_row=lambda rows: unit(project_out(rows - mean, component)))
 
 
 def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, k: int) -> Matrix:

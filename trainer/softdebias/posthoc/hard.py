@@ -4,24 +4,36 @@ import numpy as np
 from scipy.linalg import orth
 
 from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.notices import warn
+from softdebias.posthoc.edit import Edit
 from softdebias.wordsets.matching import MatchedWords
 
 # The vectors of rarer names add more noise than signal.
 NAMES_A_CLASS = 60
+RELIABLE_NAMES = 20
 
 
-def hard_debias(vectors: Matrix, words: MatchedWords, k: int, names: bool = False) -> Matrix:
-    """With `names`, neutral words also lose the directions between the classes' mean names."""
-    basis = fit_subspace(vectors[words.definitional]).top(k)
-    debiased = unit(vectors)
+def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
+    """With `names`, debiased words also lose the directions between the classes' mean names."""
+    basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
     removed = basis
+    if names:
+        warn_of_few_names(words)
     if names and len(words.names):
-        means = debiased[words.names[:NAMES_A_CLASS]].mean(axis=0)
+        means = unit(vectors[words.names[:NAMES_A_CLASS]]).mean(axis=0)
         removed = orth(np.concatenate([basis, means[1:] - means[0]]).T).T
-    debiased[words.debiased] = unit(project_out(debiased[words.debiased], removed))
-    for group in words.disjoint_groups():
-        debiased[group] = _equalize(debiased[group].astype(np.float64), basis)
-    return debiased
+    return Edit(
+        debiased_rows=lambda rows: unit(project_out(rows, removed)),
+        each_group=lambda members: _equalize(members.astype(np.float64), basis),
+    )
+
+
+def warn_of_few_names(words: MatchedWords) -> None:
+    if len(words.names) < min(RELIABLE_NAMES, min(map(len, words.wordset.names), default=0)):
+        warn(
+            f"Only {len(words.names)} first names of each class are in the vocabulary, too few "
+            "for a reliable names direction. List others under `names`, or go without it."
+        )
 
 
 def _equalize(members: Matrix, basis: Matrix) -> Matrix:

@@ -3,8 +3,10 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
+from softdebias.errors import InputError
 from softdebias.geometry.poles import most_leaning
 from softdebias.geometry.subspace import Matrix, class_directions, project_out, unit
+from softdebias.posthoc.edit import Edit
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
@@ -13,15 +15,17 @@ POOL_WORDS = 150_000
 WORDS_A_CLASS = 7_500
 
 
-def inlp(vectors: Matrix, words: MatchedWords, rounds: int) -> Matrix:
-    """Learn from the neutral words that lean most, and project all neutral words."""
-    debiased = unit(vectors)
-    pool = debiased[np.flatnonzero(words.debiased)[:POOL_WORDS]]
+def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
+    """Learn from the debiased words that lean most, in `k` rounds."""
+    dim = vectors.shape[1]
+    rounds = k or max(1, min(DEFAULT_ROUNDS, dim // (4 * words.rank)))
+    if rounds * words.rank >= dim:
+        raise InputError("--k", f"{rounds} rounds leave nothing of {dim} dimensions. Lower it.")
+    pool = unit(vectors[np.flatnonzero(words.debiased)[:POOL_WORDS]])
     leanings = pool @ class_directions(vectors[words.definitional]).T
-    rows, classes = most_leaning(leanings, WORDS_A_CLASS)
-    removed = classifier_directions(pool[rows].astype(np.float64), classes, rounds)
-    debiased[words.debiased] = unit(project_out(debiased[words.debiased], removed))
-    return debiased
+    leaning, classes = most_leaning(leanings, WORDS_A_CLASS)
+    removed = classifier_directions(pool[leaning].astype(np.float64), classes, rounds)
+    return Edit(debiased_rows=lambda rows: unit(project_out(rows, removed)))
 
 
 def classifier_directions(vectors: Matrix, classes: Rows, rounds: int) -> Matrix:

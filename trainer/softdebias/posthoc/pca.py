@@ -1,9 +1,11 @@
 """PCA removal (Kresin, Dieffi and Caspi 2026, equation 6)."""
 
 from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.posthoc.edit import Edit
 from softdebias.wordsets.matching import MatchedWords
 
 
-def remove_components(vectors: Matrix, words: MatchedWords, k: int) -> Matrix:
+def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
     """Normalise, then take the top `k` components out of every word, exempt ones too."""
-    return project_out(unit(vectors), fit_subspace(vectors[words.definitional]).top(k))
+    basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
+    return Edit(every_row=lambda rows: project_out(unit(rows), basis))

@@ -2,70 +2,53 @@
 
 from collections.abc import Iterable
 
-from softdebias.reporting import metrics
-from softdebias.reporting.tables import legend, score_cell
+from softdebias.evaluation.metrics import GEOMETRY, RESIDUAL, metric_of, metrics_of
+from softdebias.reporting.tables import legend, score_cell, with_control
 from softdebias.reporting.terminal import format_coverage, wrap
 from softdebias.results import Assessment, Evaluation, Score
 
 WORDS_SHOWN = 6
 _TITLE_WIDTH = 46
-_TITLES = {
-    metric.key: metric.title
-    for metric in (metrics.DIRECT, metrics.CONTROL_PAIRS, *metrics.GEOMETRY, *metrics.QUALITY)
-} | {
-    "direction_firmness": "Firmness of the direction (cosine)",
-    **{key: key.upper() for key in ("ripa", "ect", "rnd", "mac")},
-}
-_PREFIXES = {"direct_bias_by_rank": "  words ranked", "sembias": "SemBias,"}
+_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/")
 
 
 def format_assessment(assessment: Assessment) -> str:
-    columns = {"vectors": assessment.vectors}
+    scores, columns = assessment.vectors.scores, {"vectors": assessment.vectors}
     if assessment.baseline:
         columns = {"baseline": assessment.baseline} | columns
-    evaluations = list(columns.values())
     shown: list[Score] = []
 
-    def line(title: str, keys: Iterable[str]) -> str:
-        scores = [(key, evaluation.scores[key]) for evaluation in evaluations for key in keys]
-        shown.extend(score for _, score in scores)
-        return _line(title, (_text(key, score) for key, score in scores))
+    def line(title: str, keys: list[str]) -> str:
+        found = [(key, column.scores[key]) for column in columns.values() for key in keys]
+        shown.extend(score for _, score in found)
+        return _line(title, (_text(key, score) for key, score in found))
 
     single = [_line("", columns)]
-    for key, score in assessment.vectors.scores.items():
-        group, _, rest = key.partition("/")
-        if key in ("displacement", "neighbour_stability"):
-            if assessment.baseline:
-                shown.append(score)
-                aligned = f", {score.note}" if score.value is not None and score.note else ""
-                single.append(_line(_TITLES[key] + aligned, ["", score_cell(score).text]))
-        elif key in _TITLES or group in _PREFIXES:
-            single.append(line(_TITLES.get(key) or f"{_PREFIXES[group]} {rest}", [key]))
+    for metric in map(metric_of, scores):
+        score = scores[metric.key]
+        if metric.group == GEOMETRY and assessment.baseline:
+            shown.append(score)
+            aligned = f", {score.note}" if score.value is not None and score.note else ""
+            single.append(_line(metric.title + aligned, ["", score_cell(score).text]))
+        elif not (metric.group in (GEOMETRY, RESIDUAL) or metric.key.startswith(_WITH_THEIR_TEST)):
+            single.append(line(metric.title, [metric.key]))
+    heading = f"{assessment.source}: {assessment.vocabulary_size:,} words"
+    sections = [[heading, format_coverage(assessment.coverage)], single]
 
     both = " (baseline, then vectors)" if assessment.baseline else ""
-    names = [
-        key.removeprefix("rnsb/") for key in assessment.vectors.scores if key.startswith("rnsb/")
-    ]
-    parts = ("statistic", "effect_size", "p_value")
-    weat = [_line(f"WEAT{both}", ["stat.", "effect", "p"] * len(columns))]
-    weat += [line(f"  {name}", [f"weat/{name}/{part}" for part in parts]) for name in names]
-    weat.append("Effect sizes use ddof 0. p is one-sided, by permutation. --json has RNSB too.")
+    if names := [key.removeprefix("rnsb/") for key in scores if key.startswith("rnsb/")]:
+        parts = ("statistic", "effect_size", "p_value")
+        weat = [_line(f"WEAT{both}", ["stat.", "effect", "p"] * len(columns))]
+        weat += [line(f"  {name}", [f"weat/{name}/{part}" for part in parts]) for name in names]
+        weat.append("Effect sizes use ddof 0. p is one-sided. --json adds gaps, means and RNSB.")
+        sections.append(weat)
     residual = ["Residual bias, displacement and neighbour stability need --baseline."]
     if assessment.baseline:
         residual = [_line(f"Residual bias{both}", ["score", "(ctrl)"] * len(columns))]
-        residual += [
-            line(f"  {m.title}", [m.key, metrics.control_of(m).key]) for m in metrics.RESIDUAL
-        ]
+        for test in metrics_of(scores, RESIDUAL):
+            residual.append(line(f"  {test.title}", [m.key for m in with_control(test, scores)]))
         residual.append("Labels come from the baseline. (ctrl): a random direction, projected out.")
-
-    heading = f"{assessment.source}: {assessment.vocabulary_size:,} words"
-    sections = [
-        [heading, format_coverage(assessment.coverage)],
-        single,
-        weat * bool(names),
-        residual,
-    ]
-    sections += [_word_lines(assessment.vectors), [wrap(note) for note in legend(shown)]]
+    sections += [residual, _word_lines(assessment.vectors), [wrap(note) for note in legend(shown)]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
@@ -87,10 +70,6 @@ def _word_lines(evaluation: Evaluation) -> list[str]:
         key=lambda pair: pair[1],
     )
     rankings |= {"Moved most": moves[::-1], "Moved least": moves}
-    return [
-        wrap(
-            f"{title}: " + ", ".join(f"{word} {value:.2f}" for word, value in ranked[:WORDS_SHOWN])
-        )
-        for title, ranked in rankings.items()
-        if ranked
-    ]
+    shown = {title: ranked[:WORDS_SHOWN] for title, ranked in rankings.items() if ranked}
+    texts = {title: (f"{word} {value:.2f}" for word, value in shown[title]) for title in shown}
+    return [wrap(f"{title}: {', '.join(words)}") for title, words in texts.items()]

@@ -38,11 +38,10 @@ def run_csv(results: Results) -> dict[str, bytes]:
         for variant in results.variants
         for word, score in variant.words.items()
     )
+    mean_columns = ("variant", "metric", "mean", "margin_95", "seeds", "by_construction")
     return {
         "scores": _csv(("variant", "seed", *_SCORE_COLUMNS), scores),
-        "means": _csv(
-            ("variant", "metric", "mean", "margin_95", "seeds", "by_construction"), means
-        ),
+        "means": _csv(mean_columns, means),
         "words": _csv(("variant", "seed", "word", "bias", "displacement"), words),
     }
 

@@ -4,16 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from softdebias.reporting.metrics import (
-    BIAS_LEFT,
-    GEOMETRY,
-    QUALITY_LOST,
-    RESIDUAL,
-    Metric,
-    main_metrics,
-)
+from softdebias.evaluation.metrics import DETAIL, METRICS, Metric
 from softdebias.reporting.style import COLOURS, DASHES, literal, look, panels, png, shared_legend
-from softdebias.reporting.summary import Row, rows_of, score_keys
+from softdebias.reporting.summary import Seeds, rows_of, scored_metrics
 from softdebias.reporting.tables import FLOOR
 from softdebias.reporting.verdict import featured_variants, standings, unbeaten
 from softdebias.results import HARD, Results
@@ -23,13 +16,12 @@ WORDS_SHOWN = 24
 
 def run_figures(results: Results) -> dict[str, bytes]:
     """PNG images by name. A figure that the results have nothing for is left out."""
+    spectra = {run.name: run.explained_variance for run in featured_variants(results)}
     drawn = {
         "bias-against-quality": _bias_against_quality(results),
         "metrics-against-lambda": _against_lambda(results),
         "neutral-words": _neutral_words(results),
-        "variance-spectrum": spectrum_figure(
-            {run.name: run.explained_variance for run in featured_variants(results)}
-        ),
+        "variance-spectrum": spectrum_figure(spectra),
     }
     return {name: png(figure) for name, figure in drawn.items() if figure is not None}
 
@@ -49,25 +41,25 @@ def spectrum_figure(spectra: dict[str, list[float]]) -> Figure:
 
 def _against_lambda(results: Results) -> Figure | None:
     rows = rows_of(results.variants)
-    candidates = main_metrics(score_keys(results.variants)) + RESIDUAL
-    metrics = [metric for metric in candidates if rows[0].estimate(metric.key)]
-    if results.command != "sweep" or not metrics:
+    candidates = scored_metrics(results.variants)
+    metrics = [m for m in candidates if m.group != DETAIL and rows[0].estimate(m.key)]
+    if not results.noise_floor or not metrics:
         return None
     figure, axes = panels(len(metrics), 4, (3.1, 2.5))
     for panel, metric in zip(axes, metrics, strict=True):
         _draw_against_lambda(panel, metric, rows)
-        floor = Row(FLOOR, results.noise_floor).mean(metric.key)
-        if metric in GEOMETRY and floor is not None:
+        floor = Seeds(FLOOR, results.noise_floor).mean(metric.key)
+        if floor is not None:
             panel.axhline(floor, color="#999999", linewidth=3, alpha=0.5, label=FLOOR)
     shared_legend(figure, 4)
     return figure
 
 
-def _draw_against_lambda(panel: Axes, metric: Metric, rows: list[Row]) -> None:
+def _draw_against_lambda(panel: Axes, metric: Metric, rows: list[Seeds]) -> None:
     trained = [row for row in rows if row.first.lambda_ is not None]
     # Evenly spaced, since a logarithmic axis has no place for 0.
     lambdas = sorted({row.first.lambda_ or 0.0 for row in trained})
-    series: dict[str, list[Row]] = {}
+    series: dict[str, list[Seeds]] = {}
     for row in trained:
         options = "".join(f", {key} {value:g}" for key, value in row.first.options.items())
         series.setdefault(f"soft{options}", []).append(row)
@@ -87,8 +79,7 @@ def _draw_against_lambda(panel: Axes, metric: Metric, rows: list[Row]) -> None:
             panel.axhline(mean, color=colour, linestyle=dash, linewidth=1.8, label=row.name)
     panel.set_xticks(range(len(lambdas)), [f"{value:g}" for value in lambdas])
     panel.ticklabel_format(axis="y", useOffset=False)
-    better = "lower" if metric.lower_is_better else "higher"
-    panel.set(xlabel="lambda", ylabel=f"{better} is better")
+    panel.set(xlabel="lambda", ylabel=f"{metric.better} is better" if metric.better else "")
     panel.set_title(literal(metric.title), fontsize=10)
 
 
@@ -104,18 +95,12 @@ def _bias_against_quality(results: Results) -> Figure | None:
     panel.axvline(budget, color="#000000", linestyle=":", linewidth=1, label="quality budget")
     for index, (name, standing) in enumerate(ranked.items()):
         style = look(index)
-        hollow = standing.row.first.method != "soft"
-        panel.plot(
-            standing.quality_lost,
-            standing.bias_left,
-            linestyle="none",
-            markersize=9,
-            markerfacecolor="none" if hollow else style["color"],
-            markeredgewidth=1.6,
-            label=name,
-            **style,
-        )
-    panel.set(xlabel=QUALITY_LOST.title, ylabel=BIAS_LEFT.title, ylim=(0, None))
+        style |= {"linestyle": "none", "markersize": 9, "markeredgewidth": 1.6}
+        if standing.row.first.method != "soft":
+            style["markerfacecolor"] = "none"
+        panel.plot(standing.quality_lost, standing.bias_left, label=name, **style)
+    across, up = (METRICS[key].explanation.rstrip(".") for key in ("quality_lost", "bias_left"))
+    panel.set(xlabel=across, ylabel=up, ylim=(0, None))
     panel.set_title("Lower left is better. Hollow marks are post-hoc methods.", fontsize=10)
     figure.legend(loc="outside right center", frameon=False)
     return figure

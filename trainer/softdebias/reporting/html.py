@@ -1,14 +1,15 @@
 """report.html: one file, with its figures inside, that works offline."""
 
 import base64
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 import jinja2
 import tomli_w
 
+from softdebias.evaluation.metrics import row_of
 from softdebias.reporting.study_views import study_findings, study_tables
-from softdebias.reporting.tables import run_tables
+from softdebias.reporting.summary import score_keys
+from softdebias.reporting.tables import details_table, run_tables
 from softdebias.reporting.verdict import featured_variants, verdict
 from softdebias.results import Results, Study
 
@@ -23,40 +24,30 @@ _CAPTIONS = {
 
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
-    return _render(
+    return _template(results, figures, score_keys(results.variants)).render(
         title=f"softdebias {results.command}",
         subject=", ".join(results.inputs),
         verdict=verdict(results),
-        tables=run_tables(results)[::-1],
-        figures=figures,
+        tables=run_tables(results),
+        details=details_table(results),
         moved=[variant for variant in featured_variants(results) if variant.moved_most],
         coverages={"": results.coverage},
-        warnings=results.warnings,
-        corpus=results.corpus,
-        config=tomli_w.dumps(results.config),
-        versions=results.versions,
     )
 
 
 def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
-    return _render(
+    return _template(study, figures, study.embeddings[0].cumulative[0].scores).render(
         title="softdebias analyze",
-        subject=", ".join(
-            f"{embedding.source} ({embedding.sha256[:12]})" for embedding in study.embeddings
-        ),
+        subject=", ".join(f"{each.source} ({each.sha256[:12]})" for each in study.embeddings),
         verdict=study_findings(study),
         tables=study_tables(study),
-        figures=figures,
-        moved=[],
         coverages={embedding.name: embedding.coverage for embedding in study.embeddings},
-        warnings=study.warnings,
-        corpus=None,
-        config=tomli_w.dumps(study.config),
-        versions=study.versions,
     )
 
 
-def _render(figures: Mapping[str, bytes], **values: Any) -> str:
+def _template(
+    record: Results | Study, figures: Mapping[str, bytes], keys: Iterable[str]
+) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("softdebias.reporting", "."),
         autoescape=True,
@@ -64,4 +55,6 @@ def _render(figures: Mapping[str, bytes], **values: Any) -> str:
         trim_blocks=True,
     )
     images = {_CAPTIONS[name]: base64.b64encode(image).decode() for name, image in figures.items()}
-    return environment.get_template("report.html.jinja").render(images=images, **values)
+    shared = {"record": record, "images": images, "config": tomli_w.dumps(record.config)}
+    metrics = dict.fromkeys(row_of(key)[0] for key in keys)
+    return environment.get_template("report.html.jinja", globals=shared | {"metrics": metrics})

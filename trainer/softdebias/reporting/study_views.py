@@ -4,8 +4,8 @@ import math
 
 from matplotlib.figure import Figure
 
+from softdebias.evaluation.metrics import DETAIL, Metric, metrics_of
 from softdebias.reporting.figures import spectrum_figure
-from softdebias.reporting.metrics import DIRECT, GEOMETRY, QUALITY, Metric, weat_metrics
 from softdebias.reporting.style import literal, look, panels, png, shared_legend
 from softdebias.reporting.tables import Table, legend, score_cell
 from softdebias.results import Study
@@ -13,7 +13,7 @@ from softdebias.results import Study
 
 def _metrics(study: Study) -> list[Metric]:
     keys = study.embeddings[0].cumulative[0].scores
-    return [DIRECT, *weat_metrics(keys, ("statistic", "effect_size")), *GEOMETRY, *QUALITY[:2]]
+    return [metric for metric in metrics_of(keys) if metric.group != DETAIL]
 
 
 def study_tables(study: Study) -> list[Table]:
@@ -28,7 +28,7 @@ def study_tables(study: Study) -> list[Table]:
         cells = {
             name: list(map(score_cell, row)) for name, row in zip(removals, scores, strict=True)
         }
-        notes = ["Direct bias is against the original first component."]
+        notes = ["Direct bias is against the original first component. The CSV has all tests."]
         notes += legend([score for row in scores for score in row])
         tables.append(Table(f"{embedding.name}, by components removed", metrics, cells, notes))
     return tables
@@ -38,16 +38,16 @@ def study_findings(study: Study) -> list[str]:
     findings = []
     for embedding in study.embeddings:
         before, after = (removal.scores for removal in embedding.cumulative[:2])
-        shown = [DIRECT, *weat_metrics(before, ["statistic"]), GEOMETRY[1]]
         changes = [
             f"{metric.title} from {before[metric.key].value:.3f} to {after[metric.key].value:.3f}"
-            for metric in shown
-            if None not in (before[metric.key].value, after[metric.key].value)
+            for metric in _metrics(study)
+            if metric.key.endswith(("direct_bias", "/statistic", "neighbour_stability"))
+            and None not in (before[metric.key].value, after[metric.key].value)
         ]
-        findings.append(
-            f"{embedding.name}: the first component holds {embedding.explained_variance[0]:.0%} of "
-            f"the pairs' variance. " + (f"Removing it takes: {'; '.join(changes)}." * bool(changes))
-        )
+        share = embedding.explained_variance[0]
+        findings.append(f"{embedding.name}: the first component holds {share:.0%} of the variance.")
+        if changes:
+            findings[-1] += f" Removing it takes: {'; '.join(changes)}."
     return findings
 
 
@@ -67,13 +67,8 @@ def _removal_figure(study: Study, kind: str, axis_label: str) -> Figure:
         for index, embedding in enumerate(study.embeddings):
             removals = getattr(embedding, kind)
             values = [removal.scores[metric.key].value for removal in removals]
-            panel.plot(
-                [removal.k for removal in removals],
-                [math.nan if value is None else value for value in values],
-                label=literal(embedding.name),
-                markersize=4,
-                **look(index),
-            )
+            ks, heights = [r.k for r in removals], [math.nan if v is None else v for v in values]
+            panel.plot(ks, heights, label=literal(embedding.name), markersize=4, **look(index))
         panel.set(xlabel=axis_label, ylabel=literal(metric.title))
         panel.locator_params(axis="x", integer=True)
     shared_legend(figure, 3)

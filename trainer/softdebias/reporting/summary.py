@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import t as student
 
+from softdebias.evaluation.metrics import Metric, metrics_of
 from softdebias.results import Variant
 
 CONFIDENCE = 0.95
@@ -33,7 +34,7 @@ def estimate(values: Sequence[float], by_construction: bool = False) -> Estimate
 
 
 @dataclass(frozen=True)
-class Row:
+class Seeds:
     """One variant in all of its seeds."""
 
     name: str
@@ -56,17 +57,21 @@ class Row:
         values = list(self.by_seed(key).values())
         return float(np.mean(values)) if values else None
 
-    def difference_from(self, other: "Row", key: str) -> Estimate | None:
+    def difference_from(self, other: "Seeds", key: str) -> Estimate | None:
         """Paired by seed, which takes out the noise that the two share."""
         ours, theirs = self.by_seed(key), other.by_seed(key)
         differences = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
         return estimate(differences)
 
 
-def rows_of(variants: Sequence[Variant]) -> list[Row]:
+def rows_of(variants: Sequence[Variant]) -> list[Seeds]:
     names = dict.fromkeys(variant.name for variant in variants)
-    return [Row(name, [variant for variant in variants if variant.name == name]) for name in names]
+    return [Seeds(name, [run for run in variants if run.name == name]) for name in names]
 
 
 def score_keys(variants: Sequence[Variant]) -> list[str]:
     return list(dict.fromkeys(key for variant in variants for key in variant.scores))
+
+
+def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
+    return metrics_of(score_keys(variants), *groups)

@@ -1,19 +1,11 @@
 """The tables of a run, as cells that the terminal, TensorBoard and HTML all show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from softdebias.reporting.metrics import (
-    BIAS_LEFT,
-    GEOMETRY,
-    QUALITY_LOST,
-    Metric,
-    compared_metrics,
-    main_metrics,
-    residual_metrics,
-)
-from softdebias.reporting.summary import Estimate, Row, rows_of, score_keys
+from softdebias.evaluation.metrics import DETAIL, GROUPS, RESIDUAL, Metric, metric_of
+from softdebias.reporting.summary import Estimate, Seeds, rows_of, scored_metrics
 from softdebias.reporting.verdict import standings, unbeaten
-from softdebias.results import HARD, Results, Score
+from softdebias.results import HARD, Results, Score, Scores
 
 FLOOR = "another seed"
 
@@ -47,43 +39,60 @@ def score_cell(score: Score) -> Cell:
 
 
 def run_tables(results: Results) -> list[Table]:
-    """The main table comes last, where a terminal leaves it in view."""
-    tables = [_residual_table(results), _differences_table(results), _main_table(results)]
+    """The main table first. `details_table` has the scores that these leave out."""
+    tables = [_main_table(results), _differences_table(results), _residual_table(results)]
     return [table for table in tables if table is not None]
 
 
+def details_table(results: Results) -> Table:
+    return _table_of("All other scores", results, DETAIL)
+
+
+def _table_of(title: str, results: Results, *groups: str) -> Table:
+    rows, shown = rows_of(results.variants), scored_metrics(results.variants, *groups)
+    cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
+    return Table(title, shown, cells, _legend(rows, shown))
+
+
 def _main_table(results: Results) -> Table:
-    metrics = main_metrics(score_keys(results.variants))
-    rows = rows_of(results.variants)
-    cells = {row.name: [cell(row.estimate(metric.key)) for metric in metrics] for row in rows}
-    notes = ["WEAT: mean absolute statistic and effect size (ddof 0) of each family of tests."]
+    table = _table_of("All variants", results, *(g for g in GROUPS if g not in (RESIDUAL, DETAIL)))
+    table.notes.append("WEAT: means of the first two families. The report has all other scores.")
     if results.noise_floor:
-        floor = Row(FLOOR, results.noise_floor)
-        cells[FLOOR] = [cell(floor.estimate(m.key)) if m in GEOMETRY else Cell("") for m in metrics]
-        notes.append(f"{FLOOR}: the noise floor, between two baselines after alignment.")
-    return Table("All variants", metrics, cells, notes + _legend(rows, metrics))
+        floor = Seeds(FLOOR, results.noise_floor)
+        estimates = (floor.estimate(metric.key) for metric in table.metrics)
+        table.rows[FLOOR] = [cell(value) if value else Cell("") for value in estimates]
+        table.notes.append(f"{FLOOR}: the noise floor, between two baselines after alignment.")
+    return table
 
 
 def _residual_table(results: Results) -> Table | None:
-    rows, metrics = rows_of(results.variants), residual_metrics()
-    ranked = standings(results) if results.command == "sweep" else {}
-    if not ranked and rows[-1].estimate(metrics[0].key) is None:
+    rows, tests = rows_of(results.variants), scored_metrics(results.variants, RESIDUAL)
+    ranked = standings(results) if results.noise_floor else {}
+    if not ranked and not any(rows[-1].estimate(test.key) for test in tests):
         return None
-    front = unbeaten(ranked)
+    columns = [column for test in tests for column in with_control(test, rows[0].first.scores)]
+    front, totals = unbeaten(ranked), ("bias_left", "quality_lost") if ranked else ()
     cells = {}
     for row in rows:
-        name = f"{row.name} +" if row.name in front else row.name
-        cells[name] = [cell(row.estimate(metric.key)) for metric in metrics]
-        if ranked:
-            values = ranked[row.name].values.values() if row.name in ranked else (None, None)
-            cells[name] += [cell(None if v is None else Estimate(v, None)) for v in values]
+        values = ranked[row.name].values if row.name in ranked else {}
+        cells[f"{row.name} +" if row.name in front else row.name] = [
+            *(cell(row.estimate(column.key)) for column in columns),
+            *(score_cell(Score(values.get(key))) for key in totals),
+        ]
     notes = [
         f"Labels come from another seed's baseline. Chance accuracy is {1 / results.classes:.2g}.",
-        "(ctrl): the same test for a random direction, after projecting that direction out.",
-        *(["+ no other variant has both less bias left and less quality lost."] if ranked else []),
-        *_legend(rows, metrics),
+        "(ctrl), the control: the same test for a random direction, after projecting it out.",
     ]
-    return Table("Residual bias", metrics + [BIAS_LEFT, QUALITY_LOST] * bool(ranked), cells, notes)
+    if ranked:
+        notes.append("+ no other variant has both less bias left and less quality lost.")
+    shown = [*columns, *map(metric_of, totals)]
+    return Table("Residual bias", shown, cells, notes + _legend(rows, columns))
+
+
+def with_control(test: Metric, scores: Scores) -> list[Metric]:
+    key = test.key.replace("residual/", "control/")
+    control = replace(test, key=key, title="Its control", heading="(ctrl)")
+    return [test, control] if key != test.key and key in scores else [test]
 
 
 def _differences_table(results: Results) -> Table | None:
@@ -91,25 +100,25 @@ def _differences_table(results: Results) -> Table | None:
     hard = next((row for row in rows if row.name == HARD), None)
     if hard is None or len(hard.runs) < 2:
         return None
-    metrics = compared_metrics(score_keys(results.variants))
+    shown = [metric for metric in scored_metrics(results.variants) if metric.compared]
 
-    def difference(row: Row, metric: Metric) -> Cell:
+    def difference(row: Seeds, metric: Metric) -> Cell:
         value = row.difference_from(hard, metric.key)
         return Cell("~") if value and not value.is_clear_of_zero else cell(value, "+")
 
     cells = {
-        row.name: [difference(row, metric) for metric in metrics]
+        row.name: [difference(row, metric) for metric in shown]
         for row in rows
         if row.first.method == "soft" and all(run.scores for run in row.runs)
     }
     notes = ["~ no clear difference: the 95% interval of the paired differences includes 0."]
-    notes += [f"{m.title} is by construction for hard." for m in metrics if hard.is_forced(m.key)]
-    return Table("Difference from hard debiasing", metrics, cells, notes)
+    notes += [f"{m.title} is by construction for hard." for m in shown if hard.is_forced(m.key)]
+    return Table("Difference from hard debiasing", shown, cells, notes)
 
 
-def _legend(rows: list[Row], metrics: list[Metric]) -> list[str]:
+def _legend(rows: list[Seeds], shown: list[Metric]) -> list[str]:
     runs = [run for row in rows for run in row.runs]
-    notes = legend([run.scores[m.key] for run in runs for m in metrics if m.key in run.scores])
+    notes = legend([run.scores[m.key] for run in runs for m in shown if m.key in run.scores])
     if len(rows[0].runs) > 1:
         notes.append(f"± 95% interval of the mean over {len(rows[0].runs)} seeds.")
     for row in rows:

@@ -5,72 +5,42 @@ import re
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
 
 import numpy as np
 from matplotlib.image import imread
 from tensorboard.plugins.hparams import summary_v2 as hparams
 
+from softdebias.evaluation.metrics import BIAS, DETAIL, QUALITY, TRAINING, metric_of
 from softdebias.geometry.subspace import Matrix
-from softdebias.reporting import metrics
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
-from softdebias.reporting.summary import score_keys
+from softdebias.reporting.summary import scored_metrics
 from softdebias.reporting.tables import run_tables
 from softdebias.reporting.terminal import format_table
 from softdebias.reporting.verdict import standings, verdict
-from softdebias.results import QUALITY_KEYS, Point, Results, Scores, Study, Variant
+from softdebias.results import Point, Results, Scores, Study, Variant
 from softdebias.wordsets.matching import MatchedWords
 
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
 _LEADING_COLUMNS = ("bias_left", "quality_lost", "direct_bias", "residual/clustering", "wordsim353")
-_TAGS = {
-    "direct_bias": "bias/direct",
-    "explained_variance": "geometry/explained_variance",
-    "control_pairs": "quality/control_pairs_right",
-    "bias_left": "bias/share_left",
-    "quality_lost": "quality/largest_drop",
-    **{key: f"quality/{key}" for key in QUALITY_KEYS},
-    **{key: f"geometry/{key}" for key in ("displacement", "neighbour_stability")},
-    **{key: f"training/{key}" for key in ("loss", "held_out_loss", "penalty", "learning_rate")},
-}
 
 
-def tag_of(key: str) -> str:
-    """The same tag in every run, grouped so that the scores to read first come first."""
-    group, _, rest = key.partition("/")
-    if group == "weat_mean":
-        return f"bias/weat_{rest.replace('/', '_')}"
-    if group == "residual":
-        return f"bias_residual/{rest}"
-    return _TAGS.get(key, f"z_details/{key}")
-
-
-class _Log:
+class _Log(ExitStack):
     """A run's events. Opening it replaces earlier ones, so a resumed run has clean curves."""
 
     def __init__(self, folder: Path) -> None:
         for stale in folder.glob(f"{PREFIX}*"):
             stale.unlink()
+        super().__init__()
         self._writer = EventWriter(folder)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._writer.events.close()
-
-    def _add_summary(self, summary: Any) -> None:
-        self._writer.events.add_summary(summary)
+        self.callback(self._writer.events.close)
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
         for key, value in values.items():
-            self._writer.add_scalar(tag_of(key), value, step)
+            self._writer.add_scalar(metric_of(key).tag, value, step)
 
 
 class CurveLog(_Log):
@@ -89,7 +59,7 @@ class CurveLog(_Log):
         settings = {"method": variant.method, "lambda": variant.lambda_ or 0.0, "k": variant.k or 0}
         settings |= {key: variant.options.get(key, 0.0) for key in _varied(results)}
         # One trial for each variant: TensorBoard averages its seeds.
-        self._add_summary(hparams.hparams_pb(settings, trial_id=variant.name))
+        self._writer.events.add_summary(hparams.hparams_pb(settings, trial_id=variant.name))
         if variant.method != "soft":  # it has no history, and two points make it a line
             self.add_values(0, values)
         self.add_values(last_step + 1, values)
@@ -125,21 +95,18 @@ class SummaryLog(_Log):
             self._writer.add_image(f"comparison/{name}", pixels, 0, dataformats="HWC")
 
     def add_comparison(self, results: Results, figures: Mapping[str, bytes]) -> None:
-        keys = score_keys(results.variants)
-        shown = metrics.compared_metrics(keys) + metrics.GEOMETRY + [metrics.HELD_OUT_LOSS]
-        shown = [metrics.BIAS_LEFT, metrics.QUALITY_LOST] * bool(standings(results)) + shown
+        shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
+        if standings(results):
+            shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
         shown.sort(key=lambda metric: metric.key not in _LEADING_COLUMNS)
         columns = [hparams.HParam(name) for name in ("method", "lambda", "k", *_varied(results))]
-        scores = [hparams.Metric(tag_of(m.key), display_name=m.title) for m in shown]
-        self._add_summary(hparams.hparams_config_pb(columns, scores))
+        scores = [hparams.Metric(m.tag, display_name=m.title) for m in shown]
+        self._writer.events.add_summary(hparams.hparams_config_pb(columns, scores))
 
-        charts = {
-            "Bias": [metrics.DIRECT, *metrics.weat_metrics(keys, ["statistic"])],
-            "Quality": [*metrics.QUALITY[:2], metrics.HELD_OUT_LOSS],
-        }
+        charts = {g: scored_metrics(results.variants, g) for g in (BIAS, QUALITY, TRAINING)}
         self._writer.add_custom_scalars(
             {
-                group: {m.title: ["Multiline", [_exactly(tag_of(m.key))]] for m in members}
+                group: {m.title: ["Multiline", [_exactly(m.tag)]] for m in members}
                 for group, members in charts.items()
             }
         )
@@ -147,7 +114,7 @@ class SummaryLog(_Log):
         sentences = verdict(results) + results.warnings
         self._writer.add_text("comparison/1_verdict", "\n\n".join(map(markdown_text, sentences)), 0)
         # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
-        for number, table in enumerate(reversed(run_tables(results)), 2):
+        for number, table in enumerate(run_tables(results), 2):
             tag = f"comparison/{number}_{table.title.lower().replace(' ', '_')}"
             self._writer.add_text(tag, textwrap.indent(format_table(table), "    "), 0)
 

@@ -1,7 +1,6 @@
 """Plain text for a terminal of 100 columns."""
 
 import textwrap
-from collections.abc import Iterable
 
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.reporting.tables import Table, run_tables
@@ -10,7 +9,7 @@ from softdebias.results import Results
 from softdebias.wordsets.matching import Coverage
 
 WIDTH = 100
-_COLUMN = 7
+_COLUMN, _FITTING = 7, 13
 
 
 def wrap(text: str) -> str:
@@ -20,23 +19,26 @@ def wrap(text: str) -> str:
 
 
 def format_table(table: Table) -> str:
-    name_width = min(max(map(len, table.rows)), WIDTH - _COLUMN * len(table.metrics))
-
-    def line(name: str, texts: Iterable[str]) -> str:
-        return (name.ljust(name_width) + "".join(text.rjust(_COLUMN) for text in texts)).rstrip()
-
-    lines = [table.title, *(line("", (m.heading[i] for m in table.metrics)) for i in (0, 1))]
+    """Columns that do not fit go into a further block."""
+    name_width = min(max(map(len, table.rows)), WIDTH - _COLUMN * min(len(table.metrics), _FITTING))
+    headings = (metric.heading.partition(" ") for metric in table.metrics)
+    grid = [("", list(texts)) for texts in zip(*(parts[::2] for parts in headings), strict=True)]
     for name, cells in table.rows.items():
         if len(name) > name_width:
-            lines.append(name)
-        lines.append(line(name * (len(name) <= name_width), (cell.text for cell in cells)))
-        if any(cell.margin for cell in cells):
-            lines.append(line("", (cell.margin for cell in cells)))
-    return "\n".join(lines + [wrap(note) for note in table.notes])
+            grid.append((name, []))
+        grid.append((name if len(name) <= name_width else "", [cell.text for cell in cells]))
+        grid.append(("", [cell.margin for cell in cells]))
+    lines = [
+        name.ljust(name_width) + "".join(f" {text:>6}" for text in texts[start : start + _FITTING])
+        for start in range(0, len(table.metrics), _FITTING)
+        for name, texts in grid
+    ]
+    return "\n".join([table.title, *filter(None, map(str.rstrip, lines)), *map(wrap, table.notes)])
 
 
 def format_results(results: Results) -> str:
-    parts = [format_table(table) for table in run_tables(results)]
+    """The main table comes last, where a terminal leaves it in view."""
+    parts = [format_table(table) for table in reversed(run_tables(results))]
     if sentences := verdict(results):
         parts.append("\n".join(map(wrap, sentences)))
     return "\n\n".join(parts)

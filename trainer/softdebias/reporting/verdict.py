@@ -4,17 +4,9 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from softdebias.reporting.metrics import (
-    BIAS_LEFT,
-    CONTROL_PAIRS,
-    DIRECT,
-    QUALITY_LOST,
-    RESIDUAL,
-    compared_metrics,
-    weat_metrics,
-)
-from softdebias.reporting.summary import Row, rows_of, score_keys
-from softdebias.results import BASELINE, HARD, QUALITY_KEYS, Results, Variant
+from softdebias.evaluation.metrics import QUALITY
+from softdebias.reporting.summary import Seeds, rows_of, scored_metrics
+from softdebias.results import BASELINE, HARD, Results, Variant
 
 # A baseline with less bias than this gives no usable ratio.
 MIN_BASELINE_BIAS = 0.005
@@ -26,14 +18,14 @@ CONTROL_PAIRS_ERASED = 0.5
 
 @dataclass(frozen=True)
 class Standing:
-    row: Row
+    row: Seeds
     bias_left: float
     quality_lost: float
     control_pairs_lost: float
 
     @property
     def values(self) -> dict[str, float]:
-        return {BIAS_LEFT.key: self.bias_left, QUALITY_LOST.key: self.quality_lost}
+        return {"bias_left": self.bias_left, "quality_lost": self.quality_lost}
 
     def beats(self, other: "Standing") -> bool:
         ours, theirs = (self.bias_left, self.quality_lost), (other.bias_left, other.quality_lost)
@@ -46,8 +38,12 @@ def standings(results: Results) -> dict[str, Standing]:
     baseline = next((row for row in rows if row.name == BASELINE), None)
     if baseline is None:
         return {}
-    unbiased = {DIRECT.key: 0.0, RESIDUAL[0].key: 1 / results.classes}
-    unbiased |= {metric.key: 0.0 for metric in weat_metrics(score_keys(results.variants), ["gap"])}
+    unbiased = {
+        metric.key: 1 / results.classes if metric.unbiased == "chance" else metric.unbiased
+        for metric in scored_metrics(results.variants)
+        if metric.unbiased is not None
+    }
+    quality = scored_metrics(results.variants, QUALITY)
     found = {}
     for row in rows:
         shares = [
@@ -57,10 +53,10 @@ def standings(results: Results) -> dict[str, Standing]:
             and (after := row.mean(key)) is not None
             and before - floor >= MIN_BASELINE_BIAS
         ]
-        changes = (row.difference_from(baseline, key) for key in QUALITY_KEYS)
+        changes = (row.difference_from(baseline, metric.key) for metric in quality)
         drops = [-change.mean for change in changes if change]
         if shares and all(run.scores for run in row.runs):  # one that ever diverged is no choice
-            turned = row.difference_from(baseline, CONTROL_PAIRS.key)
+            turned = row.difference_from(baseline, "control_pairs")
             found[row.name] = Standing(
                 row, fmean(shares), max([0.0, *drops]), -turned.mean if turned else 0.0
             )
@@ -100,7 +96,7 @@ def verdict(results: Results) -> list[str]:
         return []
     best, budget = affordable[0], results.config["quality_budget"]
     sentences = [f"Least biased within a quality budget of {budget:g}: {_describe(best)}."]
-    if all(best.row.mean(key) is None for key in QUALITY_KEYS):
+    if all(best.row.mean(test.key) is None for test in scored_metrics(results.variants, QUALITY)):
         sentences.append("No quality test is defined on this vocabulary, so the budget is idle.")
     trained = [standing for standing in affordable if standing.row.first.is_soft_debiased]
     if not trained:
@@ -123,19 +119,19 @@ def _describe(standing: Standing) -> str:
     return text
 
 
-def _against_hard(soft: Row, hard: Row) -> list[str]:
+def _against_hard(soft: Seeds, hard: Seeds) -> list[str]:
     outcomes: dict[str, list[str]] = {"Better": [], "Worse": [], "No clear difference": []}
     one_seed = len(soft.runs) == 1
-    for metric in compared_metrics(score_keys(soft.runs)):
+    for metric in scored_metrics(soft.runs):
         difference = soft.difference_from(hard, metric.key)
-        if difference is None:
+        if difference is None or not metric.compared:
             continue
         if abs(difference.mean) >= ONE_SEED_THRESHOLD if one_seed else difference.is_clear_of_zero:
-            outcome = "Better" if (difference.mean < 0) == metric.lower_is_better else "Worse"
-            forced = ", by construction" * (
-                soft.is_forced(metric.key) or hard.is_forced(metric.key)
-            )
-            outcomes[outcome].append(f"{metric.title} ({difference.mean:+.3f}{forced})")
+            outcome = "Better" if (difference.mean < 0) == (metric.better == "lower") else "Worse"
+            size = f"{difference.mean:+.3f}"
+            if soft.is_forced(metric.key) or hard.is_forced(metric.key):
+                size += ", by construction"
+            outcomes[outcome].append(f"{metric.title} ({size})")
         else:
             outcomes["No clear difference"].append(metric.title)
     caveat = (

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,17 +15,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
+from softdebias.training import sampling
 from softdebias.training.ranks import ALONE, Ranks
-from softdebias.training.sampling import (
-    draw_negatives,
-    keep_probabilities,
-    noise_distribution,
-    random_stream,
-)
-from softdebias.training.swap import Swap
+from softdebias.training.sampling import random_stream
 
 if TYPE_CHECKING:
     from softdebias.config import Config
+    from softdebias.training.loop import Hooks
 
 CENTRES = 16
 SHARED_NEGATIVES = 16
@@ -37,11 +34,26 @@ MIN_EXCHANGES = 50
 
 
 class Stream(IntEnum):
+    """The purposes of random streams. A lever takes a number after these."""
+
     WEIGHTS = 0
     SEGMENT_ORDER = 1
     SHARD = 2
     HELD_OUT = 3
-    SWAP = 4
+
+
+@dataclass
+class Text:
+    """A shard's running text, which ends in a boundary."""
+
+    tokens: Tensor
+    documents: Tensor  # for each token, counted from 0
+    random: Callable[[int], torch.Generator]  # this shard's stream for a purpose
+
+    @staticmethod
+    def of(rows: Tokens, device: torch.device, random: Callable[[int], torch.Generator]) -> Text:
+        tokens = torch.from_numpy(rows).to(device)
+        return Text(tokens, (tokens == BOUNDARY).cumsum(0, dtype=torch.int32), random)
 
 
 @dataclass(frozen=True)
@@ -80,11 +92,11 @@ class BlockSource:
         self._ranks = ranks
         self.window = config.window
         self.device = device
-        self.keep = keep_probabilities(corpus.counts, config.subsample)
-        self.noise = noise_distribution(corpus.counts)
+        self.keep = sampling.keep_probabilities(corpus.counts, config.subsample)
+        self.noise = sampling.noise_distribution(corpus.counts)
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
-        self._cumulative_noise = torch.tensor(np.cumsum(self.noise), device=device)
+        self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)
         self._segment_count = math.ceil(len(corpus.tokens) / SEGMENT_TOKENS)
         shard_tokens = max(MIN_SHARD_TOKENS, SHARD_TOKENS_PER_WORD * len(corpus.vocabulary))
         if ranks.size > 1:  # they exchange updates after each shard
@@ -94,7 +106,7 @@ class BlockSource:
             )
         self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)
 
-    def shard(self, seed: int, number: int, swap: Swap | None = None) -> Blocks:
+    def shard(self, seed: int, number: int, levers: Sequence[Hooks] = ()) -> Blocks:
         """This rank's part of a shard."""
         epoch, index = divmod(number, self.shards_per_epoch)
         order_stream = random_stream(torch.device("cpu"), seed, Stream.SEGMENT_ORDER, epoch)
@@ -106,33 +118,28 @@ class BlockSource:
         for row, segment in enumerate(segments):
             tokens = corpus_tokens[segment * SEGMENT_TOKENS : (segment + 1) * SEGMENT_TOKENS]
             text[row, : len(tokens)] = tokens
-        stream, swap_stream = (
-            random_stream(self.device, seed, purpose, number, rank)
-            for purpose in (Stream.SHARD, Stream.SWAP)
-        )
-        return self._cut(text.ravel(), stream, swap, swap_stream)
+
+        def random(purpose: int) -> torch.Generator:
+            return random_stream(self.device, seed, purpose, number, rank)
+
+        return self._cut(Text.of(text.ravel(), self.device, random), Stream.SHARD, levers)
 
     def held_out(self) -> Blocks:
         """The same blocks for every seed and variant, so that their losses compare."""
-        return self._cut(self.corpus.held_out, random_stream(self.device, 0, Stream.HELD_OUT))
+        random = partial(random_stream, self.device, 0)
+        return self._cut(Text.of(self.corpus.held_out, self.device, random), Stream.HELD_OUT)
 
-    def _cut(
-        self,
-        text: Tokens,
-        stream: torch.Generator,
-        swap: Swap | None = None,
-        swap_stream: torch.Generator | None = None,
-    ) -> Blocks:
-        device, window = self.device, self.window
-        tokens = torch.from_numpy(text).to(device)
-        documents = (tokens == BOUNDARY).cumsum(0, dtype=torch.int32)
-        draws = torch.rand(len(tokens), generator=stream, device=device)
-        kept = (draws < self._keep.index_select(0, tokens + 1)).nonzero().squeeze(1)
-        if swap:  # after subsampling, so that the twin keeps the same tokens
-            tokens = swap.apply(tokens, documents, swap_stream)
+    def _cut(self, text: Text, purpose: Stream, levers: Sequence[Hooks] = ()) -> Blocks:
+        device, window, stream = self.device, self.window, text.random(purpose)
+        draws = torch.rand(len(text.tokens), generator=stream, device=device)
+        kept = (draws < self._keep.index_select(0, text.tokens + 1)).nonzero().squeeze(1)
+        for lever in levers:  # after subsampling, so that the baseline keeps the same tokens
+            lever.shape(text)
         count = max(1, math.ceil(len(kept) / CENTRES))
         margins = (window, count * CENTRES - len(kept) + window)
-        tokens, documents = (pad(x.index_select(0, kept), margins) for x in (tokens, documents))
+        tokens, documents = (
+            pad(x.index_select(0, kept), margins) for x in (text.tokens, text.documents)
+        )
         # Each padding token is a document of its own, so it pairs with nothing.
         documents[:window] = -1 - torch.arange(window, device=device)
         documents[-margins[1] :] = -1 - window - torch.arange(margins[1], device=device)
@@ -141,7 +148,7 @@ class BlockSource:
         order = pad(order, (0, 1), value=count - 1)
         width = CENTRES + 2 * window
         contexts = tokens.unfold(0, width, CENTRES).index_select(0, order)
-        negatives = draw_negatives(self._cumulative_noise, count * SHARED_NEGATIVES, stream)
+        negatives = sampling.draw_negatives(self._noise_sums, count * SHARED_NEGATIVES, stream)
         return Blocks(
             contexts[:, window:-window].contiguous(),
             torch.cat([contexts, negatives.view(count, SHARED_NEGATIVES)], dim=1),

@@ -5,8 +5,7 @@ are computed before any is applied, and each row gets its updates in block order
 does not depend on the number of threads.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
 
 import numba
 import numpy as np
@@ -28,17 +27,8 @@ MIN_DIM = LANES
 _TILE = 4
 _SCATTER_LOOKAHEAD = 8
 
-Function = TypeVar("Function")
-
-
-def _compiler(**options: object) -> Callable[[Function], Function]:
-    jit: Callable[[Function], Function] = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, **options
-    )
-    return jit
-
-
-_compiled, _inlined, _parallel = _compiler(), _compiler(inline="always"), _compiler(parallel=True)
+_jit = partial(numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+_compiled, _inlined, _parallel = _jit(), _jit(inline="always"), _jit(parallel=True)
 
 
 class FusedSkipGram(SkipGram):

@@ -1,7 +1,7 @@
 """The training loop, for CPU, GPU and several processes. It changes a state and yields statistics.
 
 It moves in strides of many steps. Between two strides it sets the learning rate, exchanges updates
-with other processes and applies the penalties, and there a run can stop and go on.
+with other processes and lets the levers act, and there a run can stop and go on.
 """
 
 from __future__ import annotations
@@ -13,17 +13,15 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError
-from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream, Text
 from softdebias.training.exchange import Exchange
 from softdebias.training.graphed import GraphedSkipGram
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.sampling import random_stream
 from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
-from softdebias.training.swap import Swap
 
 if TYPE_CHECKING:
     from softdebias.config import Config
@@ -39,9 +37,12 @@ DIVERGED_LOSS_RATIO = 2
 DIVERGED_LENGTH = 1e15
 
 
-class Penalty(Protocol):
-    def apply(self, vectors: Tensor, exposure: float) -> None:
-        """`exposure` is the learning rate times the tokens trained since the last call."""
+class Hooks(Protocol):
+    """What the loop calls of a lever. `levers.lever.Lever` has the contract."""
+
+    def shape(self, text: Text) -> None: ...
+
+    def act(self, model: Model, exposure: float) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,6 @@ class Position:
 class State:
     model: Model
     position: Position
-
-
-@dataclass(frozen=True)
-class Statistics:
-    loss: float  # of the stride's first step, before training on it
-    learning_rate: float
 
 
 class Trainer:
@@ -104,13 +99,9 @@ class Trainer:
         return State(model, Position(seed))
 
     def train(
-        self,
-        state: State,
-        penalties: Sequence[Penalty] = (),
-        swap: Swap | None = None,
-        until: float = 1.0,
-    ) -> Iterator[Statistics]:
-        """Advance `state` to `until`, a share of the whole run."""
+        self, state: State, levers: Sequence[Hooks] = (), until: float = 1.0
+    ) -> Iterator[dict[str, float]]:
+        """Advance `state` to `until`, a share of the run. A stride's loss is its first step's."""
         exchange = None
         if self._ranks.size > 1:
             exchange = Exchange(state.model, self._ranks, self._frequencies)
@@ -121,7 +112,7 @@ class Trainer:
             if until < 1 <= progress:
                 return  # however short the run, a warm-up leaves its last stride
             if shard is None or start.stride == 0:
-                shard = self._source.shard(start.seed, start.shard, swap)
+                shard = self._source.shard(start.seed, start.shard, levers)
             blocks = shard.part(start.stride, strides)
             midway = (start.progress + progress) / 2
             rate = self._config.learning_rate * (1 - (1 - FINAL_RATE_SHARE) * midway)
@@ -133,15 +124,15 @@ class Trainer:
             tokens = round(self._ranks.total(blocks.token_count))
             if exchange:
                 exchange.merge(state.model)
-            for penalty in penalties:
-                penalty.apply(state.model.inputs, rate * tokens)
+            for lever in levers:
+                lever.act(state.model, rate * tokens)
             shard_number, stride = divmod(done, strides)
             state.position = Position(
                 start.seed, shard_number, stride, progress, start.tokens_trained + tokens
             )
             if progress >= until:
                 self._checked_loss(state, blocks)
-            yield Statistics(loss, rate)
+            yield {"loss": loss, "learning_rate": rate}
 
     def held_out_loss(self, model: Model) -> float | None:
         blocks = self._source.held_out()

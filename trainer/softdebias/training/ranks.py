@@ -19,10 +19,6 @@ PATIENCE = timedelta(hours=1)
 Item = TypeVar("Item")
 
 
-class LostRankError(SoftdebiasError):
-    pass
-
-
 @dataclass(frozen=True)
 class Ranks:
     rank: int
@@ -67,7 +63,7 @@ class Ranks:
         try:
             yield
         except RuntimeError as error:
-            raise LostRankError(
+            raise SoftdebiasError(
                 f"rank {self.rank} lost contact with another rank, and stops. Start all ranks "
                 "again with --resume to go on from the last checkpoint."
             ) from error
@@ -84,7 +80,7 @@ def joined_ranks() -> Iterator[Ranks]:
     try:
         distributed.init_process_group("gloo", timeout=PATIENCE)
     except (RuntimeError, ValueError) as error:
-        raise LostRankError(
+        raise SoftdebiasError(
             f"cannot join the other ranks ({error}). Start every rank through torchrun."
         ) from None
     try:

@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,6 +27,24 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"[ \t][-+0-9.eE]+[ \t]+[-+0-9.eE]+[ \t]*(\r|\n|\Z)")
 
 
+@dataclass(frozen=True)
+class VectorSource:
+    """A file of vectors, or vectors that a program handed over."""
+
+    name: str
+    limit: int | None = None
+    allow_pickle: bool = False
+    given: Any = None  # gensim's KeyedVectors
+
+    def load(self) -> Embedding:
+        if self.given is not None:
+            return _from_gensim(Path(self.name), self.given, self.limit)
+        return read_vectors(Path(self.name), self.limit, self.allow_pickle)
+
+    def load_nonzero(self) -> Embedding:
+        return self.load().without_zero_rows(self.name)
+
+
 def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = False) -> Embedding:
     """The first `limit` rows of the file, or all of them."""
     with open_bytes(path) as stream:
@@ -41,15 +60,13 @@ def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = Fals
                 )
             return _read_with_gensim(path, lambda: _load_pickle(path), limit)
         if _WEB_PAGE.match(head) or head.startswith(_GIT_LFS):
-            raise InputError(
-                path, "this is a web page or a link, not vectors. Download the file itself.", 1
-            )
+            problem = "this is a web page or a link, not vectors. Download the file itself."
+            raise InputError(path, problem, 1)
         first_line, _, body = head.partition(b"\n")
         header = HEADER.fullmatch(first_line.rstrip(b"\r").decode("latin-1"))
         if header and not 2 <= int(header[2]) <= MAX_DIM:
-            raise InputError(
-                path, f"the header declares {header[2]} dimensions, not 2 to {MAX_DIM}. Mend it.", 1
-            )
+            problem = f"the header declares {header[2]} dimensions, not 2 to {MAX_DIM}. Mend it."
+            raise InputError(path, problem, 1)
         if header and _is_binary(body):
             stream.seek(len(first_line) + 1)
             return read_binary_vectors(path, stream, int(header[1]), int(header[2]), limit)
@@ -70,7 +87,7 @@ def _is_binary(body: bytes) -> bool:
 def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
     from gensim.models.fasttext import load_facebook_vectors
 
-    if isinstance(stream, io.BufferedReader) and path.suffix == ".bin":
+    if isinstance(getattr(stream, "raw", None), io.FileIO) and path.suffix == ".bin":
         return load_facebook_vectors(str(path))
     with scratch_folder() as scratch:  # gensim takes a name, and trusts its suffix
         stream.seek(0)
@@ -89,12 +106,16 @@ def _load_pickle(path: Path) -> Any:
 
 def _read_with_gensim(path: Path, load: Callable[[], Any], limit: int | None) -> Embedding:
     try:
-        keyed = load()
-        keys, vectors = [str(key) for key in keyed.index_to_key[:limit]], keyed.vectors
+        return _from_gensim(path, load(), limit)
+    except InputError:
+        raise
     except Exception as error:  # gensim raises whatever the damage leads to
-        raise InputError(
-            path, f"gensim cannot load this ({error!r}). Export the vectors in word2vec format."
-        ) from None
-    rows = RowCollector(path, vectors.shape[1])
-    rows.add(keys, vectors[: len(keys)])
+        problem = f"gensim cannot load this ({error!r}). Export the vectors in word2vec format."
+        raise InputError(path, problem) from None
+
+
+def _from_gensim(path: Path, keyed: Any, limit: int | None) -> Embedding:
+    keys = [str(key) for key in keyed.index_to_key[:limit]]
+    rows = RowCollector(path, keyed.vectors.shape[1])
+    rows.add(keys, keyed.vectors[: len(keys)])
     return rows.finish()

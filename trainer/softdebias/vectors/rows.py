@@ -6,6 +6,7 @@ import numpy as np
 
 from softdebias.errors import InputError
 from softdebias.geometry.subspace import Matrix
+from softdebias.notices import warn
 from softdebias.vectors.embedding import Embedding
 from softdebias.words.vocabulary import Vocabulary
 
@@ -54,19 +55,14 @@ class RowCollector:
     def finish(self) -> Embedding:
         if not self._words:
             raise InputError(self._path, "the file holds no vectors. Export them again.")
-        notes = []
-        if self._duplicates:
-            notes.append(
-                f"{len(self._duplicates)} rows repeat a word, such as {self._duplicates[0]!r}. "
-                "The first of each is kept."
-            )
-        if self._cut_keys:
-            notes.append(
-                f"{len(self._cut_keys)} keys are not valid UTF-8. Their odd bytes are spelt out, "
-                f"as in {self._cut_keys[0]}."
-            )
+        if repeats := self._duplicates:
+            problem = f"{len(repeats)} rows repeat a word, such as {repeats[0]!r}"
+            warn(f"{self._path}: {problem}. The first of each is kept.")
+        if cut := self._cut_keys:
+            problem = f"{len(cut)} keys are not valid UTF-8"
+            warn(f"{self._path}: {problem}. Their odd bytes are spelt out, as in {cut[0]}.")
         vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
-        return Embedding(Vocabulary(list(self._words)), vectors, notes)
+        return Embedding(Vocabulary(list(self._words)), vectors)
 
 
 def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:

@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from softdebias.errors import InputError
-from softdebias.files.reading import decode
+from softdebias.files.reading import decode, numbered_lines
 from softdebias.geometry.subspace import Matrix
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.rows import RowCollector, count_mismatch, printable_key
@@ -25,7 +25,7 @@ Line = tuple[int, str]
 
 def read_text_vectors(path: Path, stream: IO[bytes], limit: int | None) -> Embedding:
     lines: Iterator[Line] = (
-        line for line in enumerate(decode(stream), 1) if line[1].strip(" \t\n")
+        line for line in numbered_lines(decode(stream)) if line[1].strip(" \t\n")
     )
     opening = list(islice(lines, 21))
     if not opening:

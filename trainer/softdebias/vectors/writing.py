@@ -1,25 +1,24 @@
 """Writing vectors that gensim opens, in the format that the file's name says."""
 
-import bz2
-import gzip
-import lzma
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
+from xopen import xopen
 
 from softdebias.errors import InputError
 from softdebias.files.writing import atomic_path
+from softdebias.notices import warn
 from softdebias.vectors.embedding import Embedding
 
-_COMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}
 _BINARY_BY_SUFFIX = {".bin": True, ".txt": False, ".vec": False}
 _SEPARATORS = re.compile(r"[ \t\r\n\0]|^$")
 
 
 def is_binary_name(path: Path) -> bool:
     name = Path(path.name.lower())
-    suffix = Path(name.stem).suffix if name.suffix in _COMPRESSORS else name.suffix
+    suffix = Path(name.stem).suffix if name.suffix in _PACKINGS else name.suffix
     if suffix not in _BINARY_BY_SUFFIX:
         raise InputError(
             path,
@@ -29,20 +28,22 @@ def is_binary_name(path: Path) -> bool:
     return _BINARY_BY_SUFFIX[suffix]
 
 
-def write_vectors(path: Path, embedding: Embedding) -> dict[str, str]:
-    """Returns the keys that the format cannot hold, each with the key written for it."""
+def write_vectors(path: Path, embedding: Embedding) -> None:
     binary = is_binary_name(path)
     vectors = embedding.vectors.astype("<f4", copy=False)
     renamed = _writable_keys(embedding.vocabulary.words)
     # Nine digits bring every float32 back exactly.
     text_row = b" ".join([b"%.9g"] * vectors.shape[1])
-    opener = _COMPRESSORS.get(path.suffix.lower(), open)
-    with atomic_path(path) as partial, opener(partial, "wb") as stream:
+    packing = _PACKINGS.get(path.suffix.lower())
+    with atomic_path(path) as partial, xopen(partial, "wb", 6, threads=0, format=packing) as stream:
         stream.write(b"%d %d\n" % vectors.shape)
         for word, vector in zip(embedding.vocabulary.words, vectors, strict=True):
             row = vector.tobytes() if binary else text_row % tuple(vector.tolist())
             stream.write(b"%s %s\n" % (renamed.get(word, word).encode(), row))
-    return renamed
+    if renamed:
+        old, new = next(iter(renamed.items()))
+        problem = f"A key cannot hold a space here, so {len(renamed)} keys have underscores"
+        warn(f"{problem}: {old!r} is now {new!r}.")
 
 
 def _writable_keys(words: Sequence[str]) -> dict[str, str]:

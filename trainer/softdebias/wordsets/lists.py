@@ -7,6 +7,7 @@ from pathlib import Path
 from softdebias.errors import InputError
 from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
 from softdebias.files.settings import parse_json
+from softdebias.notices import warn
 
 _WORD_HEADING = re.compile(
     r"(\w+[_-]|(male|female|neutral|target) )?"
@@ -19,7 +20,7 @@ _TITLE_ROWS = 5
 _LABEL_ROWS = 3
 
 
-def list_rows(text: str, path: Path, notes: list[str]) -> list[NumberedCells]:
+def list_rows(text: str, path: Path) -> list[NumberedCells]:
     """The rows' words, without titles, the header, and columns of numbers or of one label."""
     if text.lstrip().startswith("["):
         return _json_rows(text, path)
@@ -30,7 +31,7 @@ def list_rows(text: str, path: Path, notes: list[str]) -> list[NumberedCells]:
     start = _first_data_row(rows)
     if start:
         skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
-        notes.append(f"{path}: read as a title or header, not as words: {skipped}")
+        warn(f"{path}: read as a title or header, not as words: {skipped}")
     width = max(len(cells) for _, cells in rows)
     table = [(number, cells + [""] * (width - len(cells))) for number, cells in rows[start:]]
     columns = [
@@ -41,7 +42,7 @@ def list_rows(text: str, path: Path, notes: list[str]) -> list[NumberedCells]:
     for index in columns[::-1]:
         label, *others = {cells[index] for _, cells in table}
         if not others and len(table) >= _LABEL_ROWS and len(columns) > 1:
-            notes.append(f"{path}: column {index + 1} is left out: every row says {label!r}")
+            warn(f"{path}: column {index + 1} is left out: every row says {label!r}")
             columns.remove(index)
     return [(number, [cells[i] for i in columns if cells[i]]) for number, cells in table]
 
@@ -92,9 +93,8 @@ def _json_rows(text: str, path: Path) -> list[NumberedCells]:
 def as_words(rows: list[NumberedCells], path: Path) -> list[str]:
     if len(rows) > 1 and (wide := [row for row in rows if len(row[1]) > 1]):
         number, cells = wide[0]
-        raise InputError(
-            path, f"expected one word, and found {cells}. Keep one column of words.", number
-        )
+        problem = f"expected one word, and found {cells}. Keep one column of words."
+        raise InputError(path, problem, number)
     return [word for _, cells in rows for word in cells]
 
 

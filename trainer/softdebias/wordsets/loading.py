@@ -9,6 +9,7 @@ import tomli_w
 
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
+from softdebias.notices import warn
 from softdebias.words.vocabulary import fold
 from softdebias.wordsets.lists import as_groups, as_words, list_rows, refuse_labelled_words
 from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
@@ -29,13 +30,12 @@ _EXAMPLES = {
 _SETTINGS = re.compile(r'\A\s*\{|^\s*["\w]+\s*=\s*["\'\[\d\u201c]|^\s*\[\[\w+\]\]', re.MULTILINE)
 
 
-def load_wordset(path: str | Path | None = None, notes: list[str] | None = None) -> WordSet:
-    """`notes` gets what the user should hear about how the file was read."""
-    path, notes = Path(path or BUILT_IN), [] if notes is None else notes
+def load_wordset(path: str | Path | None = None) -> WordSet:
+    path = Path(path or BUILT_IN)
     text = read_text(path)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)
-    given = file.values if is_settings else _from_bare_list(text, path, notes)
+    given = file.values if is_settings else _from_bare_list(text, path)
     values: dict[str, Any] = {"definitional": ()}
     inherited = None
     if (parent := given.pop("extends", None)) is not None:
@@ -45,7 +45,7 @@ def load_wordset(path: str | Path | None = None, notes: list[str] | None = None)
     values["name"] = path.stem
     for key, value in given.items():
         try:
-            values[key] = msgspec.convert(_expand(key, value, path.parent, notes), _FIELDS[key])
+            values[key] = msgspec.convert(_expand(key, value, path.parent), _FIELDS[key])
         except msgspec.ValidationError as error:
             raise file.error(key, f"`{key}`: {error}. Write it as {_EXAMPLES[key]}.") from None
     wordset = WordSet(**values)
@@ -78,34 +78,34 @@ def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
     return "\n".join(lines)
 
 
-def _from_bare_list(text: str, path: Path, notes: list[str]) -> dict[str, Any]:
-    rows = list_rows(text, path, notes)
+def _from_bare_list(text: str, path: Path) -> dict[str, Any]:
+    rows = list_rows(text, path)
     sizes = [len(cells if len(cells) > 1 else " ".join(cells).split()) for _, cells in rows]
     if len(rows) > 1 and (len(rows[0][1]) > 1 or set(sizes) == {2}):
         refuse_labelled_words(text, groups := as_groups(rows, path), path)
-        notes.append(
+        warn(
             f"{path}: read as definitional pairs, such as {'/'.join(groups[0])}, and scored on the "
             "built-in professions. No other word is exempt. For the built-in lists too, write a "
             "word set with `extends`."
         )
         empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
         return empty | {"extends": BUILT_IN.stem, "definitional": groups}
-    notes.append(f"{path}: read as the neutral words to score, with the built-in gender lists.")
+    warn(f"{path}: read as the neutral words to score, with the built-in gender lists.")
     listed = tuple(as_words(rows, path))
     neutral = _not_exempt(load_wordset(), listed)
     if specific := sorted(set(listed) - set(neutral)):
-        notes.append(f"{path}: left out as gender-specific: {', '.join(specific)}.")
+        warn(f"{path}: left out as gender-specific: {', '.join(specific)}.")
     return {"extends": BUILT_IN.stem, "neutral": neutral}
 
 
-def _expand(key: str, value: Any, folder: Path, notes: list[str]) -> Any:
+def _expand(key: str, value: Any, folder: Path) -> Any:
     """Where a list belongs, a string names a file that holds it."""
     if isinstance(value, str) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
         path = folder / value
-        rows = list_rows(read_text(path), path, notes)
+        rows = list_rows(read_text(path), path)
         return as_groups(rows, path) if key in GROUP_KEYS else as_words(rows, path)
     if key == "weat" and isinstance(value, list) and all(isinstance(t, dict) for t in value):
-        return [{k: _expand(k, v, folder, notes) for k, v in test.items()} for test in value]
+        return [{k: _expand(k, v, folder) for k, v in test.items()} for test in value]
     return value
 
 

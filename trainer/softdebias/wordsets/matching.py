@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from softdebias.errors import InputError
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
@@ -29,24 +30,15 @@ class MatchedTest:
 
 
 @dataclass(frozen=True)
-class MatchedRule:
-    word: int
-    to: int
-    to_at_phrase_end: int | None
-
-
-@dataclass(frozen=True)
 class MatchedWords:
     wordset: WordSet
     vocabulary: Vocabulary
     definitional: Rows  # [group, member], as are the next two
     equalize: Rows
     control: Rows
-    neutral: Rows  # the words that are scored
+    neutral: Rows  # the word set's list of words to score, such as professions
     debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
     names: Rows  # [rank by frequency, class]
-    swap_rules: list[MatchedRule]
-    phrase_starters: Rows
     weat: list[MatchedTest]
     coverage: dict[str, Coverage]
 
@@ -63,25 +55,19 @@ class MatchedWords:
         """The groups to equalize or swap. A word can be in one only, so its first group wins."""
         taken: set[int] = set()
         groups = []
-        for group in np.concatenate(
-            [self.definitional, self.equalize, self.names[: None if with_names else 0]]
-        ):
+        for group in (*self.definitional, *self.equalize, *(self.names if with_names else ())):
             if taken.isdisjoint(group):
                 taken.update(group)
                 groups.append(group)
         return np.array(groups)
 
-    def shortage(self) -> str | None:
-        """Why these groups cannot define a direction, if they cannot."""
-        coverage = self.coverage["definitional"]
-        needed = min(MIN_GROUPS, coverage.listed)
-        if coverage.found >= needed:
-            return None
-        return (
-            f"only {coverage.found} of the {coverage.listed} definitional pairs of "
-            f"{self.wordset.name!r} are in the vocabulary, and the direction needs {needed} "
-            f"(missing: {', '.join(coverage.missing[:8])})"
-        )
+    def require_k(self, k: int | None, dim: int) -> int:
+        """The number of bias directions: as asked, or else as many as separate the classes."""
+        k, most = self.rank if k is None else k, min(self.max_k, dim - 1)
+        if not 1 <= k <= most:
+            pairs = f"{len(self.definitional)} pairs in {dim} dimensions"
+            raise InputError("--k", f"{pairs} give 1 to {most} directions, not {k}. Change it.")
+        return k
 
 
 class _Matcher:
@@ -112,6 +98,22 @@ class _Matcher:
         return np.array(whole, dtype=np.intp)
 
 
+def require_words(
+    wordset: WordSet, vocabulary: Vocabulary, source: str, mend: str = "Use more of the vectors"
+) -> MatchedWords:
+    """The matched words, if they are enough to define a direction."""
+    words = match_words(wordset, vocabulary)
+    pairs = words.coverage["definitional"]
+    if pairs.found < (needed := min(MIN_GROUPS, pairs.listed)):
+        raise InputError(
+            source,
+            f"only {pairs.found} of the {pairs.listed} definitional pairs of {wordset.name!r} are "
+            f"in the vocabulary, and the direction needs {needed} (missing: "
+            f"{', '.join(pairs.missing[:8])}). {mend}, or name other pairs with --words.",
+        )
+    return words
+
+
 def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
     matcher = _Matcher(vocabulary, len(wordset.definitional[0]))
     definitional = matcher.groups("definitional", wordset.definitional)
@@ -128,43 +130,14 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
         lists = {"x": test.x, "y": test.y, "a": test.a, "b": test.b}
         sets = {key: matcher.words(f"weat/{test.name}/{key}", lists[key]) for key in lists}
         listed = {key: len(set(words)) for key, words in lists.items()}
-        tests.append(
-            MatchedTest(test.name, test.family or test.name, sets, listed, test.identities)
-        )
+        family = test.family or test.name
+        tests.append(MatchedTest(test.name, family, sets, listed, test.identities))
+    found = [np.sort(matcher.words(f"names/{n}", each)) for n, each in enumerate(wordset.names, 1)]
+    names = np.array(list(zip(*found, strict=False)), np.intp).reshape(-1, definitional.shape[1])
+    groups = definitional, equalize, control
     return MatchedWords(
-        wordset,
-        vocabulary,
-        definitional,
-        equalize,
-        control,
-        neutral,
-        debiased,
-        _names_by_rank(wordset, matcher),
-        _swap_rules(wordset, vocabulary),
-        np.array(
-            [r for w in wordset.phrase_starters if (r := vocabulary.find(w)) is not None], np.intp
-        ),
-        tests,
-        matcher.coverage,
+        wordset, vocabulary, *groups, neutral, debiased, names, tests, matcher.coverage
     )
-
-
-def _names_by_rank(wordset: WordSet, matcher: _Matcher) -> Rows:
-    lists = [
-        np.sort(matcher.words(f"names/{n}", names)) for n, names in enumerate(wordset.names, 1)
-    ]
-    return np.array(list(zip(*lists, strict=False)), np.intp).reshape(
-        -1, len(wordset.definitional[0])
-    )
-
-
-def _swap_rules(wordset: WordSet, vocabulary: Vocabulary) -> list[MatchedRule]:
-    rules = []
-    for rule in wordset.swap:
-        word, to = vocabulary.find(rule.word), vocabulary.find(rule.to)
-        if word is not None and to is not None:
-            rules.append(MatchedRule(word, to, vocabulary.find(rule.to_at_phrase_end or rule.to)))
-    return rules
 
 
 def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:

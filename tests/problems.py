@@ -1,0 +1,24 @@
+"""Random blocks and models, and their exact gradients."""
+
+import torch
+
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
+from softdebias.training.skipgram import Model
+
+
+def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64):
+    stream = torch.Generator().manual_seed(0)
+    width = CENTRES + 2 * window
+    outputs = torch.randint(words, (count, width + SHARED_NEGATIVES), generator=stream).int()
+    documents = (torch.rand(count, width, generator=stream) < 0.1).cumsum(1).int()
+    centres = outputs[:, window : window + CENTRES].contiguous()
+    model = Model(
+        *(0.4 * torch.randn(2, words, dim, generator=stream, dtype=torch.float64)).to(dtype)
+    )
+    damping = Model(*torch.rand(2, words, generator=stream, dtype=torch.float64).to(dtype))
+    return model, Blocks(centres, outputs, documents, count * CENTRES), damping
+
+
+def gradients(loss_of, model):
+    leaves = Model(*(table.double().clone().requires_grad_() for table in vars(model).values()))
+    return torch.autograd.grad(loss_of(leaves), [leaves.inputs, leaves.outputs], allow_unused=True)

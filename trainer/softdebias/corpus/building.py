@@ -1,0 +1,96 @@
+"""From text to a folder of tokens with their index, and from that folder to a `Corpus`."""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from tqdm import tqdm
+
+from softdebias.config import Config
+from softdebias.corpus.counting import WordCounter, batches
+from softdebias.corpus.holdout import take_held_out
+from softdebias.corpus.inspection import Inspection
+from softdebias.corpus.sources import warn_of_skipped
+from softdebias.corpus.tokens import Corpus, CorpusFacts, Tokens
+from softdebias.errors import InputError
+from softdebias.notices import warn
+from softdebias.words.tokenizer import Tokenizer
+from softdebias.words.vocabulary import Vocabulary
+
+_INDEX, _TOKENS = "index.json", "tokens.int32"
+_MIN_DOCUMENT_LENGTH, _JUDGED_FROM = 1.2, 1000
+
+
+class _Index(msgspec.Struct):
+    facts: CorpusFacts
+    length: int
+    words: list[str]
+    counts: list[int]
+    held_out: list[int]
+    skipped: list[str]
+    warnings: list[str]
+
+
+def open_corpus(folder: Path) -> Corpus:
+    index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Index)
+    tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
+    _warn(index.skipped, index.warnings)
+    counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
+    return Corpus(Vocabulary(index.words), counts, tokens, held_out, index.facts)
+
+
+def build_corpus(
+    texts: Iterable[str], skipped: list[str], name: str, config: Config, scratch: Path, bar: bool
+) -> Path:
+    """A newline in `texts` ends a document. `skipped` fills as they are read."""
+    (folder := scratch / "corpus").mkdir()
+    inspection = Inspection()
+
+    def refusal(problem: str) -> InputError:
+        _warn(skipped, inspection.warnings())
+        return InputError(name, problem)
+
+    with closing(WordCounter(Tokenizer(config.keep_case, config.pretokenized), scratch)) as counter:
+        read = tqdm(desc="tokenising", unit="B", unit_scale=True, leave=False, disable=not bar)
+        with read:
+            for batch in batches(texts):
+                counter.add(batch)
+                inspection.add(batch)
+                read.update(len(batch))
+        frequent = counter.frequent_words(config.min_count)
+        if not counter.tokens_read:
+            raise refusal("the corpus has no words. Give text, with a document on each line.")
+        if not frequent:
+            mend = "Add text, or lower --min-count."
+            raise refusal(f"no word occurs {config.min_count} times. {mend}")
+        words = [word for word, _ in frequent]
+        fingerprint = hashlib.sha256(" ".join(words).encode())
+        with (folder / _TOKENS).open("wb") as out:
+            for chunk in counter.renumbered(Vocabulary(words).rows):
+                fingerprint.update(chunk.data)
+                out.write(chunk.data)
+
+    tokens: Tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r+")
+    counts = np.array([count for _, count in frequent], dtype=np.int64)
+    kept = int(counts.sum())
+    # Each document adds one boundary to the tokens.
+    if kept > _JUDGED_FROM and kept < _MIN_DOCUMENT_LENGTH * (len(tokens) - kept):
+        raise refusal(
+            "nearly every line or sentence is a single word, so no word has a context. "
+            "Give a whole sentence or document in each."
+        )
+    held_out = take_held_out(tokens, counts, config.holdout).tolist()
+    taken, warnings = kept - int(counts.sum()), inspection.warnings()
+    facts = CorpusFacts(fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words))
+    index = _Index(facts, len(tokens), words, counts.tolist(), held_out, skipped, warnings)
+    (folder / _INDEX).write_bytes(msgspec.json.encode(index))
+    return folder
+
+
+def _warn(skipped: list[str], warnings: list[str]) -> None:
+    warn_of_skipped(skipped)
+    for text in warnings:
+        warn(text)

@@ -1,0 +1,160 @@
+"""The table of metrics. The evaluator runs their scorers, and every view reads their rows."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from softdebias.evaluation.association import association_scores
+from softdebias.evaluation.case import Case
+from softdebias.evaluation.direct import direct_scores
+from softdebias.evaluation.geometry import geometry_scores
+from softdebias.evaluation.residual import residual_bias
+from softdebias.evaluation.sembias import sembias
+from softdebias.evaluation.weat import weat_scores
+from softdebias.results import Scores
+
+# In the order that they are shown. Each is also the start of its metrics' TensorBoard tags.
+GROUPS = BIAS, GEOMETRY, QUALITY, TRAINING, RESIDUAL, DETAIL = (
+    "bias", "geometry", "quality", "training", "bias_residual", "z_details"
+)  # fmt: skip
+MAIN_FAMILIES = 2
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str  # {} stands for a test's name, here and in the other texts
+    title: str
+    group: str
+    better: Literal["lower", "higher", "nearer 0"] | None
+    scorer: Callable[[Case], Scores] | None  # it may give several rows' scores, and runs once
+    explanation: str
+    heading: str = ""  # for a narrow column, if the title is too long
+    tag: str = ""  # in TensorBoard; by default the group and the key
+    compared: bool = False  # with hard debiasing, in the verdict
+    unbiased: float | Literal["chance"] | None = None  # if given, it counts towards bias left
+
+
+def _weat(case: Case) -> Scores:
+    return weat_scores(case.space)
+
+
+def _residual(case: Case) -> Scores:
+    return residual_bias(case.space, case.labels or case.baseline)
+
+
+def _quality(case: Case) -> Scores:
+    return case.quality.scores(case.space.units)
+
+
+def _geometry(case: Case) -> Scores:
+    return geometry_scores(case.space, case.baseline, case.align)
+
+
+# fmt: off
+METRICS = {metric.key: metric for metric in (
+    Metric("direct_bias", "Direct bias", BIAS, "lower", direct_scores,
+           "How far the neutral words lean along the bias direction, as a mean absolute cosine.",
+           "direct bias", "bias/direct", compared=True, unbiased=0),
+    Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower", direct_scores,
+           "The same for all debiased words in one band of frequency."),
+    Metric("direction_firmness", "Firmness of the direction (cosine)", DETAIL, "higher",
+           direct_scores, "How well resamples of the pairs agree on the direction."),
+    Metric("control_pairs", "Control pairs the right way", BIAS, "higher", direct_scores,
+           "The share of pairs such as duke/duchess that keep the attribute, as they should.",
+           "pairs right", "quality/control_pairs_right", compared=True),
+    Metric("weat_mean/{}/statistic", "WEAT statistic, {}", BIAS, "lower", _weat,
+           "The mean absolute statistic of a family.", "{} stat.", "bias/weat_{}_statistic"),
+    Metric("weat_mean/{}/gap", "WEAT gap, {}", DETAIL, "lower", _weat,
+           "The mean absolute gap of a family.", "{} gap", "bias/weat_{}_gap",
+           compared=True, unbiased=0),
+    Metric("weat_mean/{}/effect_size", "WEAT effect size, {}", BIAS, "lower", _weat,
+           "The mean absolute effect size of a family.", "{} effect", "bias/weat_{}_effect_size"),
+    Metric("weat/{}/statistic", "WEAT {}: statistic", DETAIL, "nearer 0", _weat,
+           "How much more one set of targets goes with one set of attributes, as a sum."),
+    Metric("weat/{}/gap", "WEAT {}: gap", DETAIL, "nearer 0", _weat, "The same as a mean."),
+    Metric("weat/{}/effect_size", "WEAT {}: effect size", DETAIL, "nearer 0", _weat,
+           "The gap in standard deviations (ddof 0). It can stay large while the gap vanishes."),
+    Metric("weat/{}/p_value", "WEAT {}: p", DETAIL, "higher", _weat,
+           "The share of splits of the targets that score at least as high."),
+    Metric("weat/{}/p_value_two_sided", "WEAT {}: two-sided p", DETAIL, "higher", _weat,
+           "The same for a bias in either direction."),
+    Metric("ripa", "RIPA", DETAIL, "nearer 0", association_scores,
+           "The mean inner product of the neutral words with the pairs' differences."),
+    Metric("ect", "ECT", DETAIL, "higher", association_scores,
+           "How alike the two classes rank the neutral words."),
+    Metric("rnd", "RND", DETAIL, "nearer 0", association_scores,
+           "How much further the neutral words are from the first class than from the second."),
+    Metric("mac", "MAC", DETAIL, "higher", association_scores,
+           "The mean cosine distance between definitional and neutral words."),
+    Metric("rnsb/{}", "RNSB, {}", DETAIL, "lower", association_scores,
+           "How unevenly a classifier of a test's targets treats the words for the classes."),
+    Metric("sembias/{}", "SemBias, {}", DETAIL, None, lambda c: sembias(c.space, c.sembias),
+           "How often that kind of pair is most like he - she. It should be the definition."),
+    Metric("residual/clustering", "Clustering accuracy", RESIDUAL, "lower", _residual,
+           "How well k-means still parts the words that leant furthest before debiasing.",
+           "clust- ering", compared=True, unbiased="chance"),
+    Metric("residual/linear_probe", "Linear probe accuracy", RESIDUAL, "lower", _residual,
+           "How well a linear classifier still reads which way a word leant.",
+           "linear probe", compared=True),
+    Metric("residual/rbf_probe", "RBF probe accuracy", RESIDUAL, "lower", _residual,
+           "The same for a non-linear classifier.", "RBF probe"),
+    Metric("residual/neighbour_correlation", "Neighbour correlation", RESIDUAL, "lower", _residual,
+           "Whether a word's neighbours leant as it did.", "neighb corr."),
+    Metric("control/{}", "Control for {}", DETAIL, None, _residual,
+           "A residual test for a random direction, after projecting that direction out."),
+    Metric("wordsim353", "WordSim-353", QUALITY, "higher", _quality,
+           "Rank correlation with people's ratings of relatedness.", "Word Sim", compared=True),
+    Metric("simlex999", "SimLex-999", QUALITY, "higher", _quality,
+           "Rank correlation with people's ratings of similarity.", "Sim Lex", compared=True),
+    Metric("analogies", "Analogies", QUALITY, "higher", _quality,
+           "The share of the Google analogies that come out right.", "anal- ogies", compared=True),
+    Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
+           "How far the unit vectors are from the baseline's.", "displ."),
+    Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
+           "The share of the neutral words' 10 nearest neighbours that they keep.", "neighb stab."),
+    # Training, the study and the verdict supply the rest.
+    Metric("held_out_loss", "Held-out loss", TRAINING, "lower", None,
+           "The skip-gram loss a token, on text that was not trained on.", "held loss"),
+    Metric("loss", "Loss", TRAINING, "lower", None, "The skip-gram loss a token."),
+    Metric("penalty", "Penalty", TRAINING, "lower", None, "The projection penalty, unweighted."),
+    Metric("learning_rate", "Learning rate", TRAINING, None, None, "It falls linearly."),
+    Metric("penalised/cosine_with_own", "Cosine with the penalised direction", DETAIL, "higher",
+           None, "Under 1, training has moved the attribute away from the penalty."),
+    Metric("penalised/direct_bias", "Direct bias, penalised direction", DETAIL, "lower", None,
+           "Direct bias against the direction that training penalised."),
+    Metric("explained_variance", "Explained variance", GEOMETRY, None, None,
+           "The share of the pairs' variance that the removed components hold."),
+    Metric("bias_left", "Bias left", RESIDUAL, "lower", None,
+           "The share of the baseline's bias that remains.", "bias left", "bias/share_left"),
+    Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
+           "The largest drop in a quality score.", "qual. lost", "quality/largest_drop"),
+)}
+# fmt: on
+
+
+def row_of(key: str) -> tuple[Metric, str]:
+    """The key's row, and the name in it. A key that only a later release knows is a detail."""
+    for metric in METRICS.values():
+        if found := re.fullmatch(re.escape(metric.key).replace(r"\{\}", "(.+)"), key):
+            return metric, "".join(found.groups())
+    return Metric("{}", "{}", DETAIL, None, None, "This release does not know the score."), key
+
+
+def metric_of(key: str) -> Metric:
+    row, name = row_of(key)
+    tag = row.tag.format(name.replace("/", "_")) or f"{row.group}/{key.removeprefix('residual/')}"
+    title, heading = row.title.format(name), (row.heading or row.title).format(name[:6])
+    return replace(row, key=key, title=title, heading=heading, tag=tag)
+
+
+def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:
+    """The metrics of these groups, or of all. WEAT families past the first two are details."""
+    metrics, families = [], list[str]()
+    for metric in map(metric_of, keys):
+        if metric.key.startswith("weat_mean/"):
+            families.append(row_of(metric.key)[1])
+            if list(dict.fromkeys(families)).index(families[-1]) >= MAIN_FAMILIES:
+                metric = replace(metric, group=DETAIL, compared=False, unbiased=None)
+        metrics.append(metric)
+    return [metric for group in groups or GROUPS for metric in metrics if metric.group == group]

@@ -1,0 +1,1 @@
+"""What training does about bias. `lever` has the contract, and `table` the list."""

@@ -1,0 +1,57 @@
+"""The decorrelation penalty: no linear reader should recover how words leant in the baseline."""
+
+import numpy as np
+from torch import Tensor
+
+from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix, class_directions, unit
+from softdebias.levers.lever import Lever
+from softdebias.levers.penalty import product, removed_share, subtract_product
+from softdebias.results import Scores, undefined
+from softdebias.training.skipgram import Model
+from softdebias.wordsets.matching import MatchedWords
+
+# Rare words outnumber the others and lean differently. Left together, the two would only cancel.
+FREQUENT_SHARE = 0.25
+
+
+def decorrelation_penalty(vectors: Tensor, leanings: Tensor, debiased_count: int) -> Tensor:
+    """The unweighted penalty. It is differentiable, and it specifies `Decorrelation.act`."""
+    return (leanings.T @ vectors).square().sum() / debiased_count
+
+
+class Decorrelation(Lever):
+    option = "decorrelation"
+    baseline_note = "leanings"
+
+    @staticmethod
+    def study_baseline(model: Model, words: MatchedWords) -> Matrix:
+        """Orthonormal columns over all rows: the debiased words' centred leanings.
+
+        Word vectors and context vectors each give a noisy reading of them. Their sum is closer to
+        what another seed would find.
+        """
+        inputs, outputs = model.inputs.cpu().numpy(), model.outputs.cpu().numpy()
+        readings = [
+            unit(table) @ class_directions(table[words.definitional])[:-1].T
+            for table in (inputs, outputs - outputs.mean(axis=0))
+        ]
+        leanings = np.sum([reading / (reading.std() or 1) for reading in readings], axis=0)
+        frequent = np.arange(len(inputs)) < FREQUENT_SHARE * len(inputs)
+        columns = [np.zeros((len(inputs), 1))]
+        for band in (words.debiased & frequent, words.debiased & ~frequent):
+            if band.any():
+                columns.append((leanings - leanings[band].mean(axis=0)) * band[:, None])
+        basis, sizes, _ = np.linalg.svd(np.hstack(columns), full_matrices=False)
+        scores: Matrix = basis[:, sizes > 1e-6 * sizes[0]] * words.debiased[:, None]
+        return scores
+
+    def act(self, model: Model, exposure: float) -> None:
+        leanings = model.inputs.new_tensor(self.note)
+        share = removed_share(self.config.decorrelation * exposure, int(self.words.debiased.sum()))
+        subtract_product(model.inputs, leanings, product(leanings.T, model.inputs) * share)
+
+    def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        if own_labels:
+            circular = undefined("decorrelation erases its baseline's labels, so it needs a sweep")
+            scores |= {key: circular for key in scores if key.startswith("residual/")}

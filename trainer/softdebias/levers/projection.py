@@ -1,0 +1,105 @@
+"""The projection penalty: lambda times the mean of |B w|^2 over the debiased words."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdebias.config import Config
+from softdebias.corpus.tokens import Corpus
+from softdebias.evaluation.direct import direct_bias
+from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix, fit_subspace, overlap, rotation_between
+from softdebias.levers.lever import Lever
+from softdebias.levers.penalty import projection_penalty, removed_share, shrink
+from softdebias.levers.reference import Reference, load_reference
+from softdebias.notices import warn
+from softdebias.results import Score, Scores
+from softdebias.training.skipgram import Model
+from softdebias.wordsets.matching import MatchedWords
+
+# Below this cosine, the final direction counts as having left the penalised one.
+SAME_DIRECTION = 0.9999
+
+
+class Projection(Lever):
+    """Its state is the penalised basis. At lambda 0 it has none, and only measures.
+
+    Skip-gram does not care which way the axes point, so it evades a fixed direction by moving the
+    attribute to another. Either the direction follows the pairs (tracked), or the pairs are
+    turned back onto the direction (frozen and held).
+    """
+
+    option = None
+
+    @staticmethod
+    def prepare(config: Config, corpus: Corpus, words: MatchedWords) -> Reference | None:
+        return load_reference(Path(config.reference), words, config) if config.reference else None
+
+    def start(self, model: Model, warm: Model) -> None:
+        if not self.config.lambda_:
+            return
+        vectors = warm.inputs.cpu().numpy()
+        own = fit_subspace(vectors[self.words.definitional]).top(self._k)
+        self.state = (self.prepared.basis_in(vectors) if self.prepared else own).tolist()
+        if self.config.direction == "frozen" and not self.config.hold_pairs:
+            return
+        if model is not warm:  # the pairs carry the axis over, so that the attribute forms along it
+            pairs = torch.from_numpy(self.words.disjoint_groups())
+            model.inputs[pairs], model.outputs[pairs] = warm.inputs[pairs], warm.outputs[pairs]
+        if model is not warm or self.prepared:
+            self._turn_pairs(model.inputs)
+
+    def act(self, model: Model, exposure: float) -> None:
+        if not self.state:
+            return
+        if self.config.direction == "tracked":
+            self.state = self._own_basis(model.inputs).tolist()
+        elif self.config.hold_pairs:
+            self._turn_pairs(model.inputs)
+        share = removed_share(self.config.lambda_ * exposure, int(self.words.debiased.sum()))
+        shares = self._debiased.to(model.inputs.dtype) * share
+        shrink(model.inputs, model.inputs.new_tensor(self.state), shares)
+
+    def curves(self, model: Model, space: Space) -> dict[str, float]:
+        if not self.words.debiased.any():
+            return {}
+        basis = model.inputs.new_tensor(self.state or space.subspace.top(self._k))
+        return {"penalty": float(projection_penalty(model.inputs[self._debiased], basis))}
+
+    def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        if not self.state:
+            return
+        penalised = np.array(self.state, dtype=np.float32)
+        cosine, apparent = overlap(space.basis, penalised), direct_bias(space, penalised)
+        scores |= {"penalised/cosine_with_own": Score(cosine), "penalised/direct_bias": apparent}
+        if cosine < SAME_DIRECTION:
+            warning = f"{name}: the direction has left the penalised one (cosine {cosine:.4f})."
+            if (true := scores["direct_bias"].value) is not None:
+                warning += (
+                    f" Direct bias is {apparent.value:.3f} against the penalised direction, but "
+                    f"{true:.3f} against the vectors' own, which is the figure that counts."
+                )
+            warn(warning)
+
+    @property
+    def _k(self) -> int:
+        return self.config.k or self.words.rank
+
+    @cached_property
+    def _debiased(self) -> Tensor:
+        return torch.from_numpy(self.words.debiased).to(self.device)
+
+    def _own_basis(self, vectors: Tensor) -> Matrix:
+        groups = vectors[torch.from_numpy(self.words.definitional)].cpu().numpy()
+        if not np.isfinite(groups).all():  # the loop reports the divergence
+            return np.array(self.state)
+        return fit_subspace(groups).top(self._k)
+
+    def _turn_pairs(self, vectors: Tensor) -> None:
+        # A rigid turn, so the pairs keep learning their relations to each other.
+        rotation = rotation_between(self._own_basis(vectors), np.array(self.state))
+        rows = torch.from_numpy(self.words.definitional)
+        vectors[rows] = vectors.new_tensor(vectors[rows].cpu().numpy() @ rotation)

@@ -1,0 +1,46 @@
+"""Carrying a reference embedding's bias directions into the space being trained."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from softdebias.config import Config
+from softdebias.errors import InputError
+from softdebias.geometry.subspace import Matrix, fit_subspace, unit
+from softdebias.vectors.reading import VectorSource
+from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.matching import MatchedWords, require_words
+
+WORDS_READ = 100_000
+SHARED_WORDS = 20_000
+
+
+@dataclass(frozen=True)
+class Reference:
+    rows: Rows  # of the shared words, in the trained vocabulary
+    scores: Matrix  # [word, k]: the reference's projections of those words on its own directions
+
+    def basis_in(self, vectors: Matrix) -> Matrix:
+        """The directions in `vectors` that best predict the reference's scores.
+
+        Only the scores are mapped, so the two spaces need not have the same dimension.
+        """
+        shared = unit(vectors[self.rows].astype(np.float64))
+        fitted = np.linalg.lstsq(shared - shared.mean(axis=0), self.scores, rcond=1e-3)[0]
+        return np.linalg.qr(fitted)[0].T
+
+
+def load_reference(path: Path, words: MatchedWords, config: Config) -> Reference:
+    embedding = VectorSource(str(path), WORDS_READ).load_nonzero()
+    its_words = require_words(words.wordset, embedding.vocabulary, str(path), "Use other vectors")
+    k = its_words.require_k(config.k, embedding.vectors.shape[1])
+    here, there = (r[:SHARED_WORDS] for r in words.vocabulary.shared_rows(embedding.vocabulary))
+    if len(here) <= config.dim:
+        raise InputError(
+            path,
+            f"only {len(here)} words are also in the corpus, too few to find the direction in "
+            f"{config.dim} dimensions. Use vectors in the corpus's language.",
+        )
+    basis = fit_subspace(embedding.vectors[its_words.definitional]).top(k)
+    return Reference(here, unit(embedding.vectors[there]) @ basis.T)

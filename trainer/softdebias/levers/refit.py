@@ -1,0 +1,20 @@
+"""Ending a training with hard debiasing, fitted on the pairs and on first names."""
+
+from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix
+from softdebias.levers.lever import Lever
+from softdebias.posthoc import hard
+from softdebias.posthoc.edit import Edit
+from softdebias.results import EDITED, Scores
+
+
+class Refit(Lever):
+    option = "refit"
+    uses_names = True
+
+    def finish(self, vectors: Matrix) -> Edit:
+        return hard.fit(vectors, self.words, self.config.k, names=True)
+
+    def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        hard.warn_of_few_names(self.words)
+        scores["held_out_loss"] = EDITED

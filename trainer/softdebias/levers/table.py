@@ -1,0 +1,14 @@
+"""The table of levers, in the order in which they act."""
+
+from softdebias.levers.decorrelation import Decorrelation
+from softdebias.levers.lever import Lever
+from softdebias.levers.projection import Projection
+from softdebias.levers.refit import Refit
+from softdebias.levers.swap import Swap
+
+LEVERS: dict[str, type[Lever]] = {
+    "swap": Swap,
+    "decorrelation": Decorrelation,
+    "projection": Projection,
+    "refit": Refit,
+}

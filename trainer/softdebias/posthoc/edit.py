@@ -1,0 +1,38 @@
+"""What fitting a post-hoc method gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from softdebias.geometry.subspace import Matrix, unit
+from softdebias.posthoc import METHODS
+from softdebias.wordsets.matching import MatchedWords
+
+Map = Callable[[Matrix], Matrix]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Fixed maps, applied in this order. They also fit rows that the method never saw."""
+
+    every_row: Map = unit  # gives a new array
+    debiased_rows: Map | None = None
+    each_group: Map | None = None
+
+    def apply(self, vectors: Matrix, words: MatchedWords | None = None) -> Matrix:
+        """Without `words`, each row is treated as a word to debias."""
+        edited = self.every_row(vectors)
+        if self.debiased_rows:
+            rows = words.debiased if words else slice(None)
+            edited[rows] = self.debiased_rows(edited[rows])
+        if self.each_group and words:
+            for group in words.disjoint_groups():
+                edited[group] = self.each_group(edited[group])
+        return edited
+
+
+def fit_method(
+    name: str, vectors: Matrix, words: MatchedWords, k: int | None = None, names: bool = False
+) -> Edit:
+    fit: Callable[..., Edit] = import_module(f"softdebias.posthoc.{METHODS[name].module}").fit
+    return fit(vectors, words, k, names=True) if names else fit(vectors, words, k)

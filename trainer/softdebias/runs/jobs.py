@@ -1,0 +1,100 @@
+"""One training, advanced from checkpoint to checkpoint. Nothing here reads or writes a file."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from softdebias.errors import DivergedError
+from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix
+from softdebias.levers.lever import Lever
+from softdebias.results import Point
+from softdebias.runs.plans import Plan
+from softdebias.runs.setup import Setup
+from softdebias.store.records import History
+from softdebias.training.loop import State, Trainer
+from softdebias.training.ranks import ALONE, Ranks
+from softdebias.training.skipgram import Model
+
+# A checkpoint waits for the end of a stride. With twelve, they are still under a tenth apart.
+CHECKPOINTS = 12
+CHECKPOINT_SECONDS = 180
+
+# Gets the share of the run that a stride covered, and its loss.
+OnStride = Callable[[float, float], None]
+
+
+@dataclass
+class Job:
+    plan: Plan
+    state: State
+    history: History
+    notes: dict[str, Matrix] = field(default_factory=dict)  # from the baseline, for each lever
+    finished: bool = False
+
+
+def first_state(setup: Setup, seed: int) -> State:
+    return Trainer(setup.corpus, setup.config, setup.device).initial_state(seed)
+
+
+def branch(setup: Setup, job: Job) -> None:
+    """Turn a job at the warm-up's end into the start of its own plan."""
+    warm = job.state.model
+    if job.plan.restarts:
+        job.state = first_state(setup, job.plan.seed)
+        job.history = History(seconds=job.history.seconds)
+    levers = setup.levers(job.plan, job.history.levers, **job.notes)
+    for lever in levers.values():
+        lever.start(job.state.model, warm)
+    job.history.keep({name: lever.state for name, lever in levers.items()})
+
+
+def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -> None:
+    """Train to the next twelfth of the run, or for a few minutes."""
+    started = time.perf_counter()
+    config, state, history = job.plan.config, job.state, job.history
+    trainer = Trainer(setup.corpus, config, setup.device, ranks)
+    levers = setup.levers(job.plan, history.levers, **job.notes)
+    until = config.warmup if job.plan.is_warmup else 1.0
+    before = state.position.progress
+    twelfth, reached_mark = int(before * CHECKPOINTS), True
+    try:
+        for values in trainer.train(state, list(levers.values()), until):
+            progress = state.position.progress
+            history.points.append(Point(round(progress * setup.tokens_to_see), values))
+            on_stride(progress - before, values["loss"])
+            before, reached_mark = progress, int(progress * CHECKPOINTS) > twelfth
+            overdue = ranks.total(time.perf_counter() - started > CHECKPOINT_SECONDS) > 0
+            if progress < until and (reached_mark or overdue):
+                break
+        else:
+            job.finished, reached_mark = True, reached_mark or before >= until
+        trainer.require_finite(state)
+    except DivergedError as error:
+        job.finished, history.failure = True, str(error)
+        return
+    history.seconds += time.perf_counter() - started
+    history.tokens_trained = state.position.tokens_trained
+    history.keep({name: lever.state for name, lever in levers.items()})
+    if reached_mark and history.points and ranks.leads:
+        history.points[-1].values.update(_curves(setup, state.model, trainer, levers.values()))
+
+
+def final_vectors(setup: Setup, job: Job) -> Matrix:
+    vectors = job.state.model.inputs.cpu().numpy()
+    for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
+        if edit := lever.finish(vectors):
+            vectors = edit.apply(vectors, setup.words)
+    return vectors
+
+
+def _curves(
+    setup: Setup, model: Model, trainer: Trainer, levers: Iterable[Lever]
+) -> dict[str, float]:
+    space = Space(model.inputs.cpu().numpy(), setup.words)
+    scores = setup.evaluator.quick_scores(space, space.basis)
+    values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
+    values["held_out_loss"] = trainer.held_out_loss(model)
+    for lever in levers:
+        values |= lever.curves(model, space)
+    return {key: value for key, value in values.items() if value is not None}

@@ -1,0 +1,142 @@
+"""From a corpus and an agenda to a finished folder."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from softdebias.config import Config
+from softdebias.config.loading import config_toml, config_values, load_config
+from softdebias.corpus.sources import Sentences
+from softdebias.errors import DivergedError, InputError
+from softdebias.files.writing import write_bytes
+from softdebias.notices import collected_warnings, log, warn
+from softdebias.reporting.tensorboard_logs import CurveLog, SummaryLog
+from softdebias.reporting.terminal import format_corpus, format_coverage
+from softdebias.results import Results, versions
+from softdebias.runs.plans import Agenda
+from softdebias.runs.resume import require_same_run, stored_config, widened
+from softdebias.runs.scheduler import Scheduler
+from softdebias.runs.scoring import Scoring
+from softdebias.runs.setup import Setup, prepare
+from softdebias.runs.workers import RankWorkers, Threads, serve
+from softdebias.store.folder import RunFolder
+from softdebias.store.publishing import publish
+from softdebias.store.records import Identity, write_json
+from softdebias.training.device import training_threads
+from softdebias.training.ranks import ALONE, Ranks
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    plan: Callable[[Config], Agenda]
+    inputs: Sequence[str] | Sentences
+    out: Path
+    config_file: Path | None
+    options: Mapping[str, object]
+    resume: bool = False
+    progress: bool = False
+
+
+def run(request: Request, ranks: Ranks = ALONE) -> Results:
+    """Under torchrun this is rank 0, the only one that writes."""
+    folder, command = RunFolder(request.out), request.command
+    with collected_warnings() as warnings:
+        config = ranks.from_leader(_resolve_config(request, folder))
+        setup = prepare(request.inputs, config, request.plan, request.progress)
+        identity = Identity(
+            command=command,
+            config=config_values(setup.config, command),
+            fingerprints=ranks.from_leader(setup.fingerprints),
+            processes=ranks.size if setup.agenda.product else 1,
+        )
+        log.info(format_corpus(setup.corpus.facts))
+        log.info(format_coverage(setup.evaluator.coverage))
+        with folder.locked():
+            if request.resume and folder.identity.exists():
+                require_same_run(folder, identity)
+            else:
+                folder.require_unused()
+            write_json(folder.identity, identity)
+            write_bytes(folder.config, config_toml(setup.config, command).encode())
+            trained = _train(setup, folder, ranks, request.progress)
+            with threadpool_limits(setup.threads):
+                results = _score(setup, identity, folder, trained, warnings)
+            if setup.agenda.product:  # a sweep keeps its warm-ups, for more lambdas
+                shutil.rmtree(folder.checkpoints, ignore_errors=True)
+    return results
+
+
+def follow(request: Request, ranks: Ranks) -> None:
+    """What the ranks other than 0 do."""
+    setup = prepare(request.inputs, ranks.from_leader(None), request.plan, bar=False)
+    if ranks.from_leader(None) != setup.fingerprints:
+        raise InputError(
+            ", ".join(setup.inputs),
+            f"rank {ranks.rank} has another corpus, word set or reference than rank 0. "
+            "Give every machine the same files.",
+        )
+    with training_threads(setup.threads):
+        serve(setup, ranks)
+
+
+def _resolve_config(request: Request, folder: RunFolder) -> Config:
+    if not (request.resume and folder.identity.exists()):
+        config = load_config(request.config_file, request.options)
+        folder.require_unused()
+        if request.resume:
+            log.info("%s has no run to resume, so a new one starts.", folder.root)
+        return config
+    earlier = stored_config(folder)
+    config = widened(load_config(request.config_file, request.options, earlier), earlier, folder)
+    if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
+        listed = ",".join(f"{weight:g}" for weight in dropped)
+        warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
+    return config
+
+
+def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:
+    scheduler = Scheduler(setup, folder)
+    with training_threads(setup.threads):
+        if ranks.size == 1:
+            scheduler.train(Threads(setup), progress)
+        else:
+            scheduler.train(workers := RankWorkers(setup, ranks), progress)
+            workers.dismiss()
+    if setup.agenda.product and (failure := scheduler.history(setup.agenda.product).failure):
+        raise DivergedError(failure)
+    return scheduler
+
+
+def _score(
+    setup: Setup, identity: Identity, folder: RunFolder, trained: Scheduler, warnings: list[str]
+) -> Results:
+    log.info("Scoring.")
+    results = Results(
+        command=identity.command,
+        versions=versions(),
+        config=identity.config,
+        inputs=setup.inputs,
+        corpus=setup.corpus.facts,
+        classes=setup.words.rank + 1,
+        coverage=setup.evaluator.coverage,
+        warnings=warnings,
+    )
+    scoring = Scoring(setup, folder, trained)
+    with SummaryLog(folder.summary) as summary:
+        for variant, space in scoring.variants():
+            results.variants.append(variant)
+            if space and variant.seed == setup.config.seed:
+                summary.add_projection(variant.name, space.units, space.basis[0], setup.words)
+        results.noise_floor += scoring.noise_floor()
+        write_json(folder.results, results)
+        summary.add_comparison(results, publish(folder, results))
+    curves = {(plan.name, plan.seed): trained.history(plan).points for plan in setup.agenda.scored}
+    for variant in results.variants:
+        with CurveLog(folder.variant(variant.name, variant.seed)) as curve_log:
+            curve_log.extend(curves.get((variant.name, variant.seed), []))
+            curve_log.finish(variant, results, setup.tokens_to_see)
+    return results

@@ -1,0 +1,142 @@
+"""Taking trainings from wherever they stand in a run's folder to their exported vectors."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from softdebias.errors import DivergedError
+from softdebias.geometry.subspace import Matrix
+from softdebias.levers.table import LEVERS
+from softdebias.reporting.tensorboard_logs import CurveLog
+from softdebias.runs.jobs import Job, branch, final_vectors, first_state
+from softdebias.runs.plans import Plan
+from softdebias.runs.setup import Setup
+from softdebias.runs.workers import Workers
+from softdebias.store import checkpoint
+from softdebias.store.folder import RunFolder
+from softdebias.store.records import History, read_json, write_json
+from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.reading import read_vectors
+from softdebias.vectors.writing import write_vectors
+
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{postfix}"
+
+
+class Scheduler:
+    def __init__(self, setup: Setup, folder: RunFolder) -> None:
+        self._setup, self._folder = setup, folder
+        self._warmup_runs: dict[int, str] = {}
+
+    def vectors_path(self, plan: Plan) -> Path:
+        if plan == self._setup.agenda.product:
+            return self._folder.product
+        return self._folder.vectors(plan.name, plan.seed)
+
+    def history(self, plan: Plan) -> History:
+        return read_json(self._folder.history(plan.name, plan.seed), History)
+
+    def vectors(self, plan: Plan) -> Matrix:
+        return read_vectors(self.vectors_path(plan)).vectors
+
+    def train(self, workers: Workers, progress: bool) -> None:
+        waiting = [plan for plan in self._setup.agenda.trained if not self._is_done(plan)]
+        first_of_seed = {plan.seed: plan for plan in reversed(waiting)}
+        warmups = [first_of_seed[seed].warmup() for seed in sorted(first_of_seed)]
+        # A warm-up's curves show up in the run that will go on from it.
+        self._warmup_runs = {seed: plan.name for seed, plan in first_of_seed.items()}
+        share_left = sum(map(self._share, warmups + waiting))
+        with tqdm(
+            total=round(share_left * self._setup.tokens_to_see),
+            unit=" tokens",
+            unit_scale=True,
+            bar_format=_BAR,
+            smoothing=0.02,
+            mininterval=0.5,
+            disable=not (progress and waiting),
+        ) as bar:
+            self._run(warmups, workers, bar)
+            self._run([plan for plan in waiting if not plan.needs_baseline], workers, bar)
+            self._run([plan for plan in waiting if plan.needs_baseline], workers, bar)
+            bar.total = bar.n
+
+    def _is_done(self, plan: Plan) -> bool:
+        """The history is written last, so it vouches for the vectors."""
+        if not self._folder.history(plan.name, plan.seed).exists():
+            return False
+        if plan.is_baseline and not all(map(Path.exists, self._note_paths(plan).values())):
+            return False
+        return self.vectors_path(plan).exists() or self.history(plan).failure is not None
+
+    def _share(self, plan: Plan) -> float:
+        """How much of a whole run the plan still has to train."""
+        warmup = plan.config.warmup
+        start = 0.0 if plan.is_warmup or plan.restarts else warmup
+        reached = checkpoint.checkpoint_progress(self._folder.checkpoint(plan.name, plan.seed))
+        return max(0.0, (warmup if plan.is_warmup else 1.0) - max(start, reached))
+
+    def _run(self, waiting: list[Plan], workers: Workers, bar: "tqdm[NoReturn]") -> None:
+        def on_stride(share: float, loss: float) -> None:
+            bar.set_postfix_str(f"loss {loss:.2f}", refresh=False)
+            bar.update(min(round(share * self._setup.tokens_to_see), (bar.total or 0) - bar.n))
+
+        waiting, jobs = list(waiting), list[Job]()
+        logs: dict[tuple[str, int], CurveLog] = {}
+        with ExitStack() as open_logs:
+            while waiting or jobs:
+                width = workers.width(len(waiting) + len(jobs))
+                while waiting and len(jobs) < width:
+                    jobs.append(self._open(waiting.pop(0)))
+                bar.set_description_str(
+                    ", ".join(dict.fromkeys(j.plan.name for j in jobs[:width][:3])), refresh=False
+                )
+                jobs[:width] = workers.advance(jobs[:width], on_stride)
+                for job in jobs[:width]:
+                    plan = job.plan
+                    run = (self._warmup_runs[plan.seed] if plan.is_warmup else plan.name, plan.seed)
+                    if run not in logs:
+                        logs[run] = open_logs.enter_context(CurveLog(self._folder.variant(*run)))
+                    logs[run].extend(job.history.points)
+                    self._save(job)
+                    if job.finished:
+                        logs[run].close()
+                jobs = [job for job in jobs if not job.finished]
+
+    def _note_paths(self, plan: Plan) -> dict[str, Path]:
+        """A baseline leaves notes for every lever, since a resumed sweep may add any."""
+        return {
+            name: self._folder.baseline_note(note, plan.seed)
+            for name in (LEVERS if plan.is_baseline else plan.levers)
+            if (note := LEVERS[name].baseline_note)
+        }
+
+    def _open(self, plan: Plan) -> Job:
+        setup, own = self._setup, self._folder.checkpoint(plan.name, plan.seed)
+        if plan.is_warmup and not own.exists():
+            return Job(plan, first_state(setup, plan.seed), History())
+        start = own if own.exists() else self._folder.checkpoint(plan.warmup().name, plan.seed)
+        job = Job(plan, *checkpoint.load_checkpoint(start, setup.device))
+        if plan.needs_baseline:
+            job.notes = {n: checkpoint.load_note(p) for n, p in self._note_paths(plan).items()}
+        if start != own:
+            branch(setup, job)
+        return job
+
+    def _save(self, job: Job) -> None:
+        plan, setup = job.plan, self._setup
+        own = self._folder.checkpoint(plan.name, plan.seed)
+        if job.history.failure and plan.is_baseline:  # all else is measured against this one
+            raise DivergedError(job.history.failure)
+        if plan.is_warmup or not job.finished:
+            checkpoint.save_checkpoint(own, job.state, job.history)
+            return
+        if plan.is_baseline:
+            for name, path in self._note_paths(plan).items():
+                note = LEVERS[name].study_baseline(job.state.model, setup.words)
+                checkpoint.save_note(path, note)
+        if not job.history.failure:
+            embedding = Embedding(setup.corpus.vocabulary, final_vectors(setup, job))
+            write_vectors(self.vectors_path(plan), embedding)
+        write_json(self._folder.history(plan.name, plan.seed), job.history)
+        own.unlink(missing_ok=True)

@@ -1,0 +1,97 @@
+"""Everything that a training run needs, loaded and checked before anything is written."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+
+from softdebias.config import Config
+from softdebias.corpus.cache import load_corpus
+from softdebias.corpus.sources import Sentences
+from softdebias.corpus.tokens import Corpus
+from softdebias.errors import InputError
+from softdebias.evaluation.evaluator import Evaluator
+from softdebias.evaluation.sembias import read_sembias
+from softdebias.files.reading import file_sha256, require_file
+from softdebias.levers.lever import Lever
+from softdebias.levers.table import LEVERS
+from softdebias.runs.plans import Agenda, Plan
+from softdebias.store.folder import RunFolder
+from softdebias.training.device import available_cores, choose_device, free_memory
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.matching import MatchedWords, require_words
+
+# Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
+TABLES_A_TRAINING = 4
+TABLES_AT_PEAK = 6
+
+
+@dataclass(frozen=True)
+class Setup:
+    config: Config  # with the device and k resolved
+    agenda: Agenda
+    inputs: list[str]  # the corpus as it was named
+    corpus: Corpus
+    words: MatchedWords
+    evaluator: Evaluator
+    device: torch.device
+    prepared: dict[str, Any]  # by the levers, under their names
+    fingerprints: dict[str, str]
+
+    @property
+    def threads(self) -> int:
+        return self.config.threads or available_cores()
+
+    @property
+    def table_bytes(self) -> int:
+        return 4 * len(self.corpus.vocabulary) * self.config.dim
+
+    @property
+    def tokens_to_see(self) -> int:
+        """The length of a run, and the end of TensorBoard's step axis."""
+        return self.config.epochs * int(self.corpus.counts.sum())
+
+    def levers(self, plan: Plan, states: dict[str, Any], **notes: Any) -> dict[str, Lever]:
+        shared = plan.config, self.words, self.device
+        return {
+            name: LEVERS[name](*shared, self.prepared[name], notes.get(name), states.get(name))
+            for name in plan.levers
+        }
+
+
+def prepare(
+    inputs: Sequence[str] | Sentences, config: Config, plan: Callable[[Config], Agenda], bar: bool
+) -> Setup:
+    device, wordset = choose_device(config.device), load_wordset(config.words)
+    sembias = read_sembias(Path(config.sembias)) if config.sembias else None
+    fingerprints = {"word set": hashlib.sha256(msgspec.json.encode(wordset)).hexdigest()}
+    if config.reference:
+        require_file(Path(config.reference))
+        fingerprints["reference"] = file_sha256(Path(config.reference))
+    corpus = load_corpus(inputs, config, bar, lambda path: RunFolder(path).identity.is_file())
+    fingerprints["corpus"] = corpus.facts.sha256
+    names = [inputs.name] if isinstance(inputs, Sentences) else list(inputs)
+    mend = "Use more text, lower --min-count"
+    words = require_words(wordset, corpus.vocabulary, ", ".join(names), mend)
+    where = device.type if config.device == "auto" else config.device
+    config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
+    _require_memory(len(corpus.vocabulary), config.dim, torch.device("cpu"), TABLES_AT_PEAK)
+    _require_memory(len(corpus.vocabulary), config.dim, device, TABLES_A_TRAINING)
+    agenda, evaluator = plan(config), Evaluator(words, sembias)
+    used = dict.fromkeys(name for training in agenda.trained for name in training.levers)
+    prepared = {name: LEVERS[name].prepare(config, corpus, words) for name in used}
+    return Setup(config, agenda, names, corpus, words, evaluator, device, prepared, fingerprints)
+
+
+def _require_memory(rows: int, dim: int, device: torch.device, tables: int) -> None:
+    needed, free = 4 * rows * dim * tables, free_memory(device)
+    if needed > free:
+        raise InputError(
+            f"--dim {dim}",
+            f"{rows:,} words need {needed / 1e9:.1f} GB of {device.type} memory, and "
+            f"{free / 1e9:.1f} GB are free. Lower --dim, or raise --min-count.",
+        )

@@ -1,0 +1,1 @@
+"""A run's folder. No other code knows its file names."""

@@ -1,0 +1,96 @@
+"""A run's folder: its file names, and who may write there."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from softdebias.errors import InputError
+from softdebias.posthoc import METHODS
+from softdebias.results import BASELINE
+
+_POSTHOC = "|".join(name for name, method in METHODS.items() if method.in_sweeps)
+_OWN_NAMES = re.compile(
+    r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
+    rf"checkpoints|summary|figures|tables|({_POSTHOC})(-names|-\d+)?|lambda-\d.*"
+)
+_WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
+# safetensors writes through a temporary file of its own.
+_LEFT_BY_A_KILL = (
+    *(f"{folder}/.*.partial" for folder in _WRITTEN_FOLDERS),
+    "checkpoints/.tmp??????",
+    "lambda-*/seed-*/.tmp??????",
+)
+
+
+class RunFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.identity = root / "run.json"
+        self.config = root / "config.toml"
+        self.results = root / "results.json"
+        self.study = root / "study.json"
+        self.product = root / "vectors.bin"
+        self.report = root / "report.html"
+        self.summary = root / "summary"
+        self.checkpoints = root / "checkpoints"
+
+    def figure(self, name: str) -> Path:
+        return self.root / "figures" / f"{name}.png"
+
+    def table(self, name: str) -> Path:
+        return self.root / "tables" / f"{name}.csv"
+
+    def variant(self, name: str, seed: int | str) -> Path:
+        """Also the variant's run name in TensorBoard."""
+        return self.root / name / f"seed-{seed}"
+
+    def history(self, name: str, seed: int) -> Path:
+        return self.variant(name, seed) / "training.json"
+
+    def vectors(self, name: str, seed: int | str) -> Path:
+        return self.variant(name, seed) / "vectors.bin"
+
+    def baseline_note(self, name: str, seed: int) -> Path:
+        return self.variant(BASELINE, seed) / f"{name}.safetensors"
+
+    def checkpoint(self, name: str, seed: int) -> Path:
+        return self.checkpoints / f"{name}.seed-{seed}.safetensors"
+
+    def require_unused(self) -> None:
+        """Other files may be there, such as a log, as long as none would be overwritten."""
+        existing = next(
+            path for path in (self.root, *self.root.absolute().parents) if path.exists()
+        )
+        if not existing.is_dir():
+            raise InputError(existing, "this is a file. Give --out a folder.")
+        if not os.access(existing, os.W_OK):
+            raise InputError(existing, "you may not write here. Give --out another folder.")
+        names = sorted(path.name for path in self.root.glob("*") if _OWN_NAMES.fullmatch(path.name))
+        if self.identity.name in names:
+            mend = "Give --out a new folder, or pass --resume to go on with that run."
+            raise InputError(self.root, f"this folder holds another run. {mend}")
+        if names:
+            mend = "Give --out a new folder."
+            raise InputError(self.root, f"`{names[0]}` is here and would be overwritten. {mend}")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The operating system frees the lock when its process ends, however that happens."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.root / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            problem = "another softdebias process is working in this folder"
+            raise InputError(self.root, f"{problem}. Wait for it, or change --out.") from None
+        try:
+            for pattern in _LEFT_BY_A_KILL:
+                for leftover in self.root.glob(pattern):
+                    leftover.unlink()
+            yield
+        finally:
+            lock.release()

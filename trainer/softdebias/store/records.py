@@ -1,0 +1,64 @@
+"""The JSON files of a run's folder."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from softdebias.errors import InputError
+from softdebias.files.reading import read_text
+from softdebias.files.writing import write_bytes
+from softdebias.results import Point, to_json
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class Versioned(msgspec.Struct, kw_only=True):
+    format_version: int = 1
+
+
+class Identity(Versioned, kw_only=True):
+    """What a run was started with, so that a resume can be held against it."""
+
+    command: str
+    config: dict[str, Any]
+    fingerprints: dict[str, str]  # of the corpus, the word set and the reference
+    processes: int = 1  # that share each training
+
+
+class History(Versioned):
+    """How one training went. A checkpoint carries the part that is done."""
+
+    points: list[Point] = []
+    seconds: float = 0.0  # of training alone, without scoring and saving
+    tokens_trained: int = 0
+    levers: dict[str, Any] = {}  # their states, by name
+    basis: list[list[float]] | None = None  # the projection's state, under its released key
+    failure: str | None = None
+
+    def __post_init__(self) -> None:
+        self.keep(self.levers or {"projection": self.basis})
+
+    def keep(self, states: dict[str, Any]) -> None:
+        self.levers = {name: state for name, state in states.items() if state is not None}
+        self.basis = states.get("projection")
+
+
+def write_json(path: Path, record: object) -> None:
+    write_bytes(path, to_json(record))
+
+
+def read_json(path: Path, kind: type[Record]) -> Record:
+    try:
+        return decode_record(read_text(path), kind, path)
+    except msgspec.DecodeError as error:
+        problem = f"this is not as softdebias wrote it ({error}). Restore the file."
+        raise InputError(path, problem) from None
+
+
+def decode_record(text: str, kind: type[Record], path: Path) -> Record:
+    """The default of a record's `format_version` is the latest that this release reads."""
+    latest = next(f.default for f in msgspec.structs.fields(kind) if f.name == "format_version")
+    if msgspec.json.decode(text, type=Versioned).format_version > latest:
+        raise InputError(path, "a newer softdebias wrote this file. Upgrade softdebias.")
+    return msgspec.json.decode(text, type=kind)

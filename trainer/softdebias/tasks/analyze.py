@@ -1,0 +1,83 @@
+"""`analyze`: the geometric study of PCA removal, by Kresin, Dieffi and Caspi (2026)."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from softdebias.errors import InputError
+from softdebias.evaluation.evaluator import Evaluator
+from softdebias.evaluation.firmness import warn_of_a_weak_direction
+from softdebias.evaluation.geometry import displacements, geometry_scores
+from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix, project_out
+from softdebias.notices import collected_warnings, log
+from softdebias.reporting.tensorboard_logs import log_study
+from softdebias.reporting.terminal import format_coverage
+from softdebias.results import Removal, Score, StudiedEmbedding, Study, versions
+from softdebias.store.folder import RunFolder
+from softdebias.store.publishing import publish
+from softdebias.store.records import write_json
+from softdebias.vectors.reading import VectorSource
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.matching import require_words
+from softdebias.wordsets.wordset import WordSet
+
+
+def analyze(
+    sources: Sequence[VectorSource], out: Path, words_path: Path | None, max_k: int
+) -> Study:
+    if not sources:
+        raise InputError("VECTORS", "there is nothing to study. Give at least one.")
+    (folder := RunFolder(out)).require_unused()
+    with collected_warnings() as warnings:
+        wordset, named = load_wordset(words_path), zip(sources, _short_names(sources), strict=True)
+        embeddings = [_study_one(source, name, wordset, max_k) for source, name in named]
+    config = {"k": max_k, "words": str(words_path or wordset.name), "limit": sources[0].limit}
+    config = {key: value for key, value in config.items() if value is not None}
+    study = Study(versions=versions(), config=config, embeddings=embeddings, warnings=warnings)
+    with folder.locked():
+        folder.require_unused()
+        write_json(folder.study, study)
+        log_study(folder.summary, study, publish(folder, study))
+    return study
+
+
+def _short_names(sources: Sequence[VectorSource]) -> list[str]:
+    """The shortest ends of the paths that tell them apart."""
+    paths = [Path(source.name).parts for source in sources]
+    for length in range(1, max(map(len, paths)) + 1):
+        names = ["/".join(parts[-length:]) for parts in paths]
+        if len(set(names)) == len(names):
+            return names
+    return [f"{number}-{parts[-1]}" for number, parts in enumerate(paths, 1)]
+
+
+def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) -> StudiedEmbedding:
+    embedding = source.load_nonzero()
+    words = require_words(wordset, embedding.vocabulary, source.name)
+    evaluator, original = Evaluator(words), Space(embedding.vectors, words)
+    del embedding
+    warn_of_a_weak_direction(name, original)
+    log.info("%s\n%s", source.name, format_coverage(words.coverage))
+    components, dim = original.subspace.components, original.units.shape[1]
+
+    def removal(k: int, removed: Matrix) -> Removal:
+        projected = project_out(original.units, removed)
+        space = Space(projected, words) if k else original
+        scores = evaluator.quick_scores(space, original.basis) | geometry_scores(space, original)
+        if k:  # equation 9 takes the projected vectors as they are, without normalising again
+            scores["displacement"] = Score(float(displacements(original.units, projected).mean()))
+        return Removal(k, scores)
+
+    ks = range(1, min(max_k, len(components), dim - 1) + 1)
+    return StudiedEmbedding(
+        name=name,
+        source=source.name,
+        sha256=hashlib.sha256(original.units.tobytes()).hexdigest(),
+        vocabulary_size=len(words.vocabulary),
+        dim=dim,
+        coverage=evaluator.coverage,
+        explained_variance=original.subspace.explained_variance.tolist(),
+        cumulative=[removal(k, components[:k]) for k in (0, *ks)],
+        single=[removal(k, components[k - 1 : k]) for k in ks],
+    )

@@ -1,0 +1,19 @@
+"""`demo`: a sweep on the text in gensim's wheel, a sample of Wikipedia and the Lee news corpus."""
+
+from itertools import count
+from pathlib import Path
+
+from gensim.test.utils import datapath
+
+from softdebias.runs.run import Request
+from softdebias.tasks import sweep
+
+OPTIONS: dict[str, object] = {"epochs": 15, "dim": 64, "min_count": 3, "holdout": 0.02}
+_WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+
+
+def request(out: Path | None) -> Request:
+    folders = (Path("runs", f"demo-{n}" if n > 1 else "demo") for n in count(1))
+    out = out or next(folder for folder in folders if not folder.exists())
+    files = [datapath(_WIKIPEDIA), datapath("lee_background.cor")]
+    return Request("sweep", sweep.agenda, files, out, None, OPTIONS, progress=True)
