@@ -248,3 +248,9 @@ def test_a_failed_download_says_what_to_do(gensim_data):
     (gensim_data / "text8.gz").write_bytes(b"something else")
     with pytest.raises(InputError, match="download text8 yourself"):
         load("text8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "cp1252"])
+def test_a_named_encoding(tmp_path, encoding):
+    (tmp_path / "text").write_bytes(TEXT.encode(encoding))
+    assert shown(load(tmp_path / "text", encoding=encoding)) == CLEAN

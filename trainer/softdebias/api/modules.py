@@ -41,7 +41,7 @@ class ProjectionPenalty(torch.nn.Module):
     """
 
     groups: Tensor
-    debiased: Tensor
+    neutral: Tensor  # the debiased rows, under their released name
 
     def __init__(
         self, vocabulary: Sequence[str], *, words: PathName | None = None, k: int | None = None
@@ -54,7 +54,7 @@ class ProjectionPenalty(torch.nn.Module):
             raise InputError("vocabulary", "every word is exempt, so there is nothing to penalise.")
         rows = np.flatnonzero(self._words.debiased)
         self.register_buffer("groups", torch.from_numpy(self._words.definitional), persistent=False)
-        self.register_buffer("debiased", torch.from_numpy(rows), persistent=False)
+        self.register_buffer("neutral", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim != 2 or len(weight) < len(self._words.vocabulary):
@@ -62,4 +62,4 @@ class ProjectionPenalty(torch.nn.Module):
             raise InputError("weight", f"{problem}, and has the shape {tuple(weight.shape)}.")
         groups = weight.detach()[self.groups].cpu().double().numpy()
         basis = fit_subspace(groups).top(self._words.require_k(self._k, weight.shape[1]))
-        return projection_penalty(weight[self.debiased], weight.new_tensor(basis))
+        return projection_penalty(weight[self.neutral], weight.new_tensor(basis))

@@ -15,7 +15,7 @@ class Option(msgspec.Struct, frozen=True):
     help: str
     metavar: str | None
     only: str | None = None  # the one command that takes it
-    is_path: bool = False  # relative to a config file; a resume compares the file's content
+    is_path: bool = False  # relative to a config file; a resume compares content, not paths
     may_change: bool = False  # in a resume, since it alters nothing that is already trained
     needs: str | None = None  # the option without which it does nothing
 

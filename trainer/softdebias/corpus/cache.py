@@ -23,7 +23,8 @@ from softdebias.words import tokenizer
 
 FORMAT_VERSION = 2
 _SETTINGS = ("min_count", "holdout", "keep_case", "pretokenized", "encoding", "text_field")
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
+_CODES = ("errno", "sqlite_errorname")
 
 
 def cache_folder() -> Path:
@@ -63,7 +64,7 @@ def _scratch_in_cache() -> Iterator[Path]:
             reading = True
             yield scratch
     except (OSError, sqlite3.OperationalError) as error:
-        if reading and isinstance(error, OSError) and error.errno not in _NO_ROOM:
+        if reading and not _NO_ROOM & {getattr(error, key, 0) for key in _CODES}:
             raise
         mend = "Set SOFTDEBIAS_CACHE to a writable folder with free space."
         raise InputError(folder, f"cannot write the corpus cache ({error}). {mend}") from None

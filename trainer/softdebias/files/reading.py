@@ -97,8 +97,11 @@ def decode(
     stream: IO[bytes], encoding: str = "utf-8", errors: str = "surrogateescape"
 ) -> Iterator[str]:
     """Parts of the text, with \\n for every line end. A byte order mark overrules `encoding`."""
-    codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
-    parts, _ = webencodings.iter_decode(iter(lambda: stream.read(PART_BYTES), b""), codec, errors)
+    codec, chunks = codecs.lookup(encoding), iter(lambda: stream.read(PART_BYTES), b"")
+    if codec.name.startswith("utf-32"):  # its mark starts with that of UTF-16
+        parts = codecs.iterdecode(chunks, encoding, errors)
+    else:
+        parts, _ = webencodings.iter_decode(chunks, webencodings.Encoding(encoding, codec), errors)
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     yield from filter(None, map(line_ends.decode, parts))
     yield from filter(None, [line_ends.decode("", final=True)])
@@ -119,8 +122,8 @@ def checked_text(
             number, part = number + part.count("\n"), ""
     except UnicodeError:
         number += _UNDECODED.split(part)[0].count("\n")
-        stray = ", or it has a stray NUL character to remove" if "\0" in part else ""
-        problem = f"this is not {encoding.upper()} text{stray}. {mend}"
+        stray = " by a stray NUL character" if "\0" in part else ""
+        problem = f"this is not {encoding.upper()} text, or it is damaged{stray}. {mend}"
         raise InputError(source, problem, number) from None
 
 

@@ -30,7 +30,9 @@ def format_assessment(assessment: Assessment) -> str:
             shown.append(score)
             aligned = f", {score.note}" if score.value is not None and score.note else ""
             single.append(_line(metric.title + aligned, ["", score_cell(score).text]))
-        elif not (metric.group in (GEOMETRY, RESIDUAL) or metric.key.startswith(_WITH_THEIR_TEST)):
+        elif metric.group == GEOMETRY and score.value is None:
+            continue
+        elif not (metric.group == RESIDUAL or metric.key.startswith(_WITH_THEIR_TEST)):
             single.append(line(metric.title, [metric.key]))
     heading = f"{assessment.source}: {assessment.vocabulary_size:,} words"
     sections = [[heading, format_coverage(assessment.coverage)], single]

@@ -88,7 +88,7 @@ def _resolve_config(request: Request, folder: RunFolder) -> Config:
         config = load_config(request.config_file, request.options)
         folder.require_unused()
         if request.resume:
-            log.info("%s has no run to resume, so a new one starts.", folder.root)
+            log.warning("%s has no run to resume, so a new one starts.", folder.root)
         return config
     earlier = stored_config(folder)
     config = widened(load_config(request.config_file, request.options, earlier), earlier, folder)

@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 import torch
 
-from softdebias.config import Config
+from softdebias.config import DIRECTION, LEVER, Config
+from softdebias.config.options import OPTIONS
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
@@ -69,9 +70,10 @@ def prepare(
     device, wordset = choose_device(config.device), load_wordset(config.words)
     sembias = read_sembias(Path(config.sembias)) if config.sembias else None
     fingerprints = {"word set": hashlib.sha256(msgspec.json.encode(wordset)).hexdigest()}
-    if config.reference:
-        require_file(Path(config.reference))
-        fingerprints["reference"] = file_sha256(Path(config.reference))
+    for key, option in OPTIONS.items():
+        if option.is_path and option.group in (DIRECTION, LEVER) and getattr(config, key):
+            require_file(path := Path(getattr(config, key)))
+            fingerprints[key] = file_sha256(path)
     corpus = load_corpus(inputs, config, bar, lambda path: RunFolder(path).identity.is_file())
     fingerprints["corpus"] = corpus.facts.sha256
     names = [inputs.name] if isinstance(inputs, Sentences) else list(inputs)
