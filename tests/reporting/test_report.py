@@ -78,6 +78,12 @@ def test_the_verdict_names_the_preset_only_when_the_plain_penalty_loses(results)
     assert "--preset thorough" in verdict(results)[-1]
 
 
+def test_a_variant_that_erases_the_control_pairs_is_never_recommended(results):
+    for run in results.variants:
+        run.scores["control_pairs"] = Score(0.0 if run.name == "lambda-10" else 0.95)
+    assert verdict(results)[0].startswith("Least biased within a quality budget of 0.01: hard")
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
