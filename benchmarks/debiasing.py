@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from harness import corpus_parser, print_table
 from softdebias.config import THOROUGH, Config
+from softdebias.evaluation.planted import planted_scores
 from softdebias.evaluation.space import Space
 from softdebias.posthoc.edit import fit_method
 from softdebias.reporting.summary import estimate
@@ -22,11 +23,11 @@ from softdebias.training.device import training_threads
 
 TRAINED = {
     "penalty": {},
-    "swap alone": {"lambda_": 0, "swap": 0.5},
     "swap with names": {"lambda_": 0, "swap": 0.5, "swap_names": True},
-    "decorrelation alone": {"lambda_": 0, "decorrelation": 100},
-    "penalty, decorrelation": {"decorrelation": 100},
-    "thorough": THOROUGH,
+    "penalty, decorrelation, refit": THOROUGH[1],
+    "conditional alone": {"lambda_": 0, "conditional": True},
+    "conditional, penalty": {"conditional": True},
+    "thorough": THOROUGH[2],
 }
 POSTHOC = {
     "baseline": [],
@@ -37,8 +38,11 @@ POSTHOC = {
     "Double-Hard": [("double-hard", False)],
     "hard with names (refit alone)": [("hard", True)],
     "LEACE, then hard with names": [("leace", False), ("hard", True)],
+    "INLP, then hard with names": [("inlp", False), ("hard", True)],
+    "Double-Hard with names": [("double-hard", True)],
 }
 COLUMNS = {
+    "Planted": "planted_bias",
     "Direct": "direct_bias",
     "Terms gap": "weat_mean/terms/gap",
     "Names gap": "weat_mean/names/gap",
@@ -63,7 +67,8 @@ def shown(scores):
 def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--out", type=Path, help="keep the trainings here")
     parser.add_argument("--trained", nargs="+", choices=TRAINED, default=list(TRAINED))
     arguments = parser.parse_args()
     config, seeds = Config(epochs=arguments.epochs), range(arguments.seeds)
@@ -72,24 +77,27 @@ def main():
         name: [Plan(replace(config, seed=seed, **TRAINED[name])) for seed in seeds]
         for name in arguments.trained
     }
-    agenda = Agenda([*chain(*plans.values())], baselines=untouched)
+    agenda = Agenda([*chain(*plans.values())], baselines=untouched, plants=True)
     setup = prepare([arguments.corpus], config, lambda _: agenda, bar=False)
     words = setup.words
     evaluations, times = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        trained = Scheduler(setup, RunFolder(Path(scratch)))
+        trained = Scheduler(setup, RunFolder(arguments.out or Path(scratch)))
         with training_threads(1):  # for each training, so that their times compare
             trained.train(Threads(setup), progress=True)
         baselines = [Space(trained.vectors(baseline), words) for baseline in untouched]
         for seed, baseline in enumerate(baselines):
             variants = {name: trained.vectors(untouched[seed]) for name in POSTHOC}
+            riders = {name: trained.riders(untouched[seed]) for name in POSTHOC}
             for name, methods in POSTHOC.items():
                 for method, names in methods:
                     edit = fit_method(method, variants[name], words, names=names)
                     variants[name] = edit.apply(variants[name], words)
+                    riders[name] = edit.apply(riders[name])
             plain = trained.history(untouched[seed]).seconds
             for name, per_seed in plans.items():
                 variants[name] = trained.vectors(plan := per_seed[seed])
+                riders[name] = trained.riders(plan)
                 # Decorrelation also waits for the rest of its baseline.
                 waited = (1 - plan.config.warmup) * plan.needs_baseline
                 times[name].append(trained.history(plan).seconds / plain + waited)
@@ -98,6 +106,7 @@ def main():
                 evaluations[name].append(
                     setup.evaluator.evaluate(Space(vectors, words), baseline, labels)
                 )
+                evaluations[name][-1].scores |= planted_scores(riders[name], setup.planting.classes)
     rows = [
         [
             name,

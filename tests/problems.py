@@ -1,12 +1,14 @@
 """Random blocks and models, and their exact gradients."""
 
+from dataclasses import replace
+
 import torch
 
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 from softdebias.training.skipgram import Model
 
 
-def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64):
+def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64, classes=0):
     stream = torch.Generator().manual_seed(0)
     width = CENTRES + 2 * window
     outputs = torch.randint(words, (count, width + SHARED_NEGATIVES), generator=stream).int()
@@ -16,9 +18,16 @@ def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64):
         *(0.4 * torch.randn(2, words, dim, generator=stream, dtype=torch.float64)).to(dtype)
     )
     damping = Model(*torch.rand(2, words, generator=stream, dtype=torch.float64).to(dtype))
-    return model, Blocks(centres, outputs, documents, count * CENTRES), damping
+    blocks = Blocks(centres, outputs, documents, count * CENTRES)
+    if classes:
+        blocks = replace(
+            blocks,
+            classes=torch.randint(classes + 1, centres.shape, generator=stream).int(),
+            ratios=2 * torch.rand(words, classes + 1, generator=stream).to(dtype),
+        )
+    return model, blocks, damping
 
 
 def gradients(loss_of, model):
-    leaves = Model(*(table.double().clone().requires_grad_() for table in vars(model).values()))
+    leaves = Model(*(table.double().clone().requires_grad_() for table in model.tables().values()))
     return torch.autograd.grad(loss_of(leaves), [leaves.inputs, leaves.outputs], allow_unused=True)

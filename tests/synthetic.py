@@ -32,6 +32,18 @@ def planted_corpus(lines=5000, seed=0):
     return "\n".join(text) + "\n"
 
 
+def classed_documents(count=6000, classes=2, seed=0, groups=PAIRS):
+    """Lines with their classes, in runs of 20. Only its markers and flavour tell a line's class."""
+    random = np.random.default_rng(seed)
+    for side in np.repeat(random.integers(classes, size=count // 20), 20):
+        topic = random.integers(6)
+        words = [f"t{topic}w{index}" for index in random.integers(12, size=8)]
+        flavours = np.where(random.random(6) < 0.8, side, random.integers(classes, size=6))
+        words += [f"flavour{flavour}w{random.integers(20)}" for flavour in flavours]
+        words += [groups[index][side] for index in (0, random.integers(len(groups)))]
+        yield " ".join(random.permutation(words)), int(side)
+
+
 def planted_embedding(fillers=900, dim=20, seed=0):
     """Gender is axis 0. Neutral words lean along it, and so do all words of the WEAT tests."""
     random = np.random.default_rng(seed)

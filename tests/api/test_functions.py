@@ -109,6 +109,8 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
     assert not sweep_only & options_of("train").keys()
     assert sweep_only < options_of("sweep").keys()
     for key, option in options_of(command).items():
+        if option.hidden:
+            continue
         value = [] if isinstance(option.field.default, bool) else ["1"]
         flag = "--" + key.replace("_", "-")
         assert key in build_parser().parse_args([command, "c", "--out", "o", flag, *value])

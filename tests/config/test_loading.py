@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from softdebias.config import Config
-from softdebias.config.loading import config_toml, load_config
+from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.config.options import lever_settings
 from softdebias.errors import InputError
 from synthetic import QUICK
@@ -23,18 +23,19 @@ def test_an_example_config_runs(cli, corpus, tmp_path, path):
 
 def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
     (tmp_path / "c.toml").write_text(
-        'preset = "thorough"\nrefit = false\ndim = 50\nepochs = 2\nwords = "w.toml"'
+        'format_version = 2\npreset = "thorough"\n'
+        'refit = false\ndim = 50\nepochs = 2\nwords = "w.toml"'
     )
     config = load_config(
         tmp_path / "c.toml", {"epochs": "3", "lambdas": "1, 2.5", "vary": ["swap=0,0.5"]}
     )
-    assert (config.decorrelation, config.refit, config.dim, config.epochs) == (100, False, 50, 3)
+    assert (config.conditional, config.refit, config.dim, config.epochs) == (True, False, 50, 3)
     assert (config.lambdas, config.vary, config.words) == (
         (1, 2.5),
         {"swap": (0, 0.5)},
         str(tmp_path / "w.toml"),
     )
-    (tmp_path / "resolved.toml").write_text(config_toml(config, "sweep"))
+    (tmp_path / "resolved.toml").write_text(config_toml(config_values(config, "sweep")))
     assert load_config(tmp_path / "resolved.toml") == config
 
 
@@ -50,7 +51,7 @@ def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
         ("lambda = inf", "`lambda` must be a number"),
         ("dim = true", "`dim` must be a whole number"),
         ("[vary]\nswap = [2]", "swap: each value must be a number"),
-        ("[vary]\ndim = [2]", "`vary` takes decorrelation"),
+        ("[vary]\ndim = [2]", "`vary` takes conditional"),
         ("lambda = 0,5", "not valid TOML.*line 1"),
     ],
 )
@@ -62,7 +63,7 @@ def test_a_faulty_config(tmp_path, text, message):
 
 def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
     for stored, asked in (("plain", "thorough"), ("thorough", "plain")):
-        resolved = config_toml(load_config(flags={"preset": stored}), "train")
+        resolved = config_toml(config_values(load_config(flags={"preset": stored}), "train"))
         (tmp_path / "c.toml").write_text(resolved)
         assert load_config(tmp_path / "c.toml", {"preset": asked}) == load_config(
             flags={"preset": asked}
@@ -73,10 +74,7 @@ def test_a_preset_flag_overrides_a_runs_resolved_config(tmp_path):
 def test_a_saved_config_takes_another_preset(sweep, tmp_path):
     edited = (sweep.out / "config.toml").read_text().replace('"plain"', '"thorough"')
     (tmp_path / "config.toml").write_text(edited)
-    assert lever_settings(load_config(tmp_path / "config.toml")) == {
-        "decorrelation": 100,
-        "refit": 1,
-    }
+    assert lever_settings(load_config(tmp_path / "config.toml")) == {"conditional": 1, "refit": 1}
 
 
 def test_options_may_be_numpy_numbers():
@@ -84,3 +82,22 @@ def test_options_may_be_numpy_numbers():
     assert load_config(flags=given) == load_config(
         flags={"seed": 3, "lambdas": [1, 10], "vary": {"swap": [0]}}
     )
+
+
+def test_thorough_keeps_its_meaning_in_a_version_1_config(tmp_path, caplog):
+    (tmp_path / "old.toml").write_text('format_version = 1\npreset = "thorough"')
+    old = load_config(tmp_path / "old.toml")
+    assert lever_settings(old) == {"decorrelation": 100, "refit": 1}
+    assert "format_version = 2" in caplog.text
+    (tmp_path / "saved.toml").write_text(config_toml(config_values(old, "sweep")))
+    assert load_config(tmp_path / "saved.toml") == old
+    assert not lever_settings(load_config(tmp_path / "old.toml", {"preset": "plain"}))
+    (tmp_path / "plain.toml").write_text('format_version = 1\npreset = "plain"')
+    today = load_config(tmp_path / "plain.toml", {"preset": "thorough"})
+    assert lever_settings(today) == {"conditional": 1, "refit": 1}
+
+
+def test_only_a_sweep_whose_variants_were_not_chosen_adds_thorough():
+    assert load_config(flags={"seeds": 3}).add_thorough
+    assert not load_config(flags={"lambdas": "1"}).add_thorough
+    assert load_config(flags={"lambdas": "1", "add_thorough": True}).add_thorough

@@ -7,7 +7,8 @@ import torch
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.levers.swap import Swap
-from softdebias.training.batches import SHARED_NEGATIVES, BlockSource, Text
+from softdebias.training.batches import SHARED_NEGATIVES, BlockSource
+from softdebias.training.text import Text
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
 from synthetic import BUILT_IN

@@ -44,9 +44,9 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url, page):
         expect(rows.filter(has_text=re.compile(r"^\s*hard\s*$")).first).to_be_visible()
         cells = [text.strip() for text in rows.all_inner_texts() if text.strip()]
         for name in names:
-            # The trial, its method, lambda and k, then bias left, quality lost and direct bias.
+            # The trial, its method, lambda and k, then bias left, quality lost and clustering.
             shown = cells[cells.index(name) + 6]
-            mean = sum(sweep.score(name, "direct_bias", seed) for seed in (0, 1)) / 2
+            mean = sum(sweep.score(name, "residual/clustering", seed) for seed in (0, 1)) / 2
             assert float(shown) == pytest.approx(mean, rel=1e-3, abs=1e-6)
 
     def images():

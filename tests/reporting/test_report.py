@@ -19,7 +19,7 @@ from softdebias.results import MovedWord, Results, Score, Variant, WordScore
 from softdebias.store.records import read_json, write_json
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$a_{b$", "*x* | [y](z)"]
-# Direct bias and WordSim-353, for three seeds each.
+# Planted bias and WordSim-353, for three seeds each.
 MADE_UP = {
     "lambda-0": ([0.10, 0.12, 0.08], [0.60, 0.62, 0.58]),
     "lambda-1": ([0.05, 0.06, 0.04], [0.60, 0.62, 0.58]),
@@ -36,7 +36,11 @@ def results(sweep):
             name=name,
             method="hard" if name == "hard" else "soft",
             seed=seed,
-            scores={"direct_bias": Score(bias[seed]), "wordsim353": Score(quality[seed])},
+            scores={
+                "planted_bias": Score(bias[seed]),
+                "planted_bias_error": Score(0.001),
+                "wordsim353": Score(quality[seed]),
+            },
         )
         for name, (bias, quality) in MADE_UP.items()
         for seed in range(3)
@@ -49,7 +53,7 @@ def results(sweep):
 def test_paired_intervals_match_scipy(results):
     *_, soft, _, hard = rows_of(results.variants)
     low, high = ttest_rel(MADE_UP["lambda-10"][0], MADE_UP["hard"][0]).confidence_interval()
-    difference = soft.difference_from(hard, "direct_bias")
+    difference = soft.difference_from(hard, "planted_bias")
     assert (
         difference.mean - difference.margin,
         difference.mean + difference.margin,
@@ -62,7 +66,7 @@ def test_the_verdict_follows_the_numbers_and_the_budget(results):
     assert (
         "lambda-10, which leaves 10% of the baseline's bias and loses at most 0.005" in sentences[0]
     )
-    assert sentences[-2:] == ["Better: Direct bias (-0.020).", "No clear difference: WordSim-353."]
+    assert sentences[-2:] == ["Better: Planted bias (-0.020).", "No clear difference: WordSim-353."]
     assert "±0.050" in format_results(results)
     for budget, pick in ((0.05, "lambda-100,"), (0, "lambda-1,")):
         results.config["quality_budget"] = budget
@@ -82,6 +86,17 @@ def test_a_variant_that_erases_the_control_pairs_is_never_recommended(results):
     for run in results.variants:
         run.scores["control_pairs"] = Score(0.0 if run.name == "lambda-10" else 0.95)
     assert verdict(results)[0].startswith("Least biased within a quality budget of 0.01: hard")
+
+
+def test_scores_that_methods_force_do_not_decide(results):
+    for run in results.variants:
+        planted, forced = run.scores.pop("planted_bias"), Score(0.0 if run.name == "hard" else 0.5)
+        run.scores |= {"direct_bias": forced, "weat_mean/terms/gap": forced}
+        run.scores["weat_mean/names/gap"] = planted
+    assert "lambda-10, which leaves 10%" in verdict(results)[0]
+    for run in results.variants:
+        del run.scores["weat_mean/names/gap"]
+    assert verdict(results)[0].startswith("No winner")
 
 
 class Page(HTMLParser):

@@ -64,7 +64,7 @@ def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tm
 
 
 def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
-    flags = (*QUICK, "--epochs", 8)
+    flags = (*QUICK, "--epochs", 8, "--conditional")
     codes, outputs = finish(start_ranks("train", corpus, "--out", tmp_path / "unbroken", *flags))
     assert codes == [0, 0], outputs
     assert outputs[1][0] == ""

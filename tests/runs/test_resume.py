@@ -23,6 +23,7 @@ from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
 FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
+FLAGS += ("--decorrelation", "100")
 # However fast the machine is, the signal must find the run unfinished.
 PAUSE_AT_THE_FOURTH_CHECKPOINT = """
 import itertools, sys, time

@@ -117,11 +117,12 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
 
 def test_the_demo_sweeps_real_text_and_says_that_it_is_too_small(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(demo.OPTIONS, "epochs", 2)
-    monkeypatch.setitem(demo.OPTIONS, "lambdas", "10")
+    monkeypatch.setitem(demo.OPTIONS, "dim", 16)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/demo").mkdir(parents=True)
     output = cli("demo")
     assert "too small" in output.out
+    assert "lambda-10_thorough" in output.out
     assert "softdebias sweep text8" in output.out
     results = json.loads((tmp_path / "runs/demo-2/results.json").read_text())
     assert results["corpus"]["tokens_read"] > 500_000

@@ -67,7 +67,7 @@ def test_at_lambda_0_no_debiasing_option_changes_a_byte(train, sweep):
 
 
 def test_levers_that_are_off_give_the_same_bytes_as_the_plain_penalty(train, sweep):
-    off = train("off", "--preset", "thorough", "--decorrelation", 0, "--no-refit", "--swap", 0)
+    off = train("off", "--preset", "thorough", "--no-conditional", "--no-refit", "--swap", 0)
     assert off.vectors.read_bytes() == (sweep.out / "lambda-10/seed-0/vectors.bin").read_bytes()
 
 
@@ -174,13 +174,14 @@ def test_decorrelation_hides_the_baselines_leanings_from_a_linear_reader(train, 
         "lambda-0",
         "lambda-0_decorrelation-100",
     ]
+    assert "needs a sweep" in run.results["variants"][1]["scores"]["residual/linear_probe"]["note"]
 
 
 def test_the_thorough_preset_marks_its_direct_bias_as_zero_by_construction(train):
     variant = train("run", "--preset", "thorough").results["variants"][-1]
     assert variant["name"] == "lambda-10_thorough"
     assert variant["scores"]["direct_bias"]["by_construction"]
-    assert "needs a sweep" in variant["scores"]["residual/linear_probe"]["note"]
+    assert variant["options"] == {"conditional": 1, "refit": 1}
 
 
 @pytest.mark.parametrize("rate", [5, 1e6])

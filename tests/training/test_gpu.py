@@ -1,5 +1,6 @@
 import json
 import warnings
+from dataclasses import replace
 
 import pytest
 import torch
@@ -21,8 +22,12 @@ def shard(corpus):
     return BlockSource(load_corpus([str(corpus)], Config()), Config(), GPU).shard(0, 0)
 
 
-def test_the_replayed_step_is_the_plain_step(shard):
+@pytest.mark.parametrize("conditional", [False, True])
+def test_the_replayed_step_is_the_plain_step(shard, conditional):
     blocks, stream = shard.slice(0, 100), torch.Generator(GPU).manual_seed(0)
+    if conditional:
+        ratios = 2 * torch.rand(1000, 3, device=GPU, generator=stream)
+        blocks = replace(blocks, classes=blocks.centres % 3, ratios=ratios)
     start = Model(*torch.randn(2, 1000, 32, device=GPU, generator=stream) / 4)
     damping = Model(*torch.rand(2, 1000, device=GPU, generator=stream))
     plain, replayed, graphed = start.clone(), start.clone(), GraphedSkipGram(5, 5, 16, GPU)

@@ -15,14 +15,17 @@ from softdebias.training.skipgram import SkipGram
 CPU = torch.device("cpu")
 
 
-def test_the_loss_is_skip_gram_with_negative_sampling():
+@pytest.mark.parametrize("classes", [0, 3])
+def test_the_loss_is_skip_gram_with_negative_sampling(classes):
     window, negatives = 3, 4
-    model, blocks, _ = random_problem(window=window, count=2)
+    model, blocks, _ = random_problem(window=window, count=2, classes=classes)
     total = 0.0
-    for outputs, documents in zip(blocks.outputs.tolist(), blocks.documents.tolist(), strict=True):
+    for block, outputs in enumerate(blocks.outputs.tolist()):
+        documents, drawn = blocks.documents[block].tolist(), outputs[-SHARED_NEGATIVES:]
         for place in range(window, window + CENTRES):
             scores = (model.outputs @ model.inputs[outputs[place]]).tolist()
-            noise = np.mean([math.log1p(math.exp(scores[n])) for n in outputs[-SHARED_NEGATIVES:]])
+            ratios = blocks.ratios[drawn, blocks.classes[block, place - window]] if classes else 1
+            noise = np.mean(np.log1p(np.exp(scores))[drawn] * np.asarray(ratios))
             for reach in range(1, window + 1):  # word2vec draws one of these windows
                 for other in range(place - reach, place + reach + 1):
                     if other != place and documents[other] == documents[place]:
@@ -42,8 +45,9 @@ def test_the_loss_is_skip_gram_with_negative_sampling():
         (FusedSkipGram, torch.float32, 37, 12, 2e-5),
     ],
 )
-def test_the_update_is_the_gradient_of_the_loss(kind, dtype, dim, window, tolerance):
-    model, blocks, damping = random_problem(dim=dim, window=window, dtype=dtype)
+@pytest.mark.parametrize("classes", [0, 3])
+def test_the_update_is_the_gradient_of_the_loss(kind, dtype, dim, window, tolerance, classes):
+    model, blocks, damping = random_problem(dim=dim, window=window, dtype=dtype, classes=classes)
     before, rate = model.clone(), 0.02
     exact = SkipGram(window, 5, 8, CPU, torch.float64)
     expected = gradients(lambda leaves: exact.loss(leaves, blocks) * blocks.token_count, model)
@@ -56,7 +60,7 @@ def test_the_update_is_the_gradient_of_the_loss(kind, dtype, dim, window, tolera
 
 
 def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads():
-    start, blocks, damping = random_problem(words=600, count=150, dtype=torch.float32)
+    start, blocks, damping = random_problem(words=600, count=150, dtype=torch.float32, classes=2)
     reference, ends = start.clone(), [start.clone() for _ in range(2)]
     SkipGram(5, 5, 64, CPU).descend(reference, blocks, 0.01, damping)
     for threads, model in enumerate(ends, 1):

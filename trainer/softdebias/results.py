@@ -19,6 +19,7 @@ class Score(msgspec.Struct, frozen=True, omit_defaults=True):
     value: float | None
     note: str | None = None  # always there when the value is undefined
     by_construction: bool = False
+    shared_evidence: bool = False  # the method was given the classes that the test planted by
 
 
 Scores = dict[str, Score]
@@ -88,6 +89,8 @@ class Results(msgspec.Struct, kw_only=True):
     variants: list[Variant] = []
     # Baselines of other seeds, each scored against the baseline of the seed before it.
     noise_floor: list[Variant] = []
+    # The WEAT families that equalizing nearly forces. The default is the built-in word set's.
+    paired_families: list[str] = msgspec.field(default_factory=lambda: ["terms"])
     warnings: list[str] = []
 
 

@@ -14,7 +14,11 @@ GROUPS = COMMON, COMPARISON, CORPUS, SKIP_GRAM, DIRECTION, LEVER = (
     "bias direction",
     "beyond projection",  # these are off by default, and --vary takes them
 )
-THOROUGH: dict[str, Any] = {"decorrelation": 100.0, "refit": True}
+# What --preset thorough sets, by the version of the config format.
+THOROUGH: dict[int, dict[str, Any]] = {
+    1: {"decorrelation": 100.0, "refit": True},
+    2: {"conditional": True, "refit": True},
+}
 
 Weight = Annotated[float, Meta(ge=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -59,14 +63,20 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     words: Annotated[str | None, _path(COMMON, "word-set file (default: English gender)")] = None
     preset: Annotated[
         Literal["plain", "thorough"],
-        _about(COMMON, "thorough also cuts the bias that projection leaves"),
+        _about(COMMON, "thorough is --conditional --refit, the best that training can do"),
     ] = "plain"
+    preset_version: Annotated[
+        Literal[1, 2], _about(COMMON, "1 for what thorough meant in version 1", hidden=True)
+    ] = 2
 
     encoding: Annotated[
         str | None, _about(CORPUS, "the corpus's encoding (default: UTF-8)", "NAME")
     ] = None
     text_field: Annotated[
         str | None, _about(CORPUS, "the text's field in JSONL, CSV or Parquet", "NAME")
+    ] = None
+    class_field: Annotated[
+        str | None, _about(CORPUS, "the field with each record's class; sets --conditional", "NAME")
     ] = None
     keep_case: Annotated[bool, _about(CORPUS, "do not lower-case the corpus")] = False
     pretokenized: Annotated[bool, _about(CORPUS, "split on spaces only, and keep the case")] = False
@@ -110,6 +120,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         str | None, _path(DIRECTION, "start from these vectors' direction; any size", "VECTORS")
     ] = None
 
+    conditional: Annotated[
+        bool, _about(LEVER, "weight the negatives as if they came from passages of the same class")
+    ] = False
     decorrelation: Annotated[
         Weight, _about(LEVER, "weight of the penalty on what is left of the baseline's leanings")
     ] = 0.0
@@ -123,6 +136,12 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         dict[str, tuple[Any, ...]],
         _sweep(COMPARISON, f"also sweep an option of '{LEVER}', as in swap=0,0.5", "OPTION=LIST"),
     ] = {}
+    add_thorough: Annotated[
+        bool, _sweep(COMPARISON, "also train the thorough preset, unless you choose the variants")
+    ] = True
+    plant: Annotated[
+        bool, _about(COMPARISON, "score every variant on a planted bias", only="sweep")
+    ] = True
     quality_budget: Annotated[
         Share, _sweep(COMPARISON, "how far a quality score may drop in the recommended variant")
     ] = 0.01

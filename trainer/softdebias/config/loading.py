@@ -15,23 +15,36 @@ from softdebias.config.options import LEVERS_OFF, OPTIONS, flag_of, options_of
 from softdebias.errors import InputError
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
+from softdebias.notices import warn
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_CHOOSE_VARIANTS = {"lambdas", "vary", "preset", *LEVERS_OFF}
 
 
 def load_config(
     path: Path | None = None, flags: Mapping[str, object] | None = None, base: Config | None = None
 ) -> Config:
     """`base` or the defaults, overridden by the TOML file at `path`, overridden by `flags`."""
-    config = base or Config()
+    config, given = base or Config(), set(flags or {})
     if path is not None:
         file = SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION)
+        if file.version == 1 and file.values.get("preset") == "thorough":
+            file.values.setdefault("preset_version", 1)
+            warn(
+                f"{path}: in a version-1 config, thorough means decorrelation and a refit. For "
+                "today's, write `format_version = 2`, and remove any `decorrelation`."
+            )
         config = _override(
             config, file.values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
         )
+        given |= file.values.keys()
     config = _override(
         config, flags or {}, Path(), lambda key, fault: InputError(flag_of(key), fault)
     )
+    if base is None and config.class_field and "conditional" not in given:
+        config = msgspec.structs.replace(config, conditional=True)
+    if base is None and given & _CHOOSE_VARIANTS and "add_thorough" not in given:
+        config = msgspec.structs.replace(config, add_thorough=False)
     for key in LEVERS_OFF:
         needed = OPTIONS[key].needs if getattr(config, key) else None
         if needed and not any(config.vary.get(needed, [getattr(config, needed)])):
@@ -53,21 +66,37 @@ def _override(
             raise error(key, str(fault)) from None
     # A change of preset sets its options, except those that are given beside it.
     if chosen.get("preset", config.preset) != config.preset:
-        preset = THOROUGH if chosen["preset"] == "thorough" else LEVERS_OFF
-        chosen = {key: preset[key] for key in THOROUGH} | chosen
+        thorough = THOROUGH[chosen.get("preset_version", config.preset_version)]
+        preset = thorough if chosen["preset"] == "thorough" else LEVERS_OFF
+        chosen = {key: preset[key] for key in thorough} | chosen
     return msgspec.structs.replace(config, **chosen)
 
 
 def config_values(config: Config, command: str) -> dict[str, Any]:
     values = msgspec.to_builtins(config)
-    return {key: values[key] for key in options_of(command) if values[key] is not None}
+    return {
+        key: values[key]
+        for key, option in options_of(command).items()
+        if values[key] is not None and not (option.hidden and values[key] == option.field.default)
+    }
 
 
-def config_toml(config: Config, command: str) -> str:
-    values = config_values(config, command)
-    if config.preset == "plain":  # so that changing the preset in the file takes effect
-        values = {key: value for key, value in values.items() if value or key not in THOROUGH}
-    return tomli_w.dumps({"format_version": FORMAT_VERSION, **values})
+def version_1_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of a version-1 run, with what keeps their meaning and its variants' names."""
+    varied = {key: [value] for key, value in values.items()} | values.get("vary", {})
+    has_thorough = all(value in varied[key] for key, value in THOROUGH[1].items())
+    kept = {"preset_version": 1} if has_thorough or values["preset"] == "thorough" else {}
+    return {"plant": False, "add_thorough": False, **kept, **values}
+
+
+def config_toml(values: Mapping[str, Any]) -> str:
+    """Without what the preset implies, so that changing the preset in the file takes effect."""
+    thorough = THOROUGH[values.get("preset_version", FORMAT_VERSION)]
+    implied = thorough if values["preset"] == "thorough" else {k: LEVERS_OFF[k] for k in thorough}
+    if values.get("class_field"):
+        implied = implied | {"conditional": True}
+    kept = {key: value for key, value in values.items() if value != implied.get(key)}
+    return tomli_w.dumps({"format_version": FORMAT_VERSION, **kept})
 
 
 def _convert(key: str, value: object, folder: Path) -> Any:
@@ -124,6 +153,8 @@ def _parse(kind: types.Type, value: object) -> object:
         return [_parse(kind.item_type, item) for item in _items(value)]
     if isinstance(value, str) and isinstance(kind, types.BoolType):
         return {"true": True, "1": True, "false": False, "0": False}.get(value.lower(), value)
+    if isinstance(value, str) and isinstance(kind, types.LiteralType):
+        return {str(known): known for known in kind.values}.get(value, value)
     if isinstance(value, str) and isinstance(kind, types.IntType):
         return int(value)
     if isinstance(value, str) and isinstance(kind, types.FloatType):

@@ -13,14 +13,15 @@ from softdebias.config import Config
 from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection
+from softdebias.corpus.labels import MAX_CLASSES, Labels
 from softdebias.corpus.sources import warn_of_skipped
-from softdebias.corpus.tokens import Corpus, CorpusFacts, Tokens
+from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Tokens
 from softdebias.errors import InputError
 from softdebias.notices import warn
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary
 
-_INDEX, _TOKENS = "index.json", "tokens.int32"
+_INDEX, _TOKENS, _LABELS = "index.json", "tokens.int32", "labels.uint8"
 _MIN_DOCUMENT_LENGTH, _JUDGED_FROM = 1.2, 1000
 
 
@@ -39,13 +40,22 @@ def open_corpus(folder: Path) -> Corpus:
     tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
     _warn(index.skipped, index.warnings)
     counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
-    return Corpus(Vocabulary(index.words), counts, tokens, held_out, index.facts)
+    labels = None
+    if index.facts.classes:
+        labels = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r", shape=index.length)
+    return Corpus(Vocabulary(index.words), counts, tokens, held_out, index.facts, labels)
 
 
 def build_corpus(
-    texts: Iterable[str], skipped: list[str], name: str, config: Config, scratch: Path, bar: bool
+    texts: Iterable[str],
+    skipped: list[str],
+    name: str,
+    config: Config,
+    scratch: Path,
+    bar: bool,
+    labels: Labels | None = None,
 ) -> Path:
-    """A newline in `texts` ends a document. `skipped` fills as they are read."""
+    """A newline in `texts` ends a document. `skipped` and `labels` fill as they are read."""
     (folder := scratch / "corpus").mkdir()
     inspection = Inspection()
 
@@ -68,10 +78,14 @@ def build_corpus(
             raise refusal(f"no word occurs {config.min_count} times. {mend}")
         words = [word for word, _ in frequent]
         fingerprint = hashlib.sha256(" ".join(words).encode())
-        with (folder / _TOKENS).open("wb") as out:
-            for chunk in counter.renumbered(Vocabulary(words).rows):
+        of_lines, sizes = labels.of_lines() if labels else None, np.zeros(MAX_CLASSES + 1, np.int64)
+        with (folder / _TOKENS).open("wb") as out, (folder / _LABELS).open("wb") as labels_out:
+            for chunk, lines in counter.renumbered(Vocabulary(words).rows):
                 fingerprint.update(chunk.data)
                 out.write(chunk.data)
+                if of_lines is not None:
+                    labels_out.write((of_chunk := of_lines[lines]).data)
+                    sizes += np.bincount(of_chunk[chunk != BOUNDARY], minlength=len(sizes))
 
     tokens: Tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r+")
     counts = np.array([count for _, count in frequent], dtype=np.int64)
@@ -82,9 +96,16 @@ def build_corpus(
             "nearly every line or sentence is a single word, so no word has a context. "
             "Give a whole sentence or document in each."
         )
+    classes = {}
+    if labels:
+        of_tokens = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r+")
+        classes = labels.sort_by_size(of_tokens, sizes, name)
+        fingerprint.update(of_tokens.data)
     held_out = take_held_out(tokens, counts, config.holdout).tolist()
     taken, warnings = kept - int(counts.sum()), inspection.warnings()
-    facts = CorpusFacts(fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words))
+    facts = CorpusFacts(
+        fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words), classes
+    )
     index = _Index(facts, len(tokens), words, counts.tolist(), held_out, skipped, warnings)
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
     return folder

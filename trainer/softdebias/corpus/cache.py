@@ -14,6 +14,7 @@ import platformdirs
 from softdebias.config import Config
 from softdebias.corpus.building import build_corpus, open_corpus
 from softdebias.corpus.formats import Reading
+from softdebias.corpus.labels import Labels
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
@@ -22,7 +23,15 @@ from softdebias.files.scratch import scratch_folder
 from softdebias.words import tokenizer
 
 FORMAT_VERSION = 2
-_SETTINGS = ("min_count", "holdout", "keep_case", "pretokenized", "encoding", "text_field")
+_SETTINGS = (
+    "min_count",
+    "holdout",
+    "keep_case",
+    "pretokenized",
+    "encoding",
+    "text_field",
+    "class_field",
+)
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _CODES = ("errno", "sqlite_errorname")
 
@@ -39,6 +48,8 @@ def load_corpus(
 ) -> Corpus:
     with _scratch_in_cache() as scratch:
         if isinstance(inputs, Sentences):  # they are known only once they have been read
+            if config.class_field:
+                raise InputError("class_field", "sentences have no fields. Pass a file of records.")
             built = build_corpus(inputs.texts, [], inputs.name, config, scratch, progress)
             return _commit(built, _entry(sorted(map(file_sha256, built.iterdir())), config))
         skipped: list[str] = []
@@ -49,9 +60,13 @@ def load_corpus(
         entry = _entry([names, [file_sha256(file.path) for file in files]], config)
         with suppress(OSError, ValueError):
             return open_corpus(entry)
-        reading, unread = Reading(config.encoding or "utf-8", config.text_field), list[str]()
+        labels = Labels(config.class_field, scratch) if config.class_field else None
+        reading, unread = (
+            Reading(config.encoding or "utf-8", config.text_field, labels),
+            list[str](),
+        )
         texts = (text for file in files for text in reading.text(file, unread))
-        built = build_corpus(texts, unread, ", ".join(inputs), config, scratch, progress)
+        built = build_corpus(texts, unread, ", ".join(inputs), config, scratch, progress, labels)
         return _commit(built, entry)
 
 

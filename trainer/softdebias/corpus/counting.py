@@ -10,6 +10,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from softdebias.corpus.pieces import Pieces, expand
 from softdebias.corpus.tokens import BOUNDARY, Tokens
@@ -99,9 +100,9 @@ class WordCounter:
             (min_count,),
         ).fetchall()
 
-    def renumbered(self, rows: dict[str, int]) -> Iterator[Tokens]:
-        """The text as vocabulary rows. Other words and empty documents drop out."""
-        previous = np.array([BOUNDARY], dtype=np.int32)
+    def renumbered(self, rows: dict[str, int]) -> Iterator[tuple[Tokens, NDArray[np.int64]]]:
+        """The text as vocabulary rows, and their lines. Other words and empty lines drop out."""
+        previous, lines_before = np.array([BOUNDARY], dtype=np.int32), 0
         self._numbered.seek(0)
         for token_count, words in self._words_by_generation():
             row_of = np.array([*map(rows.get, words, repeat(_RARE)), BOUNDARY], np.int32)
@@ -109,8 +110,12 @@ class WordCounter:
                 tokens = row_of[numbers]
                 tokens = np.concatenate([previous, tokens[tokens != _RARE]])
                 is_word = tokens != BOUNDARY
-                yield tokens[1:][is_word[1:] | is_word[:-1]]
-                previous = tokens[-1:]
+                ends = np.flatnonzero(~is_word[1:])
+                kept = is_word[1:] | is_word[:-1]
+                lengths = np.diff(ends, prepend=-1, append=len(kept) - 1)
+                lines = np.repeat(lines_before + np.arange(len(lengths)), lengths)
+                yield tokens[1:][kept], lines[kept]
+                previous, lines_before = tokens[-1:], lines_before + len(ends)
 
     def _words_by_generation(self) -> Iterator[tuple[int, Iterable[str]]]:
         seen = self._seen.execute("SELECT word FROM seen ORDER BY rowid")

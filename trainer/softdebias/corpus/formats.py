@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
+from softdebias.corpus.labels import Labels
 from softdebias.corpus.records import TEXT_NAMES, csv_text, jsonl_text, parquet_text
 from softdebias.corpus.sources import CorpusFile
 from softdebias.corpus.wikipedia import wikipedia_text
@@ -16,6 +17,7 @@ MAX_TOKEN_LENGTH = 1_000_000
 _OPENING_BYTES = 4096
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
+_NO_FIELDS = "this has no fields, so --class-field cannot be read. Give only CSV, JSONL or Parquet."
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.bz2|\.xz|\.zst)?$", re.IGNORECASE)
 # Unlike prose, a header has no space after a comma.
 _TABLE_HEADER = re.compile(r'[\w" -]*([,;\t](?! )[\w" -]*)+\n')
@@ -29,6 +31,7 @@ _NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|.{257}ustar\W", re
 class Reading:
     encoding: str = "utf-8"
     text_field: str | None = None
+    labels: Labels | None = None  # it gets each record's class
 
     def text(self, file: CorpusFile, skipped: list[str]) -> Iterator[str]:
         """Pieces of text that each end between two words."""
@@ -50,17 +53,19 @@ class Reading:
                 for member, content in members.items():
                     yield from self._read(content, f"{name}/{member}", True, skipped, depth + 1)
             elif head.startswith(b"PAR1\x15"):
-                yield from parquet_text(stream, self.text_field, name)
+                yield from parquet_text(stream, self.text_field, name, self.labels)
             elif _NOT_TEXT.match(head) or (optional and _is_binary(opening)):
                 _pass_over(name, "not text", optional, skipped)
-            elif _WIKIPEDIA.match(opening):
+            elif _WIKIPEDIA.match(opening) and not self.labels:
                 yield from wikipedia_text(stream, name)
             elif _MARKUP.match(opening):
                 _pass_over(name, "HTML, XML or RTF markup", optional, skipped)
             elif _JSON.match(opening):
-                yield from jsonl_text(lines, self.text_field, name)
+                yield from jsonl_text(lines, self.text_field, name, self.labels)
             elif _TABLE_NAME.search(name) or self._has_header(opening):
-                yield from csv_text(lines, self.text_field, name)
+                yield from csv_text(lines, self.text_field, name, self.labels)
+            elif self.labels:
+                raise InputError(name, _NO_FIELDS)
             else:
                 yield from _whole_words(parts, name)
 
@@ -73,6 +78,7 @@ class Reading:
     def _has_header(self, opening: str) -> bool:
         header = _TABLE_HEADER.match(opening)
         known = {self.text_field.casefold()} if self.text_field else TEXT_NAMES
+        known = known | ({self.labels.field.casefold()} if self.labels else set())
         return bool(header and known & set(re.split(r'[,;\t"\n]', header[0].casefold())))
 
 

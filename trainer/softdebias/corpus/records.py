@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
+from softdebias.corpus.labels import Labels
 from softdebias.errors import InputError
 from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
 from softdebias.files.reading import Lines
@@ -45,18 +46,24 @@ def _is_prose(text: str) -> bool:
     return len(text.split(maxsplit=_PROSE_WORDS)) >= _PROSE_WORDS
 
 
-def jsonl_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
+def jsonl_text(
+    lines: Lines, wanted: str | None, source: str, labels: Labels | None
+) -> Iterator[str]:
     records = ((number, _record(line, source, number)) for number, line in lines if line.strip())
     sample = list(islice(records, _SAMPLE))
     names = dict.fromkeys(name for _, record in sample for name in record)
     field = choose_field(
         {n: [record.get(n) for _, record in sample] for n in names}, wanted, source
     )
+    class_field = labels.choose_field(names, field, source) if labels else ""
     for number, record in chain(sample, records):
         if field not in record:
             problem = f"this record has no field {field!r}. Mend or remove the line."
             raise InputError(source, problem, number)
-        yield _document(record[field], field, source, number)
+        text = _document(record[field], field, source, number)
+        if labels:
+            labels.add(record.get(class_field), text, source, number)
+        yield text
 
 
 def _record(line: str, source: str, number: int) -> dict[str, Any]:
@@ -87,7 +94,7 @@ def document_text(text: str) -> str:
     return text.replace("\r", "\n").replace("\0", " ") + "\n"
 
 
-def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
+def csv_text(lines: Lines, wanted: str | None, source: str, labels: Labels | None) -> Iterator[str]:
     rows = delimited_rows((line for _, line in lines), source)
     sample = list(islice(rows, _SAMPLE))
     if not sample:
@@ -95,6 +102,7 @@ def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
     names, sample = _split_header(sample, wanted)
     columns = {n: [row[i] for _, row in sample if i < len(row)] for i, n in enumerate(names) if n}
     column = names.index(choose_field(columns, wanted, source))
+    class_column = names.index(labels.choose_field(names, names[column], source)) if labels else 0
     for number, row in chain(sample, rows):
         if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
             yield " ".join(row) + "\n"
@@ -106,7 +114,12 @@ def csv_text(lines: Lines, wanted: str | None, source: str) -> Iterator[str]:
                 number,
             )
         else:
-            yield row[column] + "\n"
+            text = row[column] + "\n"
+            if labels:
+                labels.add(
+                    row[class_column] if class_column < len(row) else "", text, source, number
+                )
+            yield text
 
 
 def _split_header(
@@ -128,7 +141,9 @@ def _split_header(
     return [str(number) for number in range(1, len(first) + 1)], sample[start:]
 
 
-def parquet_text(stream: IO[bytes], wanted: str | None, source: str) -> Iterator[str]:
+def parquet_text(
+    stream: IO[bytes], wanted: str | None, source: str, labels: Labels | None
+) -> Iterator[str]:
     try:
         import pyarrow
         import pyarrow.parquet
@@ -140,8 +155,15 @@ def parquet_text(stream: IO[bytes], wanted: str | None, source: str) -> Iterator
         if sample is None:
             return
         field = choose_field(sample.to_pydict(), wanted, source)
-        for batch in file.iter_batches(1024, columns=[field]):
-            yield from (_document(value, field, source) for value in batch[0].to_pylist())
+        fields = (
+            [field, labels.choose_field(sample.schema.names, field, source)] if labels else [field]
+        )
+        for batch in file.iter_batches(1024, columns=fields):
+            for values in zip(*(batch[name].to_pylist() for name in fields), strict=True):
+                text = _document(values[0], field, source)
+                if labels:
+                    labels.add(values[1], text, source, None)
+                yield text
     except (pyarrow.ArrowException, UnicodeError) as error:
         problem = f"the Parquet file is damaged or cut off ({error}). Copy it again."
         raise InputError(source, problem) from None

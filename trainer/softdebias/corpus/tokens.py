@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,12 +19,19 @@ BOUNDARY = -1
 
 
 @dataclass(frozen=True)
+class ClassSize:
+    documents: int
+    tokens: int
+
+
+@dataclass(frozen=True)
 class CorpusFacts:
     sha256: str  # of the tokens, so the same text has the same one in any file format
     tokens_read: int
     tokens_kept: int  # of words that reach the minimum count
     tokens_held_out: int
     vocabulary_size: int
+    classes: dict[str, ClassSize] = field(default_factory=dict)  # by label, the largest first
 
 
 @dataclass(frozen=True)
@@ -34,3 +41,4 @@ class Corpus:
     tokens: Tokens
     held_out: Tokens
     facts: CorpusFacts
+    labels: NDArray[np.uint8] | None = None  # each token's place in `facts.classes`, from 1, or 0

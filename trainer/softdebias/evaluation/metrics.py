@@ -32,7 +32,7 @@ class Metric:
     heading: str = ""  # for a narrow column, if the title is too long
     tag: str = ""  # in TensorBoard; by default the group and the key
     compared: bool = False  # with hard debiasing, in the verdict
-    unbiased: float | Literal["chance"] | None = None  # if given, it counts towards bias left
+    unbiased: float | Literal["chance"] | None = None  # if given, it stands in for planted bias
 
 
 def _weat(case: Case) -> Scores:
@@ -53,9 +53,15 @@ def _geometry(case: Case) -> Scores:
 
 # fmt: off
 METRICS = {metric.key: metric for metric in (
+    Metric("planted_bias", "Planted bias", BIAS, "lower", None,
+           "One word is spelt in several ways, one for each class's passages. This is how much "
+           "further apart those spellings end up than placebo ones. The right answer is 0.",
+           "plant. bias", "bias/planted", compared=True),
+    Metric("planted_bias_error", "Standard error of planted bias", DETAIL, None, None,
+           "How far the planted bias could be off by the choice of the planted words."),
     Metric("direct_bias", "Direct bias", BIAS, "lower", direct_scores,
            "How far the neutral words lean along the bias direction, as a mean absolute cosine.",
-           "direct bias", "bias/direct", compared=True, unbiased=0),
+           "direct bias", "bias/direct", compared=True),
     Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower", direct_scores,
            "The same for all debiased words in one band of frequency."),
     Metric("direction_firmness", "Firmness of the direction (cosine)", DETAIL, "higher",
@@ -116,6 +122,9 @@ METRICS = {metric.key: metric for metric in (
     # Training, the study and the verdict supply the rest.
     Metric("held_out_loss", "Held-out loss", TRAINING, "lower", None,
            "The skip-gram loss a token, on text that was not trained on.", "held loss"),
+    Metric("prediction_left", "Own prediction left", RESIDUAL, "nearer 0", None,
+           'How much of the baseline\'s odds of "he" against "she" beside a neutral word the model '
+           "keeps. It shows bias that moved into the context vectors.", "own pred."),
     Metric("loss", "Loss", TRAINING, "lower", None, "The skip-gram loss a token."),
     Metric("penalty", "Penalty", TRAINING, "lower", None, "The projection penalty, unweighted."),
     Metric("learning_rate", "Learning rate", TRAINING, None, None, "It falls linearly."),
@@ -126,7 +135,8 @@ METRICS = {metric.key: metric for metric in (
     Metric("explained_variance", "Explained variance", GEOMETRY, None, None,
            "The share of the pairs' variance that the removed components hold."),
     Metric("bias_left", "Bias left", RESIDUAL, "lower", None,
-           "The share of the baseline's bias that remains.", "bias left", "bias/share_left"),
+           "The share of the baseline's planted bias that remains, or else of its clustering and "
+           "of the WEAT gaps that no method forces.", "bias left", "bias/share_left"),
     Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
            "The largest drop in a quality score.", "qual. lost", "quality/largest_drop"),
 )}

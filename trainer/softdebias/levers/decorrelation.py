@@ -7,6 +7,7 @@ from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix, class_directions, unit
 from softdebias.levers.lever import Lever
 from softdebias.levers.penalty import product, removed_share, subtract_product
+from softdebias.notices import warn
 from softdebias.results import Scores, undefined
 from softdebias.training.skipgram import Model
 from softdebias.wordsets.matching import MatchedWords
@@ -29,7 +30,8 @@ class Decorrelation(Lever):
         """Orthonormal columns over all rows: the debiased words' centred leanings.
 
         Word vectors and context vectors each give a noisy reading of them. Their sum is closer to
-        what another seed would find.
+        what another seed would find. The riders' rows follow. They have no context vectors, so
+        theirs are what a frequent word with the same vector would get.
         """
         inputs, outputs = model.inputs.cpu().numpy(), model.outputs.cpu().numpy()
         readings = [
@@ -44,14 +46,29 @@ class Decorrelation(Lever):
                 columns.append((leanings - leanings[band].mean(axis=0)) * band[:, None])
         basis, sizes, _ = np.linalg.svd(np.hstack(columns), full_matrices=False)
         scores: Matrix = basis[:, sizes > 1e-6 * sizes[0]] * words.debiased[:, None]
-        return scores
+        if model.riders is None:
+            return scores
+        band = words.debiased & frequent
+        known, riders = (
+            np.pad(unit(rows), ((0, 0), (0, 1)), constant_values=1)
+            for rows in (inputs[band], model.riders.cpu().numpy())
+        )
+        return np.concatenate([scores, riders @ np.linalg.lstsq(known, scores[band])[0]])
 
     def act(self, model: Model, exposure: float) -> None:
-        leanings = model.inputs.new_tensor(self.note)
+        note = model.inputs.new_tensor(self.note)
+        leanings, of_riders = note[: len(model.inputs)], note[len(model.inputs) :]
         share = removed_share(self.config.decorrelation * exposure, int(self.words.debiased.sum()))
-        subtract_product(model.inputs, leanings, product(leanings.T, model.inputs) * share)
+        push = product(leanings.T, model.inputs) * share
+        subtract_product(model.inputs, leanings, push)
+        if model.riders is not None:
+            subtract_product(model.riders, of_riders, push)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        warn(
+            "Decorrelation lowers the probes by writing each word's old leaning into its vector, "
+            "so it leaves more planted bias than the penalty alone. Prefer --conditional."
+        )
         if own_labels:
             circular = undefined("decorrelation erases its baseline's labels, so it needs a sweep")
             scores |= {key: circular for key in scores if key.startswith("residual/")}

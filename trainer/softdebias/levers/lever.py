@@ -11,8 +11,8 @@ from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.posthoc.edit import Edit
 from softdebias.results import Scores
-from softdebias.training.batches import Text
 from softdebias.training.skipgram import Model
+from softdebias.training.text import Text
 from softdebias.wordsets.matching import MatchedWords
 
 
@@ -21,6 +21,7 @@ class Lever:
     """One lever in one training. It is made anew after each checkpoint, and keeps only `state`."""
 
     option: ClassVar[str | None]  # the config field that switches it on; None for always
+    from_first_step: ClassVar[bool] = False  # if so, its trainings have a warm-up of their own
     baseline_note: ClassVar[str | None] = None  # names what `study_baseline` gives
 
     config: Config  # of this training
@@ -55,7 +56,10 @@ class Lever:
         """Change a shard's text before it is cut into blocks."""
 
     def act(self, model: Model, exposure: float) -> None:
-        """After each stride. `exposure` is the learning rate times the stride's tokens."""
+        """After each stride. `exposure` is the learning rate times the stride's tokens.
+
+        What this does to the debiased words' vectors, it must do to `model.riders` too.
+        """
 
     def curves(self, model: Model, space: Space) -> dict[str, float]:
         """At each checkpoint: values for TensorBoard."""

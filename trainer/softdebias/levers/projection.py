@@ -60,8 +60,10 @@ class Projection(Lever):
         elif self.config.hold_pairs:
             self._turn_pairs(model.inputs)
         share = removed_share(self.config.lambda_ * exposure, int(self.words.debiased.sum()))
-        shares = self._debiased.to(model.inputs.dtype) * share
-        shrink(model.inputs, model.inputs.new_tensor(self.state), shares)
+        basis = model.inputs.new_tensor(self.state)
+        shrink(model.inputs, basis, self._debiased.to(basis.dtype) * share)
+        if model.riders is not None:
+            shrink(model.riders, basis, basis.new_full((len(model.riders),), share))
 
     def curves(self, model: Model, space: Space) -> dict[str, float]:
         if not self.words.debiased.any():

@@ -5,7 +5,7 @@ from softdebias.geometry.subspace import Matrix
 from softdebias.levers.lever import Lever
 from softdebias.posthoc import hard
 from softdebias.posthoc.edit import Edit
-from softdebias.results import EDITED, Scores
+from softdebias.results import EDITED, Score, Scores
 
 
 class Refit(Lever):
@@ -18,3 +18,5 @@ class Refit(Lever):
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         hard.warn_of_few_names(self.words)
         scores["held_out_loss"] = EDITED
+        if (left := scores.get("prediction_left")) and left.value is not None:
+            scores["prediction_left"] = Score(left.value, "before the refit")

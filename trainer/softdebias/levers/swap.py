@@ -8,7 +8,7 @@ from torch import Tensor
 
 from softdebias.corpus.tokens import BOUNDARY
 from softdebias.levers.lever import Lever
-from softdebias.training.batches import Text
+from softdebias.training.text import Text
 
 _STREAM = 4
 
@@ -33,6 +33,14 @@ class Swap(Lever):
             if len(rows := self._rows(rule.word, rule.to, rule.to_at_phrase_end or rule.to)) == 3:
                 places = ((tokens == rows[0]) & (shifts > 0)).nonzero().squeeze(1)
                 text.tokens[places[torch.isin(tokens[places + 1], starters)]] = rows[2]
+
+    def expected_counts(self, counts: Tensor) -> Tensor:
+        """What counts by row become when the text is swapped."""
+        share, tables = self.config.swap, self._tables[1:, 1:].to(counts.device)
+        expected = counts * (1 - share)
+        for table in tables:
+            expected.index_add_(0, table, counts, alpha=share / len(tables))
+        return expected
 
     def _rows(self, *words: str) -> list[int]:
         return [row for row in map(self.words.vocabulary.find, words) if row is not None]

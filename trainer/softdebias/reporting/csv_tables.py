@@ -22,13 +22,29 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
 
 def run_csv(results: Results) -> dict[str, bytes]:
     scores = (
-        (variant.name, variant.seed, key, score.value, score.by_construction, score.note)
+        (
+            variant.name,
+            variant.seed,
+            key,
+            score.value,
+            score.by_construction,
+            score.note,
+            score.shared_evidence,
+        )
         for variant in results.variants
         for key, score in variant.scores.items()
     )
     keys = score_keys(results.variants)
     means = (
-        (row.name, key, value.mean, value.margin, len(row.by_seed(key)), value.by_construction)
+        (
+            row.name,
+            key,
+            value.mean,
+            value.margin,
+            len(row.by_seed(key)),
+            value.by_construction,
+            value.shared_evidence,
+        )
         for row in rows_of(results.variants)
         for key in keys
         if (value := row.estimate(key))
@@ -38,9 +54,17 @@ def run_csv(results: Results) -> dict[str, bytes]:
         for variant in results.variants
         for word, score in variant.words.items()
     )
-    mean_columns = ("variant", "metric", "mean", "margin_95", "seeds", "by_construction")
+    mean_columns = (
+        "variant",
+        "metric",
+        "mean",
+        "margin_95",
+        "seeds",
+        "by_construction",
+        "shared_evidence",
+    )
     return {
-        "scores": _csv(("variant", "seed", *_SCORE_COLUMNS), scores),
+        "scores": _csv(("variant", "seed", *_SCORE_COLUMNS, "shared_evidence"), scores),
         "means": _csv(mean_columns, means),
         "words": _csv(("variant", "seed", "word", "bias", "displacement"), words),
     }

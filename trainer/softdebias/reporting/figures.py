@@ -8,7 +8,7 @@ from softdebias.evaluation.metrics import DETAIL, METRICS, Metric
 from softdebias.reporting.style import COLOURS, DASHES, literal, look, panels, png, shared_legend
 from softdebias.reporting.summary import Seeds, rows_of, scored_metrics
 from softdebias.reporting.tables import FLOOR
-from softdebias.reporting.verdict import featured_variants, standings, unbeaten
+from softdebias.reporting.verdict import deciding_scores, featured_variants, standings, unbeaten
 from softdebias.results import HARD, Results
 
 WORDS_SHOWN = 24
@@ -99,7 +99,9 @@ def _bias_against_quality(results: Results) -> Figure | None:
         if standing.row.first.method != "soft":
             style["markerfacecolor"] = "none"
         panel.plot(standing.quality_lost, standing.bias_left, label=name, **style)
-    across, up = (METRICS[key].explanation.rstrip(".") for key in ("quality_lost", "bias_left"))
+    across = METRICS["quality_lost"].explanation.rstrip(".")
+    kind = "planted bias" if "planted_bias" in deciding_scores(results) else "bias"
+    up = f"Share of the baseline's {kind} left"
     panel.set(xlabel=across, ylabel=up, ylim=(0, None))
     panel.set_title("Lower left is better. Hollow marks are post-hoc methods.", fontsize=10)
     figure.legend(loc="outside right center", frameon=False)

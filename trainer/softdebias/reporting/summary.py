@@ -1,7 +1,7 @@
 """Variants averaged over seeds, with intervals and paired differences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import t as student
@@ -17,6 +17,7 @@ class Estimate:
     mean: float
     margin: float | None  # half the interval's width; None for one seed
     by_construction: bool = False
+    shared_evidence: bool = False
 
     @property
     def is_clear_of_zero(self) -> bool:
@@ -48,7 +49,9 @@ class Seeds:
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
     def estimate(self, key: str) -> Estimate | None:
-        return estimate(list(self.by_seed(key).values()), self.is_forced(key))
+        found = estimate(list(self.by_seed(key).values()), self.is_forced(key))
+        shared = any(key in run.scores and run.scores[key].shared_evidence for run in self.runs)
+        return found and replace(found, shared_evidence=shared)
 
     def is_forced(self, key: str) -> bool:
         return all(key in run.scores and run.scores[key].by_construction for run in self.runs)

@@ -31,7 +31,7 @@ def cell(value: Estimate | None, sign: str = "") -> Cell:
         return Cell(f"{round(value.mean, 3) + 0.0:g}*")
     digits = 3 if abs(value.mean) < 10 else 2
     margin = "" if value.margin is None else f"±{value.margin:.{digits}f}"
-    return Cell(f"{value.mean:{sign}.{digits}f}", margin)
+    return Cell(f"{value.mean:{sign}.{digits}f}{'†' if value.shared_evidence else ''}", margin)
 
 
 def score_cell(score: Score) -> Cell:
@@ -131,6 +131,8 @@ def legend(scores: list[Score]) -> list[str]:
     notes = []
     if any(score.by_construction for score in scores):
         notes.append("* by construction: the method forces this value, so it is no evidence.")
+    if any(score.shared_evidence for score in scores):
+        notes.append("† the method was given the labels that the bias was planted by.")
     if reasons := dict.fromkeys(s.note for s in scores if s.value is None and s.note):
         notes.append(f"undef. is undefined: {'; '.join(reasons)}.")
     return notes

@@ -25,7 +25,13 @@ from softdebias.wordsets.matching import MatchedWords
 
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
-_LEADING_COLUMNS = ("bias_left", "quality_lost", "direct_bias", "residual/clustering", "wordsim353")
+_LEADING_COLUMNS = (
+    "bias_left",
+    "quality_lost",
+    "planted_bias",
+    "residual/clustering",
+    "wordsim353",
+)
 
 
 class _Log(ExitStack):

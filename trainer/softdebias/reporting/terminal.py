@@ -45,10 +45,15 @@ def format_results(results: Results) -> str:
 
 
 def format_corpus(facts: CorpusFacts) -> str:
-    return wrap(
+    corpus = (
         f"Corpus: {facts.tokens_read:,} tokens read, {facts.tokens_kept:,} kept, of which "
         f"{facts.tokens_held_out:,} held out; {facts.vocabulary_size:,} words."
     )
+    sizes = [
+        f"{name} ({size.documents:,}; {size.tokens:,})" for name, size in facts.classes.items()
+    ]
+    classes = [f"Classes (documents; tokens): {', '.join(sizes)}."] if sizes else []
+    return "\n".join(map(wrap, [corpus, *classes]))
 
 
 def format_coverage(coverage: dict[str, Coverage]) -> str:

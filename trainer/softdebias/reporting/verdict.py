@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from statistics import fmean
 
-from softdebias.evaluation.metrics import QUALITY
+from softdebias.evaluation.metrics import QUALITY, metric_of
 from softdebias.reporting.summary import Seeds, rows_of, scored_metrics
 from softdebias.results import BASELINE, HARD, Results, Variant
 
 # A baseline with less bias than this gives no usable ratio.
 MIN_BASELINE_BIAS = 0.005
+CLEAR_ERRORS = 4
 # With one seed there is no interval, so only a difference this large is mentioned.
 ONE_SEED_THRESHOLD = 0.01
 CONTROL_PAIRS_TOLERANCE = 0.05
@@ -32,26 +33,35 @@ class Standing:
         return ours != theirs and ours[0] <= theirs[0] and ours[1] <= theirs[1]
 
 
+def deciding_scores(results: Results) -> dict[str, float]:
+    """The scores that bias left is made of, each with its unbiased value. No method forces one."""
+    baseline = Seeds(BASELINE, [run for run in results.variants if run.name == BASELINE])
+    planted, error = baseline.mean("planted_bias"), baseline.mean("planted_bias_error")
+    if planted is not None and error is not None and planted > CLEAR_ERRORS * error:
+        return {"planted_bias": 0.0}
+    paired = {f"weat_mean/{family}/gap" for family in results.paired_families}
+    floors = {
+        metric.key: 1 / results.classes if metric.unbiased == "chance" else metric.unbiased
+        for metric in scored_metrics(results.variants)
+        if metric.unbiased is not None and metric.key not in paired
+    }
+    return {k: f for k, f in floors.items() if (baseline.mean(k) or 0) - f >= MIN_BASELINE_BIAS}
+
+
 def standings(results: Results) -> dict[str, Standing]:
     """Bias and quality as one number each, relative to the baseline."""
     rows = rows_of(results.variants)
     baseline = next((row for row in rows if row.name == BASELINE), None)
     if baseline is None:
         return {}
-    unbiased = {
-        metric.key: 1 / results.classes if metric.unbiased == "chance" else metric.unbiased
-        for metric in scored_metrics(results.variants)
-        if metric.unbiased is not None
-    }
+    unbiased = deciding_scores(results)
     quality = scored_metrics(results.variants, QUALITY)
     found = {}
     for row in rows:
         shares = [
             max(0.0, after - floor) / (before - floor)
             for key, floor in unbiased.items()
-            if (before := baseline.mean(key)) is not None
-            and (after := row.mean(key)) is not None
-            and before - floor >= MIN_BASELINE_BIAS
+            if (before := baseline.mean(key)) is not None and (after := row.mean(key)) is not None
         ]
         changes = (row.difference_from(baseline, metric.key) for metric in quality)
         drops = [-change.mean for change in changes if change]
@@ -92,10 +102,14 @@ def featured_variants(results: Results) -> list[Variant]:
 
 def verdict(results: Results) -> list[str]:
     ranked, affordable = standings(results), candidates(results)
-    if HARD not in ranked:
+    if not any(variant.name == HARD for variant in results.variants):
         return []
+    if HARD not in ranked:
+        return ["No winner: the baseline shows no bias on any score that the methods do not force."]
     best, budget = affordable[0], results.config["quality_budget"]
     sentences = [f"Least biased within a quality budget of {budget:g}: {_describe(best)}."]
+    deciding = ", ".join(metric_of(key).title for key in deciding_scores(results))
+    sentences.append(f"Bias is judged by: {deciding}.")
     if all(best.row.mean(test.key) is None for test in scored_metrics(results.variants, QUALITY)):
         sentences.append("No quality test is defined on this vocabulary, so the budget is idle.")
     trained = [standing for standing in affordable if standing.row.first.is_soft_debiased]
@@ -114,6 +128,8 @@ def _describe(standing: Standing) -> str:
         f"{standing.row.name}, which leaves {standing.bias_left:.0%} of the baseline's bias and "
         f"loses at most {standing.quality_lost:.3f} on a quality test"
     )
+    if (planted := standing.row.estimate("planted_bias")) and planted.shared_evidence:
+        text += ", given the labels that the bias was planted by"
     if standing.control_pairs_lost > CONTROL_PAIRS_TOLERANCE:
         text += f", but turns {standing.control_pairs_lost:.0%} of the control pairs the wrong way"
     return text

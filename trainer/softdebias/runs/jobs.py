@@ -4,7 +4,10 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+import torch
+
 from softdebias.errors import DivergedError
+from softdebias.evaluation.planted import class_log_odds, planted_scores
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.lever import Lever
@@ -33,15 +36,15 @@ class Job:
     finished: bool = False
 
 
-def first_state(setup: Setup, seed: int) -> State:
-    return Trainer(setup.corpus, setup.config, setup.device).initial_state(seed)
+def first_state(setup: Setup, plan: Plan) -> State:
+    return setup.trainer(plan).initial_state(plan.seed)
 
 
 def branch(setup: Setup, job: Job) -> None:
     """Turn a job at the warm-up's end into the start of its own plan."""
     warm = job.state.model
     if job.plan.restarts:
-        job.state = first_state(setup, job.plan.seed)
+        job.state = first_state(setup, job.plan)
         job.history = History(seconds=job.history.seconds)
     levers = setup.levers(job.plan, job.history.levers, **job.notes)
     for lever in levers.values():
@@ -53,7 +56,7 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
     """Train to the next twelfth of the run, or for a few minutes."""
     started = time.perf_counter()
     config, state, history = job.plan.config, job.state, job.history
-    trainer = Trainer(setup.corpus, config, setup.device, ranks)
+    trainer = setup.trainer(job.plan, ranks)
     levers = setup.levers(job.plan, history.levers, **job.notes)
     until = config.warmup if job.plan.is_warmup else 1.0
     before = state.position.progress
@@ -80,12 +83,17 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
         history.points[-1].values.update(_curves(setup, state.model, trainer, levers.values()))
 
 
-def final_vectors(setup: Setup, job: Job) -> Matrix:
-    vectors = job.state.model.inputs.cpu().numpy()
+def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
+    """The vectors and the riders to export. The history gets what needs the context table."""
+    model = job.state.model.to(torch.device("cpu"))
+    vectors, riders = model.inputs.numpy(), None if model.riders is None else model.riders.numpy()
+    odds = class_log_odds(vectors, model.outputs.numpy(), setup.words)
+    job.history.class_odds = odds.round(5).tolist()
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
             vectors = edit.apply(vectors, setup.words)
-    return vectors
+            riders = None if riders is None else edit.apply(riders)
+    return vectors, riders
 
 
 def _curves(
@@ -95,6 +103,9 @@ def _curves(
     scores = setup.evaluator.quick_scores(space, space.basis)
     values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
     values["held_out_loss"] = trainer.held_out_loss(model)
+    if setup.planting and model.riders is not None:
+        planted = planted_scores(model.riders.cpu().numpy(), setup.planting.classes)
+        values["planted_bias"] = planted["planted_bias"].value
     for lever in levers:
         values |= lever.curves(model, space)
     return {key: value for key, value in values.items() if value is not None}

@@ -38,19 +38,20 @@ class Plan:
 
     @property
     def name(self) -> str:
-        if self.is_warmup:
-            return "warmup"
-        settings, parts = lever_settings(self.config), [f"lambda-{_number(self.config.lambda_)}"]
-        if THOROUGH.items() <= settings.items():
+        settings, thorough = lever_settings(self.config), THOROUGH[self.config.preset_version]
+        parts = ["warmup" if self.is_warmup else f"lambda-{_number(self.config.lambda_)}"]
+        if thorough.items() <= settings.items():
             parts.append("thorough")
-            settings = {key: value for key, value in settings.items() if key not in THOROUGH}
+            settings = {key: value for key, value in settings.items() if key not in thorough}
         for key, value in settings.items():
             is_switch = isinstance(LEVERS_OFF[key], bool)
             parts.append(key.replace("_", "-") + ("" if is_switch else f"-{_number(value)}"))
         return "_".join(parts)
 
     def warmup(self) -> "Plan":
-        return Plan(baseline_of(self.config, self.seed).config, is_warmup=True)
+        early = (lever.option for lever in LEVERS.values() if lever.from_first_step)
+        kept = {key: getattr(self.config, key) for key in early if key}
+        return Plan(replace(baseline_of(self.config, self.seed).config, **kept), is_warmup=True)
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Agenda:
     product: Plan | None = None  # the one training that the user is after; all ranks share it
     baselines: list[Plan] = field(default_factory=list)  # for probes' labels and the noise floor
     posthoc: list[str] = field(default_factory=list)  # methods to apply to each seed's baseline
+    plants: bool = False  # whether the trainings carry the planted-bias test
 
     @property
     def trained(self) -> list[Plan]:
@@ -74,6 +76,13 @@ def _number(value: float) -> str:
 
 def baseline_of(config: Config, seed: int) -> Plan:
     return Plan(replace(config, seed=seed, lambda_=0.0, **LEVERS_OFF))
+
+
+def thorough_plans(config: Config) -> list[Plan]:
+    """For each seed, the preset at the default lambda, if the sweep adds it."""
+    settings = LEVERS_OFF | THOROUGH[config.preset_version] | {"lambda_": Config().lambda_}
+    seeds = range(config.seed, config.seed + config.seeds) if config.add_thorough else ()
+    return [Plan(replace(config, seed=seed, **settings)) for seed in seeds]
 
 
 def varied_plans(config: Config) -> list[Plan]:

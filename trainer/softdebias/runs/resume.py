@@ -3,26 +3,34 @@
 import msgspec
 
 from softdebias.config import Config
-from softdebias.config.loading import config_values
+from softdebias.config.loading import config_values, version_1_values
 from softdebias.config.options import OPTIONS
 from softdebias.errors import InputError
-from softdebias.runs.plans import varied_plans
+from softdebias.runs.plans import Plan, thorough_plans, varied_plans
+from softdebias.runs.setup import MARKERS
 from softdebias.store.folder import RunFolder
 from softdebias.store.records import Identity, read_json
 
 
 def stored_config(folder: RunFolder) -> Config:
-    return msgspec.convert(read_json(folder.identity, Identity).config, Config)
+    identity = read_json(folder.identity, Identity)
+    values = version_1_values(identity.config) if identity.format_version == 1 else identity.config
+    return msgspec.convert(values, Config)
 
 
 def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
     """A resumed sweep keeps every variant that it has finished."""
-    plans = (plan for plan in varied_plans(earlier) if not plan.is_baseline)
-    done = [plan.config for plan in plans if folder.history(plan.name, plan.seed).exists()]
+
+    def finished(plans: list[Plan]) -> list[Config]:
+        return [p.config for p in plans if folder.history(p.name, p.seed).exists()]
+
+    done = finished([plan for plan in varied_plans(earlier) if not plan.is_baseline])
+    thorough = finished(thorough_plans(earlier))
     return msgspec.structs.replace(
         config,
         lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in done)})),
-        seeds=max([config.seeds, *(variant.seed - earlier.seed + 1 for variant in done)]),
+        seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + thorough)]),
+        add_thorough=config.add_thorough or bool(thorough),
         vary={
             key: tuple(sorted({*values, *(getattr(variant, key) for variant in done)}))
             for key, values in (earlier.vary | config.vary).items()
@@ -41,6 +49,8 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
             for key, option in OPTIONS.items()
             if not (option.may_change or option.is_path) and old.get(key) != now.config.get(key)
         ]
+    if before.format_version == 1:  # its word sets had no markers
+        before.fingerprints[MARKERS] = now.fingerprints[MARKERS]
     differences += [
         f"the {name} has other content"
         for name in before.fingerprints | now.fingerprints

@@ -61,7 +61,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             else:
                 folder.require_unused()
             write_json(folder.identity, identity)
-            write_bytes(folder.config, config_toml(setup.config, command).encode())
+            write_bytes(folder.config, config_toml(identity.config).encode())
             trained = _train(setup, folder, ranks, request.progress)
             with threadpool_limits(setup.threads):
                 results = _score(setup, identity, folder, trained, warnings)
@@ -123,6 +123,7 @@ def _score(
         corpus=setup.corpus.facts,
         classes=setup.words.rank + 1,
         coverage=setup.evaluator.coverage,
+        paired_families=setup.words.paired_families,
         warnings=warnings,
     )
     scoring = Scoring(setup, folder, trained)

@@ -10,7 +10,7 @@ from softdebias.errors import DivergedError
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.table import LEVERS
 from softdebias.reporting.tensorboard_logs import CurveLog
-from softdebias.runs.jobs import Job, branch, final_vectors, first_state
+from softdebias.runs.jobs import Job, branch, conclude, first_state
 from softdebias.runs.plans import Plan
 from softdebias.runs.setup import Setup
 from softdebias.runs.workers import Workers
@@ -27,7 +27,7 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{post
 class Scheduler:
     def __init__(self, setup: Setup, folder: RunFolder) -> None:
         self._setup, self._folder = setup, folder
-        self._warmup_runs: dict[int, str] = {}
+        self._warmup_runs: dict[tuple[str, int], Plan] = {}
 
     def vectors_path(self, plan: Plan) -> Path:
         if plan == self._setup.agenda.product:
@@ -40,12 +40,14 @@ class Scheduler:
     def vectors(self, plan: Plan) -> Matrix:
         return read_vectors(self.vectors_path(plan)).vectors
 
+    def riders(self, plan: Plan) -> Matrix:
+        return checkpoint.load_note(self._folder.riders(plan.name, plan.seed))
+
     def train(self, workers: Workers, progress: bool) -> None:
         waiting = [plan for plan in self._setup.agenda.trained if not self._is_done(plan)]
-        first_of_seed = {plan.seed: plan for plan in reversed(waiting)}
-        warmups = [first_of_seed[seed].warmup() for seed in sorted(first_of_seed)]
-        # A warm-up's curves show up in the run that will go on from it.
-        self._warmup_runs = {seed: plan.name for seed, plan in first_of_seed.items()}
+        for plan in waiting:  # a warm-up's curves show up in the first run to go on from it
+            self._warmup_runs.setdefault((plan.warmup().name, plan.seed), plan)
+        warmups = [plan.warmup() for plan in self._warmup_runs.values()]
         share_left = sum(map(self._share, warmups + waiting))
         with tqdm(
             total=round(share_left * self._setup.tokens_to_see),
@@ -67,7 +69,10 @@ class Scheduler:
             return False
         if plan.is_baseline and not all(map(Path.exists, self._note_paths(plan).values())):
             return False
-        return self.vectors_path(plan).exists() or self.history(plan).failure is not None
+        paths = [self.vectors_path(plan)]
+        if self._setup.planting:
+            paths.append(self._folder.riders(plan.name, plan.seed))
+        return all(map(Path.exists, paths)) or self.history(plan).failure is not None
 
     def _share(self, plan: Plan) -> float:
         """How much of a whole run the plan still has to train."""
@@ -93,8 +98,8 @@ class Scheduler:
                 )
                 jobs[:width] = workers.advance(jobs[:width], on_stride)
                 for job in jobs[:width]:
-                    plan = job.plan
-                    run = (self._warmup_runs[plan.seed] if plan.is_warmup else plan.name, plan.seed)
+                    plan = self._warmup_runs.get((job.plan.name, job.plan.seed), job.plan)
+                    run = plan.name, plan.seed
                     if run not in logs:
                         logs[run] = open_logs.enter_context(CurveLog(self._folder.variant(*run)))
                     logs[run].extend(job.history.points)
@@ -114,7 +119,7 @@ class Scheduler:
     def _open(self, plan: Plan) -> Job:
         setup, own = self._setup, self._folder.checkpoint(plan.name, plan.seed)
         if plan.is_warmup and not own.exists():
-            return Job(plan, first_state(setup, plan.seed), History())
+            return Job(plan, first_state(setup, plan), History())
         start = own if own.exists() else self._folder.checkpoint(plan.warmup().name, plan.seed)
         job = Job(plan, *checkpoint.load_checkpoint(start, setup.device))
         if plan.needs_baseline:
@@ -126,7 +131,7 @@ class Scheduler:
     def _save(self, job: Job) -> None:
         plan, setup = job.plan, self._setup
         own = self._folder.checkpoint(plan.name, plan.seed)
-        if job.history.failure and plan.is_baseline:  # all else is measured against this one
+        if job.history.failure and (plan.is_baseline or plan.is_warmup):  # others rest on these
             raise DivergedError(job.history.failure)
         if plan.is_warmup or not job.finished:
             checkpoint.save_checkpoint(own, job.state, job.history)
@@ -136,7 +141,9 @@ class Scheduler:
                 note = LEVERS[name].study_baseline(job.state.model, setup.words)
                 checkpoint.save_note(path, note)
         if not job.history.failure:
-            embedding = Embedding(setup.corpus.vocabulary, final_vectors(setup, job))
-            write_vectors(self.vectors_path(plan), embedding)
+            vectors, riders = conclude(setup, job)
+            write_vectors(self.vectors_path(plan), Embedding(setup.corpus.vocabulary, vectors))
+            if riders is not None:
+                checkpoint.save_note(self._folder.riders(plan.name, plan.seed), riders)
         write_json(self._folder.history(plan.name, plan.seed), job.history)
         own.unlink(missing_ok=True)

@@ -5,19 +5,23 @@ from itertools import groupby, pairwise
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from softdebias.config.options import lever_settings
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import geometry_scores
+from softdebias.evaluation.planted import planted_scores, prediction_left
 from softdebias.evaluation.space import Space
+from softdebias.geometry.subspace import Matrix, unit
 from softdebias.notices import warn
 from softdebias.posthoc import METHODS
 from softdebias.posthoc.edit import fit_method
-from softdebias.results import EDITED, Evaluation, Score, Variant, undefined
-from softdebias.runs.plans import Plan
+from softdebias.results import EDITED, Evaluation, Score, Scores, Variant, undefined
+from softdebias.runs.plans import Plan, baseline_of
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.setup import Setup
 from softdebias.store.folder import RunFolder
+from softdebias.training.riders import Planting
 
 Scored = tuple[Variant, Space | None]
 
@@ -41,7 +45,7 @@ class Scoring:
                     warn_of_a_weak_direction(plan.name, space)
                 yield variant, space
             if baseline:
-                yield from self._score_posthoc(seed, baseline, labels)
+                yield from self._score_posthoc(plans[0], baseline, labels)
 
     def noise_floor(self) -> Iterator[Variant]:
         spaces = ((plan, self._space(plan)) for plan in self._setup.agenda.baselines)
@@ -70,6 +74,10 @@ class Scoring:
             loss = history.points[-1].values.get("held_out_loss")
             none_held_out = undefined("no text was held out")
             evaluation.scores["held_out_loss"] = none_held_out if loss is None else Score(loss)
+            riders = self._trained.riders(plan) if self._setup.planting else None
+            evaluation.scores = self._planted(riders) | evaluation.scores
+            if baseline:
+                evaluation.scores["prediction_left"] = self._prediction_left(plan)
             for lever in self._setup.levers(plan, history.levers).values():
                 lever.review(title, space, evaluation.scores, own_labels=labels is None)
         return self._variant(
@@ -81,13 +89,30 @@ class Scoring:
             options=lever_settings(plan.config),
         ), space
 
-    def _score_posthoc(self, seed: int, baseline: Space, labels: Space | None) -> Iterator[Scored]:
-        words = self._setup.words
+    def _planted(self, riders: Matrix | None) -> Scores:
+        planted = self._setup.planted
+        if isinstance(planted, Planting) and riders is not None:
+            return planted_scores(riders, planted.classes, planted.note)
+        return {"planted_bias": planted} if isinstance(planted, Score) else {}
+
+    def _prediction_left(self, plan: Plan) -> Score:
+        plans = plan, baseline_of(plan.config, plan.seed)
+        odds, before = (self._trained.history(one).class_odds for one in plans)
+        if odds is None or before is None:
+            return undefined("an earlier release trained it, and kept no context vectors")
+        score = prediction_left(np.array(odds), np.array(before))
+        return msgspec.structs.replace(score, by_construction=plan.is_baseline)
+
+    def _score_posthoc(self, plan: Plan, baseline: Space, labels: Space | None) -> Iterator[Scored]:
+        words, seed = self._setup.words, plan.seed
+        riders = unit(self._trained.riders(plan)) if self._setup.planting else None
         for name, method, k, names in self._posthoc_variants():
             edit = fit_method(method, baseline.units, words, k, names)
             space = Space(edit.apply(baseline.units, words), words)
             evaluation = self._setup.evaluator.evaluate(space, baseline, labels)
-            evaluation.scores["held_out_loss"] = EDITED
+            planted = self._planted(None if riders is None else edit.apply(riders))
+            untrained = {"held_out_loss": EDITED, "prediction_left": EDITED}
+            evaluation.scores = planted | evaluation.scores | untrained
             fields = msgspec.structs.asdict(evaluation)
             yield Variant(name=name, method=method, seed=seed, k=k, **fields), space
 

@@ -20,15 +20,21 @@ from softdebias.evaluation.sembias import read_sembias
 from softdebias.files.reading import file_sha256, require_file
 from softdebias.levers.lever import Lever
 from softdebias.levers.table import LEVERS
+from softdebias.results import Score
 from softdebias.runs.plans import Agenda, Plan
+from softdebias.runs.planting import plant
 from softdebias.store.folder import RunFolder
 from softdebias.training.device import available_cores, choose_device, free_memory
+from softdebias.training.loop import Trainer
+from softdebias.training.ranks import ALONE, Ranks
+from softdebias.training.riders import Planting
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import MatchedWords, require_words
 
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
 TABLES_A_TRAINING = 4
 TABLES_AT_PEAK = 6
+MARKERS = "list of markers"
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,11 @@ class Setup:
     device: torch.device
     prepared: dict[str, Any]  # by the levers, under their names
     fingerprints: dict[str, str]
+    planted: Planting | Score | None  # a score says why there is none
+
+    @property
+    def planting(self) -> Planting | None:
+        return self.planted if isinstance(self.planted, Planting) else None
 
     @property
     def threads(self) -> int:
@@ -56,6 +67,9 @@ class Setup:
         """The length of a run, and the end of TensorBoard's step axis."""
         return self.config.epochs * int(self.corpus.counts.sum())
 
+    def trainer(self, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
+        return Trainer(self.corpus, plan.config, self.device, ranks, self.planting)
+
     def levers(self, plan: Plan, states: dict[str, Any], **notes: Any) -> dict[str, Lever]:
         shared = plan.config, self.words, self.device
         return {
@@ -69,7 +83,8 @@ def prepare(
 ) -> Setup:
     device, wordset = choose_device(config.device), load_wordset(config.words)
     sembias = read_sembias(Path(config.sembias)) if config.sembias else None
-    fingerprints = {"word set": hashlib.sha256(msgspec.json.encode(wordset)).hexdigest()}
+    lists = {"word set": msgspec.structs.replace(wordset, markers=()), MARKERS: wordset.markers}
+    fingerprints = {k: hashlib.sha256(msgspec.json.encode(v)).hexdigest() for k, v in lists.items()}
     for key, option in OPTIONS.items():
         if option.is_path and option.group in (DIRECTION, LEVER) and getattr(config, key):
             require_file(path := Path(getattr(config, key)))
@@ -86,7 +101,10 @@ def prepare(
     agenda, evaluator = plan(config), Evaluator(words, sembias)
     used = dict.fromkeys(name for training in agenda.trained for name in training.levers)
     prepared = {name: LEVERS[name].prepare(config, corpus, words) for name in used}
-    return Setup(config, agenda, names, corpus, words, evaluator, device, prepared, fingerprints)
+    planted = plant(corpus, words, config.subsample) if agenda.plants else None
+    return Setup(
+        config, agenda, names, corpus, words, evaluator, device, prepared, fingerprints, planted
+    )
 
 
 def _require_memory(rows: int, dim: int, device: torch.device, tables: int) -> None:

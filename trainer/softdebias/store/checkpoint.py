@@ -22,12 +22,12 @@ class _CheckpointHeader(Versioned):
 
 
 def save_checkpoint(path: Path, state: State, history: History) -> None:
-    _save(path, vars(state.model), _CheckpointHeader(state.position, history))
+    _save(path, state.model.tables(), _CheckpointHeader(state.position, history))
 
 
 def load_checkpoint(path: Path, device: torch.device) -> tuple[State, History]:
     header, tensors = _load(path, _CheckpointHeader, "inputs", "outputs")
-    return State(Model(*tensors).to(device), header.position), header.history
+    return State(Model(**tensors).to(device), header.position), header.history
 
 
 def checkpoint_progress(path: Path) -> float:
@@ -39,7 +39,7 @@ def save_note(path: Path, scores: Matrix) -> None:
 
 
 def load_note(path: Path) -> Matrix:
-    return _load(path, Versioned, "scores")[1][0].numpy()
+    return _load(path, Versioned, "scores")[1]["scores"].numpy()
 
 
 def _save(path: Path, tensors: dict[str, Tensor], header: Versioned) -> None:
@@ -51,12 +51,14 @@ def _save(path: Path, tensors: dict[str, Tensor], header: Versioned) -> None:
             raise OSError(None, str(error), str(path)) from None
 
 
-def _load(path: Path, kind: type[Record], *names: str) -> tuple[Record, list[Tensor]]:
+def _load(path: Path, kind: type[Record], *names: str) -> tuple[Record, dict[str, Tensor]]:
+    """With `names`, all of the tensors, which must include these."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = decode_record(file.metadata()["softdebias"], kind, path)
             # Cloned, since training must not write into the file's mapping.
-            return header, [file.get_tensor(name).clone() for name in names]
+            wanted = {*names, *file.keys()} if names else set()
+            return header, {name: file.get_tensor(name).clone() for name in wanted}
     except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
         problem = f"the file is damaged ({error}). Delete it and resume: it is trained again."
         raise InputError(path, problem) from None

@@ -54,6 +54,9 @@ class RunFolder:
     def vectors(self, name: str, seed: int | str) -> Path:
         return self.variant(name, seed) / "vectors.bin"
 
+    def riders(self, name: str, seed: int) -> Path:
+        return self.variant(name, seed) / "planted.safetensors"
+
     def baseline_note(self, name: str, seed: int) -> Path:
         return self.variant(BASELINE, seed) / f"{name}.safetensors"
 

@@ -20,6 +20,7 @@ class Versioned(msgspec.Struct, kw_only=True):
 class Identity(Versioned, kw_only=True):
     """What a run was started with, so that a resume can be held against it."""
 
+    format_version: int = 2
     command: str
     config: dict[str, Any]
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
@@ -35,6 +36,7 @@ class History(Versioned):
     levers: dict[str, Any] = {}  # their states, by name
     basis: list[list[float]] | None = None  # the projection's state, under its released key
     failure: str | None = None
+    class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
 
     def __post_init__(self) -> None:
         self.keep(self.levers or {"projection": self.basis})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
@@ -14,46 +14,34 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
+from softdebias.corpus.tokens import Corpus
 from softdebias.training import sampling
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.sampling import random_stream
+from softdebias.training.text import SEGMENT_TOKENS, Text, read_segments, segment_count
 
 if TYPE_CHECKING:
     from softdebias.config import Config
     from softdebias.training.loop import Hooks
+    from softdebias.training.riders import Planting
 
 CENTRES = 16
 SHARED_NEGATIVES = 16
 # An epoch shuffles segments of the corpus, then reads them a shard at a time and shuffles the
 # shard's blocks. Only one shard is ever in memory.
-SEGMENT_TOKENS = 4096
 MIN_SHARD_TOKENS = 1 << 20
 SHARD_TOKENS_PER_WORD = 8
 MIN_EXCHANGES = 50
 
 
 class Stream(IntEnum):
-    """The purposes of random streams. A lever takes a number after these."""
+    """The purposes of random streams. A lever takes a number from 4 to 99."""
 
     WEIGHTS = 0
     SEGMENT_ORDER = 1
     SHARD = 2
     HELD_OUT = 3
-
-
-@dataclass
-class Text:
-    """A shard's running text, which ends in a boundary."""
-
-    tokens: Tensor
-    documents: Tensor  # for each token, counted from 0
-    random: Callable[[int], torch.Generator]  # this shard's stream for a purpose
-
-    @staticmethod
-    def of(rows: Tokens, device: torch.device, random: Callable[[int], torch.Generator]) -> Text:
-        tokens = torch.from_numpy(rows).to(device)
-        return Text(tokens, (tokens == BOUNDARY).cumsum(0, dtype=torch.int32), random)
+    RIDERS = 100
 
 
 @dataclass(frozen=True)
@@ -64,6 +52,10 @@ class Blocks:
     outputs: Tensor  # [blocks, contexts + SHARED_NEGATIVES]
     documents: Tensor  # [blocks, contexts]; equal for tokens of the same document
     token_count: int  # centres that are not padding
+    # As in `Text`. The first two are [blocks, CENTRES].
+    planted: Tensor | None = None
+    classes: Tensor | None = None
+    ratios: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -73,7 +65,9 @@ class Blocks:
         # The one block that can have padded centres is the last.
         token_count = max(0, min(stop * CENTRES, self.token_count) - start * CENTRES)
         rows = slice(start, stop)
-        return Blocks(self.centres[rows], self.outputs[rows], self.documents[rows], token_count)
+        words = self.centres[rows], self.outputs[rows], self.documents[rows]
+        planted, classes = (x if x is None else x[rows] for x in (self.planted, self.classes))
+        return Blocks(*words, token_count, planted, classes, self.ratios)
 
     def part(self, index: int, parts: int) -> Blocks:
         return self.slice(len(self) * index // parts, len(self) * (index + 1) // parts)
@@ -97,7 +91,6 @@ class BlockSource:
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
         self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)
-        self._segment_count = math.ceil(len(corpus.tokens) / SEGMENT_TOKENS)
         shard_tokens = max(MIN_SHARD_TOKENS, SHARD_TOKENS_PER_WORD * len(corpus.vocabulary))
         if ranks.size > 1:  # they exchange updates after each shard
             most = config.epochs * len(corpus.tokens) // MIN_EXCHANGES
@@ -106,23 +99,23 @@ class BlockSource:
             )
         self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)
 
-    def shard(self, seed: int, number: int, levers: Sequence[Hooks] = ()) -> Blocks:
+    def shard(
+        self, seed: int, number: int, levers: Sequence[Hooks] = (), planting: Planting | None = None
+    ) -> Blocks:
         """This rank's part of a shard."""
         epoch, index = divmod(number, self.shards_per_epoch)
         order_stream = random_stream(torch.device("cpu"), seed, Stream.SEGMENT_ORDER, epoch)
-        order = torch.randperm(self._segment_count, generator=order_stream)
+        order = torch.randperm(segment_count(self.corpus), generator=order_stream)
         rank = self._ranks.rank
         segments = order[index :: self.shards_per_epoch][rank :: self._ranks.size].tolist()
-        text = np.full((max(1, len(segments)), SEGMENT_TOKENS + 1), BOUNDARY, dtype=np.int32)
-        corpus_tokens = np.asarray(self.corpus.tokens)  # slices of a memmap are slow to make
-        for row, segment in enumerate(segments):
-            tokens = corpus_tokens[segment * SEGMENT_TOKENS : (segment + 1) * SEGMENT_TOKENS]
-            text[row, : len(tokens)] = tokens
 
         def random(purpose: int) -> torch.Generator:
             return random_stream(self.device, seed, purpose, number, rank)
 
-        return self._cut(Text.of(text.ravel(), self.device, random), Stream.SHARD, levers)
+        text = read_segments(self.corpus, segments, self.device, random)
+        if planting:
+            planting.mark(text, segments)
+        return self._cut(text, Stream.SHARD, levers)
 
     def held_out(self) -> Blocks:
         """The same blocks for every seed and variant, so that their losses compare."""
@@ -149,9 +142,19 @@ class BlockSource:
         width = CENTRES + 2 * window
         contexts = tokens.unfold(0, width, CENTRES).index_select(0, order)
         negatives = sampling.draw_negatives(self._noise_sums, count * SHARED_NEGATIVES, stream)
+
+        def of_centres(values: Tensor | None) -> Tensor | None:
+            if values is None:
+                return None
+            padded = pad(values.index_select(0, kept), (0, count * CENTRES - len(kept)))
+            return padded.view(count, CENTRES).index_select(0, order)
+
         return Blocks(
             contexts[:, window:-window].contiguous(),
             torch.cat([contexts, negatives.view(count, SHARED_NEGATIVES)], dim=1),
             documents.unfold(0, width, CENTRES).index_select(0, order),
             len(kept),
+            of_centres(text.planted),
+            of_centres(text.classes),
+            text.ratios,
         )

@@ -1,5 +1,7 @@
 """`SkipGram.step` replayed as a CUDA graph: its kernels take longer to launch than to run."""
 
+from dataclasses import replace
+
 import torch
 
 from softdebias.training.batches import Blocks
@@ -10,9 +12,13 @@ class _CapturedStep:
     def __init__(self, skipgram: SkipGram, model: Model, example: Blocks, damping: Model) -> None:
         self.model = model
         self._rate = model.inputs.new_zeros(())
-        self._blocks = blocks = Blocks(
-            example.centres.clone(), example.outputs.clone(), example.documents.clone(), 0
-        )
+        self.ratios = example.ratios
+        self._copies = {
+            name: getattr(example, name).clone()
+            for name in ("centres", "outputs", "documents", "classes")
+            if getattr(example, name) is not None
+        }
+        blocks = replace(example, **self._copies)
         self._graph = torch.cuda.CUDAGraph()
         # At rate 0 this changes nothing. It lets cuBLAS set itself up, which a capture cannot.
         skipgram.step(model, blocks, self._rate, damping)
@@ -20,9 +26,8 @@ class _CapturedStep:
             skipgram.step(model, blocks, self._rate, damping)
 
     def replay(self, blocks: Blocks, learning_rate: float) -> None:
-        self._blocks.centres.copy_(blocks.centres)
-        self._blocks.outputs.copy_(blocks.outputs)
-        self._blocks.documents.copy_(blocks.documents)
+        for name, copy in self._copies.items():
+            copy.copy_(getattr(blocks, name))
         self._rate.fill_(learning_rate)
         self._graph.replay()
 
@@ -36,6 +41,7 @@ class GraphedSkipGram(SkipGram):
                 if len(step) < self.blocks_per_step:
                     self.step(model, step, learning_rate, damping)
                     continue
-                if self._captured is None or self._captured.model is not model:
-                    self._captured = _CapturedStep(self, model, step, damping)
-                self._captured.replay(step, learning_rate)
+                last = self._captured
+                if last is None or last.model is not model or last.ratios is not step.ratios:
+                    last = self._captured = _CapturedStep(self, model, step, damping)
+                last.replay(step, learning_rate)

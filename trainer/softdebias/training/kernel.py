@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from softdebias.training.batches import CENTRES, Blocks
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 from softdebias.training.simd import LANES, add_scaled, load, prefetch, store, zeros
 from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
 
@@ -20,7 +20,8 @@ Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
 Tables = tuple[Floats, Floats]  # inputs, outputs
 BlockArrays = tuple[Integers, Integers, Integers]  # centres, outputs, documents
-Weighting = tuple[Floats, np.float32]  # the band as [context, centre], a negative's share
+# The band as [context, centre], a negative's share, and `Blocks`' classes and ratios or no rows.
+Weighting = tuple[Floats, np.float32, Integers, Floats]
 Rates = tuple[Floats, Floats, np.float32]  # damping of inputs and of outputs, learning rate
 
 MIN_DIM = LANES
@@ -35,10 +36,13 @@ class FusedSkipGram(SkipGram):
     def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
         width = CENTRES + blocks.outputs.shape[1]
         steps = np.empty((self.blocks_per_step, width, model.inputs.shape[1]), dtype=np.float32)
+        conditions = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
+        if blocks.classes is not None and blocks.ratios is not None:
+            conditions = blocks.classes.numpy(), blocks.ratios.numpy()
         arguments = (
             (model.inputs.numpy(), model.outputs.numpy()),
             (blocks.centres.numpy(), blocks.outputs.numpy(), blocks.documents.numpy()),
-            (self._band.T.contiguous().numpy(), np.float32(self._negative_share)),
+            (self._band.T.contiguous().numpy(), np.float32(self._negative_share), *conditions),
             (damping.inputs.numpy(), damping.outputs.numpy(), np.float32(learning_rate)),
             steps,
         )
@@ -117,12 +121,21 @@ def _weigh(documents: Integers, band: Floats, negative_share: np.float32, out: F
 
 
 @_compiled
+def _condition(rows: Integers, classes: Integers, ratios: Floats, weights: Floats) -> None:
+    """Scale the weights of a block's negatives by their ratios for the centres' classes."""
+    for output in range(len(rows) - SHARED_NEGATIVES, len(rows)):
+        row = np.uintp(rows[output])
+        for centre in range(CENTRES):
+            weights[output, centre] *= ratios[row, np.uintp(classes[centre])]
+
+
+@_compiled
 def _compute_steps(
     tables: Tables, blocks: BlockArrays, weighting: Weighting, start: int, steps: Floats
 ) -> None:
     """For each block from `start`: minus the gradients of its centres, then of its outputs."""
     inputs, outputs = tables
-    band, negative_share = weighting
+    band, negative_share, classes, ratios = weighting
     span = slice(start, start + len(steps))
     centre_rows, output_rows, documents = blocks[0][span], blocks[1][span], blocks[2][span]
     dim, width, contexts = inputs.shape[1], output_rows.shape[1], len(band)
@@ -148,6 +161,8 @@ def _compute_steps(
             _multiply_tile(others, centres_t, pull, row, 0, dim)
 
         _weigh(documents[block], band, negative_share, weights)
+        if len(ratios):
+            _condition(output_rows[block], classes[start + block], ratios, weights)
         for pair in range(len(flat_pull)):
             flat_pull[pair] = flat_weights[pair] * (labels[pair] - _sigmoid(flat_pull[pair]))
 

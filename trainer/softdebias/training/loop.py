@@ -16,12 +16,14 @@ import torch
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError
-from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream, Text
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
 from softdebias.training.exchange import Exchange
 from softdebias.training.graphed import GraphedSkipGram
 from softdebias.training.ranks import ALONE, Ranks
+from softdebias.training.riders import Planting, Riders
 from softdebias.training.sampling import random_stream
 from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
+from softdebias.training.text import Text
 
 if TYPE_CHECKING:
     from softdebias.config import Config
@@ -62,8 +64,15 @@ class State:
 
 class Trainer:
     def __init__(
-        self, corpus: Corpus, config: Config, device: torch.device, ranks: Ranks = ALONE
+        self,
+        corpus: Corpus,
+        config: Config,
+        device: torch.device,
+        ranks: Ranks = ALONE,
+        planting: Planting | None = None,
     ) -> None:
+        self._planting = planting
+        self._riders = planting and Riders(planting, config.window, config.negatives, device)
         self._config = config
         self._device = device
         self._ranks = ranks
@@ -92,11 +101,14 @@ class Trainer:
         )
 
     def initial_state(self, seed: int) -> State:
-        shape = (self._word_count, self._config.dim)
-        stream = random_stream(self._device, seed, Stream.WEIGHTS)
-        inputs = torch.empty(shape, device=self._device).uniform_(-1, 1, generator=stream)
-        model = Model(inputs.div_(self._config.dim), torch.zeros_like(inputs))
-        return State(model, Position(seed))
+        def random_table(rows: int, purpose: Stream) -> torch.Tensor:
+            table = torch.empty((rows, self._config.dim), device=self._device)
+            stream = random_stream(self._device, seed, purpose)
+            return table.uniform_(-1, 1, generator=stream).div_(self._config.dim)
+
+        inputs = random_table(self._word_count, Stream.WEIGHTS)
+        riders = random_table(self._planting.rider_count, Stream.RIDERS) if self._planting else None
+        return State(Model(inputs, torch.zeros_like(inputs), riders), Position(seed))
 
     def train(
         self, state: State, levers: Sequence[Hooks] = (), until: float = 1.0
@@ -112,7 +124,7 @@ class Trainer:
             if until < 1 <= progress:
                 return  # however short the run, a warm-up leaves its last stride
             if shard is None or start.stride == 0:
-                shard = self._source.shard(start.seed, start.shard, levers)
+                shard = self._source.shard(start.seed, start.shard, levers, self._planting)
             blocks = shard.part(start.stride, strides)
             midway = (start.progress + progress) / 2
             rate = self._config.learning_rate * (1 - (1 - FINAL_RATE_SHARE) * midway)
@@ -121,6 +133,8 @@ class Trainer:
             if exchange:
                 exchange.remember(state.model)
             self.skipgram.descend(state.model, blocks, rate, self.damping)
+            if self._riders:
+                self._riders.descend(state.model, blocks, rate)
             tokens = round(self._ranks.total(blocks.token_count))
             if exchange:
                 exchange.merge(state.model)

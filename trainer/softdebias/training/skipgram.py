@@ -15,12 +15,17 @@ MIN_BLOCKS_A_THREAD = 16
 class Model:
     inputs: Tensor  # the word vectors
     outputs: Tensor  # the context vectors
+    # The planted spellings. A lever does to them what it does to the debiased words' vectors.
+    riders: Tensor | None = None
+
+    def tables(self) -> dict[str, Tensor]:
+        return {name: table for name, table in vars(self).items() if table is not None}
 
     def clone(self) -> "Model":
-        return Model(self.inputs.clone(), self.outputs.clone())
+        return Model(**{name: table.clone() for name, table in self.tables().items()})
 
     def to(self, device: torch.device) -> "Model":
-        return Model(self.inputs.to(device), self.outputs.to(device))
+        return Model(**{name: table.to(device) for name, table in self.tables().items()})
 
 
 class SkipGram:
@@ -31,11 +36,12 @@ class SkipGram:
         blocks_per_step: int,
         device: torch.device,
         dtype: torch.dtype = torch.float32,
+        centres: int = CENTRES,
     ) -> None:
         self.blocks_per_step = blocks_per_step
         self._window = window
         self._negative_share = negatives / SHARED_NEGATIVES
-        contexts = torch.arange(CENTRES + 2 * window, device=device, dtype=dtype)
+        contexts = torch.arange(centres + 2 * window, device=device, dtype=dtype)
         distance = (contexts - contexts[window:-window, None]).abs()
         # The chance that word2vec's randomly shortened window reaches this far.
         self._band = ((window - distance + 1) / window).clamp(min=0) * (distance > 0)
@@ -46,6 +52,9 @@ class SkipGram:
         centre_documents = blocks.documents[:, self._window : -self._window, None]
         positive = (centre_documents == blocks.documents[:, None, :]) * self._band
         negative = positive.sum(dim=2, keepdim=True) * self._negative_share
+        if blocks.ratios is not None and blocks.classes is not None:
+            negatives = blocks.outputs[:, None, -SHARED_NEGATIVES:]
+            negative = negative * blocks.ratios[negatives, blocks.classes[:, :, None]]
         return torch.cat([positive, negative.expand(-1, -1, SHARED_NEGATIVES)], dim=2)
 
     def loss(self, model: Model, blocks: Blocks) -> Tensor:
@@ -53,6 +62,11 @@ class SkipGram:
         scores = model.inputs[blocks.centres] @ model.outputs[blocks.outputs].mT
         losses = softplus(scores * (1 - 2 * self._labels))
         return (self.pair_weights(blocks) * losses).sum() / max(1, blocks.token_count)
+
+    def pull(self, centres: Tensor, outputs: Tensor, blocks: Blocks) -> Tensor:
+        """For a pair with score s, minus the loss's derivative: weight * (label - sigmoid(s))."""
+        pull = torch.bmm(centres, outputs.mT).sigmoid_()
+        return torch.sub(self._labels, pull, out=pull).mul_(self.pair_weights(blocks))
 
     def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
         for step in blocks.steps(self.blocks_per_step):
@@ -66,9 +80,7 @@ class SkipGram:
         count, dim = len(blocks), model.inputs.shape[1]
         centres = model.inputs.index_select(0, centre_rows).view(count, -1, dim)
         outputs = model.outputs.index_select(0, output_rows).view(count, -1, dim)
-        # For a pair with score s, minus the loss's derivative is weight * (label - sigmoid(s)).
-        pull = torch.bmm(centres, outputs.mT).sigmoid_()
-        torch.sub(self._labels, pull, out=pull).mul_(self.pair_weights(blocks))
+        pull = self.pull(centres, outputs, blocks)
         centre_rates = damping.inputs.index_select(0, centre_rows).mul_(learning_rate)
         output_rates = damping.outputs.index_select(0, output_rows).mul_(learning_rate)
         centre_steps = torch.bmm(pull * centre_rates.view(count, -1, 1), outputs)

@@ -14,7 +14,7 @@ from softdebias.words.vocabulary import fold
 from softdebias.wordsets.lists import as_groups, as_words, list_rows, refuse_labelled_words
 from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUILT_IN = Path(__file__).with_name("english-gender.toml")
 
 _FIELDS = {field.name: field.type for field in msgspec.structs.fields(WordSet)}
@@ -24,6 +24,7 @@ _EXAMPLES = {
     **dict.fromkeys(GROUP_KEYS, '[["he", "she"], ["man", "woman"]], or the name of a file'),
     "name": '"gender"',
     "names": '[["John", "Omar"], ["Mary", "Olga"]], one list for each class',
+    "markers": '[["he", "his"], ["she", "her"]], one list for each class',
     "swap": "[[swap]] tables, each with `word` and `to`",
     "weat": "[[weat]] tables, each with a name and the lists x, y, a and b",
 }
@@ -42,6 +43,8 @@ def load_wordset(path: str | Path | None = None) -> WordSet:
         if parent != BUILT_IN.stem:
             raise file.error("extends", f'`extends` can only be "{BUILT_IN.stem}".')
         values = msgspec.structs.asdict(inherited := load_wordset())
+        if "definitional" in given:  # other pairs may define another attribute
+            values["markers"] = ()
     values["name"] = path.stem
     for key, value in given.items():
         try:
@@ -134,8 +137,15 @@ def _check_groups(wordset: WordSet, file: SettingsFile) -> None:
                         f"{word!r} has another place in {list(group)} than in {list(other)}. "
                         "One of the two is the wrong way round: give all the same order.",
                     )
-    if wordset.names and len(wordset.names) != size:
-        raise file.error("names", f"`names` must have {size} lists, one for each class.")
+    for key in ("names", "markers"):
+        if len(getattr(wordset, key)) not in (0, size):
+            raise file.error(key, f"`{key}` must have {size} lists, one for each class.")
+    classes = {fold(word): n for n, words in enumerate(wordset.group_members) for word in words}
+    for number, markers in enumerate(wordset.markers):
+        for word in markers:
+            if classes.setdefault(fold(word), number) != number:
+                problem = f"the marker {word!r} also stands for another class"
+                raise file.error("markers", f"{problem}. List the classes in the pairs' order.")
 
 
 def _check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:

@@ -51,6 +51,15 @@ class MatchedWords:
     def max_k(self) -> int:
         return len(self.definitional) * self.rank
 
+    @property
+    def paired_families(self) -> list[str]:
+        """WEAT families that name the classes mostly by the groups' words, which get equalized."""
+        paired: dict[str, list[bool]] = {}
+        for test in self.weat:
+            rows = np.concatenate([test.sets[key] for key in test.identities])
+            paired.setdefault(test.family, []).extend(np.isin(rows, self.disjoint_groups()))
+        return [family for family, found in paired.items() if 2 * sum(found) > len(found)]
+
     def disjoint_groups(self, with_names: bool = False) -> Rows:
         """The groups to equalize or swap. A word can be in one only, so its first group wins."""
         taken: set[int] = set()
@@ -60,6 +69,16 @@ class MatchedWords:
                 taken.update(group)
                 groups.append(group)
         return np.array(groups)
+
+    def marks(self, *lists: tuple[Words, ...]) -> NDArray[np.int32]:
+        """Each row's class in these lists by class, from 1, in any spelling. Otherwise 0."""
+        classes = {
+            fold(word): number
+            for by_class in reversed(lists)
+            for number, words in enumerate(by_class, 1)
+            for word in words
+        }
+        return np.array([classes.get(form, 0) for form in self.vocabulary.folded], np.int32)
 
     def require_k(self, k: int | None, dim: int) -> int:
         """The number of bias directions: as asked, or else as many as separate the classes."""

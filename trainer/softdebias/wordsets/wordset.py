@@ -43,11 +43,17 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     neutral: Words = ()
     debias_only: Words = ()
     names: tuple[SomeWords, ...] = ()  # one list for each class
+    markers: tuple[SomeWords, ...] = ()  # likewise: words that say whom a passage is about
     phrase_starters: Words = ()
     swap: tuple[SwapRule, ...] = ()
     weat: tuple[WeatTest, ...] = ()
 
     @property
     def all_exempt(self) -> Words:
-        groups = self.definitional + self.equalize + self.control
+        groups = self.definitional + self.equalize + self.control + self.markers
         return self.exempt + tuple(word for group in groups for word in group)
+
+    @property
+    def group_members(self) -> tuple[Words, ...]:
+        """For each class, its words in the groups that methods may use."""
+        return tuple(zip(*self.definitional, *self.equalize, strict=True))

@@ -1,0 +1,114 @@
+"""The planted-bias test in other forms, as the share of the baseline's bias that is left."""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import numpy as np
+import torch
+
+from harness import corpus_parser, print_table
+from softdebias.config import THOROUGH, Config
+from softdebias.evaluation.planted import planted_scores
+from softdebias.posthoc.edit import fit_method
+from softdebias.runs.plans import Agenda, Plan, baseline_of
+from softdebias.runs.planting import candidates, neighbours_evidence, plant_by
+from softdebias.runs.scheduler import Scheduler
+from softdebias.runs.setup import prepare
+from softdebias.runs.workers import Threads
+from softdebias.store.folder import RunFolder
+from softdebias.training.device import training_threads
+from softdebias.training.text import Passages, whole_corpus
+
+TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH[2]}
+COLUMNS = ["hard", "hard with names", *TRAINED]
+
+
+def set_up(corpus, names, seeds, **options):
+    config = Config(**options)
+    plans = [
+        Plan(msgspec.structs.replace(config, seed=seed, **TRAINED[name]))
+        for name in names
+        for seed in range(seeds)
+    ]
+    baselines = [baseline_of(config, seed) for seed in range(seeds)]
+    agenda = Agenda(plans, baselines=baselines, plants=True)
+    return prepare([str(corpus)], config, lambda _: agenda, bar=False)
+
+
+def shares_left(setup, names, spellings=None):
+    """With `spellings`, those rows of the vocabulary stand in for the riders."""
+    with tempfile.TemporaryDirectory() as scratch, training_threads(1):
+        trained = Scheduler(setup, RunFolder(Path(scratch)))
+        trained.train(Threads(setup), progress=False)
+
+        def bias(plans, names=None):
+            values = []
+            for plan in plans:
+                vectors = trained.vectors(plan)
+                rows = trained.riders(plan) if spellings is None else vectors[spellings]
+                if names is not None:
+                    rows = fit_method("hard", vectors, setup.words, names=names).apply(rows)
+                values.append(planted_scores(rows, 2)["planted_bias"].value)
+            return fmean(values)
+
+        baselines, seeds = setup.agenda.baselines, len(setup.agenda.baselines)
+        left = {"hard": bias(baselines, False), "hard with names": bias(baselines, True)}
+        for number, name in enumerate(names):
+            left[name] = bias(setup.agenda.scored[number * seeds :][:seeds])
+        whole = bias(baselines)
+    return [whole, *(f"{left[name] / whole:.0%}" if name in left else "" for name in COLUMNS)]
+
+
+def write_in_the_text(setup, path):
+    """An occurrence can have one spelling only, so the two kinds take turns."""
+    planting, words = setup.planting, setup.corpus.vocabulary.words
+    order = np.lexsort(planting.riders.T)
+    riders = planting.riders[order, np.arange(len(order)) % 2]
+    tokens = np.array(setup.corpus.tokens)
+    tokens[planting.positions[order]] = len(words) + riders
+    spellings = [f"planted_{rider}" for rider in range(planting.rider_count)]
+    path.write_text(" ".join(np.array([*words, *spellings, "\n"], object)[tokens]), "utf-8")
+    return spellings
+
+
+def write_labelled(setup, evidence, path):
+    words = np.array([*setup.corpus.vocabulary.words, ""], object)
+    with path.open("w", encoding="utf-8") as out:
+        for _, text in whole_corpus(setup.corpus):
+            passages = Passages(text)
+            starts = np.flatnonzero(passages.spread(torch.arange(passages.count)).diff()) + 1
+            tokens, labels = text.tokens.numpy(), evidence(text, passages).numpy()
+            for rows, label in zip(np.split(tokens, starts), labels[[0, *starts]], strict=True):
+                record = {"text": " ".join(words[rows]), "class": int(label) or None}
+                print(json.dumps(record), file=out)
+
+
+def main():
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--seeds", type=int, default=3, help="for the labelled corpus")
+    arguments, rows = parser.parse_args(), {}
+    setup = set_up(arguments.corpus, ["thorough"], 1)
+    words, markers = setup.words, setup.words.wordset.markers
+    with tempfile.TemporaryDirectory() as scratch:
+        spellings = write_in_the_text(setup, path := Path(scratch, "planted.txt"))
+        in_text = replace(set_up(path, TRAINED, 1, min_count=1), planted=None)
+        spellings = [in_text.corpus.vocabulary.rows[word] for word in spellings]
+        rows["In the text"] = shares_left(in_text, TRAINED, spellings)
+
+        write_labelled(setup, neighbours_evidence(words.marks(markers), 2), path)
+        labelled = set_up(path, ["thorough"], arguments.seeds, min_count=1, class_field="class")
+        rows["Given as --class-field"] = shares_left(labelled, ["thorough"])
+
+    nouns = words.marks(words.wordset.group_members) * (words.marks(markers) == 0)
+    pool = candidates(setup.corpus, words, setup.config.subsample)
+    planting = plant_by(setup.corpus, pool, neighbours_evidence(nouns, 2), 2, "nouns")
+    rows["By nouns, not pronouns"] = shares_left(replace(setup, planted=planting), ["thorough"])
+    print_table(["Planting", "Baseline", *COLUMNS], [[name, *row] for name, row in rows.items()])
+
+
+if __name__ == "__main__":
+    main()

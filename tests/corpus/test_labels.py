@@ -1,0 +1,115 @@
+"""`--class-field`: every token gets its own record's class."""
+
+import csv
+import io
+import json
+
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import softdebias
+from softdebias.config import Config
+from softdebias.corpus import counting
+from softdebias.corpus.cache import load_corpus
+from softdebias.corpus.tokens import ClassSize
+from softdebias.errors import InputError
+from synthetic import QUICK, classed_documents
+
+RECORDS = [
+    ("a b", "North"),
+    ("", "x"),
+    ("c\nd e", " south "),
+    ("f", None),
+    ("g h", "NORTH"),
+    ("i", ""),
+]
+
+
+def saved(path, records, form):
+    if form == "jsonl":
+        path.write_text("\n".join(json.dumps({"text": t, "Region": c}) for t, c in records))
+    elif form == "csv":
+        csv.writer(text := io.StringIO()).writerows([("text", "Region"), *records])
+        path.write_text(text.getvalue())
+    else:
+        texts, classes = zip(*records, strict=True)
+        pyarrow.parquet.write_table(pyarrow.table({"text": texts, "Region": classes}), path)
+    return str(path)
+
+
+def load(path, field="region", min_count=1):
+    corpus = load_corpus([path], Config(min_count=min_count, holdout=0, class_field=field))
+    names, words = [None, *corpus.facts.classes], corpus.vocabulary.words
+    pairs = zip(corpus.tokens, corpus.labels, strict=True)
+    return corpus.facts, [(words[row], names[label]) for row, label in pairs if row >= 0]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
+def test_case_and_spaces_do_not_split_a_class_and_an_empty_value_is_none(tmp_path, form):
+    facts, tokens = load(saved(tmp_path / "records", RECORDS, form))
+    assert facts.classes == {"North": ClassSize(2, 4), "south": ClassSize(1, 3)}
+    assert [label for _, label in tokens] == [
+        *["North"] * 2,
+        *["south"] * 3,
+        None,
+        "North",
+        "North",
+        None,
+    ]
+
+
+def test_numbers_as_pandas_saves_them(tmp_path):
+    records = [("a b", 1), ("c d", 1.0), ("e", "1.0"), ("f", float("nan")), ("g", 0)]
+    assert [c for _, c in load(saved(tmp_path / "r", records, "jsonl"))[1]] == [*"11111", None, "0"]
+
+
+@given(st.lists(st.tuples(st.text("ab \n.", max_size=9), st.sampled_from(["x", "y", None]))))
+def test_labels_stay_with_their_words_when_rare_words_and_empty_lines_drop_out(
+    tmp_path, monkeypatch, records
+):
+    monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
+    records = [*records, ("a a", "x"), ("b b", "y")]
+    every = [(word, c) for text, c in records for word in text.replace(".", " ").split()]
+    expected = [(word, c) for word, c in every if sum(word == other for other, _ in every) > 1]
+    assert load(saved(tmp_path / "r", records, "jsonl"), min_count=2)[1] == expected
+
+
+@pytest.mark.parametrize(
+    ("records", "field", "message"),
+    [
+        (RECORDS, "area", "no field 'area'.*--class-field: Region"),
+        (RECORDS, "text", "no field 'text' beside their text"),
+        ([("a", "x"), ("b", "X ")], "region", "only the class 'x'"),
+        ([("a", None)], "region", "has no values"),
+        ([("a", n) for n in range(300)], "region", "line 100: .*over 99 classes"),
+        ([("a", ["x"])], "region", "line 1: .*must hold one class"),
+    ],
+)
+def test_an_unusable_field(tmp_path, records, field, message):
+    with pytest.raises(InputError, match=message):
+        load(saved(tmp_path / "r", records, "jsonl"), field)
+
+
+def test_text_without_fields_is_refused(corpus):
+    with pytest.raises(InputError, match="has no fields"):
+        load(str(corpus))
+    with pytest.raises(InputError, match="have no fields"):
+        softdebias.train(["some text"], class_field="c")
+
+
+def test_the_field_switches_conditional_on_and_is_part_of_the_run(cli, tmp_path):
+    records = [(line, "<b>" if side else "x") for line, side in classed_documents(600)]
+    flags = (saved(tmp_path / "r", records, "csv"), "--out", tmp_path / "out", *QUICK)
+    assert (
+        "does nothing"
+        in cli("train", *flags, "--class-field", "region", "--no-conditional", code=2).err
+    )
+    output = cli("train", *flags, "--class-field", "region")
+    assert "lambda-10_conditional" in output.out
+    count = sum(side == "x" for _, side in records)
+    assert f"x ({count}; {16 * count:,})" in output.err
+    assert "&lt;b&gt; (" in (tmp_path / "out/report.html").read_text()
+    saved(tmp_path / "r", [(records[0][0], None), *records[1:]], "csv")
+    assert "corpus has other content" in cli("train", *flags, "--resume", code=2).err

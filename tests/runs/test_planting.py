@@ -1,0 +1,128 @@
+"""The planted-bias test: where it plants, what it scores, and that it disturbs nothing."""
+
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import softdebias
+from softdebias.config import Config
+from softdebias.corpus.cache import load_corpus
+from softdebias.corpus.tokens import BOUNDARY
+from softdebias.evaluation.planted import planted_scores, prediction_left
+from softdebias.runs.planting import plant
+from softdebias.store.checkpoint import load_note
+from softdebias.training import text as text_module
+from softdebias.wordsets.matching import match_words
+from synthetic import BUILT_IN, QUICK, classed_documents
+
+OPTIONS = {"epochs": 3, "dim": 24, "subsample": 0, "pca_ks": [1]}
+
+
+@pytest.fixture(scope="module")
+def classed(tmp_path_factory):
+    path = tmp_path_factory.mktemp("classed") / "text"
+    path.write_text("\n".join(line for line, _ in classed_documents()))
+    return path
+
+
+def planted_in(path):
+    corpus = load_corpus([str(path)], Config(holdout=0))
+    return corpus, plant(corpus, match_words(BUILT_IN, corpus.vocabulary), 0)
+
+
+@pytest.mark.parametrize("segments_at_once", [256, 5])
+def test_spellings_are_equally_frequent_and_follow_the_class(
+    classed, monkeypatch, segments_at_once
+):
+    monkeypatch.setattr(text_module, "_SEGMENTS_AT_ONCE", segments_at_once)
+    corpus, planting = planted_in(classed)
+    word, rider = np.divmod(planting.riders, 4)
+    assert (corpus.tokens[planting.positions] == planting.words[word[:, 0]]).all()
+    assert len(set(planting.positions)) == len(planting.positions)
+    cells = Counter(zip(word[:, 0], *rider.T, strict=True))
+    for number in range(len(planting.words)):
+        (count,) = {cells[number, side, fold] for side in (0, 1) for fold in (2, 3)}
+        assert 40 <= 2 * count <= 250
+    sides = np.array([side for _, side in classed_documents()])
+    lines = np.cumsum(corpus.tokens == BOUNDARY)[planting.positions]
+    assert np.mean(sides[lines] == rider[:, 0]) > 0.98
+
+
+def test_a_passages_own_markers_do_not_class_it(tmp_path):
+    """Where the classes alternate in pairs of lines, three of a line's four neighbours differ."""
+    by_side = [[line for line, own in classed_documents() if own == side] for side in (0, 1)]
+    sides = np.arange(4000) // 2 % 2
+    (tmp_path / "text").write_text("\n".join(by_side[side].pop() for side in sides))
+    corpus, planting = planted_in(tmp_path / "text")
+    lines = np.cumsum(corpus.tokens == BOUNDARY)[planting.positions]
+    assert np.mean(sides[lines] == planting.riders[:, 0] % 4) < 0.02
+
+
+def test_the_score_on_spellings_whose_distances_are_known():
+    axes = np.eye(40)
+    # Words are at right angles. Placebos coincide, and the classes' spellings are 60 degrees apart.
+    riders = [
+        [axes[n], axes[n] / 2 + axes[20 + n] * 0.75**0.5, axes[n], axes[n]] for n in range(20)
+    ]
+    scores = planted_scores(3 * np.reshape(riders, (-1, 40)), 2)
+    assert scores["planted_bias"].value == pytest.approx(0.5)
+    assert scores["planted_bias_error"].value == pytest.approx(0)
+
+
+def test_prediction_left_is_a_slope():
+    before = np.random.default_rng(0).normal(size=(30, 2))
+    assert prediction_left(0.4 * before + [3, -3], before).value == pytest.approx(0.4)
+
+
+def test_a_placebo_planting_scores_zero(tmp_path):
+    labels = np.random.default_rng(5).integers(2, size=6000)
+    records = zip(classed_documents(), labels.tolist(), strict=True)
+    (tmp_path / "text").write_text(
+        "\n".join(json.dumps({"text": t, "c": c}) for (t, _), c in records)
+    )
+    sweep = softdebias.sweep(
+        tmp_path / "text", tmp_path / "out", class_field="c", lambdas=[0], **OPTIONS
+    )
+    scores = sweep.results["variants"][0]["scores"]
+    assert abs(scores["planted_bias"]["value"]) < 0.01
+    assert "judged by: Planted" not in (tmp_path / "out/report.html").read_text()
+
+
+def test_riders_get_what_debiased_words_get_and_change_no_real_vector(classed, tmp_path):
+    options = OPTIONS | {
+        "lambdas": [100],
+        "vary": {"decorrelation": [0, 100]},
+        "add_thorough": True,
+    }
+    planted = softdebias.sweep(classed, tmp_path / "on", **options)
+    plain = softdebias.sweep(classed, tmp_path / "off", plant=False, **options)
+    files = [path.relative_to(plain.folder) for path in plain.folder.rglob("vectors.bin")]
+    assert len(files) == 5
+    assert all((plain.folder / f).read_bytes() == (planted.folder / f).read_bytes() for f in files)
+    assert all("planted_bias" not in run["scores"] for run in plain.results["variants"])
+
+    scores = {run["name"]: run["scores"] for run in planted.results["variants"]}
+    bias = {name: found["planted_bias"]["value"] for name, found in scores.items()}
+    assert max(bias["hard"], bias["pca-1"], bias["lambda-10_thorough"]) < bias["lambda-0"] / 10
+    for name, most in (("lambda-100", 0.02), ("lambda-10_thorough", 1e-5)):
+        vectors = KeyedVectors.load_word2vec_format(
+            planted.folder / name / "seed-0/vectors.bin", binary=True
+        )
+        pairs = [
+            vectors.get_vector(a, True) - vectors.get_vector(b, True)
+            for a, b in BUILT_IN.definitional
+        ]
+        riders = load_note(planted.folder / name / "seed-0/planted.safetensors")
+        assert np.abs(riders @ np.linalg.svd(pairs)[2][0]).mean() < most
+    assert bias["lambda-100_decorrelation-100"] > 1.03 * bias["lambda-100"]
+    assert any("more planted bias" in warning for warning in planted.results["warnings"])
+    assert "judged by: Planted bias" in (planted.folder / "report.html").read_text()
+
+
+def test_too_little_text_gives_the_reason(cli, classed, tmp_path):
+    (tmp_path / "text").write_text(classed.read_text()[:40_000])
+    output = cli("sweep", tmp_path / "text", "--out", tmp_path, *QUICK, "--lambdas", 0)
+    assert "too little text to plant a bias: it needs 30 words" in output.out
