@@ -67,7 +67,7 @@ def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = Fals
         if header and not 2 <= int(header[2]) <= MAX_DIM:
             problem = f"the header declares {header[2]} dimensions, not 2 to {MAX_DIM}. Mend it."
             raise InputError(path, problem, 1)
-        if header and _is_binary(body):
+        if header and _is_binary(body, int(header[2])):
             stream.seek(len(first_line) + 1)
             return read_binary_vectors(path, stream, int(header[1]), int(header[2]), limit)
         stream.seek(0)
@@ -77,9 +77,11 @@ def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = Fals
             raise InputError(path, "the UTF-16 text is damaged. Export it again.") from None
 
 
-def _is_binary(body: bytes) -> bool:
+def _is_binary(body: bytes, dim: int) -> bool:
     if _TEXT_ROW.search(body.lstrip().partition(b"\n")[0]):
         return False
+    if re.match(rb"\S+ [^ \t]{%d}(\n|\Z)" % (4 * dim), body):  # floats can look like letters
+        return True
     decoded = body[:4096].decode(errors="replace")
     return bool(_CONTROL_BYTES.search(body[:4096])) or "\ufffd" in decoded[:-1]
 
