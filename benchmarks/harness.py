@@ -9,7 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
+from gensim.models import Word2Vec
 
 from softdebias.evaluation.metrics import METRICS, QUALITY
 
@@ -64,3 +66,27 @@ def time_calls(owner, name):
 
     setattr(owner, name, call)
     return durations
+
+
+def write_tokens(corpus, folder):
+    words = np.array([*corpus.vocabulary.words, "\n"], dtype=object)
+    Path(folder, "tokens.txt").write_text(" ".join(words[corpus.tokens]), encoding="utf-8")
+    return str(Path(folder, "tokens.txt"))
+
+
+def gensim_run(tokens_file, config, threads):
+    """The seconds of its corpus_file skip-gram, without building the vocabulary, and the model."""
+    model = Word2Vec(
+        sg=1,
+        vector_size=config.dim,
+        window=config.window,
+        negative=config.negatives,
+        sample=config.subsample,
+        alpha=config.learning_rate,
+        min_count=1,  # the file holds only the words that we keep
+        workers=threads,
+    )
+    model.build_vocab(corpus_file=tokens_file)
+    started = time.perf_counter()
+    model.train(corpus_file=tokens_file, total_words=model.corpus_total_words, epochs=config.epochs)
+    return time.perf_counter() - started, model

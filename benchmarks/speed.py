@@ -5,34 +5,22 @@ import time
 from pathlib import Path
 from statistics import median
 
-import numpy as np
 import torch
-from gensim.models import Word2Vec
 
 import softdebias
-from harness import QUALITY_KEYS, corpus_parser, measured, print_table, trained_variant
+from harness import (
+    QUALITY_KEYS,
+    corpus_parser,
+    gensim_run,
+    measured,
+    print_table,
+    trained_variant,
+    write_tokens,
+)
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.training.device import training_threads
 from softdebias.training.loop import Trainer
-
-
-def gensim_run(tokens_file, threads, epochs):
-    config = Config()
-    model = Word2Vec(
-        sg=1,
-        vector_size=config.dim,
-        window=config.window,
-        negative=config.negatives,
-        sample=config.subsample,
-        alpha=config.learning_rate,
-        min_count=1,  # the file holds only the words that we keep
-        workers=threads,
-    )
-    model.build_vocab(corpus_file=tokens_file)
-    started = time.perf_counter()
-    model.train(corpus_file=tokens_file, total_words=model.corpus_total_words, epochs=epochs)
-    return time.perf_counter() - started, model.wv
 
 
 def our_epoch(corpus, threads):
@@ -50,15 +38,13 @@ def main():
     arguments = parser.parse_args()
     corpus, most = load_corpus([arguments.corpus], Config()), max(arguments.threads)
     with tempfile.TemporaryDirectory() as scratch:
-        tokens_file = str(Path(scratch, "tokens.txt"))
-        words = np.array([*corpus.vocabulary.words, "\n"], dtype=object)
-        Path(tokens_file).write_text(" ".join(words[corpus.tokens]), encoding="utf-8")
+        tokens_file = write_tokens(corpus, scratch)
 
         rows = []
         for threads in arguments.threads:
             our_epoch(corpus, threads)  # compiles the kernel
             times = [
-                (gensim_run(tokens_file, threads, 1)[0], our_epoch(corpus, threads))
+                (gensim_run(tokens_file, Config(epochs=1), threads)[0], our_epoch(corpus, threads))
                 for _ in range(arguments.repeats)
             ]
             theirs, ours = map(median, zip(*times, strict=True))
@@ -68,8 +54,8 @@ def main():
             ["Threads", "gensim, s/epoch", "softdebias, s/epoch", "M tokens/s", "Ratio"], rows
         )
 
-        seconds, vectors = gensim_run(tokens_file, most, Config().epochs)
-        scores = softdebias.evaluate(vectors)["vectors"]["scores"]
+        seconds, model = gensim_run(tokens_file, Config(), most)
+        scores = softdebias.evaluate(model.wv)["vectors"]["scores"]
         rows = [
             ["gensim", f"{seconds:.0f}", *(scores[key]["value"] for key in QUALITY_KEYS), "", ""]
         ]

@@ -31,6 +31,12 @@ if TYPE_CHECKING:
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
 # A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
 UNDAMPED_OCCURRENCES = 8
+# That holds up to this window, number of negatives and learning rate. Beyond them each update is
+# larger, so fewer fit. Even a rare word then needs damping, since it comes in bursts.
+USUAL_WINDOW, USUAL_NEGATIVES, USUAL_RATE = 5, 5, 0.025
+BURST_OCCURRENCES = 3
+NEGATIVES_POWER = 0.75  # more negatives each pull less, once the model has learnt their odds
+HIGHEST_DAMPED_RATE = 0.25  # a higher one is a mistake, and should show as one
 # A penalty passes over the whole vocabulary, so this keeps its cost a small share of the time.
 STRIDE_TOKENS_PER_WORD = 5
 MIN_STRIDES = 100
@@ -94,10 +100,12 @@ class Trainer:
         as_input = kept / kept.sum()
         as_output = as_input + self._source.noise * SHARED_NEGATIVES / CENTRES
         frequencies = np.array([as_input, as_output])
-        damping = 1 / np.maximum(1, frequencies * blocks_per_step * CENTRES / UNDAMPED_OCCURRENCES)
-        self._frequencies, self.damping = (
+        occurrences = frequencies * blocks_per_step * CENTRES
+        damping = 1 / np.maximum(1, occurrences / UNDAMPED_OCCURRENCES)
+        room = UNDAMPED_OCCURRENCES / np.maximum(occurrences, BURST_OCCURRENCES)
+        self._frequencies, self.damping, self._usual_damping, self._room = (
             Model(*torch.tensor(rows, dtype=torch.float32, device=device))
-            for rows in (frequencies, damping)
+            for rows in (frequencies, damping, damping, room)
         )
 
     def initial_state(self, seed: int) -> State:
@@ -132,9 +140,10 @@ class Trainer:
             loss = self._checked_loss(state, blocks)
             if exchange:
                 exchange.remember(state.model)
+            rare_share = self._damp(rate)
             self.skipgram.descend(state.model, blocks, rate, self.damping)
             if self._riders:
-                self._riders.descend(state.model, blocks, rate)
+                self._riders.descend(state.model, blocks, rate * rare_share)
             tokens = round(self._ranks.total(blocks.token_count))
             if exchange:
                 exchange.merge(state.model)
@@ -155,6 +164,19 @@ class Trainer:
         steps = blocks.steps(self.skipgram.blocks_per_step)
         total = sum(self.skipgram.loss(model, step) * step.token_count for step in steps)
         return float(total) / blocks.token_count
+
+    def _damp(self, rate: float) -> float:
+        """Set the damping for this rate, in place for a CUDA graph. Gives that of a rare word."""
+        config = self._config
+        pairs = (config.window + 1) / (USUAL_WINDOW + 1)
+        pairs *= ((config.negatives + 1) / (USUAL_NEGATIVES + 1)) ** NEGATIVES_POWER
+        if pairs * config.learning_rate <= USUAL_RATE:
+            return 1.0
+        load = pairs * min(rate, HIGHEST_DAMPED_RATE) / USUAL_RATE
+        for name, table in self.damping.tables().items():
+            usual, room = getattr(self._usual_damping, name), getattr(self._room, name)
+            torch.minimum(usual, room / load, out=table)
+        return min(1.0, UNDAMPED_OCCURRENCES / BURST_OCCURRENCES / load)
 
     def _checked_loss(self, state: State, blocks: Blocks) -> float:
         first_step = blocks.slice(0, self.skipgram.blocks_per_step)
