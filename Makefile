@@ -1,11 +1,13 @@
-PYTHON ?= python3
+FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name -c '$(FITS)' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 
 # Of the thousands of installed modules, only those that get imported are compiled, once.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel-check
+.PHONY: demo test test-lowest lint wheel-check
 
 demo: .venv/installed
 	$(BIN)/softdebias demo
@@ -13,6 +15,14 @@ demo: .venv/installed
 # Idle OpenMP threads must sleep, or they take the cores from the other worker.
 test: lint
 	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# With the oldest release of each dependency that pyproject.toml allows. It downloads several GB.
+test-lowest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[parquet]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest concept-erasure hypothesis playwright pytest-xdist
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -24,6 +34,8 @@ wheel-check: .venv/installed-dev
 	bash tests/check_install.sh $(BIN)/python
 
 $(BIN)/python:
+	@$(or $(PYTHON),false) -c '$(FITS)' || { echo "softdebias needs Python 3.11 to 3.13." \
+		"Install one, or name it: make PYTHON=/path/to/python" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -12,14 +12,16 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["softdebias"]):
+    from softdebias.config import Config
     from softdebias.config.loading import load_config
     from softdebias.corpus.counting import batches
     from softdebias.corpus.formats import Reading
     from softdebias.corpus.sources import CorpusFile
     from softdebias.errors import InputError
     from softdebias.evaluation.sembias import read_sembias
+    from softdebias.files import records as long_records
     from softdebias.vectors.reading import read_vectors
-    from softdebias.wordsets.loading import load_wordset
+    from softdebias.wordsets.loading import chosen_wordset, load_wordset
 
 from corpus import test_corpus_files
 from vectors import test_vector_files
@@ -27,7 +29,11 @@ from wordsets import test_word_files
 
 
 def read_corpus(name):
-    return lambda path: list(batches(Reading().text(CorpusFile(path, name), [])))
+    def read(path):
+        records = Reading().records(CorpusFile(path, name))
+        return list(batches(piece for _, record in records for piece in record.text))
+
+    return read
 
 
 def read_own_formats(path):
@@ -42,12 +48,16 @@ READERS = {
     read_corpus("corpus"): test_corpus_files.ORDINARY.values(),
     read_corpus("corpus.csv"): [test_corpus_files.ORDINARY["semicolon.csv"]],
     load_wordset: [*map(str.encode, LISTS), *map(Path.read_bytes, CONFIGS.glob("words/*"))],
+    lambda path: chosen_wordset(Config(pairs=str(path), pairs_columns="a,2")): map(
+        str.encode, LISTS
+    ),
     load_config: map(Path.read_bytes, CONFIGS.glob("*.toml")),
     read_sembias: [b"king:queen\tdog:cat\tcup:lid\tdoctor:nurse\n"],
 }
 
 
 def main():
+    long_records.LONG_RECORD = 64
     scratch, readers = Path(tempfile.mkdtemp()), list(READERS)
     (seeds := scratch / "seeds").mkdir()
     for index, samples in enumerate(READERS.values()):

@@ -5,6 +5,7 @@ import sys
 from ast import literal_eval
 from pathlib import Path
 
+import msgspec.inspect
 import numpy as np
 import pytest
 import torch
@@ -111,7 +112,7 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
     for key, option in options_of(command).items():
         if option.hidden:
             continue
-        value = [] if isinstance(option.field.default, bool) else ["1"]
+        value = [] if isinstance(option.kind, msgspec.inspect.BoolType) else ["1"]
         flag = "--" + key.replace("_", "-")
         assert key in build_parser().parse_args([command, "c", "--out", "o", flag, *value])
         assert f"\n    {option.field.name}: {option.help}" in getattr(softdebias, command).__doc__

@@ -3,43 +3,27 @@
 import bz2
 import csv
 import gzip
-import hashlib
 import io
 import json
 import lzma
 import os
 import sys
 import threading
+import tracemalloc
 import zipfile
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pyarrow.parquet
 import pytest
-from gensim import downloader
 from gensim.test.utils import datapath
+from hypothesis import given
+from hypothesis import strategies as st
 
-from softdebias.config import Config
-from softdebias.corpus.cache import load_corpus
+from small_text import CLEAN, LINES, TEXT, load, shown
+from softdebias.corpus import sources, wikipedia
+from softdebias.corpus.formats import Reading
 from softdebias.errors import InputError
-from softdebias.notices import collected_warnings
-
-LINES = ['The café, she said: "is open".', "He met his fiancée; it rained today", "Fin"]
-TEXT = "\n".join(LINES) + "\n"
-CLEAN = "the café she said is open | he met his fiancée it rained today | fin"
-
-
-def load(*inputs, **options):
-    config = Config(**{"min_count": 1, "holdout": 0} | options)
-    with collected_warnings() as warnings:
-        corpus = load_corpus(list(map(str, inputs)), config)
-    return SimpleNamespace(**vars(corpus), warnings=warnings)
-
-
-def shown(corpus):
-    words = [*corpus.vocabulary.words, "|"]
-    return " ".join(words[row] for row in corpus.tokens).removesuffix(" |")
+from softdebias.files import reading, records
 
 
 def zipped(members):
@@ -62,7 +46,8 @@ def jsonl(field):
 
 
 def parquet():
-    pyarrow.parquet.write_table(pyarrow.table({"n": [1, 2, 3], "body": LINES}), out := io.BytesIO())
+    moments = pyarrow.array([1, 2, 3], pyarrow.timestamp("ns"))
+    pyarrow.parquet.write_table(pyarrow.table({"n": moments, "body": LINES}), out := io.BytesIO())
     return out.getvalue()
 
 
@@ -103,6 +88,8 @@ ORDINARY = {
     .replace(b'0\t"text', b"id\ttext"),
     "one column.csv": ("text\n" + TEXT).encode(),
     "parquet": parquet(),
+    "two header rows.csv": table(["id", "text", "label"], above="Record,,Score\n"),
+    "a list of texts": json.dumps({"id": "d1", "parts": [f"{line}\n" for line in LINES]}).encode(),
 }
 DAMAGED = {
     "latin-1": (b"ok\n" + TEXT.encode("latin-1"), "line 2: this is not UTF-8 text.*--encoding"),
@@ -124,6 +111,12 @@ DAMAGED = {
     "field goes missing": (b'{"text": "a"}\n{"txt": "b"}', "line 2: this record has no field"),
     "ragged.csv": (b"id,text\n1,a\n2,b\n3,c, d\n", "line 4: this row has 3 cells"),
     "open quote.csv": (b'id,text\n1,"a\n2,b\n', "line 2: a quotation mark"),
+    "title and sections": (
+        b'{"title": "a b c d", "parts": ["e f g h"]}',
+        "--text-field: title, parts",
+    ),
+    "conllu": (b"# text = a\n" + b"1\ta\ta\tDET\tDT\t_\t0\troot\t_\t_\n" * 3, "CoNLL-U"),
+    "endless json value": (b'{"text": "' + b"b" * 2_500_000 + b'"}', "over 1,000,000 characters"),
     "web page": (b"\n<!DOCTYPE html>\n<p>Hello</p>", "HTML, XML or RTF markup"),
     "pdf": (b"%PDF-1.7\nabc", "not text"),
     "docx": (zipped({"[Content_Types].xml": "x"}), "office document"),
@@ -208,6 +201,17 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
         ("\x1b[1;32mA fine film.\x1b[0m", r"markup, such as \x1b[1;32m"),
         ("他是一名医生而她是一名护士。", "without spaces"),
         ("เขาเป็นหมอและเธอเป็นพยาบาลที่โรงพยาบาล", "without spaces"),
+        (r"He left.\nShe stayed.", r"spelt out, as in \nShe"),
+        ("__label__good a fine film", "start with a label"),
+        ("pos\ta fine film\nneg\ta dull one", "start with a label"),
+        ("The/DT nurse/NN left/VBD", "part-of-speech tags"),
+        (
+            "Il dit qu'elle aime l'homme",
+            "qu'elle, which count as one word with what follows. Consider --language fr",
+        ),
+        ("Die Lehrer*innen lesen", "Lehrer*innen, which count as one gender's word"),
+        ("\u0130şçi ve KADIN okur", "--language tr"),
+        ("O'Brien can't see C:\\temp, I'd say", None),
         ("他 是 一名 医生 and 3 < 4 > 2", None),
     ],
 )
@@ -217,40 +221,100 @@ def test_text_that_is_not_ready_gets_a_warning(tmp_path, text, warning):
     assert [warning in text for text in found] == ([True] if warning else [])
 
 
-@pytest.fixture
-def gensim_data(tmp_path, monkeypatch):
-    """A local stand-in for the site that gensim's downloader uses."""
-    (site := tmp_path / "site/text8").mkdir(parents=True)
-    (site / "text8.gz").write_bytes(content := gzip.compress(b" anarchism originated as a term"))
-    (site / "__init__.py").write_text("")
-    entry = {"file_name": "text8.gz", "parts": 1, "checksum": hashlib.md5(content).hexdigest()}
-    (site.parent / "list.json").write_text(json.dumps({"corpora": {"text8": entry}, "models": {}}))
-    handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path / "gensim-data"))
-        monkeypatch.setattr(downloader, "DOWNLOAD_BASE_URL", url)
-        monkeypatch.setattr(downloader._load_info, "__defaults__", (f"{url}/list.json", "utf-8"))
-        monkeypatch.chdir(tmp_path)
-        yield site
-        server.shutdown()
-
-
-def test_text8_is_downloaded_once(gensim_data):
-    assert shown(load("text8")) == "anarchism originated as a term"
-    (gensim_data / "text8.gz").unlink()
-    assert load("text8").facts.tokens_read == 5
-
-
-def test_a_failed_download_says_what_to_do(gensim_data):
-    (gensim_data / "text8.gz").write_bytes(b"something else")
-    with pytest.raises(InputError, match="download text8 yourself"):
-        load("text8")
-
-
 @pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "cp1252"])
 def test_a_named_encoding(tmp_path, encoding):
     (tmp_path / "text").write_bytes(TEXT.encode(encoding))
     assert shown(load(tmp_path / "text", encoding=encoding)) == CLEAN
+
+
+def test_semicolons_inside_quoted_cells_do_not_outvote_the_header(tmp_path):
+    cell = "a; b; c\n" * 9 + '"d"; e; f'
+    csv.writer(text := io.StringIO()).writerows([("id", "text"), (0, cell), (1, cell)])
+    (tmp_path / "table.csv").write_text(text.getvalue())
+    (tmp_path / "plain").write_text(f"{cell}\n{cell}")
+    assert shown(load(tmp_path / "table.csv")) == shown(load(tmp_path / "plain"))
+
+
+def test_what_was_read_is_said_also_from_the_cache(tmp_path):
+    (tmp_path / "a.csv").write_bytes(ORDINARY["semicolon.csv"])
+    for _ in range(2):
+        form, start = load(tmp_path / "a.csv").description
+        assert "a table with the header 'id;Review;label', with the text in 'Review'" in form
+        assert start.startswith("It starts: the café she said")
+
+
+def test_a_folder_of_markup_says_why_it_has_no_words(tmp_path):
+    (tmp_path / "novel.xml").write_text('<TEI xmlns="x"><p>Ein Roman</p></TEI>')
+    with pytest.raises(InputError, match=r"no words, since .*novel.xml \(HTML, XML"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "tokens"),
+    [
+        ("fr", "L'homme dit qu\u2019elle part aujourd'hui", "l homme dit qu elle part aujourd'hui"),
+        ("it", "dell'uomo un'attrice", "dell uomo un attrice"),
+        (
+            "de",
+            "Lehrer*innen LehrerInnen, Lehrer:in: BERLIN",
+            "lehrer_innen lehrer_innen lehrer_in berlin",
+        ),
+        ("tr", "\u0130şçi KADIN", "işçi kad\u0131n"),
+        (None, "L'homme Lehrer:in KADIN", "l'homme lehrer in kadin"),
+    ],
+)
+def test_a_languages_rules(tmp_path, language, text, tokens):
+    (tmp_path / "text").write_text(text)
+    assert shown(load(tmp_path / "text", language=language)) == tokens
+
+
+def test_redirects_and_categories_go_in_any_language(tmp_path, monkeypatch):
+    page = "<page><title>T</title><ns>0</ns>{}<revision><text>{}</text></revision></page>"
+    (tmp_path / "dump").write_text(
+        '<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/"><siteinfo><namespaces>'
+        '<namespace key="14">Kategorie</namespace></namespaces></siteinfo>'
+        + page.format("", "Der [[See]]\n[[Kategorie:Frau]]")
+        + page.format('<redirect title="T" />', "#WEITERLEITUNG [[T]]")
+        + "</mediawiki>"
+    )
+    assert shown(load(tmp_path / "dump")) == "der see"
+    assert "weiterleitung" in shown(load(tmp_path / "dump", reader_version=1))
+    monkeypatch.setattr(wikipedia, "MAX_PAGE_BYTES", 99)
+    with pytest.raises(InputError, match="a page has over"):
+        load(tmp_path / "dump", holdout=0.1)
+
+
+def saved_records(path, texts):
+    if path.suffix == ".jsonl":
+        path.write_text(
+            "".join(json.dumps({"id": 'a"b', "text": t, "n": [1]}) + "\n" for t in texts)
+        )
+    else:
+        with path.open("w", newline="") as out:
+            rows = [("id", "text", "n"), *(('a"b', text, 1) for text in texts)]
+            csv.writer(out, delimiter="\t" if path.suffix == ".tsv" else ",").writerows(rows)
+    return (p for _, r in Reading().records(sources.CorpusFile(path, path.name)) for p in r.text)
+
+
+@given(
+    st.lists(st.text('ab ,"\\\n\té\U0001f600', max_size=90), max_size=4),
+    st.sampled_from(["r.jsonl", "r.csv", "r.tsv"]),
+)
+def test_a_value_that_goes_through_the_disk_keeps_its_words(tmp_path, monkeypatch, texts, name):
+    monkeypatch.setattr(records, "LONG_RECORD", 20)
+    monkeypatch.setattr(reading, "PART_BYTES", 7)
+    monkeypatch.setattr(records, "PART_BYTES", 5)
+    monkeypatch.setattr("softdebias.files.delimited._OPENING", 12)
+    assert "".join(saved_records(tmp_path / name, texts)).split() == " ".join(texts).split()
+
+
+@pytest.mark.parametrize("name", ["r.jsonl", "r.csv", "r.tsv"])
+def test_a_huge_value_is_never_in_memory(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(records, "LONG_RECORD", 1 << 15)
+    line = "she said it, and left " + ("" if name == "r.tsv" else '"so"\n')
+    pieces = saved_records(tmp_path / name, [text := line * 200_000])
+    tracemalloc.start()
+    length, peak = sum(map(len, pieces)), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert length == pytest.approx(len(text), abs=2)
+    assert peak < len(text) / 2

@@ -2,11 +2,11 @@
 
 import re
 import shutil
-import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from loopback import tensorboard_on
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -15,15 +15,8 @@ FLAGS += ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for the project
 
 @pytest.fixture
 def tensorboard_url(sweep):
-    command = [sys.executable, "-m", "tensorboard.main", "--logdir", sweep.out]
-    command += ["--host", "127.0.0.1", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            yield next(
-                found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line))
-            )
-        finally:
-            server.terminate()
+    with tensorboard_on(sweep.out) as url:
+        yield url
 
 
 @pytest.fixture

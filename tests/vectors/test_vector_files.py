@@ -3,7 +3,9 @@
 import bz2
 import gzip
 import io
+import tarfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,6 +54,9 @@ ORDINARY = {
     "a tab after the key": ROWS.replace("e ", "e\t").encode(),
     "trailing blanks": (TEXT.replace("\n", "  \n") + "\n\n").encode(),
     "no final newline": TEXT.rstrip().encode(),
+    "column names": ("word x y z\n" + ROWS).encode(),
+    "csv": ("word,d0,d1,d2\n" + ROWS.replace(" ", ",")).encode(),
+    "csv with decimal commas": ROWS.replace(" ", ";").replace(".", ",").encode(),
     "gzip": gzip.compress(TEXT.encode()),
     "zip": zipped(ROWS),
     "binary": binary(),
@@ -80,6 +85,10 @@ DAMAGED = {
     "cut gzip": (gzip.compress(TEXT.encode())[:-10], "damaged or cut off"),
     "web page": ("<!DOCTYPE html>\n<title>404</title>", "web page"),
     "prose": ("Just some text\nand more of it\n", "not word vectors"),
+    "no words": ("0.5 1 2\n0.25 3 4\n-0.1 5 6\n", "numbers, but no words"),
+    "numpy": (b"\x93NUMPY\x01\x00", "a NumPy array"),
+    "tar": (gzip.compress(tarfile.TarInfo("vectors.txt").tobuf()), "a tar archive"),
+    "endless line": (gzip.compress(b"a 1 " * 3_000_000, 1), "line 1: .*over 10,000,000 characters"),
     "empty": ("", "empty"),
     "several in a zip": (zipped(ROWS, ROWS), "holds 2 files"),
 }
@@ -93,6 +102,7 @@ def read(tmp_path, content, **options):
 @pytest.mark.parametrize("name", ORDINARY)
 @pytest.mark.parametrize("limit", [None, 2, 9])
 def test_an_ordinary_variant(tmp_path, caplog, name, limit):
+    caplog.set_level("WARNING", "softdebias")
     embedding = read(tmp_path, ORDINARY[name], limit=limit)
     assert (embedding.vocabulary.words, caplog.messages) == (WORDS[:limit], [])
     assert np.array_equal(embedding.vectors, VALUES[:limit])
@@ -184,3 +194,39 @@ def test_a_key_that_the_format_cannot_hold_is_never_written(tmp_path, caplog, na
     assert "2 keys have underscores: 'a b' is now 'a_b_'" in caplog.text
     assert keyed.index_to_key == ["a_b_", "a_b", "c_"]
     assert np.array_equal(keyed.vectors, VALUES)
+
+
+def test_a_blank_key_and_keys_that_a_tab_ends(tmp_path, caplog):
+    assert read(tmp_path, "4 3\n" + ROWS + " 4 5 6\n").vocabulary.words == [*WORDS, ""]
+    assert "row 4 has a blank key" in caplog.text
+    keys = [*"abc", "Web 2.0", "To Infinity"]
+    assert read(tmp_path, "".join(f"{key}\t4 5 6\n" for key in keys)).vocabulary.words == keys
+
+
+def test_numbered_columns_and_counts_are_no_vector_and_no_dimension(tmp_path, caplog):
+    values = np.random.default_rng(0).normal(size=(12, 4)).astype(np.float32)
+    rows = [f"w{n} {9000 // (n + 1)} " + " ".join(map(str, row)) for n, row in enumerate(values)]
+    assert np.array_equal(read(tmp_path, "\n".join(["word 0 1 2 3 4", *rows])).vectors, values)
+    assert "left out as a count" in caplog.text
+
+
+def test_keys_in_another_encoding(tmp_path):
+    for content in (
+        TEXT.encode("latin-1"),
+        TEXT,
+        binary(keys=[w.encode("latin-1") for w in WORDS]),
+    ):
+        assert read(tmp_path, content, encoding="latin-1").vocabulary.words == WORDS
+
+
+@pytest.mark.parametrize("name", ["lee_fasttext_new.bin", "lee_fasttext.bin"])
+def test_a_fasttext_model_that_is_cut_inside_its_vocabulary(name, tmp_path):
+    with pytest.raises(InputError, match="cut off inside its vocabulary"):
+        read(tmp_path, Path(datapath(name)).read_bytes()[:2000])
+
+
+def test_a_missing_side_file_is_named(tmp_path):
+    Word2Vec([WORDS], min_count=1, vector_size=4).wv.save(str(tmp_path / "saved"), sep_limit=1)
+    (tmp_path / "saved.vectors.npy").unlink()
+    with pytest.raises(InputError, match=r"saved\.vectors\.npy, which is missing"):
+        read_vectors(tmp_path / "saved", allow_pickle=True)

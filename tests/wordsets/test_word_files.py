@@ -4,14 +4,16 @@ import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from softdebias.config.loading import load_config
 from softdebias.errors import InputError
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary, fold
-from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.loading import chosen_wordset, load_wordset
 from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WordSet
 from synthetic import BUILT_IN, QUICK
@@ -28,6 +30,8 @@ PAIR_LISTS = {
     "header": 'word1,word2\n"he", "she"\nman, woman\nfiancé, fiancée\n',
     "numbered": "id,a,b\n1,he,she\n2,man,woman\n3,fiancé,fiancée\n",
     "labelled": "A,B,Status\nhe,she,checked\nman,woman,checked\nfiancé,fiancée,checked\n",
+    "lettered": "A,B\nhe,she\nman,woman\nfiancé,fiancée\n",
+    "slashes": "he/she\nman / woman\nfiancé/fiancée\n",
     "json": json.dumps(PAIRS),
 }
 JOB_LISTS = {
@@ -37,6 +41,8 @@ JOB_LISTS = {
     "ratings": "title;rating\nnurse;-0,9\npolice officer;0,5\npilot;0,7\n",
     "labelled": "work,nurse\nwork,police officer\nwork,pilot\n",
     "ratings with a gap": "occupation,pct_female\nnurse,90\npolice officer,N/A\npilot,5\n",
+    "numbered": "1. nurse\n2. police officer\n3. pilot\n",
+    "a header in any language": "Beruf\nnurse\npolice officer\npilot\n",
     "json": json.dumps(JOBS),
     "json with ratings": json.dumps([[job, 0.5] for job in JOBS]),
 }
@@ -85,7 +91,18 @@ def test_any_pairs_come_back_from_a_spreadsheet(tmp_path, words, delimiter, enco
             'definitional = [["he", "she"]]\nneutral = ["Nurse"]\nexempt = ["nurse"]',
             "line 2: Nurse: in `neutral`, but also exempt",
         ),
-        ('definitional = [["he", "she"]]\nequalize = [["she", "he"]]', "line 2: .*wrong way round"),
+        (
+            'definitional = [["he", "she"]]\nequalize = [["he", "she"], ["she", "he"]]',
+            "line 2: .*wrong way round",
+        ),
+        ("young/old\nyouth/elderly", "not plain whether .* pass it as --pairs"),
+        ("young,old", "not plain whether"),
+        ("police officer\nsocial worker", "not plain whether .* pass it as --neutral"),
+        ("word,sector\nnurse,care\npilot,transport", "look like words with labels"),
+        (
+            "Male,Female,Kind\nhe,she,pronoun\nking,queen,royal",
+            "columns Male, Female, Kind is a class",
+        ),
         ("nurse,female\npilot,male\nnanny,female\nminer,male", "look like words with labels"),
         ("profession,sector\nnurse,care\npilot,transport", "look like words with labels"),
         ('extends = "english-gender"\ndefinitional = [["she", "he"]]', "line 2: .*male word first"),
@@ -180,4 +197,52 @@ def test_a_cased_and_an_uncased_vocabulary_share_each_word_once():
 def test_a_bare_list_loses_its_gender_specific_words_and_says_so(tmp_path, caplog):
     (tmp_path / "jobs").write_text("nurse\nactress\npilot")
     assert load_wordset(tmp_path / "jobs").neutral == ("nurse", "pilot")
-    assert "gender-specific: actress" in caplog.messages[-1]
+    assert "as exempt: actress" in caplog.messages[-1]
+
+
+def test_lists_with_their_role_columns_header_and_encoding_given(tmp_path):
+    (tmp_path / "pairs").write_text("kind;jung;alt\nx;jünger;älter\ny;Kind;Greis\n", "cp1252")
+    (tmp_path / "jobs").write_text("Titel\nCafé Chef\nSocial Worker\n")
+    flags = {"pairs": tmp_path / "pairs", "pairs_columns": "jung,3", "neutral": tmp_path / "jobs"}
+    wordset = chosen_wordset(load_config(flags=flags | {"header": True, "encoding": "cp1252"}))
+    assert wordset.definitional == (("jünger", "älter"), ("Kind", "Greis"))
+    assert (wordset.neutral, wordset.equalize) == (("Café Chef", "Social Worker"), ())
+    (tmp_path / "jobs").write_text("Nurse\npilot\n")
+    flags = {"neutral": tmp_path / "jobs", "header": False}
+    assert chosen_wordset(load_config(flags=flags)).neutral == ("Nurse", "pilot")
+    with pytest.raises(InputError, match=r"no column '4'"):
+        chosen_wordset(load_config(flags=flags | {"neutral_column": 4}))
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("job", "share", "field"), *((job, 0.5, job[:3]) for job in JOBS)]:
+        book.active.append(row)
+    book.save(tmp_path / "jobs.xlsx")
+    text = 'extends = "english-gender"\nneutral = {file = "jobs.xlsx", columns = ["job"]}'
+    assert load(tmp_path, text).neutral == JOBS
+
+
+def test_lists_as_they_were_published_work_together(tmp_path):
+    lists = {
+        "definitional": [["she", "he"], ["girl", "boy"]],
+        "equalize": [["king", "queen"], ["boy", "girl"]],
+        "exempt": ["actress"],
+        "neutral": [["actress", -1.0, 0.0], ["nurse", 0.0, -0.9]],
+    }
+    for key, items in lists.items():
+        (tmp_path / key).write_text(json.dumps(items))
+    wordset = load(tmp_path, "\n".join(f'{key} = "{key}"' for key in lists))
+    assert (wordset.equalize[0], wordset.neutral) == (("queen", "king"), ("nurse",))
+
+
+def test_a_word_in_both_sets_of_a_weat(tmp_path, caplog):
+    test = '[[weat]]\nname = "t"\nx = ["p", "Nurse"]\ny = ["nurse"]\na = ["he"]\nb = ["she"]'
+    load(tmp_path, f'extends = "english-gender"\n{test}')
+    assert "has nurse in both x and y" in caplog.text
+
+
+def test_an_exempt_word_is_exempt_after_an_elision():
+    vocabulary = Vocabulary(["il", "elle", "qu'elle", "l'usine"])
+    words = match_words(WordSet(name="fr", definitional=(("il", "elle"),)), vocabulary)
+    assert words.debiased.tolist() == [False, False, False, True]

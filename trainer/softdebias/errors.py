@@ -1,6 +1,16 @@
 """Failures that the user can mend. The command line prints them without a traceback."""
 
+import re
 from os import PathLike
+from typing import Any
+
+# Control codes, what reorders a line, and the stand-ins for a file name's undecodable bytes.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Safe for a terminal and for UTF-8, whatever a file's name or content holds."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 class SoftdebiasError(Exception):
@@ -12,7 +22,11 @@ class InputError(SoftdebiasError):
 
     def __init__(self, source: str | PathLike[str], problem: str, line: int | None = None) -> None:
         place = f"{source}, line {line}" if line else f"{source}"
-        super().__init__(f"{place}: {problem}")
+        super().__init__(printable(f"{place}: {problem}"))
+        self._parts = str(source), problem, line
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._parts, vars(self)
 
 
 class DivergedError(SoftdebiasError):

@@ -46,12 +46,12 @@ def _line_of(sentence: object) -> str:
 
 
 def vector_source(
-    vectors: VectorsLike, name: str, limit: int | None, allow_pickle: bool
+    vectors: VectorsLike, name: str, limit: int | None, allow_pickle: bool, encoding: str | None
 ) -> VectorSource:
     if limit is not None and limit < 1:
         raise InputError("limit", f"must be 1 or more, not {limit}.")
     if isinstance(vectors, str | PathLike):
-        return VectorSource(fspath(vectors), limit, allow_pickle)
+        return VectorSource(fspath(vectors), limit, allow_pickle, encoding=encoding)
     if not isinstance(vectors, KeyedVectors):
         raise InputError(name, "must be a path or KeyedVectors. For a gensim model, pass its .wv.")
     return VectorSource(name, limit, given=vectors)

@@ -12,6 +12,7 @@ from gensim.models import KeyedVectors
 
 from softdebias.api import conversions
 from softdebias.api.conversions import CorpusLike, PathName, VectorsLike, vector_source
+from softdebias.config.loading import load_config
 from softdebias.config.options import options_of
 from softdebias.errors import InputError
 from softdebias.files.scratch import scratch_folder
@@ -39,8 +40,7 @@ _ARGUMENTS = {
     "method": "as `softdebias debias --help` lists them",
     "k": "how many directions to remove, or to go up to; for inlp, how many rounds",
     "names": "for the hard methods, also remove the direction between the classes' first names",
-    "words": "a word-set file; the default is English gender",
-    "sembias": "a file of SemBias questions to score too",
+    "keep_lengths": "give each word its old length back",
     "limit": "read only so many words",
     "allow_pickle": "open gensim's own files, which can run code",
 }
@@ -90,7 +90,7 @@ def train(
     """Train one embedding. Without `out`, only the returned vectors are kept."""
     with scratch_folder() as scratch:
         folder = Path(out or scratch)
-        _run("train", training.agenda, corpus, folder, config, options, resume, progress)
+        _run("train", training.agenda, corpus, folder, config, options, resume, progress, bool(out))
         return conversions.keyed_vectors(read_vectors(RunFolder(folder).product))
 
 
@@ -114,15 +114,17 @@ def evaluate(
     vectors: VectorsLike,
     *,
     baseline: VectorsLike | None = None,
-    words: PathName | None = None,
-    sembias: PathName | None = None,
     limit: int | None = None,
     allow_pickle: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
     """Every score, as `softdebias evaluate --json` prints it."""
-    source = vector_source(vectors, "vectors", limit, allow_pickle)
-    before = None if baseline is None else vector_source(baseline, "baseline", limit, allow_pickle)
-    return _as_json(evaluating.evaluate(source, before, _path(words), _path(sembias)))
+    config = load_config(flags=_known("evaluate", options))
+    reading = limit, allow_pickle, config.encoding
+    before = None if baseline is None else vector_source(baseline, "baseline", *reading)
+    return _as_json(
+        evaluating.evaluate(vector_source(vectors, "vectors", *reading), before, config)
+    )
 
 
 @_documented
@@ -132,13 +134,17 @@ def debias(
     *,
     k: int | None = None,
     names: bool = False,
-    words: PathName | None = None,
+    keep_lengths: bool = False,
     limit: int | None = None,
     allow_pickle: bool = False,
+    **options: Any,
 ) -> KeyedVectors:
     """A debiased copy of finished vectors."""
-    source = vector_source(vectors, "vectors", limit, allow_pickle)
-    return conversions.keyed_vectors(debiasing.debias(source, method, k, _path(words), names))
+    config = load_config(flags=_known("debias", options))
+    source = vector_source(vectors, "vectors", limit, allow_pickle, config.encoding)
+    return conversions.keyed_vectors(
+        debiasing.debias(source, method, k, config, names, keep_lengths)
+    )
 
 
 @_documented
@@ -147,29 +153,35 @@ def analyze(
     out: PathName,
     *,
     k: int = 10,
-    words: PathName | None = None,
     limit: int | None = None,
     allow_pickle: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
     """The PCA study of one embedding or a list of them, as its stored JSON has it."""
     if k < 1:
         raise InputError("k", f"must be 1 or more, not {k}.")
+    config = load_config(flags=_known("analyze", options))
     several = [vectors] if isinstance(vectors, str | PathLike | KeyedVectors) else vectors
     sources = [
-        vector_source(each, f"vectors-{number}", limit, allow_pickle)
+        vector_source(each, f"vectors-{number}", limit, allow_pickle, config.encoding)
         for number, each in enumerate(several, 1)
     ]
-    return _as_json(analyzing.analyze(sources, Path(out), _path(words), k))
+    return _as_json(analyzing.analyze(sources, Path(out), config, k))
 
 
 def _run(
     command: str, plan: Any, corpus: CorpusLike, out: Path, config: Any, options: Any, *flags: bool
-) -> Results:
+) -> Results | None:
+    inputs, implied = conversions.corpus_inputs(corpus)
+    given = implied | _known(command, options)
+    return run(Request(command, plan, inputs, out, _path(config), given, *flags))
+
+
+def _known(command: str, options: dict[str, Any]) -> dict[str, Any]:
     given, known = {key.removesuffix("_"): v for key, v in options.items()}, options_of(command)
     if unknown := next((key for key in given if key not in known), None):
         raise InputError(unknown, f"{command} has no such option. {suggestion(unknown, known)}")
-    inputs, implied = conversions.corpus_inputs(corpus)
-    return run(Request(command, plan, inputs, out, _path(config), implied | given, *flags))
+    return given
 
 
 def _path(name: PathName | None) -> Path | None:

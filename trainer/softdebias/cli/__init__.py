@@ -5,10 +5,11 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
 from softdebias.cli.arguments import build_parser
 from softdebias.cli.stopping import exiting_on_stop
-from softdebias.errors import InputError, SoftdebiasError
+from softdebias.errors import InputError, SoftdebiasError, printable
 from softdebias.notices import log
 
 FAILED, BAD_INPUT = 1, 2
@@ -23,6 +24,9 @@ class _Formatter(logging.Formatter):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the shell closed it
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     arguments, unknown = build_parser().parse_known_args(argv)
     if unknown:
         mend = f"`softdebias {arguments.command} --help` lists what it does."
@@ -38,7 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
             from softdebias.cli import commands
 
-            return int(getattr(commands, arguments.command)(arguments) or 0)
+            code = int(getattr(commands, arguments.command)(arguments) or 0)
+            sys.stdout.flush()
+            return code
     except SoftdebiasError as error:
         return _fail(f"error: {error}", BAD_INPUT if isinstance(error, InputError) else FAILED)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -55,5 +61,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    print(f"softdebias: {message}", file=sys.stderr)
+    print(f"softdebias: {printable(message)}", file=sys.stderr)
     return code

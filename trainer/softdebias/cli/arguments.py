@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import inspect as types
 
 from softdebias.config import GROUPS
-from softdebias.config.options import OPTIONS, Option, flag_of, options_of
+from softdebias.config.options import Option, flag_of, options_of
 from softdebias.posthoc import METHODS
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors, plain or compressed"
@@ -51,7 +51,6 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = _reading(command("evaluate", "score any vectors", "VECTORS [options]", example))
     evaluate("--baseline", metavar="VECTORS", help="the vectors before debiasing")
     evaluate("--json", action="store_true", help="print every score, as JSON")
-    evaluate("--sembias", type=Path, metavar="FILE", help=OPTIONS["sembias"].help)
 
     usage = "VECTORS --method METHOD --out FILE [options]"
     example = "glove.txt --method hard --out hard.bin"
@@ -60,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     debias("--out", **_out("FILE", ".bin is word2vec binary, .txt and .vec text; .gz compresses"))
     debias("--k", type=_count, metavar="N", help="directions (default: 1), or inlp's rounds (10)")
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")
+    debias("--keep-lengths", action="store_true", help="give each word its old length back")
 
     summary = "study what removing principal components does"
     example = "glove.txt word2vec.bin --out runs/study"
@@ -92,9 +92,9 @@ def _reading(parser: argparse.ArgumentParser, nargs: str | None = None) -> Calla
     """Adds what every command on finished vectors takes, and gives the function to add more."""
     add = parser.add_argument
     add("vectors", nargs=nargs, metavar="VECTORS", help=_VECTORS)
-    add("--words", type=Path, metavar="FILE", help=OPTIONS["words"].help)
     add("--limit", type=_count, metavar="N", help="read only the first N words")
     add("--allow-pickle", action="store_true", help="open gensim's own files, which can run code")
+    _add_options(parser, parser.prog.split()[-1])
     return add
 
 
@@ -104,6 +104,10 @@ def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
     add("--out", **_out("DIR", "a new folder for the vectors, results and logs"))
     add("--config", type=Path, metavar="FILE", help="a TOML file of options; flags override it")
     add("--resume", action="store_true", help="go on with the run in DIR")
+    _add_options(parser, command)
+
+
+def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
     groups = {title: parser.add_argument_group(title) for title in GROUPS}
     for key, option in options_of(command).items():
         settings = _flag_settings(option)
@@ -116,7 +120,10 @@ def _flag_settings(option: Option) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     match option.kind:
         case types.BoolType():
-            settings["action"], default = argparse.BooleanOptionalAction, "on" if default else "off"
+            settings["action"], default = (
+                argparse.BooleanOptionalAction,
+                {True: "on", False: "off"}.get(default),
+            )
         case types.DictType():
             settings["action"], default = "append", None
         case types.VarTupleType():

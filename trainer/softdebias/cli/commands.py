@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from softdebias.config.options import OPTIONS, flag_of
-from softdebias.errors import InputError
+from softdebias.config import Config
+from softdebias.config.loading import load_config
+from softdebias.config.options import flags_of, options_of
+from softdebias.errors import printable
+from softdebias.files.writing import exists_already
 from softdebias.reporting.terminal import format_results, format_table, wrap
 from softdebias.results import to_json
 from softdebias.store.folder import RunFolder
@@ -51,7 +54,7 @@ def evaluate(arguments: Namespace) -> None:
 
     baseline = _source(arguments.baseline, arguments) if arguments.baseline else None
     source = _source(arguments.vectors, arguments)
-    assessment = evaluate(source, baseline, arguments.words, arguments.sembias)
+    assessment = evaluate(source, baseline, _config(arguments))
     if arguments.json:
         sys.stdout.buffer.write(to_json(assessment))
     else:
@@ -64,14 +67,21 @@ def debias(arguments: Namespace) -> None:
     is_binary_name(arguments.out)
     _require_new(arguments.out)
     source = _source(arguments.vectors, arguments)
-    embedding = debias(source, arguments.method, arguments.k, arguments.words, arguments.names)
-    write_vectors(arguments.out, embedding)
-    print(f"Wrote {len(embedding.vocabulary):,} vectors to {arguments.out}. To score them:")
+    embedding = debias(
+        source,
+        arguments.method,
+        arguments.k,
+        _config(arguments),
+        arguments.names,
+        arguments.keep_lengths,
+    )
+    write_vectors(arguments.out, embedding, new=True)
+    print(
+        f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}. To score them:"
+    )
     command = ["softdebias", "evaluate", str(arguments.out), "--baseline", arguments.vectors]
-    for key in ("words", "limit", "allow_pickle"):
-        if value := getattr(arguments, key):
-            command += [flag_of(key)] if value is True else [flag_of(key), str(value)]
-    print(f"  {shlex.join(command)}")
+    reading = {"limit": arguments.limit, "allow_pickle": arguments.allow_pickle or None}
+    print(printable(f"  {shlex.join(command + flags_of(_options(arguments) | reading))}"))
 
 
 def analyze(arguments: Namespace) -> None:
@@ -79,7 +89,7 @@ def analyze(arguments: Namespace) -> None:
     from softdebias.tasks.analyze import analyze
 
     sources = [_source(name, arguments) for name in arguments.vectors]
-    study = analyze(sources, arguments.out, arguments.words, arguments.k)
+    study = analyze(sources, arguments.out, _config(arguments), arguments.k)
     findings = "\n".join(map(wrap, study_findings(study)))
     print(*map(format_table, study_tables(study)), findings, sep="\n\n", end="\n\n")
     _print_views(arguments.out, study.warnings)
@@ -90,24 +100,23 @@ def widen(arguments: Namespace) -> None:
 
     _require_new(arguments.out)
     source = _source(arguments.vectors, arguments)
-    suggested = widen(source, arguments.out, arguments.words, arguments.count)
+    suggested = widen(source, arguments.out, _config(arguments), arguments.count)
     print(wrap(f"Suggested {len(suggested)} exempt words: {', '.join(suggested[:12])}"))
-    print(f"Review the top of {arguments.out}, then pass it as --words.")
+    print(f"Review the top of {printable(arguments.out)}, then pass it as --words.")
 
 
 def report(arguments: Namespace) -> None:
     from softdebias.tasks.report import report
 
     report(folder := RunFolder(arguments.folder))
-    print(f"Report: {folder.report}")
+    print(f"Report: {printable(folder.report)}")
 
 
 def _request(given: Namespace, agenda: Any) -> "Request":
     from softdebias.runs.run import Request
 
-    options = {key: value for key, value in vars(given).items() if key in OPTIONS}
     files = given.corpus, given.out, given.config
-    return Request(given.command, agenda, *files, options, given.resume, progress=True)
+    return Request(given.command, agenda, *files, _options(given), given.resume, progress=True)
 
 
 def _run(request: "Request", vectors: Path | None = None) -> int:
@@ -119,6 +128,7 @@ def _run(request: "Request", vectors: Path | None = None) -> int:
             follow(request, ranks)
             return 0
         results = run(request, ranks)
+    assert results
     print(f"\n{format_results(results)}\n")
     trained = next(variant for variant in results.variants if variant.vectors)
     print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
@@ -127,13 +137,23 @@ def _run(request: "Request", vectors: Path | None = None) -> int:
     return 0 if all(variant.scores for variant in results.variants) else 1
 
 
+def _options(given: Namespace) -> dict[str, Any]:
+    return {key: value for key, value in vars(given).items() if key in options_of(given.command)}
+
+
+def _config(given: Namespace) -> Config:
+    return load_config(flags=_options(given))
+
+
 def _source(name: str, arguments: Namespace) -> VectorSource:
-    return VectorSource(name, arguments.limit, arguments.allow_pickle)
+    return VectorSource(
+        name, arguments.limit, arguments.allow_pickle, encoding=_config(arguments).encoding
+    )
 
 
 def _require_new(path: Path) -> None:
     if path.exists():
-        raise InputError(path, "this exists already. Give --out a new name, or remove it.")
+        raise exists_already(path)
 
 
 def _print_views(out: Path, warnings: list[str]) -> None:

@@ -6,9 +6,11 @@ import msgspec
 from msgspec import Meta
 
 # The headings of --help, in its order.
-GROUPS = COMMON, COMPARISON, CORPUS, SKIP_GRAM, DIRECTION, LEVER = (
+GROUPS = COMMON, COMPARISON, WORDS, SCORES, CORPUS, SKIP_GRAM, DIRECTION, LEVER = (
     "common options",
     "comparison",
+    "word lists",  # every command takes these
+    "further scores",  # and every command that scores takes these
     "corpus",
     "skip-gram",
     "bias direction",
@@ -32,6 +34,11 @@ def _about(group: str, text: str, metavar: str | None = None, **traits: object) 
 
 def _path(group: str, text: str, metavar: str = "FILE") -> Meta:
     return _about(group, text, metavar, is_path=True)
+
+
+def _words(text: str, metavar: str | None = None, **traits: object) -> Meta:
+    """A resume compares what these options read, so they may change."""
+    return _about(WORDS, text, metavar, may_change=True, **traits)
 
 
 def _sweep(group: str, text: str, metavar: str | None = None) -> Meta:
@@ -60,7 +67,6 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Meta(pattern=r"^(auto|cpu|cuda(:\d+)?)$"),
         _about(COMMON, "auto, cpu, cuda or cuda:N; auto takes a GPU", "NAME"),
     ] = "auto"
-    words: Annotated[str | None, _path(COMMON, "word-set file (default: English gender)")] = None
     preset: Annotated[
         Literal["plain", "thorough"],
         _about(COMMON, "thorough is --conditional --refit, the best that training can do"),
@@ -69,15 +75,34 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Literal[1, 2], _about(COMMON, "1 for what thorough meant in version 1", hidden=True)
     ] = 2
 
-    encoding: Annotated[
-        str | None, _about(CORPUS, "the corpus's encoding (default: UTF-8)", "NAME")
+    words: Annotated[str | None, _path(WORDS, "word-set file (default: English gender)")] = None
+    neutral: Annotated[str | None, _path(WORDS, "a list of words to score, such as jobs")] = None
+    neutral_column: Annotated[
+        str | None, _words("its column, by name or number", "COLUMN", needs="neutral")
     ] = None
+    pairs: Annotated[str | None, _path(WORDS, "a list of pairs that define the attribute")] = None
+    pairs_columns: Annotated[
+        str | None, _words("its columns, by name or number", "A,B", needs="pairs")
+    ] = None
+    header: Annotated[bool | None, _words("whether these lists start with a header")] = None
+    encoding: Annotated[
+        str | None, _words("of input that is not UTF-8, such as cp1252", "NAME")
+    ] = None
+
     text_field: Annotated[
-        str | None, _about(CORPUS, "the text's field in JSONL, CSV or Parquet", "NAME")
+        str | None,
+        _about(CORPUS, "the text's field in JSONL, CSV or Parquet", "NAME", may_change=True),
     ] = None
     class_field: Annotated[
         str | None, _about(CORPUS, "the field with each record's class; sets --conditional", "NAME")
     ] = None
+    language: Annotated[
+        Literal["ca", "de", "fr", "it", "tr"] | None,
+        _about(CORPUS, "tokenise this language's elisions, inclusive forms or capitals"),
+    ] = None
+    reader_version: Annotated[
+        Literal[1, 2], _about(CORPUS, "1 reads the corpus as version 1 did", hidden=True)
+    ] = 2
     keep_case: Annotated[bool, _about(CORPUS, "do not lower-case the corpus")] = False
     pretokenized: Annotated[bool, _about(CORPUS, "split on spaces only, and keep the case")] = False
     min_count: Annotated[Count, _about(CORPUS, "drop words that occur less often")] = 5
@@ -148,4 +173,4 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1, 2, 5, 10)
-    sembias: Annotated[str | None, _path(COMPARISON, "also score these SemBias questions")] = None
+    sembias: Annotated[str | None, _path(SCORES, "also score these SemBias questions")] = None

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from os import PathLike, fspath
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from msgspec import inspect as types
 
 from softdebias.config import THOROUGH, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, flag_of, options_of
-from softdebias.errors import InputError
+from softdebias.errors import InputError, printable
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
 from softdebias.notices import warn
@@ -45,8 +47,8 @@ def load_config(
         config = msgspec.structs.replace(config, conditional=True)
     if base is None and given & _CHOOSE_VARIANTS and "add_thorough" not in given:
         config = msgspec.structs.replace(config, add_thorough=False)
-    for key in LEVERS_OFF:
-        needed = OPTIONS[key].needs if getattr(config, key) else None
+    for key, option in OPTIONS.items():
+        needed = option.needs if getattr(config, option.field.name) else None
         if needed and not any(config.vary.get(needed, [getattr(config, needed)])):
             raise InputError(flag_of(key), f"this does nothing alone. Add {flag_of(needed)}.")
     return config
@@ -75,7 +77,7 @@ def _override(
 def config_values(config: Config, command: str) -> dict[str, Any]:
     values = msgspec.to_builtins(config)
     return {
-        key: values[key]
+        key: printable(values[key]) if isinstance(values[key], str) else values[key]
         for key, option in options_of(command).items()
         if values[key] is not None and not (option.hidden and values[key] == option.field.default)
     }
@@ -86,7 +88,7 @@ def version_1_values(values: Mapping[str, Any]) -> dict[str, Any]:
     varied = {key: [value] for key, value in values.items()} | values.get("vary", {})
     has_thorough = all(value in varied[key] for key, value in THOROUGH[1].items())
     kept = {"preset_version": 1} if has_thorough or values["preset"] == "thorough" else {}
-    return {"plant": False, "add_thorough": False, **kept, **values}
+    return {"plant": False, "add_thorough": False, "reader_version": 1, **kept, **values}
 
 
 def config_toml(values: Mapping[str, Any]) -> str:
@@ -102,17 +104,21 @@ def config_toml(values: Mapping[str, Any]) -> str:
 def _convert(key: str, value: object, folder: Path) -> Any:
     if key == "vary":
         return _convert_vary(value)
-    option, value = OPTIONS[key], str(value) if isinstance(value, Path) else value
+    option, value = OPTIONS[key], fspath(value) if isinstance(value, PathLike) else value
+    if option.is_path and not isinstance(value, str | None):
+        raise ValueError("must be the path of a file. Save the list in one.")
+    if key in ("neutral_column", "pairs_columns") and not isinstance(value, str | None):
+        value = ",".join(map(str, _items(value)))
     try:
         converted = msgspec.convert(_parse(option.kind, value), option.field.type)
     except ValueError:
         raise ValueError(f"must be {_expectation(option.kind)}, not {value!r}.") from None
     if option.is_path and converted is not None:
-        return str((folder / Path(converted).expanduser()).absolute())
+        return str((folder / expanduser(converted)).absolute())  # noqa: PTH111
     if key == "encoding" and converted is not None:
         try:
             "a".encode(converted)
-        except LookupError:
+        except (LookupError, ValueError):
             raise ValueError(f"must be an encoding such as cp1252, not {value!r}.") from None
     return converted
 

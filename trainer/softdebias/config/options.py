@@ -1,11 +1,12 @@
 """The config's fields, as flags and keywords need them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 from msgspec import inspect as types
 
-from softdebias.config import LEVER, Config
+from softdebias.config import LEVER, SCORES, WORDS, Config
 
 
 class Option(msgspec.Struct, frozen=True):
@@ -25,6 +26,17 @@ def flag_of(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
+def flags_of(values: Mapping[str, Any]) -> list[str]:
+    """The values as they would be typed. None is left out."""
+    flags = []
+    for key, value in values.items():
+        if isinstance(value, bool):
+            flags.append(flag_of(key if value else f"no_{key}"))
+        elif value is not None:
+            flags += [flag_of(key), str(value)]
+    return flags
+
+
 def _describe(field: msgspec.structs.FieldInfo) -> Option:
     info = types.type_info(field.type)
     assert isinstance(info, types.Metadata) and info.extra
@@ -37,6 +49,9 @@ LEVERS_OFF: dict[str, Any] = {k: o.field.default for k, o in OPTIONS.items() if 
 
 
 def options_of(command: str) -> dict[str, Option]:
+    if command not in ("train", "sweep"):
+        groups = (WORDS, SCORES) if command == "evaluate" else (WORDS,)
+        return {key: option for key, option in OPTIONS.items() if option.group in groups}
     return {key: option for key, option in OPTIONS.items() if option.only in (None, command)}
 
 

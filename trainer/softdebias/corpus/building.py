@@ -1,23 +1,24 @@
 """From text to a folder of tokens with their index, and from that folder to a `Corpus`."""
 
 import hashlib
+import zlib
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from tqdm import tqdm
 
 from softdebias.config import Config
 from softdebias.corpus.counting import WordCounter, batches
+from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection
 from softdebias.corpus.labels import MAX_CLASSES, Labels
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Tokens
-from softdebias.errors import InputError
-from softdebias.notices import warn
+from softdebias.errors import InputError, printable
+from softdebias.notices import progress_bar, tell, warn
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary
 
@@ -33,44 +34,65 @@ class _Index(msgspec.Struct):
     held_out: list[int]
     skipped: list[str]
     warnings: list[str]
+    description: list[str]
+    checksum: int  # of the tokens and their labels
 
 
 def open_corpus(folder: Path) -> Corpus:
+    """Raises OSError or ValueError unless the folder is whole."""
     index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Index)
+    if index.checksum != _checksum(folder):
+        raise ValueError("the checksum differs")
     tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
     _warn(index.skipped, index.warnings)
     counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
     labels = None
     if index.facts.classes:
         labels = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r", shape=index.length)
-    return Corpus(Vocabulary(index.words), counts, tokens, held_out, index.facts, labels)
+    vocabulary, description = Vocabulary(index.words), tuple(index.description)
+    return Corpus(vocabulary, counts, tokens, held_out, index.facts, labels, description)
+
+
+def _checksum(folder: Path) -> int:
+    checksum = 0
+    for name in (_TOKENS, _LABELS):
+        with (folder / name).open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def build_corpus(
     texts: Iterable[str],
-    skipped: list[str],
+    reading: Reading,
     name: str,
     config: Config,
     scratch: Path,
     bar: bool,
     labels: Labels | None = None,
 ) -> Path:
-    """A newline in `texts` ends a document. `skipped` and `labels` fill as they are read."""
+    """A newline in `texts` ends a document. `reading` and `labels` fill as they are read."""
     (folder := scratch / "corpus").mkdir()
-    inspection = Inspection()
+    tokenizer = Tokenizer(config.keep_case, config.pretokenized, config.language)
+    inspection, skipped = Inspection(tokenizer), reading.skipped
 
     def refusal(problem: str) -> InputError:
+        for sentence in reading.description():
+            tell(sentence)
         _warn(skipped, inspection.warnings())
         return InputError(name, problem)
 
-    with closing(WordCounter(Tokenizer(config.keep_case, config.pretokenized), scratch)) as counter:
-        read = tqdm(desc="tokenising", unit="B", unit_scale=True, leave=False, disable=not bar)
+    with closing(WordCounter(tokenizer, scratch)) as counter:
+        read = progress_bar(bar, desc="tokenising", unit="B", leave=False)
         with read:
             for batch in batches(texts):
                 counter.add(batch)
                 inspection.add(batch)
                 read.update(len(batch))
         frequent = counter.frequent_words(config.min_count)
+        if not counter.tokens_read and skipped:
+            problem = f"the corpus has no words, since files such as {skipped[0]} are skipped"
+            raise refusal(f"{problem}. Extract their text, and give that.")
         if not counter.tokens_read:
             raise refusal("the corpus has no words. Give text, with a document on each line.")
         if not frequent:
@@ -106,7 +128,21 @@ def build_corpus(
     facts = CorpusFacts(
         fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words), classes
     )
-    index = _Index(facts, len(tokens), words, counts.tolist(), held_out, skipped, warnings)
+    description = [*reading.description(), f"It starts: {' '.join(inspection.first_tokens)}"]
+    skipped, warnings, description = (
+        [*map(printable, t)] for t in (skipped, warnings, description)
+    )
+    index = _Index(
+        facts,
+        len(tokens),
+        words,
+        counts.tolist(),
+        held_out,
+        skipped,
+        warnings,
+        description,
+        _checksum(folder),
+    )
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
     return folder
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -20,9 +20,10 @@ from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.files.reading import file_sha256
 from softdebias.files.scratch import scratch_folder
+from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _SETTINGS = (
     "min_count",
     "holdout",
@@ -31,6 +32,8 @@ _SETTINGS = (
     "encoding",
     "text_field",
     "class_field",
+    "language",
+    "reader_version",
 )
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _CODES = ("errno", "sqlite_errorname")
@@ -46,38 +49,57 @@ def load_corpus(
     progress: bool = False,
     is_run_folder: Callable[[Path], bool] = lambda path: False,
 ) -> Corpus:
-    with _scratch_in_cache() as scratch:
+    reading = Reading(config.encoding or "utf-8", config.text_field, version=config.reader_version)
+    with _cache_and_scratch() as (cache, scratch):
         if isinstance(inputs, Sentences):  # they are known only once they have been read
             if config.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
-            built = build_corpus(inputs.texts, [], inputs.name, config, scratch, progress)
-            return _commit(built, _entry(sorted(map(file_sha256, built.iterdir())), config))
+            built = build_corpus(inputs.texts, reading, inputs.name, config, scratch, progress)
+            return _commit(built, cache / _key(sorted(map(file_sha256, built.iterdir())), config))
         skipped: list[str] = []
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
-        # A name can say CSV, and one in a folder can end up in the stored warnings.
-        names = [file.name if file.in_folder else Path(file.name).name for file in files]
-        entry = _entry([names, [file_sha256(file.path) for file in files]], config)
+        # A name can say CSV, and it ends up in the stored notices.
+        hashes = [file_sha256(file.path) for file in files]
+        entry = cache / _key([[file.name for file in files], hashes], config)
         with suppress(OSError, ValueError):
             return open_corpus(entry)
-        labels = Labels(config.class_field, scratch) if config.class_field else None
-        reading, unread = (
-            Reading(config.encoding or "utf-8", config.text_field, labels),
-            list[str](),
+        if entry.exists():
+            warn(f"{entry}: the cached tokens are damaged, so the corpus is read again.")
+        labels = None
+        if config.class_field:
+            labels = Labels(config.class_field, scratch)
+            reading.other_fields["--class-field"] = config.class_field
+        texts = (
+            piece
+            for file in files
+            for name, record in reading.records(file)
+            for piece in (labels.text_of(record, name) if labels else record.text)
         )
-        texts = (text for file in files for text in reading.text(file, unread))
-        built = build_corpus(texts, unread, ", ".join(inputs), config, scratch, progress, labels)
+        built = build_corpus(texts, reading, ", ".join(inputs), config, scratch, progress, labels)
+        for file, before in zip(files, hashes, strict=True):
+            if file_sha256(file.path) != before:
+                raise InputError(
+                    file.name, "this changed while it was read. Run the command again."
+                )
         return _commit(built, entry)
 
 
 @contextmanager
-def _scratch_in_cache() -> Iterator[Path]:
+def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
     folder, reading = cache_folder(), False
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(folder) as scratch:
+        with ExitStack() as stack:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                scratch = stack.enter_context(scratch_folder(folder))
+            except OSError:
+                if os.environ.get("SOFTDEBIAS_CACHE"):
+                    raise
+                tell(f"{folder} cannot be written. To keep the tokens, set SOFTDEBIAS_CACHE.")
+                folder = scratch = stack.enter_context(scratch_folder())
             reading = True
-            yield scratch
+            yield folder, scratch
     except (OSError, sqlite3.OperationalError) as error:
         if reading and not _NO_ROOM & {getattr(error, key, 0) for key in _CODES}:
             raise
@@ -85,10 +107,10 @@ def _scratch_in_cache() -> Iterator[Path]:
         raise InputError(folder, f"cannot write the corpus cache ({error}). {mend}") from None
 
 
-def _entry(content: object, config: Config) -> Path:
+def _key(content: object, config: Config) -> str:
     settings = [getattr(config, name) for name in _SETTINGS]
     key = repr((FORMAT_VERSION, tokenizer.VERSION, content, settings))
-    return cache_folder() / hashlib.sha256(key.encode()).hexdigest()[:32]
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def _commit(built: Path, entry: Path) -> Corpus:

@@ -41,8 +41,8 @@ class _Numbering:
     def __call__(self, text: bytes) -> Tokens:
         pieces, new = self._pieces.number(text.translate(self._table).replace(b"\n", _LINE_END))
         for piece in new:
-            # The ASCII table has left nothing to do for letters and digits.
-            for word in [piece.decode()] if piece.isalnum() else self._tokenizer(piece.decode()):
+            is_plain = piece.isalnum() and piece.islower()
+            for word in [piece.decode()] if is_plain else self._tokenizer(piece.decode()):
                 self._piece_words.append(self.words.setdefault(word, len(self.words)))
             self._piece_starts.append(len(self._piece_words))
         starts, words = np.asarray(self._piece_starts), np.asarray(self._piece_words)

@@ -1,47 +1,87 @@
 """Signs that a text is not ready for training."""
 
+from collections import Counter
+
 import regex
 
-_SAMPLE_BYTES = 1 << 14
-_MARKUP = regex.compile(
+from softdebias.words.languages import LANGUAGES
+from softdebias.words.tokenizer import Tokenizer
+
+_SAMPLE_BYTES = 1 << 13
+_FIRST_TOKENS = 8
+_MARKUP = (
     r"</?[a-z][a-z0-9]*(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,6}|#\d+);"  # HTML
     r"|\]\]|\}\}"  # wiki text
     r"|\x1b\[[0-9;]*[A-Za-z]"  # a terminal's colour codes
 )
-# Scripts that are written without spaces, in runs longer than their words are.
-_UNSEGMENTED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}"
-)
-MARKUP_SHARE = 0.002
-UNSEGMENTED_SHARE = 0.05
+# Each sign, the share of the characters from which it counts, and its warning.
+_SIGNS = [
+    (_MARKUP, 0.002, "markup, such as {}, and its parts count as words. Strip it first."),
+    (
+        r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}",
+        0.05,
+        "Chinese, Japanese or Thai text without spaces, so whole phrases count as words. "
+        "Segment it first, and pass --pretokenized.",
+    ),
+    (
+        r"\\[nrt](?:\p{Lu}\p{L}*|(?=\\[nrt]|\s))|(?<=[.!?])\\n\p{L}*",
+        0.0005,
+        "line breaks that are spelt out, as in {}, and their letter joins the next word. "
+        "Replace them with spaces first.",
+    ),
+    (
+        r"(?m)__label__\S+|^[^\s]{1,40}\t(?=\S+ \S)",
+        0.002,
+        "lines that start with a label or a number, such as {}, which counts as a word. Remove "
+        "those, or name the file .tsv if it is a table.",
+    ),
+    (
+        r"\p{L}[/_|](?:NN[PS]*|VB[DGNPZ]?|JJ|DT|IN|NOUN|VERB|ADJ|DET|ADP|PRON)\b",
+        0.02,
+        "part-of-speech tags, as in {}, which count as words or parts of words. Strip them first.",
+    ),
+]
+_LANGUAGE_SHARE = {"de": 0.0001, "tr": 0.02}
+_ELISION_SHARE = 0.005
 
 
 class Inspection:
     """Looks at the start of each batch of text."""
 
-    def __init__(self) -> None:
-        self._characters = self._markup = self._unsegmented = 0
-        self._example = ""
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._signs = [(regex.compile(sign), share, text) for sign, share, text in _SIGNS]
+        self._found, self._examples = Counter[int](), dict[int, str]()
+        self._characters = self._batches = 0
+        self.first_tokens: list[str] = []
+        if not (tokenizer.language or tokenizer.pretokenized):
+            for code, language in LANGUAGES.items():
+                text = f"forms such as {{}}, which {language.harm}. Consider --language {code}."
+                self._signs.append((language.sign, _LANGUAGE_SHARE.get(code, _ELISION_SHARE), text))
 
     def add(self, batch: bytes) -> None:
+        self._batches += 1
+        if self._batches > 16 and self._batches % 8:  # a long text needs fewer looks
+            return
         sample = batch[:_SAMPLE_BYTES].decode(errors="ignore")
-        markup = _MARKUP.findall(sample)
-        self._example = self._example or "".join(markup[:1])
+        self.first_tokens = self.first_tokens or self._tokenizer(sample[:999])[:_FIRST_TOKENS]
         self._characters += len(sample)
-        self._markup += sum(map(len, markup))
-        self._unsegmented += sum(map(len, _UNSEGMENTED.findall(sample)))
+        for number, (sign, _, _) in enumerate(self._signs):
+            for found in sign.finditer(sample):
+                self._found[number] += len(found[0])
+                if number not in self._examples:
+                    start, end = found.span()
+                    if number >= len(_SIGNS):  # the whole word
+                        start -= len(regex.split(r"\s", sample[:start])[-1])
+                        end += len(regex.split(r"\s", sample[end:])[0])
+                    self._examples[number] = sample[start:end].strip()[:40]
 
     def warnings(self) -> list[str]:
-        warnings = []
-        if self._markup > MARKUP_SHARE * self._characters:
-            example = self._example[:40].replace("\x1b", r"\x1b")
-            warnings.append(
-                f"The corpus has markup, such as {example}, and its parts count as words. "
-                "Strip it first."
-            )
-        if self._unsegmented > UNSEGMENTED_SHARE * self._characters:
-            warnings.append(
-                "The corpus has Chinese, Japanese or Thai text without spaces, so whole phrases "
-                "count as words. Segment it first, and pass --pretokenized."
-            )
-        return warnings
+        shown = [
+            number
+            for number, found in self._found.most_common()
+            if found > self._signs[number][1] * self._characters
+        ]
+        # Languages share some signs, so only the likeliest is named.
+        shown = [n for n in shown if n < len(_SIGNS)] + [n for n in shown if n >= len(_SIGNS)][:1]
+        return [f"The corpus has {self._signs[n][2].format(self._examples[n])}" for n in shown]

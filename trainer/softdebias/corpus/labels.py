@@ -3,17 +3,26 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from softdebias.corpus.records import Record
 from softdebias.corpus.tokens import ClassSize
-from softdebias.errors import InputError
+from softdebias.errors import InputError, printable
 
 MAX_CLASSES = 99
 _CHUNK = 1 << 20
+
+
+def class_name(value: object) -> str:
+    """Without stray spaces, and empty for a missing value."""
+    if value is None or value != value:  # NaN is how pandas saves a gap
+        return ""
+    spelling = printable(" ".join(unicodedata.normalize("NFC", str(value)).split()))
+    return re.sub(r"^(-?\d+)\.0$", r"\1", spelling)  # and a gap makes it save 1 as 1.0
 
 
 class Labels:
@@ -28,27 +37,22 @@ class Labels:
         self._spellings = [""]  # the first that each class came in
         self._documents = Counter[int]()
 
-    def choose_field(self, names: Iterable[str], text_field: str, source: str) -> str:
-        others = [name for name in names if name and name != text_field]
-        alike = [name for name in others if name.casefold() == self.field.casefold()]
-        if self.field in alike or len(alike) == 1:
-            return self.field if self.field in alike else alike[0]
-        listed = ", ".join(others[:30]) or "there are none"
-        raise InputError(
-            source,
-            f"the first records have no field {self.field!r} beside their text, {text_field!r}. "
-            f"Name one of the others with --class-field: {listed}.",
-        )
+    def text_of(self, record: Record, source: str) -> Iterator[str]:
+        number = self._number(record.others[0], source, record.line)
+        self._documents[number] += 1
+        for piece in record.text:
+            self._pending += bytes([number]) * piece.count("\n")
+            if len(self._pending) >= _CHUNK:
+                self._flush()
+            yield piece
 
-    def add(self, value: object, text: str, source: str, line: int | None) -> None:
+    def _number(self, value: object, source: str, line: int | None) -> int:
         if isinstance(value, list | dict | bytes):
             problem = (
                 f"the field {self.field!r} must hold one class. Name another with --class-field."
             )
             raise InputError(source, problem, line)
-        is_missing = value is None or value != value  # NaN is how pandas saves a gap
-        spelling = "" if is_missing else " ".join(unicodedata.normalize("NFC", str(value)).split())
-        spelling = re.sub(r"^(-?\d+)\.0$", r"\1", spelling)  # and a gap makes it save 1 as 1.0
+        spelling = class_name(value)
         number = self._numbers.setdefault(spelling.casefold(), len(self._numbers))
         if number == len(self._spellings):
             self._spellings.append(spelling)
@@ -60,10 +64,7 @@ class Labels:
                 "or name another field with --class-field.",
                 line,
             )
-        self._documents[number] += 1
-        self._pending += bytes([number]) * text.count("\n")
-        if len(self._pending) >= _CHUNK:
-            self._flush()
+        return number
 
     def of_lines(self) -> NDArray[np.uint8]:
         self._flush()

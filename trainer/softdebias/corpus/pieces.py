@@ -1,8 +1,9 @@
 """Numbering the pieces of text between spaces, without a Python object for each occurrence."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from softdebias.files.compiling import jit
 
 Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
@@ -51,7 +52,7 @@ class Pieces:
             _number(self._spellings[:end], self._slots, self._spellings, self._starts, 0)
 
 
-@numba.njit(cache=True, nogil=True)
+@jit()
 def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
     """Each piece's end, length and key. Free of branches, since word ends cannot be predicted."""
     room = len(text) // 2 + 1
@@ -68,7 +69,7 @@ def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
     return ends[:found], lengths[:found], keys[:found]
 
 
-@numba.njit(cache=True, nogil=True)
+@jit()
 def _number(
     text: Bytes, slots: Keys, spellings: Bytes, starts: Offsets, count: int
 ) -> tuple[Numbers, int]:
@@ -99,7 +100,7 @@ def _number(
     return numbers, count
 
 
-@numba.njit(cache=True, nogil=True)
+@jit()
 def expand(numbers: Numbers, starts: Offsets, values: Numbers) -> Numbers:
     """For each number n, values[starts[n] : starts[n + 1]], joined."""
     length = 0

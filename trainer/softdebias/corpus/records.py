@@ -1,169 +1,214 @@
-"""The text field of JSONL, CSV and Parquet files."""
+"""The records of JSONL, CSV and Parquet files, as the fields that a caller asks for."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
 
-from softdebias.corpus.labels import Labels
 from softdebias.errors import InputError
-from softdebias.files.delimited import NumberedCells, delimited_rows, is_numeric
-from softdebias.files.reading import Lines
+from softdebias.files.delimited import DelimitedRows, NumberedCells, is_numeric
+from softdebias.files.records import JSON, RecordLines
 
 TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
 _SAMPLE = 50
+_TITLE_ROWS = 5
 _PROSE_WORDS = 4
 
 
-def choose_field(samples: Mapping[str, Sequence[Any]], wanted: str | None, source: str) -> str:
-    """The named field; else the one that is called like text, or the only one that holds any."""
-    textual = {
-        name: [value for value in values if isinstance(value, str) and not is_numeric(value)]
-        for name, values in samples.items()
-    }
-    if wanted is not None:
-        guesses = [[name for name in samples if name == wanted]]
-        guesses += [[name for name in samples if name.casefold() == wanted.casefold()]]
-    else:
-        guesses = [
-            [name for name in samples if name.casefold() == "text"],
-            [name for name in textual if name.casefold() in TEXT_NAMES and any(textual[name])],
-            [name for name, values in textual.items() if any(values)],
-            [name for name, values in textual.items() if any(map(_is_prose, values))],
-        ]
-    for names in guesses:
-        if len(names) == 1:
-            return names[0]
-    problem = (
-        f"there is no field {wanted!r}" if wanted else "it is not plain which field has the text"
-    )
-    problem = f"{problem}. Name one of these with --text-field: {', '.join(list(samples)[:30])}."
-    raise InputError(source, problem)
+@dataclass(frozen=True)
+class Record:
+    text: Iterable[str]  # in pieces, of which the last ends in a newline
+    others: list[Any]
+    line: int | None
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which fields to read: the text's, and others by the flags that named them."""
+
+    source: str
+    text: str | None
+    others: Mapping[str, str]
+    say: Callable[[str], None]  # gets what was chosen
+    text_flag: str = "--text-field"
+
+    def choose(self, samples: Mapping[str, Sequence[Any]], form: str) -> list[str]:
+        """The text's field, and then the others."""
+        names = [self._choose_text(samples)]
+        rest = [name for name in samples if name != names[0]]
+        for flag, wanted in self.others.items():
+            if (name := _named(wanted, rest)) is None:
+                listed = ", ".join(rest[:30]) or "there are none"
+                raise InputError(
+                    self.source,
+                    f"the first records have no field {wanted!r} beside their text, {names[0]!r}. "
+                    f"Name one of the others with {flag}: {listed}.",
+                )
+            names.append(name)
+        self.say(f"{form}, with the text in {names[0]!r}")
+        return names
+
+    def _choose_text(self, samples: Mapping[str, Sequence[Any]]) -> str:
+        """The named field; else the one that is called like text, or the only one with any."""
+        if self.text is not None:
+            guesses, problem = [[_named(self.text, samples)]], f"there is no field {self.text!r}"
+        else:
+            taken = {_named(wanted, samples) for wanted in self.others.values()}
+            texts = {
+                name: [text for text in map(_joined, values) if text and not is_numeric(text[:50])]
+                for name, values in samples.items()
+                if name not in taken
+            }
+            problem = "it is not plain which field has the text"
+            guesses = [
+                [name for name in samples if name.casefold() == "text"],
+                [name for name in texts if name.casefold() in TEXT_NAMES and texts[name]],
+                [name for name in texts if texts[name]],
+                [name for name in texts if any(map(_is_prose, texts[name]))],
+            ]
+        for names in guesses:
+            if len(names) == 1 and names[0] is not None:
+                return names[0]
+        listed = ", ".join(list(samples)[:30])
+        raise InputError(
+            self.source, f"{problem}. Name one of these with {self.text_flag}: {listed}."
+        )
+
+    def document(self, value: Any, field: str, line: int | None = None) -> str:
+        if (text := _joined(value)) is None and value is not None:
+            problem = f"the field {field!r} does not hold text. Name another with {self.text_flag}."
+            raise InputError(self.source, problem, line)
+        return document_text(text or "")
+
+
+def _named(wanted: str, names: Iterable[str]) -> str | None:
+    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
+
+
+def _joined(value: Any) -> str | None:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return " ".join(value)
+    return value if isinstance(value, str) else None
 
 
 def _is_prose(text: str) -> bool:
-    return len(text.split(maxsplit=_PROSE_WORDS)) >= _PROSE_WORDS
+    # The second test is for the stand-in of a very long value.
+    return len(text[:9999].split()) >= _PROSE_WORDS or "\udbff" in text
 
 
-def jsonl_text(
-    lines: Lines, wanted: str | None, source: str, labels: Labels | None
-) -> Iterator[str]:
-    records = ((number, _record(line, source, number)) for number, line in lines if line.strip())
-    sample = list(islice(records, _SAMPLE))
-    names = dict.fromkeys(name for _, record in sample for name in record)
-    field = choose_field(
-        {n: [record.get(n) for _, record in sample] for n in names}, wanted, source
-    )
-    class_field = labels.choose_field(names, field, source) if labels else ""
-    for number, record in chain(sample, records):
-        if field not in record:
-            problem = f"this record has no field {field!r}. Mend or remove the line."
-            raise InputError(source, problem, number)
-        text = _document(record[field], field, source, number)
-        if labels:
-            labels.add(record.get(class_field), text, source, number)
-        yield text
-
-
-def _record(line: str, source: str, number: int) -> dict[str, Any]:
-    try:
-        record = json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
-        raise InputError(
-            source,
-            "this is not one whole JSON object. Write one object a line (JSONL); if this line is "
-            "the last, the file is cut off.",
-            number,
-        )
-    return record
-
-
-def _document(value: Any, field: str, source: str, number: int | None = None) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        value = " ".join(value)
-    if not isinstance(value, str | None):
-        problem = f"the field {field!r} does not hold text. Name another with --text-field."
-        raise InputError(source, problem, number)
-    return document_text(value or "")
+def _plain(text: str) -> str:
+    return text.replace("\r", "\n").replace("\0", " ")
 
 
 def document_text(text: str) -> str:
-    return text.replace("\r", "\n").replace("\0", " ") + "\n"
+    return _plain(text) + "\n"
 
 
-def csv_text(lines: Lines, wanted: str | None, source: str, labels: Labels | None) -> Iterator[str]:
-    rows = delimited_rows((line for _, line in lines), source)
-    sample = list(islice(rows, _SAMPLE))
-    if not sample:
-        return
-    names, sample = _split_header(sample, wanted)
-    columns = {n: [row[i] for _, row in sample if i < len(row)] for i, n in enumerate(names) if n}
-    column = names.index(choose_field(columns, wanted, source))
-    class_column = names.index(labels.choose_field(names, names[column], source)) if labels else 0
-    for number, row in chain(sample, rows):
-        if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
-            yield " ".join(row) + "\n"
-        elif any(row[len(names) :]) or len(row) <= column:
+def jsonl_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+    with RecordLines(parts, fields.source, JSON) as lines:
+        records = _objects(lines, fields.source)
+        sample = list(islice(records, _SAMPLE))
+        names = dict.fromkeys(name for _, record in sample for name in record)
+        field, *others = fields.choose({n: [r.get(n) for _, r in sample] for n in names}, "JSONL")
+        for number, record in chain(sample, records):
+            if field not in record:
+                problem = f"this record has no field {field!r}. Mend or remove the line."
+                raise InputError(fields.source, problem, number)
+            text = lines.expand(fields.document(record[field], field, number))
+            yield Record(map(_plain, text), [record.get(name) for name in others], number)
+
+
+def _objects(lines: RecordLines, source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line in lines:
+        lines.end_record()
+        try:
+            record = json.loads(line, strict=False) if line.strip() else None
+        except (ValueError, RecursionError):
+            record = None
+        if isinstance(record, dict):
+            yield lines.number - 1, record
+        elif line.strip():
             raise InputError(
                 source,
-                f"this row has {len(row)} cells, and the header {len(names)}. Put quotes around "
-                "text that holds the delimiter; if the row is the last, the file is cut off.",
-                number,
+                "this is not one whole JSON object. Write one object a line (JSONL); if this line "
+                "is the last, the file is cut off.",
+                lines.number - 1,
             )
-        else:
-            text = row[column] + "\n"
-            if labels:
-                labels.add(
-                    row[class_column] if class_column < len(row) else "", text, source, number
+
+
+def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+    with DelimitedRows(parts, fields.source) as table:
+        rows = table.rows()
+        if not (sample := list(islice(rows, _SAMPLE))):
+            return
+        header, sample = _split_header(sample, fields.text)
+        names = header or [str(number + 1) for number in range(len(sample[0][1]))]
+        columns = {n: [r[i] for _, r in sample if i < len(r)] for i, n in enumerate(names) if n}
+        form = f"a table with the header {table.delimiter.join(names[:8])!r}"
+        chosen = fields.choose(columns, form if header else "a table with no header")
+        column, *others = map(names.index, chosen)
+        for number, row in chain(sample, rows):
+            if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
+                row = [" ".join(row)]
+            if any(row[len(names) :]) or len(row) <= column:
+                raise InputError(
+                    fields.source,
+                    f"this row has {len(row)} cells, and the header {len(names)}. Put quotes "
+                    "around text with the delimiter; if the row is the last, the file is cut off.",
+                    number,
                 )
-            yield text
+            values = [row[index] if index < len(row) else "" for index in others]
+            yield Record(table.expand(row[column] + "\n"), values, number)
 
 
 def _split_header(
     sample: list[NumberedCells], wanted: str | None
-) -> tuple[list[str], list[NumberedCells]]:
+) -> tuple[list[str] | None, list[NumberedCells]]:
     """Column names and the rows under them. Rows above the header are titles."""
     filled = [sum(map(bool, row)) for _, row in sample]
     usual = Counter(filled).most_common(1)[0][0]
     start = next(index for index, count in enumerate(filled) if count >= min(2, usual))
     known = {wanted.casefold()} if wanted and not wanted.isdigit() else TEXT_NAMES
     # A lone name such as "text" heads one column, whatever delimiters its rows leave unquoted.
-    for index, (_, row) in enumerate(sample[: start + 1 if usual > 1 else 5]):
+    for index, (_, row) in enumerate(sample[: start + 1 if usual > 1 else _TITLE_ROWS]):
         if len(row) == 1 and row[0].casefold() in known:
             return row, sample[index + 1 :]
-    first = sample[start][1]
-    is_named = known & {cell.casefold() for cell in first} and not any(map(is_numeric, first))
-    if is_named or not any(_is_prose(cell) or is_numeric(cell) for cell in first):
-        return first, sample[start + 1 :]
-    return [str(number) for number in range(1, len(first) + 1)], sample[start:]
+    for index, (_, row) in enumerate(sample[start:_TITLE_ROWS], start):
+        if known & {cell.casefold() for cell in row} and not any(map(is_numeric, row)):
+            return row, sample[index + 1 :]
+        if filled[index] >= usual and not wanted:  # only a row with gaps heads groups of columns
+            break
+    if any(_is_prose(cell) or is_numeric(cell) for cell in sample[start][1]):
+        return None, sample[start:]
+    return sample[start][1], sample[start + 1 :]
 
 
-def parquet_text(
-    stream: IO[bytes], wanted: str | None, source: str, labels: Labels | None
-) -> Iterator[str]:
+def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise InputError(source, "reading Parquet needs pyarrow: pip install pyarrow") from None
+        problem = "reading Parquet needs pyarrow: pip install pyarrow"
+        raise InputError(fields.source, problem) from None
     try:
         file = pyarrow.parquet.ParquetFile(stream)
-        sample = next(file.iter_batches(_SAMPLE), None)
-        if sample is None:
-            return
-        field = choose_field(sample.to_pydict(), wanted, source)
-        fields = (
-            [field, labels.choose_field(sample.schema.names, field, source)] if labels else [field]
-        )
-        for batch in file.iter_batches(1024, columns=fields):
-            for values in zip(*(batch[name].to_pylist() for name in fields), strict=True):
-                text = _document(values[0], field, source)
-                if labels:
-                    labels.add(values[1], text, source, None)
-                yield text
-    except (pyarrow.ArrowException, UnicodeError) as error:
+        samples: dict[str, list[Any]] = {name: [] for name in file.schema_arrow.names}
+        if fields.text is None and "text" not in samples:
+            textual = [f.name for f in file.schema_arrow if _holds_strings(pyarrow, f.type)]
+            for batch in islice(file.iter_batches(_SAMPLE, columns=textual), 1):
+                samples |= batch.to_pydict()
+        names = fields.choose(samples, "Parquet")
+        for batch in file.iter_batches(1024, columns=names):
+            for text, *others in zip(*(batch[name].to_pylist() for name in names), strict=True):
+                yield Record([fields.document(text, names[0])], others, None)
+    except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         problem = f"the Parquet file is damaged or cut off ({error}). Copy it again."
-        raise InputError(source, problem) from None
+        raise InputError(fields.source, problem) from None
+
+
+def _holds_strings(pyarrow: Any, kind: Any) -> bool:
+    kind = getattr(kind, "value_type", kind)  # of a list or a dictionary
+    return kind in (pyarrow.string(), pyarrow.large_string()) or str(kind) == "string_view"

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from filelock import FileLock
+
 from softdebias.errors import InputError
 from softdebias.files.reading import require_file
 from softdebias.notices import warn
@@ -66,6 +68,10 @@ def find_files(
         if name == TEXT8 and not path.exists():
             files.append(CorpusFile(_download_text8(), name))
         elif name == STANDARD_INPUT:
+            if sys.stdin is None:
+                raise InputError(
+                    "standard input", "it is closed. Pipe the text in, or name a file."
+                )
             add_copy(sys.stdin.buffer, "standard input")
         elif path.is_dir():
             walk(path, set())
@@ -88,9 +94,13 @@ def warn_of_skipped(skipped: list[str]) -> None:
 def _download_text8() -> Path:
     from gensim import downloader
 
+    # gensim would ask its site even for a file that is there. It moves one in only when whole.
+    if (path := Path(downloader.BASE_DIR, TEXT8, "text8.gz")).is_file():
+        return path
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # gensim prints its progress
-            return Path(downloader.load(TEXT8, return_path=True))
+        lock = FileLock(Path(downloader.BASE_DIR, "text8.lock"))
+        with lock, contextlib.redirect_stdout(sys.stderr):  # gensim prints its progress
+            return path if path.is_file() else Path(downloader.load(TEXT8, return_path=True))
     except Exception as error:  # gensim raises plain Exceptions too
         raise InputError(
             TEXT8,

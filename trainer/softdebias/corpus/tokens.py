@@ -42,3 +42,4 @@ class Corpus:
     held_out: Tokens
     facts: CorpusFacts
     labels: NDArray[np.uint8] | None = None  # each token's place in `facts.classes`, from 1, or 0
+    description: tuple[str, ...] = ()  # of what was read

@@ -2,23 +2,52 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO
-from xml.etree.ElementTree import ParseError
+from typing import IO, Any
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from softdebias.errors import InputError
+from softdebias.files.reading import PART_BYTES
 
-_ARTICLES = ("0",)
+MAX_PAGE_BYTES = 100_000_000
+_ENGLISH_NAMES = {"6": "File", "14": "Category"}  # of namespaces, which gensim knows by these
 # What gensim leaves: bold and italic quotes, and the lines of links to categories.
 _LEFTOVERS = re.compile(r"''+|^Category:.*$|__[A-Z]+__", re.MULTILINE)
 
 
-def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
-    from gensim.corpora.wikicorpus import extract_pages, filter_wiki
+def wikipedia_text(stream: IO[bytes], source: str, any_language: bool = True) -> Iterator[str]:
+    from gensim.corpora.wikicorpus import filter_wiki
 
+    links: dict[str, re.Pattern[str]] = {}
     try:
-        for _, text, _ in extract_pages(stream, filter_namespaces=_ARTICLES):
-            if text and not text.lstrip().upper().startswith("#REDIRECT"):
+        for element in _parts(stream, source):
+            for name in element.iterfind("{*}namespaces/{*}namespace") if any_language else ():
+                if (english := _ENGLISH_NAMES.get(name.get("key", ""))) not in (None, name.text):
+                    links[f"[[{english}:"] = re.compile(rf"(?i)\[\[ *{re.escape(name.text or '')}:")
+            text = element.findtext("{*}revision/{*}text", "")
+            is_redirect = text.lstrip()[:9].upper() == "#REDIRECT"
+            is_redirect |= any_language and element.find("{*}redirect") is not None
+            if text and element.findtext("{*}ns") == "0" and not is_redirect:
+                for link, local in links.items():
+                    text = local.sub(link, text)
                 yield _LEFTOVERS.sub("", filter_wiki(text)) + "\n"
-    except (ParseError, ValueError, AttributeError, LookupError) as error:
+    except (ParseError, ValueError, LookupError) as error:
         problem = f"the dump is damaged or cut off ({error}). Download it again."
         raise InputError(source, problem) from None
+
+
+def _parts(stream: IO[bytes], source: str) -> Iterator[Element]:
+    """The site's description and its pages. None is kept, so memory stays flat."""
+    parser: Any = XMLPullParser(("start", "end"))
+    root, pending = None, 0
+    while chunk := stream.read(PART_BYTES):
+        parser.feed(chunk)
+        if (pending := pending + len(chunk)) > MAX_PAGE_BYTES:
+            problem = f"a page has over {MAX_PAGE_BYTES:,} bytes. Use a pages-articles dump."
+            raise InputError(source, problem)
+        for event, element in parser.read_events():
+            root = element if root is None else root
+            if event == "end" and element.tag.rpartition("}")[2] in ("page", "siteinfo"):
+                yield element
+                root.clear()
+                pending = 0
+    parser.close()

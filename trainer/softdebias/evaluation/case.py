@@ -25,6 +25,8 @@ class Case:
         """Whether even the pairs lost a direction of the baseline. What is left is not that one."""
         if not self.baseline or self.space.units.shape != self.baseline.units.shape:
             return False
+        if not self.space.has_direction:
+            return self.baseline.has_direction
         pairs = self.space.units[self.space.words.definitional]
         # Loose enough for vectors that were saved as text with few digits.
         return bool((np.abs(pairs @ self.baseline.basis.T).max(axis=(0, 1)) < 1e-3).any())

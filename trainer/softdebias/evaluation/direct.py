@@ -5,14 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from softdebias.evaluation.case import Case
-from softdebias.evaluation.firmness import direction_firmness
-from softdebias.evaluation.space import ZERO, Space
+from softdebias.evaluation.firmness import NO_DIRECTION, direction_firmness
+from softdebias.evaluation.space import MIN_SHARE, UNRANKED, ZERO, Space
 from softdebias.geometry.subspace import Matrix, class_directions, group_deviations
 from softdebias.results import Score, Scores, undefined
 from softdebias.wordsets.matching import MatchedWords
 
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)
 MIN_WORDS = 3
+SHARE_OF_A_VOCABULARY = 0.02
 REMOVED = "against the baseline's direction, which was removed from every word"
 
 
@@ -21,13 +22,19 @@ def shortage(words: MatchedWords, title: str) -> Score | None:
     coverage = words.coverage.get(title)
     if coverage is None:
         return undefined(f"the word set has no `{title}` list")
-    if coverage.found < min(MIN_WORDS, coverage.listed):
+    # A tiny vocabulary cannot hold more.
+    expected = min(MIN_SHARE * coverage.listed, SHARE_OF_A_VOCABULARY * len(words.vocabulary))
+    if coverage.found < max(min(MIN_WORDS, coverage.listed), expected):
         return undefined(f"only {coverage.found} of {coverage.listed} `{title}` entries were found")
     return None
 
 
 def direct_scores(case: Case) -> Scores:
     space, removed = case.space, case.direction_removed
+    if not (removed or space.has_direction):
+        return dict.fromkeys(
+            ("direct_bias", "direction_firmness", "control_pairs"), undefined(NO_DIRECTION)
+        )
     firmness = undefined("the direction was removed") if removed else direction_firmness(space)
     return {
         "direct_bias": direct_bias(space, case.basis, REMOVED if removed else None),
@@ -49,6 +56,8 @@ def _mean_length(components: Matrix, note: str | None = None) -> Score:
 
 def bias_by_frequency(space: Space, basis: Matrix) -> Scores:
     """Direct bias of all debiased words, by their rank in the vocabulary."""
+    if space.words.vocabulary.is_alphabetical:
+        return {f"direct_bias_by_rank/1-{FREQUENCY_BANDS[1]}": UNRANKED}
     components = space.units @ basis.T
     scores = {}
     for start, stop in pairwise(FREQUENCY_BANDS):

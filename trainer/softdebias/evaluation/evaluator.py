@@ -41,7 +41,7 @@ class Evaluator:
         distances = displacements(baseline.units, space.units, align) if baseline else None
         if baseline and distances is not None and space is not baseline:
             evaluation.moved_most = moved_most(baseline, space, distances)
-        for row in space.words.neutral:
+        for row in space.words.neutral if space.has_direction or case.direction_removed else ():
             evaluation.words[space.words.vocabulary.words[row]] = WordScore(
                 round(float(space.units[row] @ case.basis[0]), 5),
                 None if distances is None else round(float(distances[row]), 5),

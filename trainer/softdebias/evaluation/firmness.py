@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from softdebias.errors import InputError
 from softdebias.evaluation.space import ZERO, Space
 from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap, project_out, unit
 from softdebias.notices import warn
@@ -9,6 +10,7 @@ from softdebias.results import Score, undefined
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.wordset import GROUP_KEYS
 
+NO_DIRECTION = "the pairs' words have the same vectors, so there is no direction"
 RESAMPLES = 200
 FIRM_DIRECTION = 0.6
 RELIABLE_GROUPS = 10
@@ -29,7 +31,15 @@ def direction_firmness(space: Space) -> Score:
     return Score(cosine, by_construction=bool(equalized))
 
 
+def require_direction(name: str, space: Space) -> None:
+    if not space.has_direction:
+        raise InputError(name, f"{NO_DIRECTION}. Use the vectors from before any debiasing.")
+    warn_of_a_weak_direction(name, space)
+
+
 def warn_of_a_weak_direction(name: str, space: Space) -> None:
+    if not space.has_direction:
+        return
     if space.words.rank == 1:
         _warn_of_reversed_pairs(space)
     coverage = space.words.coverage["definitional"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
+from softdebias.evaluation.space import MIN_SHARE, UNRANKED
 from softdebias.files.reading import read_text
 from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
@@ -13,7 +14,7 @@ from softdebias.words.vocabulary import Rows, Vocabulary
 
 SIMILARITY_WORDS = 300_000
 ANALOGY_WORDS = 30_000
-MIN_ITEMS = 10
+MIN_ITEMS, ENOUGH_ITEMS = 10, 100
 SIMILARITY_FILES = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
 _QUESTIONS_AT_ONCE = 256
 
@@ -36,8 +37,9 @@ class QualityTests:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.counts: dict[str, tuple[int, int]] = {}  # found, listed
+        self._unranked = vocabulary.is_alphabetical and len(vocabulary) > ANALOGY_WORDS
         self._pairs: dict[str, tuple[Rows, list[float]]] = {}
-        rows = _first_rows(vocabulary, SIMILARITY_WORDS)
+        rows = _first_rows(vocabulary, len(vocabulary) if self._unranked else SIMILARITY_WORDS)
         for name, file_name in SIMILARITY_FILES.items():
             known = [item for item in _items(file_name) if item[0] in rows and item[1] in rows]
             pairs = np.array([(rows[first], rows[second]) for first, second, _ in known], np.intp)
@@ -58,7 +60,7 @@ class QualityTests:
         return {name: self._shortage(name) or self._correlate(name, units) for name in self._pairs}
 
     def analogies(self, units: Matrix) -> Score:
-        if shortage := self._shortage("analogies"):
+        if shortage := UNRANKED if self._unranked else self._shortage("analogies"):
             return shortage
         candidates = units[:ANALOGY_WORDS]
         correct = 0
@@ -89,6 +91,6 @@ class QualityTests:
 
     def _shortage(self, name: str) -> Score | None:
         found, listed = self.counts[name]
-        if found >= MIN_ITEMS:
+        if found >= max(MIN_ITEMS, min(ENOUGH_ITEMS, MIN_SHARE * listed)):
             return None
         return undefined(f"only {found} of the test's {listed} items are in the vocabulary")

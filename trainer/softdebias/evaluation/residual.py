@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from softdebias.evaluation.direct import shortage
-from softdebias.evaluation.space import Space, nearest
+from softdebias.evaluation.space import UNRANKED, Space, nearest
 from softdebias.geometry.poles import clustering_accuracy, most_leaning
 from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
 from softdebias.results import Score, Scores, undefined
@@ -29,9 +29,10 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     """
     words = space.words
     frequent = np.flatnonzero(words.debiased[:POOL_WORDS])
-    if labels is None or len(frequent) < MIN_POOL_WORDS:
+    unranked = words.vocabulary.is_alphabetical and len(words.vocabulary) > POOL_WORDS
+    if labels is None or len(frequent) < MIN_POOL_WORDS or unranked:
         lack = f"{MIN_POOL_WORDS} words to debias, not {len(frequent)}" if labels else "a baseline"
-        reason = undefined(f"it needs {lack}")
+        reason = UNRANKED if labels and unranked else undefined(f"it needs {lack}")
         return {f"{kind}/{test}": reason for kind in ("residual", "control") for test in TESTS}
     # Alphabetical, so that the random choices do not depend on the order of the file.
     members = np.union1d(frequent, words.neutral)

@@ -18,7 +18,7 @@ Questions = list[list[str]]
 
 def read_sembias(path: Path) -> Questions:
     questions: Questions = []
-    for number, line in numbered_lines([read_text(path)]):
+    for number, line in numbered_lines([read_text(path)], path):
         fields = line.translate(str.maketrans(',;"', "   ")).split()
         pairs = [field.split(":") for field in fields]
         if not fields or (not questions and all(len(pair) == 1 for pair in pairs)):

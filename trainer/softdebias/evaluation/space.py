@@ -4,13 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
-from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, unit
+from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, group_deviations, unit
+from softdebias.results import undefined
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 NEIGHBOURS = 10
 # Below this, a cosine is float32 rounding and not a measurement.
 ZERO = 1e-6
+# The few words of a list that another language shares say nothing of the list.
+MIN_SHARE = 0.1
+UNRANKED = undefined("the words are in alphabetical order, so their frequencies are unknown")
 _SIMILARITIES_AT_ONCE = 1 << 24
 
 
@@ -24,6 +28,10 @@ class Space:
     @cached_property
     def subspace(self) -> Subspace:
         return fit_subspace(self.units[self.words.definitional])
+
+    @cached_property
+    def has_direction(self) -> bool:
+        return bool(np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO)
 
     @cached_property
     def basis(self) -> Matrix:

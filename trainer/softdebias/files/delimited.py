@@ -1,54 +1,74 @@
 """CSV and TSV as spreadsheets save them."""
 
 import csv
+import io
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import contextmanager
+from itertools import chain, islice
 
 from softdebias.errors import InputError
 from softdebias.files.reading import Source
+from softdebias.files.records import RecordLines, delimited_syntax
 
 NumberedCells = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = "\t;,|"
-_SAMPLE_LINES = 50
+_OPENING, _SAMPLE_ROWS, _TITLE_ROWS = 100_000, 50, 5
 
 
-def delimited_rows(lines: Iterable[str], source: Source) -> Iterator[NumberedCells]:
+class DelimitedRows(RecordLines):
     """The rows that are not empty, with their cells stripped."""
-    csv.field_size_limit(2**31 - 1)  # a cell can be a whole document
-    lines = iter(lines)
-    sample = list(islice(lines, _SAMPLE_LINES))
-    if sample and (declared := re.fullmatch(r'"?sep=([^\n"])"?\s*', sample[0])):
-        delimiter, sample[0] = declared[1], "\n"
-    else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(sample, candidate))
-    waiting, taken, number = deque(sample), list[str](), 1
 
-    def feed() -> Iterator[str]:
-        while line := waiting.popleft() if waiting else next(lines, ""):
-            taken.append(line)
-            yield line
+    def __init__(self, parts: Iterable[str], source: Source) -> None:
+        parts, opening = iter(parts), ""
+        while len(opening) < _OPENING and (part := next(parts, None)) is not None:
+            opening += part
+        if declared := re.match(r'"?sep=([^\n"])"?[^\S\n]*$', opening, re.MULTILINE):
+            self.delimiter, opening = declared[1], opening[declared.end() :]
+        else:
+            self.delimiter = _delimiter_of(opening[:_OPENING])
+        super().__init__(chain([opening], parts), source, delimited_syntax(self.delimiter))
 
-    while True:
-        try:
-            for cells in csv.reader(
-                feed(), delimiter=delimiter, skipinitialspace=True, strict=True
-            ):
-                yield from _unless_empty(number, cells)
-                number += len(taken)
-                taken.clear()
-            return
-        except csv.Error as error:
-            if delimiter != "\t":
-                problem = f"a quotation mark is out of place ({error}). Close or double it."
-                raise InputError(source, problem, number) from None
-        # Tab-separated exports rarely quote, so this row's quotation marks are part of its text.
-        yield from _unless_empty(number, taken[0].split("\t"))
-        waiting.extendleft(reversed(taken[1:]))
-        taken.clear()
-        number += 1
+    def rows(self) -> Iterator[NumberedCells]:
+        lines, waiting, taken = iter(self), deque[str](), list[str]()
+
+        def feed() -> Iterator[str]:
+            while line := waiting.popleft() if waiting else next(lines, ""):
+                taken.append(line)
+                yield line
+
+        reader = None
+        while True:
+            number = self.number - len(waiting)
+            reader = reader or csv.reader(
+                feed(), delimiter=self.delimiter, skipinitialspace=True, strict=True
+            )
+            try:
+                with _cells_of_any_size():
+                    cells = next(reader, None)
+            except csv.Error as error:
+                if self.delimiter != "\t":
+                    problem = f"a quotation mark is out of place ({error}). Close or double it."
+                    raise InputError(self._source, problem, number) from None
+                # Tab-separated exports rarely quote, so this row's marks are part of its text.
+                cells, reader = taken[0].split("\t"), None
+                waiting.extendleft(reversed(taken[1:]))
+            if cells is None:
+                return
+            taken.clear()
+            self.end_record()
+            yield from _unless_empty(number, cells)
+
+
+@contextmanager
+def _cells_of_any_size() -> Iterator[None]:
+    before = csv.field_size_limit(2**31 - 1)  # it is the whole process's
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def _unless_empty(number: int, cells: list[str]) -> list[NumberedCells]:
@@ -56,10 +76,19 @@ def _unless_empty(number: int, cells: list[str]) -> list[NumberedCells]:
     return [(number, stripped)] if any(stripped) else []
 
 
-def _regularity(sample: list[str], delimiter: str) -> int:
-    """How many rows have the commonest number of cells, if that is more than one."""
-    widths = Counter(len(cells) for cells in csv.reader(sample, delimiter=delimiter))
-    return max((rows for width, rows in widths.items() if width > 1), default=0)
+def _delimiter_of(opening: str) -> str:
+    """That of the header: the first row that splits into as many cells as most rows below it."""
+    best = (False, 0, 0.0), _DELIMITERS[0]
+    for delimiter in _DELIMITERS:
+        with _cells_of_any_size():
+            rows = csv.reader(io.StringIO(opening), delimiter=delimiter, skipinitialspace=True)
+            widths = [len(cells) for cells in islice(filter(None, rows), _SAMPLE_ROWS)]
+        for index, width in enumerate(widths[:_TITLE_ROWS]):
+            agreement = widths[index:].count(width) / len(widths[index:])
+            rank = agreement > 0.5, -index if agreement > 0.5 else 0, agreement
+            if width > 1 and rank > best[0]:
+                best = rank, delimiter
+    return best[1]
 
 
 def is_numeric(cell: str) -> bool:

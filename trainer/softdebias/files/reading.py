@@ -22,6 +22,8 @@ Lines = Iterable[tuple[int, str]]  # text, with the number of the line that it s
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PART_BYTES = 1 << 15
+MAX_LINE = 10_000_000  # characters, as is the next
+MAX_TEXT = 200_000_000  # of a file that is read whole
 _DAMAGE = (EOFError, lzma.LZMAError, zipfile.BadZipFile, OSError)
 _DAMAGE_BY_NAME = ("error", "IsalError", "ZstdError")  # xopen's backends differ by platform
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
@@ -37,6 +39,7 @@ def require_file(path: Path) -> None:
 
 
 def file_sha256(path: Path) -> str:
+    require_file(path)
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -52,9 +55,14 @@ def peek(stream: IO[bytes], size: int) -> bytes:
 def decompressed(raw: Any, source: Source) -> Iterator[IO[bytes]]:
     """The content of an unbuffered stream, unpacked if it is compressed."""
     raw.name = ""  # xopen would believe a suffix over the content
+    with naming_damage(source), io.BufferedReader(raw) as buffered:
+        yield xopen(buffered, "rb", threads=0)
+
+
+@contextmanager
+def naming_damage(source: Source) -> Iterator[None]:
     try:
-        with io.BufferedReader(raw) as buffered:
-            yield xopen(buffered, "rb", threads=0)
+        yield
     except Exception as error:
         if isinstance(error, _DAMAGE) or type(error).__name__ in _DAMAGE_BY_NAME:
             problem = f"the file is damaged or cut off ({error}). Copy or download it again."
@@ -127,19 +135,33 @@ def checked_text(
         raise InputError(source, problem, number) from None
 
 
-def numbered_lines(parts: Iterable[str]) -> Iterator[tuple[int, str]]:
+def line_pieces(parts: Iterable[str]) -> Iterator[str]:
+    """The same text, also cut after each newline."""
+    return (piece for part in parts for piece in io.StringIO(part))
+
+
+def numbered_lines(parts: Iterable[str], source: Source) -> Iterator[tuple[int, str]]:
     """Whole lines, with their newline."""
-    number, unfinished = 1, []
-    for part in parts:
-        for line in io.StringIO(part):
-            unfinished.append(line)
-            if line.endswith("\n"):
-                yield number, "".join(unfinished)
-                number, unfinished = number + 1, []
+    number, unfinished, length = 1, [], 0
+    for piece in line_pieces(parts):
+        unfinished.append(piece)
+        if (length := length + len(piece)) > MAX_LINE:
+            problem = (
+                f"this line has over {MAX_LINE:,} characters. Check that it is the right file."
+            )
+            raise InputError(source, problem, number)
+        if piece.endswith("\n"):
+            yield number, "".join(unfinished)
+            number, unfinished, length = number + 1, [], 0
     if unfinished:
         yield number, "".join(unfinished)
 
 
-def read_text(path: Path) -> str:
-    with open_bytes(path) as stream:
-        return "".join(part for _, part in checked_text(stream, path))
+def read_text(path: Path, encoding: str = "utf-8", mend: str = "Save it as UTF-8.") -> str:
+    with open_bytes(path) as stream, io.StringIO() as text:
+        parts = (part for _, part in checked_text(stream, path, encoding, mend))
+        for _, line in numbered_lines(parts, path):
+            if text.write(line) and text.tell() > MAX_TEXT:
+                problem = f"this has over {MAX_TEXT:,} characters. Check that it is the right file."
+                raise InputError(path, problem)
+        return text.getvalue()

@@ -12,6 +12,12 @@ Matrix = NDArray[np.floating[Any]]
 def unit(vectors: Matrix) -> Matrix:
     """Vectors scaled to length 1 along the last axis. Zero vectors stay zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
+    # In float32 the squares overflow or vanish long before the values do.
+    if (
+        vectors.dtype == np.float32
+        and vectors[~((lengths > 1e-15) & (lengths < 1e18))[..., 0]].any()
+    ):
+        return unit(vectors.astype(np.float64)).astype(np.float32)
     scaled: Matrix = vectors / np.where(lengths > 0, lengths, 1)
     return scaled
 

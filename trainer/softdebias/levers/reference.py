@@ -32,7 +32,7 @@ class Reference:
 
 
 def load_reference(path: Path, words: MatchedWords, config: Config) -> Reference:
-    embedding = VectorSource(str(path), WORDS_READ).load_nonzero()
+    embedding = VectorSource(str(path), WORDS_READ, encoding=config.encoding).load_nonzero()
     its_words = require_words(words.wordset, embedding.vocabulary, str(path), "Use other vectors")
     k = its_words.require_k(config.k, embedding.vectors.shape[1])
     here, there = (r[:SHARED_WORDS] for r in words.vocabulary.shared_rows(embedding.vocabulary))

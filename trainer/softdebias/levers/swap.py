@@ -6,15 +6,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdebias.corpus.tokens import BOUNDARY
+from softdebias.config import Config
+from softdebias.corpus.tokens import BOUNDARY, Corpus
+from softdebias.errors import InputError
 from softdebias.levers.lever import Lever
 from softdebias.training.text import Text
+from softdebias.wordsets.matching import MatchedWords
 
 _STREAM = 4
 
 
 class Swap(Lever):
     option = "swap"
+
+    @staticmethod
+    def prepare(config: Config, corpus: Corpus, words: MatchedWords) -> None:
+        if any(config.vary.get("swap_names", [config.swap_names])) and not len(words.names):
+            problem = (
+                "the corpus has none of the word set's `names`. List some there, or go without."
+            )
+            raise InputError("--swap-names", problem)
 
     @property
     def uses_names(self) -> bool:

@@ -28,7 +28,8 @@ def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, 
     pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
     leanings = unit(vectors[pool]) @ class_directions(vectors[words.definitional]).T
     rows, classes = most_leaning(leanings, WORDS_A_CLASS)
-    components = np.linalg.eigh((centred.T @ centred).astype(np.float64))[1].T[::-1][:CANDIDATES]
+    scaled = np.ldexp(centred, -np.frexp(max(centred.max(), -centred.min()))[1])  # exactly
+    components = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))[1].T[::-1][:CANDIDATES]
 
     def accuracy_without(component: Matrix) -> float:
         groups = project_out(centred[words.definitional], component[None])

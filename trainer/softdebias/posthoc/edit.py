@@ -26,7 +26,7 @@ class Edit:
             rows = words.debiased if words else slice(None)
             edited[rows] = self.debiased_rows(edited[rows])
         if self.each_group and words:
-            for group in words.disjoint_groups():
+            for group in words.groups_in_every_case():
                 edited[group] = self.each_group(edited[group])
         return edited
 

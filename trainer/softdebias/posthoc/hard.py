@@ -29,7 +29,9 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False
 
 
 def warn_of_few_names(words: MatchedWords) -> None:
-    if len(words.names) < min(RELIABLE_NAMES, min(map(len, words.wordset.names), default=0)):
+    if not words.wordset.names:
+        warn("The word set has no `names`, so the refit is plain hard debiasing.")
+    elif len(words.names) < min(RELIABLE_NAMES, min(map(len, words.wordset.names), default=0)):
         warn(
             f"Only {len(words.names)} first names of each class are in the vocabulary, too few "
             "for a reliable names direction. List others under `names`, or go without it."

@@ -6,7 +6,7 @@ PyTorch's own writes on a background thread, where a full disk prints a tracebac
 import time
 from pathlib import Path
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard import FileWriter, SummaryWriter
 
@@ -20,6 +20,8 @@ class _DirectFileWriter(FileWriter):
         # A running TensorBoard goes on to a new file only if its name sorts last.
         self._file = (folder / f"{PREFIX}{time.time_ns()}").open("wb")
         self.add_event(Event(file_version="brain.Event:2"))
+        # It then also forgets what it read from the run's earlier files.
+        self.add_event(Event(session_log=SessionLog(status=SessionLog.START)))
 
     def get_logdir(self) -> str:
         return str(self._folder)

@@ -1,10 +1,9 @@
 """The figures of a sweep."""
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from softdebias.evaluation.metrics import DETAIL, METRICS, Metric
+from softdebias.reporting.plotting import Axes, Figure
 from softdebias.reporting.style import COLOURS, DASHES, literal, look, panels, png, shared_legend
 from softdebias.reporting.summary import Seeds, rows_of, scored_metrics
 from softdebias.reporting.tables import FLOOR

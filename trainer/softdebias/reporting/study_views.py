@@ -2,10 +2,9 @@
 
 import math
 
-from matplotlib.figure import Figure
-
 from softdebias.evaluation.metrics import DETAIL, Metric, metrics_of
 from softdebias.reporting.figures import spectrum_figure
+from softdebias.reporting.plotting import Figure
 from softdebias.reporting.style import literal, look, panels, png, shared_legend
 from softdebias.reporting.tables import Table, legend, score_cell
 from softdebias.results import Study

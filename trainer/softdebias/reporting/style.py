@@ -5,8 +5,7 @@ import warnings
 from math import ceil
 from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from softdebias.reporting.plotting import Axes, Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -2,20 +2,19 @@
 
 import io
 import re
-import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from matplotlib.image import imread
 from tensorboard.plugins.hparams import summary_v2 as hparams
 
 from softdebias.evaluation.metrics import BIAS, DETAIL, QUALITY, TRAINING, metric_of
 from softdebias.geometry.subspace import Matrix
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
+from softdebias.reporting.plotting import imread
 from softdebias.reporting.summary import scored_metrics
 from softdebias.reporting.tables import run_tables
 from softdebias.reporting.terminal import format_table
@@ -39,7 +38,7 @@ class _Log(ExitStack):
 
     def __init__(self, folder: Path) -> None:
         for stale in folder.glob(f"{PREFIX}*"):
-            stale.unlink()
+            stale.write_bytes(b"")  # an open TensorBoard would hang on a file that is gone
         super().__init__()
         self._writer = EventWriter(folder)
         self.callback(self._writer.events.close)
@@ -72,10 +71,6 @@ class CurveLog(_Log):
 
 
 class SummaryLog(_Log):
-    def __init__(self, folder: Path) -> None:
-        shutil.rmtree(folder, ignore_errors=True)
-        super().__init__(folder)
-
     def add_projection(
         self, name: str, units: Matrix, direction: Matrix, words: MatchedWords
     ) -> None:

@@ -3,6 +3,7 @@
 import textwrap
 
 from softdebias.corpus.tokens import CorpusFacts
+from softdebias.errors import printable
 from softdebias.reporting.tables import Table, run_tables
 from softdebias.reporting.verdict import verdict
 from softdebias.results import Results
@@ -14,7 +15,11 @@ _COLUMN, _FITTING = 7, 13
 
 def wrap(text: str) -> str:
     return textwrap.fill(
-        text, WIDTH, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+        printable(text),
+        WIDTH,
+        subsequent_indent="  ",
+        break_on_hyphens=False,
+        break_long_words=False,
     )
 
 
@@ -63,8 +68,8 @@ def format_coverage(coverage: dict[str, Coverage]) -> str:
         name = title.rpartition("/")[0] or title
         found, listed = totals.get(name, (0, 0))
         totals[name] = found + counts.found, listed + counts.listed
-    text = ", ".join(f"{name}\0{found}/{listed}" for name, (found, listed) in totals.items())
-    lines = [wrap(f"In the vocabulary: {text}.").replace("\0", " ")]
+    text = ", ".join(f"{name}\ue000{found}/{listed}" for name, (found, listed) in totals.items())
+    lines = [wrap(f"In the vocabulary: {text}.").replace("\ue000", " ")]
     respelled = {a: b for counts in coverage.values() for a, b in counts.respelled.items()}
     if respelled:
         examples = ", ".join(f"{a} as {b}" for a, b in list(respelled.items())[:3])

@@ -1,21 +1,36 @@
 """Holding a resumed run against what it was started with."""
 
+import hashlib
+from pathlib import Path
+
 import msgspec
 
 from softdebias.config import Config
-from softdebias.config.loading import config_values, version_1_values
+from softdebias.config.loading import config_values, load_config, version_1_values
 from softdebias.config.options import OPTIONS
 from softdebias.errors import InputError
+from softdebias.notices import warn
 from softdebias.runs.plans import Plan, thorough_plans, varied_plans
-from softdebias.runs.setup import MARKERS
 from softdebias.store.folder import RunFolder
-from softdebias.store.records import Identity, read_json
+from softdebias.store.records import Identity, not_as_written, read_json
+from softdebias.wordsets.wordset import WordSet
 
 
 def stored_config(folder: RunFolder) -> Config:
     identity = read_json(folder.identity, Identity)
-    values = version_1_values(identity.config) if identity.format_version == 1 else identity.config
-    return msgspec.convert(values, Config)
+    try:
+        is_old = identity.format_version == 1
+        values = version_1_values(identity.config) if is_old else identity.config
+        return load_config(
+            flags={"vary": values.get("vary", {})}, base=msgspec.convert(values, Config)
+        )
+    except (msgspec.ValidationError, KeyError, TypeError, InputError) as error:
+        raise not_as_written(folder.identity, str(error)) from None
+
+
+def stored_wordset(folder: RunFolder, is_named: bool) -> WordSet | None:
+    """The run's own copy, unless the resume names lists anew."""
+    return None if is_named else read_json(folder.identity, Identity).wordset
 
 
 def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
@@ -49,12 +64,12 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
             for key, option in OPTIONS.items()
             if not (option.may_change or option.is_path) and old.get(key) != now.config.get(key)
         ]
-    if before.format_version == 1:  # its word sets had no markers
-        before.fingerprints[MARKERS] = now.fingerprints[MARKERS]
+    if not _same_words(before, now):
+        differences.append("the word set has other content")
     differences += [
         f"the {name} has other content"
         for name in before.fingerprints | now.fingerprints
-        if before.fingerprints.get(name) != now.fingerprints.get(name)
+        if name != "word set" and before.fingerprints.get(name) != now.fingerprints.get(name)
     ]
     if before.processes != now.processes:
         differences.append(f"it ran on {before.processes} processes, not {now.processes}")
@@ -64,3 +79,19 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
             f"cannot resume this run: {'; '.join(differences)}. Use what it was started with, or "
             "give --out a new folder.",
         )
+
+
+def _same_words(before: Identity, now: Identity) -> bool:
+    """A word set's name may come from its file's, so that does not count."""
+    assert now.wordset
+    if before.wordset:
+        return msgspec.structs.replace(now.wordset, name=before.wordset.name) == before.wordset
+    # Version 1 kept only a hash, and had no markers.
+    path = before.config.get("words")
+    for name in (now.wordset.name, Path(path or "").stem):
+        as_then = msgspec.json.encode(msgspec.structs.replace(now.wordset, name=name, markers=()))
+        if hashlib.sha256(as_then).hexdigest() == before.fingerprints.get("word set"):
+            return True
+    if is_built_in := not (path or now.config.keys() & {"words", "neutral", "pairs"}):
+        warn("The built-in word set has changed since this run started. It goes on with today's.")
+    return is_built_in

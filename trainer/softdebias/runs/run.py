@@ -4,20 +4,23 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
+from softdebias.config.options import options_of
 from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError
 from softdebias.files.writing import write_bytes
-from softdebias.notices import collected_warnings, log, warn
+from softdebias.notices import collected_warnings, log, tell, warn
 from softdebias.reporting.tensorboard_logs import CurveLog, SummaryLog
 from softdebias.reporting.terminal import format_corpus, format_coverage
 from softdebias.results import Results, versions
 from softdebias.runs.plans import Agenda
-from softdebias.runs.resume import require_same_run, stored_config, widened
+from softdebias.runs.resume import require_same_run, stored_config, stored_wordset, widened
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.scoring import Scoring
 from softdebias.runs.setup import Setup, prepare
@@ -25,8 +28,10 @@ from softdebias.runs.workers import RankWorkers, Threads, serve
 from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
 from softdebias.store.records import Identity, write_json
-from softdebias.training.device import training_threads
+from softdebias.training.device import own_torch_settings, training_threads
 from softdebias.training.ranks import ALONE, Ranks
+from softdebias.wordsets.loading import chosen_wordset
+from softdebias.wordsets.wordset import WordSet
 
 
 @dataclass(frozen=True)
@@ -39,20 +44,25 @@ class Request:
     options: Mapping[str, object]
     resume: bool = False
     progress: bool = False
+    is_kept: bool = True  # if not, only the vectors matter, and nothing is scored or shown
 
 
-def run(request: Request, ranks: Ranks = ALONE) -> Results:
+def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
     """Under torchrun this is rank 0, the only one that writes."""
     folder, command = RunFolder(request.out), request.command
-    with collected_warnings() as warnings:
-        config = ranks.from_leader(_resolve_config(request, folder))
-        setup = prepare(request.inputs, config, request.plan, request.progress)
+    with collected_warnings() as warnings, own_torch_settings():
+        config, wordset = ranks.from_leader(_resolve(request, folder))
+        setup = prepare(request.inputs, config, request.plan, request.progress, wordset)
         identity = Identity(
             command=command,
             config=config_values(setup.config, command),
             fingerprints=ranks.from_leader(setup.fingerprints),
             processes=ranks.size if setup.agenda.product else 1,
+            wordset=wordset,
         )
+        ranks = ranks.on(setup.device)
+        for sentence in setup.corpus.description:
+            tell(sentence)
         log.info(format_corpus(setup.corpus.facts))
         log.info(format_coverage(setup.evaluator.coverage))
         with folder.locked():
@@ -63,6 +73,8 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             write_json(folder.identity, identity)
             write_bytes(folder.config, config_toml(identity.config).encode())
             trained = _train(setup, folder, ranks, request.progress)
+            if not request.is_kept:
+                return None
             with threadpool_limits(setup.threads):
                 results = _score(setup, identity, folder, trained, warnings)
             if setup.agenda.product:  # a sweep keeps its warm-ups, for more lambdas
@@ -72,30 +84,34 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
 
 def follow(request: Request, ranks: Ranks) -> None:
     """What the ranks other than 0 do."""
-    setup = prepare(request.inputs, ranks.from_leader(None), request.plan, bar=False)
+    chosen: tuple[Config, WordSet] = ranks.from_leader(None)
+    setup = prepare(request.inputs, chosen[0], request.plan, False, chosen[1])
     if ranks.from_leader(None) != setup.fingerprints:
         raise InputError(
             ", ".join(setup.inputs),
-            f"rank {ranks.rank} has another corpus, word set or reference than rank 0. "
+            f"rank {ranks.rank} has another corpus or reference than rank 0. "
             "Give every machine the same files.",
         )
-    with training_threads(setup.threads):
-        serve(setup, ranks)
+    with own_torch_settings(), training_threads(setup.threads):
+        serve(setup, ranks.on(setup.device))
 
 
-def _resolve_config(request: Request, folder: RunFolder) -> Config:
+def _resolve(request: Request, folder: RunFolder) -> tuple[Config, WordSet]:
     if not (request.resume and folder.identity.exists()):
         config = load_config(request.config_file, request.options)
         folder.require_unused()
         if request.resume:
             log.warning("%s has no run to resume, so a new one starts.", folder.root)
-        return config
+        return config, chosen_wordset(config)
     earlier = stored_config(folder)
     config = widened(load_config(request.config_file, request.options, earlier), earlier, folder)
     if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
         listed = ",".join(f"{weight:g}" for weight in dropped)
         warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
-    return config
+    without_lists: dict[str, Any] = dict.fromkeys(options_of("debias"))
+    asked = load_config(request.config_file, request.options, replace(earlier, **without_lists))
+    stored = stored_wordset(folder, bool(asked.words or asked.neutral or asked.pairs))
+    return config, stored or chosen_wordset(config)
 
 
 def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:
@@ -134,7 +150,12 @@ def _score(
                 summary.add_projection(variant.name, space.units, space.basis[0], setup.words)
         results.noise_floor += scoring.noise_floor()
         write_json(folder.results, results)
-        summary.add_comparison(results, publish(folder, results))
+        try:
+            summary.add_comparison(results, publish(folder, results))
+        except OSError:
+            raise
+        except Exception as error:  # a fault in a view must not cost the training
+            warn(f"The report failed ({error!r}). The vectors and {folder.results} are whole.")
     curves = {(plan.name, plan.seed): trained.history(plan).points for plan in setup.agenda.scored}
     for variant in results.variants:
         with CurveLog(folder.variant(variant.name, variant.seed)) as curve_log:

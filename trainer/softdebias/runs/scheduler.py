@@ -7,8 +7,10 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from softdebias.errors import DivergedError
+from softdebias.files.reading import file_sha256
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.table import LEVERS
+from softdebias.notices import progress_bar
 from softdebias.reporting.tensorboard_logs import CurveLog
 from softdebias.runs.jobs import Job, branch, conclude, first_state
 from softdebias.runs.plans import Plan
@@ -16,7 +18,7 @@ from softdebias.runs.setup import Setup
 from softdebias.runs.workers import Workers
 from softdebias.store import checkpoint
 from softdebias.store.folder import RunFolder
-from softdebias.store.records import History, read_json, write_json
+from softdebias.store.records import History, damaged, not_as_written, read_json, write_json
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors
 from softdebias.vectors.writing import write_vectors
@@ -49,14 +51,12 @@ class Scheduler:
             self._warmup_runs.setdefault((plan.warmup().name, plan.seed), plan)
         warmups = [plan.warmup() for plan in self._warmup_runs.values()]
         share_left = sum(map(self._share, warmups + waiting))
-        with tqdm(
+        with progress_bar(
+            progress and bool(waiting),
             total=round(share_left * self._setup.tokens_to_see),
             unit=" tokens",
-            unit_scale=True,
             bar_format=_BAR,
             smoothing=0.02,
-            mininterval=0.5,
-            disable=not (progress and waiting),
         ) as bar:
             self._run(warmups, workers, bar)
             self._run([plan for plan in waiting if not plan.needs_baseline], workers, bar)
@@ -72,7 +72,14 @@ class Scheduler:
         paths = [self.vectors_path(plan)]
         if self._setup.planting:
             paths.append(self._folder.riders(plan.name, plan.seed))
-        return all(map(Path.exists, paths)) or self.history(plan).failure is not None
+        history = self.history(plan)
+        if history.failure or not all(map(Path.exists, paths)):
+            return history.failure is not None
+        if not history.points:
+            raise not_as_written(self._folder.history(plan.name, plan.seed), "it has no points")
+        if history.vectors_sha256 not in (None, file_sha256(paths[0])):
+            raise damaged(paths[0], "it has changed since it was trained")
+        return True
 
     def _share(self, plan: Plan) -> float:
         """How much of a whole run the plan still has to train."""
@@ -143,6 +150,7 @@ class Scheduler:
         if not job.history.failure:
             vectors, riders = conclude(setup, job)
             write_vectors(self.vectors_path(plan), Embedding(setup.corpus.vocabulary, vectors))
+            job.history.vectors_sha256 = file_sha256(self.vectors_path(plan))
             if riders is not None:
                 checkpoint.save_note(self._folder.riders(plan.name, plan.seed), riders)
         write_json(self._folder.history(plan.name, plan.seed), job.history)

@@ -1,6 +1,5 @@
 """Everything that a training run needs, loaded and checked before anything is written."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +13,10 @@ from softdebias.config.options import OPTIONS
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
-from softdebias.errors import InputError
+from softdebias.errors import InputError, printable
 from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.sembias import read_sembias
-from softdebias.files.reading import file_sha256, require_file
+from softdebias.files.reading import file_sha256
 from softdebias.levers.lever import Lever
 from softdebias.levers.table import LEVERS
 from softdebias.results import Score
@@ -28,13 +27,13 @@ from softdebias.training.device import available_cores, choose_device, free_memo
 from softdebias.training.loop import Trainer
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.riders import Planting
-from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import MatchedWords, require_words
+from softdebias.wordsets.wordset import WordSet
 
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
 TABLES_A_TRAINING = 4
 TABLES_AT_PEAK = 6
-MARKERS = "list of markers"
 
 
 @dataclass(frozen=True)
@@ -79,19 +78,21 @@ class Setup:
 
 
 def prepare(
-    inputs: Sequence[str] | Sentences, config: Config, plan: Callable[[Config], Agenda], bar: bool
+    inputs: Sequence[str] | Sentences,
+    config: Config,
+    plan: Callable[[Config], Agenda],
+    bar: bool,
+    wordset: WordSet | None = None,
 ) -> Setup:
-    device, wordset = choose_device(config.device), load_wordset(config.words)
+    device, wordset = choose_device(config.device), wordset or chosen_wordset(config)
     sembias = read_sembias(Path(config.sembias)) if config.sembias else None
-    lists = {"word set": msgspec.structs.replace(wordset, markers=()), MARKERS: wordset.markers}
-    fingerprints = {k: hashlib.sha256(msgspec.json.encode(v)).hexdigest() for k, v in lists.items()}
+    fingerprints = {}
     for key, option in OPTIONS.items():
         if option.is_path and option.group in (DIRECTION, LEVER) and getattr(config, key):
-            require_file(path := Path(getattr(config, key)))
-            fingerprints[key] = file_sha256(path)
+            fingerprints[key] = file_sha256(Path(getattr(config, key)))
     corpus = load_corpus(inputs, config, bar, lambda path: RunFolder(path).identity.is_file())
     fingerprints["corpus"] = corpus.facts.sha256
-    names = [inputs.name] if isinstance(inputs, Sentences) else list(inputs)
+    names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     mend = "Use more text, lower --min-count"
     words = require_words(wordset, corpus.vocabulary, ", ".join(names), mend)
     where = device.type if config.device == "auto" else config.device

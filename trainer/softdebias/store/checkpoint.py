@@ -1,6 +1,8 @@
 """Training state on disk: safetensors, with the rest as JSON in its header."""
 
+import zlib
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import safetensors
@@ -8,15 +10,21 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from softdebias.errors import InputError
 from softdebias.files.writing import atomic_path
 from softdebias.geometry.subspace import Matrix
-from softdebias.store.records import History, Record, Versioned, decode_record
+from softdebias.store.records import History, Versioned, damaged, decode_record
 from softdebias.training.loop import Position, State
 from softdebias.training.skipgram import Model
 
 
-class _CheckpointHeader(Versioned):
+class _Header(Versioned, kw_only=True):
+    checksums: dict[str, int] = msgspec.field(default_factory=dict)  # version 1 may have none
+
+
+Header = TypeVar("Header", bound=_Header)
+
+
+class _CheckpointHeader(_Header):
     position: Position
     history: History
 
@@ -35,14 +43,16 @@ def checkpoint_progress(path: Path) -> float:
 
 
 def save_note(path: Path, scores: Matrix) -> None:
-    _save(path, {"scores": torch.from_numpy(scores).float().contiguous()}, Versioned())
+    _save(path, {"scores": torch.from_numpy(scores).float().contiguous()}, _Header())
 
 
 def load_note(path: Path) -> Matrix:
-    return _load(path, Versioned, "scores")[1]["scores"].numpy()
+    return _load(path, _Header, "scores")[1]["scores"].numpy()
 
 
-def _save(path: Path, tensors: dict[str, Tensor], header: Versioned) -> None:
+def _save(path: Path, tensors: dict[str, Tensor], header: _Header) -> None:
+    tensors = {name: tensor.cpu() for name, tensor in tensors.items()}
+    header.checksums = _checksums(tensors)
     metadata = {"softdebias": msgspec.json.encode(header).decode()}
     with atomic_path(path) as partial:
         try:
@@ -51,14 +61,20 @@ def _save(path: Path, tensors: dict[str, Tensor], header: Versioned) -> None:
             raise OSError(None, str(error), str(path)) from None
 
 
-def _load(path: Path, kind: type[Record], *names: str) -> tuple[Record, dict[str, Tensor]]:
+def _load(path: Path, kind: type[Header], *names: str) -> tuple[Header, dict[str, Tensor]]:
     """With `names`, all of the tensors, which must include these."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = decode_record(file.metadata()["softdebias"], kind, path)
             # Cloned, since training must not write into the file's mapping.
             wanted = {*names, *file.keys()} if names else set()
-            return header, {name: file.get_tensor(name).clone() for name in wanted}
-    except (safetensors.SafetensorError, msgspec.DecodeError, KeyError, TypeError) as error:
-        problem = f"the file is damaged ({error}). Delete it and resume: it is trained again."
-        raise InputError(path, problem) from None
+            tensors = {name: file.get_tensor(name).clone() for name in wanted}
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(path, error) from None
+    if names and header.checksums and header.checksums != _checksums(tensors):
+        raise damaged(path, "its checksum differs")
+    return header, tensors
+
+
+def _checksums(tensors: dict[str, Tensor]) -> dict[str, int]:
+    return {name: zlib.crc32(tensor.numpy().data) for name, tensor in tensors.items()}

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from softdebias.errors import InputError
+from softdebias.errors import InputError, printable
+from softdebias.files.scratch import scratch_folder
 from softdebias.posthoc import METHODS
 from softdebias.results import BASELINE
 
@@ -65,6 +66,9 @@ class RunFolder:
 
     def require_unused(self) -> None:
         """Other files may be there, such as a log, as long as none would be overwritten."""
+        if printable(self.root.absolute()) != str(self.root.absolute()):
+            problem = "this path has control codes or is not UTF-8. Give --out another."
+            raise InputError(self.root, problem)
         existing = next(
             path for path in (self.root, *self.root.absolute().parents) if path.exists()
         )
@@ -79,6 +83,13 @@ class RunFolder:
         if names:
             mend = "Give --out a new folder."
             raise InputError(self.root, f"`{names[0]}` is here and would be overwritten. {mend}")
+
+    @contextmanager
+    def all_at_once(self) -> Iterator["RunFolder"]:
+        with scratch_folder(self.root) as draft:
+            yield RunFolder(draft)
+            for path in list(draft.iterdir()):
+                path.rename(self.root / path.name)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -4,11 +4,13 @@ from softdebias.files.writing import write_bytes
 from softdebias.reporting.csv_tables import run_csv, study_csv
 from softdebias.reporting.figures import run_figures
 from softdebias.reporting.html import run_html, study_html
+from softdebias.reporting.plotting import style_context
 from softdebias.reporting.study_views import study_figures
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 
 
+@style_context("default")
 def publish(folder: RunFolder, record: Results | Study) -> dict[str, bytes]:
     """Writes the figures, the CSV tables and the report. Returns the figures."""
     if isinstance(record, Results):

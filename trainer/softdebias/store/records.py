@@ -9,6 +9,7 @@ from softdebias.errors import InputError
 from softdebias.files.reading import read_text
 from softdebias.files.writing import write_bytes
 from softdebias.results import Point, to_json
+from softdebias.wordsets.wordset import WordSet
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
@@ -25,6 +26,7 @@ class Identity(Versioned, kw_only=True):
     config: dict[str, Any]
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
     processes: int = 1  # that share each training
+    wordset: WordSet | None = None  # a resume needs no file for it
 
 
 class History(Versioned):
@@ -37,6 +39,7 @@ class History(Versioned):
     basis: list[list[float]] | None = None  # the projection's state, under its released key
     failure: str | None = None
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
+    vectors_sha256: str | None = None
 
     def __post_init__(self) -> None:
         self.keep(self.levers or {"projection": self.basis})
@@ -53,9 +56,17 @@ def write_json(path: Path, record: object) -> None:
 def read_json(path: Path, kind: type[Record]) -> Record:
     try:
         return decode_record(read_text(path), kind, path)
-    except msgspec.DecodeError as error:
-        problem = f"this is not as softdebias wrote it ({error}). Restore the file."
-        raise InputError(path, problem) from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise not_as_written(path, str(error)) from None
+
+
+def not_as_written(path: Path, sign: str) -> InputError:
+    return InputError(path, f"this is not as softdebias wrote it ({sign}). Restore the file.")
+
+
+def damaged(path: Path, sign: object) -> InputError:
+    problem = f"the file is damaged ({sign}). Delete it and resume: it is trained again."
+    return InputError(path, problem)
 
 
 def decode_record(text: str, kind: type[Record], path: Path) -> Record:

@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from softdebias.errors import InputError
+from softdebias.config import Config
+from softdebias.config.loading import config_values
+from softdebias.errors import InputError, printable
 from softdebias.evaluation.evaluator import Evaluator
-from softdebias.evaluation.firmness import warn_of_a_weak_direction
+from softdebias.evaluation.firmness import require_direction
 from softdebias.evaluation.geometry import displacements, geometry_scores
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix, project_out
@@ -18,27 +20,27 @@ from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
 from softdebias.store.records import write_json
 from softdebias.vectors.reading import VectorSource
-from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import require_words
 from softdebias.wordsets.wordset import WordSet
 
 
-def analyze(
-    sources: Sequence[VectorSource], out: Path, words_path: Path | None, max_k: int
-) -> Study:
+def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: int) -> Study:
     if not sources:
         raise InputError("VECTORS", "there is nothing to study. Give at least one.")
     (folder := RunFolder(out)).require_unused()
     with collected_warnings() as warnings:
-        wordset, named = load_wordset(words_path), zip(sources, _short_names(sources), strict=True)
+        wordset, named = chosen_wordset(config), zip(sources, _short_names(sources), strict=True)
         embeddings = [_study_one(source, name, wordset, max_k) for source, name in named]
-    config = {"k": max_k, "words": str(words_path or wordset.name), "limit": sources[0].limit}
-    config = {key: value for key, value in config.items() if value is not None}
-    study = Study(versions=versions(), config=config, embeddings=embeddings, warnings=warnings)
+    settings = {"k": max_k, "words": wordset.name} | config_values(config, "analyze")
+    if sources[0].limit:
+        settings["limit"] = sources[0].limit
+    study = Study(versions=versions(), config=settings, embeddings=embeddings, warnings=warnings)
     with folder.locked():
         folder.require_unused()
-        write_json(folder.study, study)
-        log_study(folder.summary, study, publish(folder, study))
+        with folder.all_at_once() as draft:  # so that a failure leaves the folder unused
+            write_json(draft.study, study)
+            log_study(draft.summary, study, publish(draft, study))
     return study
 
 
@@ -57,7 +59,7 @@ def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) ->
     words = require_words(wordset, embedding.vocabulary, source.name)
     evaluator, original = Evaluator(words), Space(embedding.vectors, words)
     del embedding
-    warn_of_a_weak_direction(name, original)
+    require_direction(name, original)
     log.info("%s\n%s", source.name, format_coverage(words.coverage))
     components, dim = original.subspace.components, original.units.shape[1]
 
@@ -71,8 +73,8 @@ def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) ->
 
     ks = range(1, min(max_k, len(components), dim - 1) + 1)
     return StudiedEmbedding(
-        name=name,
-        source=source.name,
+        name=printable(name),
+        source=printable(source.name),
         sha256=hashlib.sha256(original.units.tobytes()).hexdigest(),
         vocabulary_size=len(words.vocabulary),
         dim=dim,

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from softdebias.config import Config
+from softdebias.errors import printable
 from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import needs_alignment
@@ -11,15 +13,14 @@ from softdebias.notices import collected_warnings, warn
 from softdebias.results import Assessment, versions
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import VectorSource
-from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import require_words
 
 
-def evaluate(
-    source: VectorSource, before: VectorSource | None, words_path: Path | None, sembias: Path | None
-) -> Assessment:
+def evaluate(source: VectorSource, before: VectorSource | None, config: Config) -> Assessment:
     with collected_warnings() as warnings:
-        wordset, questions = load_wordset(words_path), read_sembias(sembias) if sembias else None
+        wordset = chosen_wordset(config)
+        questions = read_sembias(Path(config.sembias)) if config.sembias else None
         embeddings, named = [source.load_nonzero()], source.name
         if before:
             named += f" and {before.name}"
@@ -33,8 +34,8 @@ def evaluate(
     align = baseline is not None and needs_alignment(baseline.units, space.units)
     return Assessment(
         versions=versions(),
-        source=source.name,
-        baseline_source=before.name if before else None,
+        source=printable(source.name),
+        baseline_source=printable(before.name) if before else None,
         vocabulary_size=len(words.vocabulary),
         classes=words.rank + 1,
         coverage=evaluator.coverage,
@@ -54,5 +55,7 @@ def _on_shared_words(vectors: Embedding, baseline: Embedding) -> list[Embedding]
             f"Both are scored on the {len(here):,} words that they share, of "
             f"{len(vectors.vocabulary):,} and {len(baseline.vocabulary):,}."
         )
+    if vectors.vocabulary.is_alphabetical:  # the baseline may know the frequencies
+        here, there = here[there.argsort()], there[there.argsort()]
     shared = vectors.select(here)
     return [shared, Embedding(shared.vocabulary, baseline.vectors[there])]

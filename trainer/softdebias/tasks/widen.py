@@ -5,22 +5,23 @@ from pathlib import Path
 import numpy as np
 from sklearn.svm import LinearSVC
 
+from softdebias.config import Config
 from softdebias.files.writing import write_bytes
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.vocabulary import fold
-from softdebias.wordsets.loading import load_wordset, widened_toml
+from softdebias.wordsets.loading import chosen_wordset, widened_toml
 from softdebias.wordsets.matching import MatchedWords, exempt_mask, require_words
 
 TRAINING_WORDS = 20_000
 
 
-def widen(source: VectorSource, out: Path, words_path: Path | None, count: int) -> list[str]:
+def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[str]:
     """Writes the word set with more exempt words, and gives those words."""
-    wordset, embedding = load_wordset(words_path), source.load_nonzero()
+    wordset, embedding = chosen_wordset(config), source.load_nonzero()
     words = require_words(wordset, embedding.vocabulary, source.name)
     suggested = likely_specific_words(embedding.vectors, words, count)
-    write_bytes(out, widened_toml(wordset, suggested).encode())
+    write_bytes(out, widened_toml(wordset, suggested).encode(), new=True)
     return list(suggested)
 
 
@@ -34,7 +35,7 @@ def likely_specific_words(vectors: Matrix, words: MatchedWords, count: int) -> d
     classifier = LinearSVC(dual=False, class_weight="balanced", random_state=0)
     margins = classifier.fit(units[training], exempt[training]).decision_function(units)
     # Exempting a word that a metric scores would hide its bias.
-    targets = [word for test in wordset.weat for word in test.x + test.y]
+    targets = [word for test in wordset.weat for word in test.x + test.y + test.a + test.b]
     barred = {fold(word) for word in (*wordset.neutral, *wordset.debias_only, *targets)}
     rows = np.flatnonzero(~exempt & (margins > 0))
     kept = [row for row in rows[np.argsort(-margins[rows])] if vocabulary.folded[row] not in barred]

@@ -22,7 +22,8 @@ class _CapturedStep:
         self._graph = torch.cuda.CUDAGraph()
         # At rate 0 this changes nothing. It lets cuBLAS set itself up, which a capture cannot.
         skipgram.step(model, blocks, self._rate, damping)
-        with torch.cuda.graph(self._graph):
+        # The default stream for captures belongs to the first GPU that had one.
+        with torch.cuda.graph(self._graph, stream=torch.cuda.Stream(model.inputs.device)):
             skipgram.step(model, blocks, self._rate, damping)
 
     def replay(self, blocks: Blocks, learning_rate: float) -> None:

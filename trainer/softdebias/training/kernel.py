@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from softdebias.files.compiling import jit
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 from softdebias.training.simd import LANES, add_scaled, load, prefetch, store, zeros
 from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
@@ -28,7 +29,7 @@ MIN_DIM = LANES
 _TILE = 4
 _SCATTER_LOOKAHEAD = 8
 
-_jit = partial(numba.njit, cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+_jit = partial(jit, error_model="numpy", fastmath={"contract"})
 _compiled, _inlined, _parallel = _jit(), _jit(inline="always"), _jit(parallel=True)
 
 
@@ -51,8 +52,10 @@ class FusedSkipGram(SkipGram):
         if parts <= 1:
             _descend(*arguments)
             return
+        before = numba.get_num_threads()
         numba.set_num_threads(parts)
         _descend_in_parallel(*arguments, parts)
+        numba.set_num_threads(before)
         torch.set_num_threads(threads)  # numba's first launch resets OpenMP's count
 
 

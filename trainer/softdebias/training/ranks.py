@@ -29,6 +29,19 @@ class Ranks:
     def leads(self) -> bool:
         return self.rank == 0
 
+    def on(self, device: torch.device) -> "Ranks":
+        """With NCCL, if each rank has a GPU of its own. All ranks must call this."""
+        if self.size == 1:
+            return self
+        usable = device.type == "cuda" and distributed.is_nccl_available()
+        gpus: list[str | None] = [None] * self.size
+        with self._contact():
+            own = str(torch.cuda.get_device_properties(device).uuid) if usable else None
+            distributed.all_gather_object(gpus, own)
+            if len(set(gpus) - {None}) < self.size:
+                return self
+            return Ranks(self.rank, self.size, distributed.new_group(backend="nccl"))
+
     def total(self, value: float) -> float:
         if self.size == 1:
             return value
@@ -84,11 +97,7 @@ def joined_ranks() -> Iterator[Ranks]:
             f"cannot join the other ranks ({error}). Start every rank through torchrun."
         ) from None
     try:
-        ranks = Ranks(distributed.get_rank(), distributed.get_world_size())
-        own_gpu = distributed.is_nccl_available() and torch.cuda.device_count() >= local_size()
-        if ranks.total(own_gpu) == ranks.size:
-            ranks = Ranks(ranks.rank, ranks.size, distributed.new_group(backend="nccl"))
-        yield ranks
+        yield Ranks(distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
 

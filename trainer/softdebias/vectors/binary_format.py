@@ -14,10 +14,10 @@ _CHUNK_BYTES = 1 << 23
 
 
 def read_binary_vectors(
-    path: Path, stream: IO[bytes], declared: int, dim: int, limit: int | None
+    path: Path, stream: IO[bytes], declared: int, dim: int, limit: int | None, encoding: str | None
 ) -> Embedding:
     """`stream` stands just after the header."""
-    rows = RowCollector(path, dim)
+    rows = RowCollector(path, dim, encoding)
     wanted = declared if limit is None else min(declared, limit)
     rest = b""
     while rows.rows_read < wanted:
@@ -31,8 +31,8 @@ def read_binary_vectors(
             end = space + 1 + 4 * dim
             if end > len(buffer) or (space < 0 and len(buffer) - start < MAX_KEY_BYTES):
                 break
-            key = buffer[start:space].lstrip(b"\r\n") if space >= 0 else b""
-            if not key or b"\n" in key or b"\0" in key:
+            key = buffer[start:space].lstrip(b"\r\n") if space >= 0 else b"\0"
+            if b"\n" in key or b"\0" in key:
                 raise InputError(
                     path,
                     f"row {row + 1} does not start with a word. The file is damaged, or its "

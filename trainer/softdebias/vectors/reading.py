@@ -1,6 +1,7 @@
 """Reading any vector file. Its content tells the format, never its name."""
 
 import io
+import mmap
 import re
 import shutil
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import IO, Any
 from softdebias.errors import InputError
 from softdebias.files.reading import open_bytes
 from softdebias.files.scratch import scratch_folder
+from softdebias.notices import tell, warn
 from softdebias.vectors.binary_format import read_binary_vectors
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.rows import RowCollector
@@ -27,6 +29,19 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"[ \t][-+0-9.eE]+[ \t]+[-+0-9.eE]+[ \t]*(\r|\n|\Z)")
 
 
+_OTHER_FORMATS = {
+    "a NumPy array, which has no words": rb"\x93NUMPY",
+    "a tar archive": rb"(?s).{257}ustar",
+    "a Parquet file": rb"PAR1\x15",
+    "an HDF5 file": rb"\x89HDF",
+    "an SQLite database, as Magnitude's are": rb"SQLite format 3",
+    "a 7-Zip or RAR archive": rb"7z\xbc\xaf|Rar!\x1a",
+    "a finalfusion file": rb"FiFu\0",
+    "a safetensors file, which has no words": rb'(?s).{4}\0{4}\{"',
+    "JSON": rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[\[{])',
+}
+
+
 @dataclass(frozen=True)
 class VectorSource:
     """A file of vectors, or vectors that a program handed over."""
@@ -35,20 +50,38 @@ class VectorSource:
     limit: int | None = None
     allow_pickle: bool = False
     given: Any = None  # gensim's KeyedVectors
+    encoding: str | None = None
 
     def load(self) -> Embedding:
         if self.given is not None:
-            return _from_gensim(Path(self.name), self.given, self.limit)
-        return read_vectors(Path(self.name), self.limit, self.allow_pickle)
+            embedding = _from_gensim(Path(self.name), self.given, self.limit)
+        else:
+            embedding = read_vectors(Path(self.name), self.limit, self.allow_pickle, self.encoding)
+        (count, dim), vocabulary = embedding.vectors.shape, embedding.vocabulary
+        first = ", ".join(vocabulary.words[:4])[:80]
+        tell(f"Read {self.name}: {count:,} words x {dim}. It starts: {first}")
+        if all((rows == rows[0]).all() for rows in (embedding.vectors[:2], embedding.vectors)):
+            raise InputError(self.name, "every word has the same vector. Export them again.")
+        if vocabulary.is_alphabetical:
+            warn(
+                f"{self.name}: the words are in alphabetical order, and methods and scores take "
+                "the first for the most frequent. Sort the file by frequency if you can."
+            )
+        return embedding
 
     def load_nonzero(self) -> Embedding:
         return self.load().without_zero_rows(self.name)
 
 
-def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = False) -> Embedding:
+def read_vectors(
+    path: Path, limit: int | None = None, allow_pickle: bool = False, encoding: str | None = None
+) -> Embedding:
     """The first `limit` rows of the file, or all of them."""
     with open_bytes(path) as stream:
         head = stream.read(1 << 20)
+        for kind, magic in _OTHER_FORMATS.items():
+            if re.match(magic, head):
+                raise InputError(path, f"this is {kind}. Unpack it, or export word2vec's format.")
         if _FASTTEXT.match(head):
             return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit)
         if _PICKLE.match(head):
@@ -67,21 +100,24 @@ def read_vectors(path: Path, limit: int | None = None, allow_pickle: bool = Fals
         if header and not 2 <= int(header[2]) <= MAX_DIM:
             problem = f"the header declares {header[2]} dimensions, not 2 to {MAX_DIM}. Mend it."
             raise InputError(path, problem, 1)
-        if header and _is_binary(body, int(header[2])):
+        if header and _is_binary(body):
             stream.seek(len(first_line) + 1)
-            return read_binary_vectors(path, stream, int(header[1]), int(header[2]), limit)
+            return read_binary_vectors(
+                path, stream, int(header[1]), int(header[2]), limit, encoding
+            )
         stream.seek(0)
         try:
-            return read_text_vectors(path, stream, limit)
+            return read_text_vectors(path, stream, limit, encoding)
         except UnicodeError:
             raise InputError(path, "the UTF-16 text is damaged. Export it again.") from None
 
 
-def _is_binary(body: bytes, dim: int) -> bool:
-    if _TEXT_ROW.search(body.lstrip().partition(b"\n")[0]):
+def _is_binary(body: bytes) -> bool:
+    first_row = body.lstrip().partition(b"\n")[0]
+    if _TEXT_ROW.search(first_row):
         return False
-    if re.match(rb"\S+ [^ \t]{%d}(\n|\Z)" % (4 * dim), body):  # floats can look like letters
-        return True
+    if first_row and not re.search(rb"[ \t][-+]?[0-9.]+(\s|\Z)", first_row):
+        return True  # floats can look like letters, but hardly like a number
     decoded = body[:4096].decode(errors="replace")
     return bool(_CONTROL_BYTES.search(body[:4096])) or "\ufffd" in decoded[:-1]
 
@@ -90,12 +126,23 @@ def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
     from gensim.models.fasttext import load_facebook_vectors
 
     if isinstance(getattr(stream, "raw", None), io.FileIO) and path.suffix == ".bin":
-        return load_facebook_vectors(str(path))
+        return load_facebook_vectors(_with_whole_vocabulary(path))
     with scratch_folder() as scratch:  # gensim takes a name, and trusts its suffix
         stream.seek(0)
         with (copy := scratch / "model.bin").open("wb") as out:
             shutil.copyfileobj(stream, out)
-        return load_facebook_vectors(str(copy))
+        return load_facebook_vectors(_with_whole_vocabulary(copy))
+
+
+def _with_whole_vocabulary(path: Path) -> str:
+    """gensim reads on for ever where a fastText model ends inside a word."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as model:
+        counts, place = (64, 92) if model[:4] == b"\xba\x16\x4f\x2f" else (56, 76)
+        for _ in range(int.from_bytes(model[counts : counts + 4], "little")):
+            if (end := model.find(b"\0", place)) < 0:
+                raise EOFError("the file is cut off inside its vocabulary")
+            place = end + 10  # past the word's count and type
+    return str(path)
 
 
 def _load_pickle(path: Path) -> Any:
@@ -111,6 +158,9 @@ def _read_with_gensim(path: Path, load: Callable[[], Any], limit: int | None) ->
         return _from_gensim(path, load(), limit)
     except InputError:
         raise
+    except FileNotFoundError as error:
+        problem = f"gensim keeps a part of this in {error.filename}, which is missing"
+        raise InputError(path, f"{problem}. Copy that file too.") from None
     except Exception as error:  # gensim raises whatever the damage leads to
         problem = f"gensim cannot load this ({error!r}). Export the vectors in word2vec format."
         raise InputError(path, problem) from None

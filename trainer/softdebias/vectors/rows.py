@@ -19,14 +19,14 @@ def printable_key(key: str) -> str:
 
 
 class RowCollector:
-    def __init__(self, path: Path, dim: int) -> None:
+    def __init__(self, path: Path, dim: int, encoding: str | None = None) -> None:
         self._path = path
         self._dim = dim
+        self._encoding = encoding
         self._words: dict[str, None] = {}
         # Grows in place, so a large file is never in memory twice.
         self._values = bytearray()
         self._duplicates: list[str] = []
-        self._cut_keys: list[str] = []
         self.rows_read = 0
 
     def add(self, keys: list[str], vectors: Matrix, lines: list[int] | None = None) -> None:
@@ -40,10 +40,7 @@ class RowCollector:
                 lines[index] if lines else None,
             )
         fresh = []
-        for index, raw_key in enumerate(keys):
-            key = printable_key(raw_key)
-            if key != raw_key:
-                self._cut_keys.append(key)
+        for index, key in enumerate(keys):
             if key in self._words:
                 self._duplicates.append(key)
             else:
@@ -58,11 +55,24 @@ class RowCollector:
         if repeats := self._duplicates:
             problem = f"{len(repeats)} rows repeat a word, such as {repeats[0]!r}"
             warn(f"{self._path}: {problem}. The first of each is kept.")
-        if cut := self._cut_keys:
-            problem = f"{len(cut)} keys are not valid UTF-8"
-            warn(f"{self._path}: {problem}. Their odd bytes are spelt out, as in {cut[0]}.")
+        if "" in self._words:
+            warn(f"{self._path}: row {list(self._words).index('') + 1} has a blank key.")
         vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
-        return Embedding(Vocabulary(list(self._words)), vectors)
+        return Embedding(Vocabulary(self._decoded_keys()), vectors)
+
+    def _decoded_keys(self) -> list[str]:
+        keys = [printable_key(key) for key in self._words]
+        cut = [key for key, raw in zip(keys, self._words, strict=True) if key != raw]
+        # The option serves all files of a command, so it leaves alone one that is UTF-8.
+        if cut and self._encoding:
+            raw_keys = (key.encode(errors="surrogateescape") for key in self._words)
+            return [key.decode(self._encoding, "backslashreplace") for key in raw_keys]
+        if cut:
+            warn(
+                f"{self._path}: {len(cut)} keys are not valid UTF-8. Their odd bytes are spelt "
+                f"out, as in {cut[0]}. If the file has another encoding, name it with --encoding."
+            )
+        return keys
 
 
 def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:

@@ -28,22 +28,25 @@ def is_binary_name(path: Path) -> bool:
     return _BINARY_BY_SUFFIX[suffix]
 
 
-def write_vectors(path: Path, embedding: Embedding) -> None:
+def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
     binary = is_binary_name(path)
     vectors = embedding.vectors.astype("<f4", copy=False)
     renamed = _writable_keys(embedding.vocabulary.words)
     # Nine digits bring every float32 back exactly.
     text_row = b" ".join([b"%.9g"] * vectors.shape[1])
     packing = _PACKINGS.get(path.suffix.lower())
-    with atomic_path(path) as partial, xopen(partial, "wb", 6, threads=0, format=packing) as stream:
+    with (
+        atomic_path(path, new) as partial,
+        xopen(partial, "wb", 6, threads=0, format=packing) as stream,
+    ):
         stream.write(b"%d %d\n" % vectors.shape)
         for word, vector in zip(embedding.vocabulary.words, vectors, strict=True):
             row = vector.tobytes() if binary else text_row % tuple(vector.tolist())
             stream.write(b"%s %s\n" % (renamed.get(word, word).encode(), row))
     if renamed:
-        old, new = next(iter(renamed.items()))
+        old, key = next(iter(renamed.items()))
         problem = f"A key cannot hold a space here, so {len(renamed)} keys have underscores"
-        warn(f"{problem}: {old!r} is now {new!r}.")
+        warn(f"{problem}: {old!r} is now {key!r}.")
 
 
 def _writable_keys(words: Sequence[str]) -> dict[str, str]:

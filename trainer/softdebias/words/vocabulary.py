@@ -34,6 +34,17 @@ class Vocabulary:
     def _first_row_by_fold(self) -> dict[str, int]:
         return {form: row for row, form in reversed(list(enumerate(self.folded)))}
 
+    @cached_property
+    def is_alphabetical(self) -> bool:
+        """If so, a word's row says nothing of its frequency."""
+        sample = self.words[:: max(1, len(self) // 200)]
+
+        def rises(step: int) -> bool:
+            pairs = list(zip(sample, sample[step:], strict=False))
+            return sum(a <= b or a.lower() <= b.lower() for a, b in pairs) >= 0.98 * len(pairs)
+
+        return len(sample) >= 100 and rises(1) and rises(len(sample) // 2)
+
     def find(self, word: str) -> int | None:
         """The row of the exact word, else of its most frequent other spelling."""
         row = self.rows.get(word)

@@ -1,18 +1,28 @@
-"""Reading, checking and writing word-set files."""
+"""Reading and writing word-set files."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import tomli_w
 
-from softdebias.files.reading import read_text
+from softdebias.config import Config
+from softdebias.errors import InputError, printable
 from softdebias.files.settings import SettingsFile
+from softdebias.files.tables import list_text
 from softdebias.notices import warn
 from softdebias.words.vocabulary import fold
-from softdebias.wordsets.lists import as_groups, as_words, list_rows, refuse_labelled_words
-from softdebias.wordsets.wordset import GROUP_KEYS, WordSet
+from softdebias.wordsets.checks import (
+    check_groups,
+    check_inherited_order,
+    check_roles,
+    not_exempt,
+    oriented,
+)
+from softdebias.wordsets.lists import WordList
+from softdebias.wordsets.wordset import GROUP_KEYS, Label, WordSet
 
 FORMAT_VERSION = 2
 BUILT_IN = Path(__file__).with_name("english-gender.toml")
@@ -28,36 +38,84 @@ _EXAMPLES = {
     "swap": "[[swap]] tables, each with `word` and `to`",
     "weat": "[[weat]] tables, each with a name and the lists x, y, a and b",
 }
-_SETTINGS = re.compile(r'\A\s*\{|^\s*["\w]+\s*=\s*["\'\[\d\u201c]|^\s*\[\[\w+\]\]', re.MULTILINE)
+_ROLES = (
+    "For words to score, pass it as --neutral, with --neutral-column if it has several. For pairs "
+    "that define the attribute, pass it as --pairs."
+)
+_JOB_HEADING = re.compile(r"(profession|occupation|job)s?", re.IGNORECASE)
+_SETTINGS = re.compile(r'\A\s*\{|^\s*["\w]+\s*=\s*["\'\[{\d\u201c]|^\s*\[\[\w+\]\]', re.MULTILINE)
 
 
-def load_wordset(path: str | Path | None = None) -> WordSet:
+class _ListFile(msgspec.Struct, forbid_unknown_fields=True):
+    file: Label
+    columns: list[str | int] = []
+    header: bool | None = None
+
+
+class _Listed(list[str]):
+    """Words from a file of their own, which the user may not want to edit."""
+
+
+def chosen_wordset(config: Config) -> WordSet:
+    """The word set, with the lists of --pairs and --neutral in place of its own."""
+
+    def read(name: str, columns: str | None) -> WordList:
+        chosen = [column.strip() for column in columns.split(",")] if columns else []
+        return WordList(list_text(Path(name), config.encoding), Path(name), chosen, config.header)
+
+    lists: dict[str, Any] = {}
+    if config.header is not None and not (config.pairs or config.neutral):
+        raise InputError("--header", "this is about the lists of --neutral and --pairs. Add one.")
+    if config.pairs:
+        groups = read(config.pairs, config.pairs_columns).groups(only_pairs=True)
+        lists = (
+            {"definitional": groups} if config.words else _with_pairs(groups, Path(config.pairs))
+        )
+    if config.neutral:
+        lists["neutral"] = _Listed(read(config.neutral, config.neutral_column).words())
+    if config.pairs and not config.words:
+        return _assemble(SettingsFile(Path(config.pairs), "", (), FORMAT_VERSION), lists, None)
+    return load_wordset(config.words, config.encoding, lists)
+
+
+def load_wordset(
+    path: str | Path | None = None, encoding: str | None = None, lists: Mapping[str, Any] = {}
+) -> WordSet:
     path = Path(path or BUILT_IN)
-    text = read_text(path)
+    text = list_text(path, encoding)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)
-    given = file.values if is_settings else _from_bare_list(text, path)
+    given = file.values if is_settings else _from_bare_list(WordList(text, path))
+    return _assemble(file, given | dict(lists), encoding)
+
+
+def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -> WordSet:
     values: dict[str, Any] = {"definitional": ()}
-    inherited = None
+    inherited, from_files = None, set()
     if (parent := given.pop("extends", None)) is not None:
         if parent != BUILT_IN.stem:
             raise file.error("extends", f'`extends` can only be "{BUILT_IN.stem}".')
         values = msgspec.structs.asdict(inherited := load_wordset())
         if "definitional" in given:  # other pairs may define another attribute
             values["markers"] = ()
-    values["name"] = path.stem
+    values["name"] = printable(file.path.stem)
     for key, value in given.items():
         try:
-            values[key] = msgspec.convert(_expand(key, value, path.parent), _FIELDS[key])
-        except msgspec.ValidationError as error:
+            if isinstance(value := _expand(key, value, file.path.parent, encoding), _Listed):
+                from_files.add(key)
+            values[key] = msgspec.convert(value, _FIELDS[key])
+        except (msgspec.ValidationError, UnicodeError) as error:
             raise file.error(key, f"`{key}`: {error}. Write it as {_EXAMPLES[key]}.") from None
-    wordset = WordSet(**values)
-    if "neutral" not in given:  # an inherited list gives way to what the file says
-        wordset = msgspec.structs.replace(wordset, neutral=_not_exempt(wordset, wordset.neutral))
-    _check_groups(wordset, file)
+    wordset = oriented(WordSet(**values))
+    neutral = not_exempt(wordset, wordset.neutral)
+    if "neutral" not in given or from_files & {"neutral", "exempt"}:
+        if "neutral" in given and (specific := sorted(set(wordset.neutral) - set(neutral))):
+            warn(f"Left out of the words to score, as exempt: {', '.join(specific[:40])}.")
+        wordset = msgspec.structs.replace(wordset, neutral=neutral)
+    check_groups(wordset, file)
     if inherited and not {"equalize", "control"} <= given.keys():
-        _check_inherited_order(wordset, inherited, file)
-    _check_roles(wordset, file)
+        check_inherited_order(wordset, inherited, file)
+    check_roles(wordset, file)
     return wordset
 
 
@@ -81,92 +139,46 @@ def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
     return "\n".join(lines)
 
 
-def _from_bare_list(text: str, path: Path) -> dict[str, Any]:
-    rows = list_rows(text, path)
-    sizes = [len(cells if len(cells) > 1 else " ".join(cells).split()) for _, cells in rows]
-    if len(rows) > 1 and (len(rows[0][1]) > 1 or set(sizes) == {2}):
-        refuse_labelled_words(text, groups := as_groups(rows, path), path)
-        warn(
-            f"{path}: read as definitional pairs, such as {'/'.join(groups[0])}, and scored on the "
-            "built-in professions. No other word is exempt. For the built-in lists too, write a "
-            "word set with `extends`."
-        )
-        empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
-        return empty | {"extends": BUILT_IN.stem, "definitional": groups}
+def _from_bare_list(listed: WordList) -> dict[str, Any]:
+    """Only where its role is beyond doubt."""
+    path, rows, known = listed.path, [cells for _, cells in listed.rows], load_wordset()
+    parts = [cells if len(cells) > 1 else re.split(r"\s*/\s*|\s+", cells[0]) for cells in rows]
+    twos = [tuple(map(fold, cells)) for cells in parts if len(cells) == 2]
+    known_pairs = {frozenset(pair) for pair in known.definitional + known.equalize}
+    is_gender = 2 * sum(frozenset(pair) in known_pairs for pair in twos) > len(rows)
+    if len(rows) > 1 and (is_gender or len(rows[0]) > 1):
+        groups = listed.groups(only_pairs=True)
+        columns, distinct = list(zip(*groups, strict=True)), len(set(map(tuple, groups)))
+        repeats = any(2 * len(set(column)) <= distinct for column in columns)
+        jobs = max(sum(fold(word) in known.neutral for word in column) for column in columns)
+        if repeats or 2 * jobs >= len(groups) or any(map(_JOB_HEADING.fullmatch, listed.header)):
+            raise InputError(
+                path, f"rows such as {groups[0]} look like words with labels. {_ROLES}"
+            )
+        return _with_pairs(groups, path)
+    if not rows or 4 * len(twos) >= 3 * len(rows) or 2 * sum("/" in c[0] for c in rows) > len(rows):
+        example = f"rows such as {','.join(rows[0])!r}" if rows else "its rows"
+        raise InputError(path, f"it is not plain whether {example} are words or pairs. {_ROLES}")
     warn(f"{path}: read as the neutral words to score, with the built-in gender lists.")
-    listed = tuple(as_words(rows, path))
-    neutral = _not_exempt(load_wordset(), listed)
-    if specific := sorted(set(listed) - set(neutral)):
-        warn(f"{path}: left out as gender-specific: {', '.join(specific)}.")
-    return {"extends": BUILT_IN.stem, "neutral": neutral}
+    return {"extends": BUILT_IN.stem, "neutral": _Listed(listed.words())}
 
 
-def _expand(key: str, value: Any, folder: Path) -> Any:
-    """Where a list belongs, a string names a file that holds it."""
-    if isinstance(value, str) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
-        path = folder / value
-        rows = list_rows(read_text(path), path)
-        return as_groups(rows, path) if key in GROUP_KEYS else as_words(rows, path)
+def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
+    warn(
+        f"{path}: read as definitional pairs. No other word is exempt. For the built-in gender "
+        "lists too, write a word set with `extends`."
+    )
+    empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
+    return empty | {"extends": BUILT_IN.stem, "definitional": groups}
+
+
+def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:
+    """Where a list belongs, a string or a table names a file that holds it."""
+    if isinstance(value, str | dict) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
+        named = msgspec.convert({"file": value} if isinstance(value, str) else value, _ListFile)
+        path, columns = folder / named.file, list(map(str, named.columns))
+        listed = WordList(list_text(path, encoding), path, columns, named.header)
+        return listed.groups() if key in GROUP_KEYS else _Listed(listed.words())
     if key == "weat" and isinstance(value, list) and all(isinstance(t, dict) for t in value):
-        return [{k: _expand(k, v, folder) for k, v in test.items()} for test in value]
+        return [{k: _expand(k, v, folder, encoding) for k, v in test.items()} for test in value]
     return value
-
-
-def _not_exempt(wordset: WordSet, words: tuple[str, ...]) -> tuple[str, ...]:
-    exempt = {fold(word) for word in wordset.all_exempt}
-    return tuple(word for word in words if fold(word) not in exempt)
-
-
-def _check_groups(wordset: WordSet, file: SettingsFile) -> None:
-    if not wordset.definitional:
-        mend = f"Add `definitional = {_EXAMPLES['definitional']}`."
-        raise file.error("definitional", f"there are no definitional pairs. {mend}")
-    size = len(wordset.definitional[0])
-    first_use: dict[str, tuple[str, ...]] = {}
-    for key in GROUP_KEYS:
-        for group in getattr(wordset, key):
-            if len(group) != size or len(set(map(fold, group))) != size:
-                raise file.error(
-                    key, f"{list(group)} in `{key}` must have {size} different words, one a class."
-                )
-            for place, word in enumerate(group):
-                other = first_use.setdefault(word, group)
-                if other[place] != word:
-                    raise file.error(
-                        key,
-                        f"{word!r} has another place in {list(group)} than in {list(other)}. "
-                        "One of the two is the wrong way round: give all the same order.",
-                    )
-    for key in ("names", "markers"):
-        if len(getattr(wordset, key)) not in (0, size):
-            raise file.error(key, f"`{key}` must have {size} lists, one for each class.")
-    classes = {fold(word): n for n, words in enumerate(wordset.group_members) for word in words}
-    for number, markers in enumerate(wordset.markers):
-        for word in markers:
-            if classes.setdefault(fold(word), number) != number:
-                problem = f"the marker {word!r} also stands for another class"
-                raise file.error("markers", f"{problem}. List the classes in the pairs' order.")
-
-
-def _check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:
-    for pair in wordset.definitional:
-        if tuple(map(fold, reversed(pair))) in inherited.definitional:
-            raise file.error(
-                "definitional",
-                f"{list(pair)} is the other way round in the lists that this file extends. Put the "
-                "male word first in each pair.",
-            )
-
-
-def _check_roles(wordset: WordSet, file: SettingsFile) -> None:
-    for key in ("neutral", "debias_only"):
-        words = getattr(wordset, key)
-        if both := sorted(set(words) - set(_not_exempt(wordset, words))):
-            raise file.error(
-                key,
-                f"{', '.join(both[:20])}: in `{key}`, but also exempt or in a pair. "
-                "Keep each word in one of the lists.",
-            )
-    names = [test.name for test in wordset.weat]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise file.error("weat", f"two WEAT tests are named {repeated[0]!r}. Rename one.")

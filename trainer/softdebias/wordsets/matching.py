@@ -1,12 +1,14 @@
 """A word set looked up in one vocabulary. A missing word is reported and never scored."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from softdebias.errors import InputError
+from softdebias.words.languages import ELISIONS
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
@@ -70,6 +72,17 @@ class MatchedWords:
                 groups.append(group)
         return np.array(groups)
 
+    def groups_in_every_case(self) -> Rows:
+        """`disjoint_groups`, and those that the vocabulary also has as he/she, He/She or HE/SHE."""
+        groups, rows = self.disjoint_groups().tolist(), self.vocabulary.rows
+        taken = {row for group in groups for row in group}
+        for group, recased in product(groups, (str.lower, str.title, str.upper)):
+            found = [rows.get(recased(self.vocabulary.words[row])) for row in group]
+            if len(set(found) - taken - {None}) == len(group):
+                taken.update(found)
+                groups.append(found)
+        return np.array(groups)
+
     def marks(self, *lists: tuple[Words, ...]) -> NDArray[np.int32]:
         """Each row's class in these lists by class, from 1, in any spelling. Otherwise 0."""
         classes = {
@@ -124,11 +137,13 @@ def require_words(
     words = match_words(wordset, vocabulary)
     pairs = words.coverage["definitional"]
     if pairs.found < (needed := min(MIN_GROUPS, pairs.listed)):
+        keys = ", ".join(repr(word[:30]) for word in vocabulary.words[:5])
         raise InputError(
             source,
             f"only {pairs.found} of the {pairs.listed} definitional pairs of {wordset.name!r} are "
             f"in the vocabulary, and the direction needs {needed} (missing: "
-            f"{', '.join(pairs.missing[:8])}). {mend}, or name other pairs with --words.",
+            f"{', '.join(pairs.missing[:8])}). Its words are such as {keys}. {mend}, or name other "
+            "pairs with --words.",
         )
     return words
 
@@ -160,12 +175,14 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
 
 
 def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
-    """An exempt word is exempt in every spelling, and with a clitic: Queen, queen's, she'd."""
+    """An exempt word is exempt in every spelling, and with a clitic: Queen, queen's, l'actrice."""
     exempt = {fold(word) for word in wordset.all_exempt}
     clitics = {"s", "d", "ll"}
+    elided = {prefix for prefixes in ELISIONS.values() for prefix in prefixes}
 
     def is_exempt(form: str) -> bool:
-        stem, _, ending = form.rpartition("'")
-        return form in exempt or (stem in exempt and ending in clitics)
+        before, _, after = form.rpartition("'")
+        has_clitic = before in exempt and after in clitics
+        return form in exempt or has_clitic or (before in elided and after in exempt)
 
     return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))

@@ -1,0 +1,144 @@
+"""Where users run it: containers, notebooks, pipelines and their own programs."""
+
+import csv
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+
+import joblib
+import matplotlib
+import numpy as np
+import pytest
+import torch
+
+import softdebias
+from softdebias.config import Config
+from softdebias.corpus.cache import load_corpus
+from softdebias.training import device, ranks
+from softdebias.training.loop import Trainer
+from synthetic import QUICK
+
+COMPILED = """
+from softdebias.files.compiling import jit
+
+@jit()
+def double(x):
+    return 2 * x
+
+print(double(21), sum(double.stats.cache_hits.values()))
+"""
+
+
+def python(*arguments, **settings):
+    done = subprocess.run(
+        [sys.executable, *arguments], capture_output=True, timeout=180, **settings
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_the_compiled_cache_may_be_damaged_or_impossible(tmp_path):
+    (script := tmp_path / "script.py").write_text(COMPILED)
+    assert [python(script).stdout.split() for _ in range(2)] == [[b"42", b"0"], [b"42", b"1"]]
+    for pattern in ("*.nbc", "*.nbi"):
+        (path,) = tmp_path.rglob(pattern)
+        content = path.read_bytes()
+        path.write_bytes(content[:300] + bytes(200) + content[500:])
+        assert python(script).stdout.split() == [b"42", b"0"]
+    shutil.rmtree(tmp_path / "__pycache__")
+    (tmp_path / "__pycache__").touch()
+    homeless = os.environ | {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
+    assert python(script, env=homeless).stdout.split() == [b"42", b"0"]
+
+
+def test_no_home_a_notebooks_backend_no_output_and_an_odd_file_name(corpus, tmp_path):
+    name = shutil.copy(corpus, tmp_path / os.fsdecode(b"caf\xe9\x1b[31m.txt"))
+    host = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "SOFTDEBIAS_CACHE": ""}
+    host["MPLBACKEND"] = "inline"
+    command = ("-m", "softdebias", "train", name, "--out", tmp_path / "out", *QUICK)
+    done = python(*command, env=os.environ | host, umask=0o002, preexec_fn=lambda: os.close(1))
+    assert b"caf\\udce9\\x1b[31m.txt" in done.stderr
+    assert b"\x1b" not in done.stderr
+    assert done.stderr.count(b"tokens/s") <= 3
+    assert (tmp_path / "out/report.html").exists()
+
+
+def test_run_files_follow_the_umask(sweep):
+    os.umask(umask := os.umask(0))
+    modes = {path.stat().st_mode & 0o777 for path in sweep.out.rglob("[!.]*") if path.is_file()}
+    assert modes == {0o666 & ~umask}
+
+
+def test_a_containers_limits(tmp_path, monkeypatch):
+    (tmp_path / "none").write_text("max\n")
+    (tmp_path / "limit").write_text("1000\n")
+    monkeypatch.setattr(device, "MEMORY_LIMITS", [tmp_path / "none"])
+    assert device.free_memory(torch.device("cpu")) > 10**6
+    monkeypatch.setattr(device, "MEMORY_LIMITS", [tmp_path / "limit"])
+    assert device.free_memory(torch.device("cpu")) == 0
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 77)
+    assert device.available_cores() == 77
+
+
+def test_torch_running_out_of_memory(cli, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "initial_state", lambda *_: torch.empty(2**60))
+    assert "out of memory" in cli("train", corpus, "--out", tmp_path, *QUICK, code=1).err
+
+
+def test_the_hosts_settings_change_nothing_and_are_left_alone(corpus, tmp_path):
+    (tmp_path / "text.csv").write_text(f"text\n{corpus.read_text()}")
+    options = {"epochs": 1, "dim": 16}
+    plain = softdebias.train(tmp_path / "text.csv", tmp_path / "plain", **options)
+    torch.set_default_dtype(torch.float64)
+    try:
+        with matplotlib.rc_context({"text.usetex": True, "font.size": 40}), torch.autocast("cpu"):
+            hosted = softdebias.train(tmp_path / "text.csv", tmp_path / "hosted", **options)
+            assert (torch.get_default_dtype(), matplotlib.rcParams["font.size"]) == (
+                torch.float64,
+                40,
+            )
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert np.array_equal(plain.vectors, hosted.vectors)
+    assert len({path.read_bytes() for path in tmp_path.glob("*/figures/neutral-words.png")}) == 1
+    assert csv.field_size_limit() == 131_072
+
+
+def test_errors_cross_between_processes():
+    error = softdebias.InputError("file", "problem", 3)
+    error.add_note("hint")
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy), copy.__notes__) == (type(error), str(error), ["hint"])
+
+
+def test_auto_passes_over_a_gpu_that_cannot_run_a_kernel(monkeypatch, caplog):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert (device.choose_device("auto").type, "no kernel image" in caplog.text) == ("cpu", True)
+    with pytest.raises(softdebias.InputError, match="no kernel image"):
+        device.choose_device("cuda")
+
+
+@pytest.mark.parametrize(("gpus", "group"), [("aa", None), ("ab", "nccl")])
+def test_ranks_that_share_a_gpu_do_not_use_nccl(monkeypatch, gpus, group):
+    def gather(into, own):
+        into[:] = gpus
+
+    monkeypatch.setattr(ranks.distributed, "all_gather_object", gather)
+    monkeypatch.setattr(ranks.distributed, "new_group", lambda backend: backend)
+    assert ranks.Ranks(0, 2).on(torch.device("cpu")).gpu_group == group
+
+
+@pytest.mark.parametrize(("window", "negatives"), [(10, 15), (30, 5), (5, 30), (30, 30)])
+def test_wide_windows_and_many_negatives_train(corpus, tmp_path, window, negatives):
+    (tmp_path / "text").write_text(corpus.read_text().replace("\n", " "))
+    config = Config(window=window, negatives=negatives, epochs=2, subsample=0)
+    trainer = Trainer(load_corpus([str(tmp_path / "text")], config), config, torch.device("cpu"))
+    losses = [values["loss"] for values in trainer.train(trainer.initial_state(0))]
+    assert max(losses[5:]) < 0.85 * losses[0]

@@ -1,0 +1,113 @@
+"""Vectors on which a score would be a guess."""
+
+import json
+
+import numpy as np
+import pytest
+
+import softdebias
+from softdebias.api.conversions import keyed_vectors
+from softdebias.evaluation import residual
+from softdebias.posthoc import METHODS
+from softdebias.tasks import debias as debiasing
+from softdebias.vectors.embedding import Embedding
+from softdebias.words.vocabulary import Vocabulary
+from softdebias.wordsets.loading import load_wordset
+from synthetic import BUILT_IN, planted_embedding
+
+PLAIN = planted_embedding()
+
+
+def keyed(vectors=PLAIN.vectors, words=PLAIN.vocabulary.words):
+    return keyed_vectors(Embedding(Vocabulary(words), np.asarray(vectors, np.float32)))
+
+
+def scores(vectors, **options):
+    return softdebias.evaluate(vectors, **options)["vectors"]["scores"]
+
+
+@pytest.mark.parametrize("scale", [1e19, 1e-25])
+def test_the_scale_changes_no_score_and_no_method(scale):
+    scaled = keyed(PLAIN.vectors * scale)
+    assert scores(scaled)["direct_bias"] == pytest.approx(scores(keyed())["direct_bias"])
+    for method in METHODS:
+        expected = softdebias.debias(keyed(), method).vectors
+        assert softdebias.debias(scaled, method).vectors == pytest.approx(expected, abs=2e-3)
+
+
+def test_equal_vectors_get_no_score():
+    with pytest.raises(softdebias.InputError, match="every word has the same vector"):
+        softdebias.evaluate(keyed(np.ones_like(PLAIN.vectors)))
+    merged = PLAIN.vectors.copy()
+    merged[1:30:2] = merged[0:30:2]
+    assert "no direction" in scores(keyed(merged))["direct_bias"]["note"]
+    with pytest.raises(softdebias.InputError, match="no direction"):
+        softdebias.debias(keyed(merged), "hard")
+
+
+def test_a_few_words_of_a_long_list_are_not_scored():
+    words = [f"x{w}" if w in BUILT_IN.neutral[13:] else w for w in PLAIN.vocabulary.words]
+    assert "only 13 of 326" in scores(keyed(words=words))["direct_bias"]["note"]
+
+
+def test_keys_that_match_nothing_are_shown():
+    with pytest.raises(softdebias.InputError, match="such as 'he_NOUN'"):
+        softdebias.evaluate(keyed(words=[f"{word}_NOUN" for word in PLAIN.vocabulary.words]))
+
+
+def test_alphabetical_order_is_not_taken_for_frequency(monkeypatch):
+    monkeypatch.setattr(residual, "POOL_WORDS", 700)
+    rows = np.argsort(PLAIN.vocabulary.words)
+    alphabetical = keyed_vectors(PLAIN.select(rows))
+    assert (
+        "alphabetical" in scores(alphabetical, baseline=alphabetical)["residual/clustering"]["note"]
+    )
+    by_baseline = scores(alphabetical, baseline=keyed())["residual/neighbour_correlation"]
+    assert by_baseline == scores(keyed(), baseline=keyed())["residual/neighbour_correlation"]
+
+
+def test_hard_debiasing_equalizes_every_case():
+    extra = np.random.default_rng(0).normal(size=(4, 20))
+    cased = keyed([*PLAIN.vectors, *extra], [*PLAIN.vocabulary.words, "He", "She", "HE", "SHE"])
+    hard = softdebias.debias(cased, "hard")
+    for he, she in (("he", "she"), ("He", "She"), ("HE", "SHE")):
+        assert hard.similarity(he, "w1") == pytest.approx(hard.similarity(she, "w1"), abs=1e-6)
+
+
+def test_lengths_are_kept_on_request_and_otherwise_it_is_said(cli, vectors_file, tmp_path):
+    kept = softdebias.debias(keyed(), "pca", keep_lengths=True).vectors
+    assert np.linalg.norm(kept, axis=1) == pytest.approx(np.linalg.norm(PLAIN.vectors, axis=1))
+    assert (
+        "unit length"
+        in cli("debias", vectors_file, "--method", "pca", "--out", tmp_path / "o.bin").err
+    )
+
+
+def test_a_negative_k_is_refused():
+    with pytest.raises(softdebias.InputError, match="1 or more"):
+        softdebias.debias(keyed(), "inlp", k=-1)
+
+
+def test_widen_suggests_no_word_that_a_weat_scores(cli, vectors_file, tmp_path):
+    pairs = [[f"w{n}", f"w{n + 1}"] for n in range(0, 600, 2)]
+    test = {
+        "name": "t",
+        "x": ["nurse"],
+        "y": ["pilot"],
+        "a": [f"w{n}" for n in range(600, 750)],
+        "b": [f"w{n}" for n in range(750, 900)],
+    }
+    (tmp_path / "w.json").write_text(json.dumps({"definitional": pairs, "weat": [test]}))
+    cli("widen", vectors_file, "--words", tmp_path / "w.json", "--out", tmp_path / "wide.toml")
+    exempt = load_wordset(tmp_path / "wide.toml").exempt
+    assert exempt
+    assert not {*exempt} & {*test["a"], *test["b"]}
+
+
+def test_a_file_that_appears_while_debias_works_is_kept(cli, vectors_file, tmp_path, monkeypatch):
+    fit = debiasing.fit_method
+    monkeypatch.setattr(
+        debiasing, "fit_method", lambda *a: (tmp_path / "o.bin").write_text("mine") and fit(*a)
+    )
+    error = cli("debias", vectors_file, "--method", "hard", "--out", tmp_path / "o.bin", code=2).err
+    assert ("exists already" in error, (tmp_path / "o.bin").read_text()) == (True, "mine")
