@@ -230,3 +230,8 @@ def test_a_missing_side_file_is_named(tmp_path):
     (tmp_path / "saved.vectors.npy").unlink()
     with pytest.raises(InputError, match=r"saved\.vectors\.npy, which is missing"):
         read_vectors(tmp_path / "saved", allow_pickle=True)
+
+
+def test_a_tables_empty_rows_are_skipped(tmp_path):
+    (tmp_path / "v.csv").write_text("word,x,y\nhe,0.5,1.5\n,,\nshe,2.5,3.5\n,,\n")
+    assert read_vectors(tmp_path / "v.csv").vectors.tolist() == [[0.5, 1.5], [2.5, 3.5]]

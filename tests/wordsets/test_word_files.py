@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.errors import InputError
 from softdebias.words.tokenizer import Tokenizer
@@ -246,3 +247,19 @@ def test_an_exempt_word_is_exempt_after_an_elision():
     vocabulary = Vocabulary(["il", "elle", "qu'elle", "l'usine"])
     words = match_words(WordSet(name="fr", definitional=(("il", "elle"),)), vocabulary)
     assert words.debiased.tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```csv\nword,share\nnurse,0.9\npilot,0.1\n```\n",
+        "word,share\nnurse,0.9\npilot,0.1\nTotal,1.0\n",
+        "Details,Figures\nword,share\nnurse,0.9\npilot,0.1\n",
+    ],
+)
+def test_what_surrounds_a_table_is_no_word(tmp_path, text):
+    (path := tmp_path / "jobs.csv").write_text(text)
+    assert chosen_wordset(Config(neutral=str(path))).neutral == ("nurse", "pilot")
+    path.write_text("word,share\n")
+    with pytest.raises(InputError, match="no words"):
+        chosen_wordset(Config(neutral=str(path)))

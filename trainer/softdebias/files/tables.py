@@ -37,8 +37,9 @@ def list_text(path: Path, encoding: str | None) -> str:
 
 
 def table_rows(text: str, path: Path) -> list[NumberedCells]:
-    """Lines that start with # are comments."""
-    lines = ("\n" if line.lstrip().startswith("#") else line for line in io.StringIO(text))
+    """Comments and Markdown's code fences are left out."""
+    marks = "#", "```"
+    lines = ("\n" if line.lstrip().startswith(marks) else line for line in io.StringIO(text))
     with DelimitedRows(["".join(lines)], path) as table:
         rows = list(islice(table.rows(), MAX_ROWS + 1))
         if len(rows) > MAX_ROWS:

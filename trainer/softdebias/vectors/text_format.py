@@ -35,8 +35,9 @@ def read_text_vectors(
     opening = list(islice(lines, 21))
     if not opening:
         raise InputError(path, "the file is empty. Export the vectors again.")
-    if delimiter := _table_delimiter(opening[-1][1]):
-        lines = (_from_table(line, delimiter, path) for line in chain(opening, lines))
+    if delimiter := _table_delimiter(max((text for _, text in opening[-3:]), key=len)):
+        filled = (line for line in chain(opening, lines) if line[1].strip(f"{delimiter} \n"))
+        lines = (_from_table(line, delimiter, path) for line in filled)
         opening = list(islice(lines, 21))
     declared = None
     if header := HEADER.fullmatch(opening[0][1].rstrip("\n")):

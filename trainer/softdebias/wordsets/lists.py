@@ -20,6 +20,7 @@ _WORD_HEADING = re.compile(
 _LETTERED = re.compile(r"[A-Z]|[Cc]olumn ?\d")
 _LABEL_HEADING = re.compile(r"category|label|type|class|group|field|notes?|comments?", re.I)
 _BULLET = re.compile(r"(\d+[.)]|[-*\u2022])\s+")
+_TOTAL = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
 _TITLE_ROWS = 5
 _LABEL_ROWS = 3
 
@@ -42,10 +43,15 @@ class WordList:
         width = max((len(cells) for _, cells in rows), default=0)
         table = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
         names, table = table[start - 1][1] if start else [], table[start:]
+        if table[1:] and _TOTAL.fullmatch(table[-1][1][0]) and any(map(is_numeric, table[-1][1])):
+            warn(f"{path}: the last row is read as a total, not as a word.")
+            table.pop()
         kept = [self._column(one, names, width) for one in columns] or self._word_columns(table)
         self.header = [names[index] for index in kept] if names else []
         self.rows = [(n, [cells[i] for i in kept if cells[i]]) for n, cells in table]
         self.rows = [(number, cells) for number, cells in self.rows if cells]
+        if not is_json and all(_is_heading(cells[:1]) for _, cells in self.rows):
+            raise InputError(path, "the list has no words, only a header or numbers. Add some.")
         if all(_BULLET.match(cells[0]) for _, cells in self.rows):
             self.rows = [(n, [_BULLET.sub("", c[0], count=1), *c[1:]]) for n, c in self.rows]
 
@@ -136,14 +142,19 @@ def _guess_first_data_row(rows: list[NumberedCells], has_header: bool) -> int:
         heads_table = len(cells) == usual > 1 and (
             _WORD_HEADING.fullmatch(cells[0]) or all(map(_LETTERED.fullmatch, cells))
         )
-        if labels_numbers or heads_table or all(map(_WORD_HEADING.fullmatch, cells)):
+        if labels_numbers or heads_table or _is_heading(cells):
             return index + 1
         # In a lower-case list, a capital marks a title or a header, unless it is an acronym.
         if _capitalised(cells) and not any(map(_capitalised, below)):
             start = index + 1 if len(cells) > 1 or not cells[0].isupper() else start
-        if len(cells) >= usual and " " not in cells[0]:
+        heads_next_row = len(below[0]) > 1 and _is_heading(below[0][:1])
+        if len(cells) >= usual and " " not in cells[0] and not heads_next_row:
             break  # no title, so no header can follow
     return max(start, least)
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return all(map(_WORD_HEADING.fullmatch, cells))
 
 
 def _capitalised(cells: list[str]) -> bool:
