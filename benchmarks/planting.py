@@ -14,7 +14,7 @@ from harness import corpus_parser, print_table
 from softdebias.config import THOROUGH, Config
 from softdebias.evaluation.planted import planted_scores
 from softdebias.posthoc.edit import fit_method
-from softdebias.runs.plans import Agenda, Plan, baseline_of
+from softdebias.runs.plans import Agenda, Plan
 from softdebias.runs.planting import candidates, neighbours_evidence, plant_by
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.setup import prepare
@@ -30,11 +30,11 @@ COLUMNS = ["hard", "hard with names", *TRAINED]
 def set_up(corpus, names, seeds, **options):
     config = Config(**options)
     plans = [
-        Plan(msgspec.structs.replace(config, seed=seed, **TRAINED[name]))
+        Plan(msgspec.structs.replace(config, seed=seed, **TRAINED[name]), config)
         for name in names
         for seed in range(seeds)
     ]
-    baselines = [baseline_of(config, seed) for seed in range(seeds)]
+    baselines = [Plan(config, config).baseline().changed(seed=seed) for seed in range(seeds)]
     agenda = Agenda(plans, baselines=baselines, plants=True)
     return prepare([str(corpus)], config, lambda _: agenda, bar=False)
 

@@ -1,5 +1,6 @@
 import json
 import os
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from softdebias.cli import main
+from softdebias.reporting.style import rendered
+from softdebias.store import publishing
 from softdebias.vectors.writing import write_vectors
 from synthetic import QUICK, planted_corpus, planted_embedding
 
@@ -26,6 +29,13 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOFTDEBIAS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def only_png(request, monkeypatch):
+    """Drawing each figure thrice would take most of the tests' time."""
+    if "every_format" not in request.keywords:
+        monkeypatch.setattr(publishing, "rendered", partial(rendered, suffixes=["png"]))
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,10 @@ def test_the_example_lever_method_and_metric_reach_the_results_and_the_report(co
             before, imports = TABLES[name]
             code = imports + (package / name).read_text().replace(before, f"    {code}{before}")
         (package / name).write_text(code)
-    out, flags = tmp_path / "out", ("--lambdas", "10", "--vary", "decay=0,0.01", "--dim", "8")
+    out, flags = (
+        tmp_path / "out",
+        ("--lambdas", "10", "--vary", "decay=0,0.01", "--dim", "8", "--verbose"),
+    )
     command = [sys.executable, "-m", "softdebias", "sweep", corpus, "--out", out, *QUICK, *flags]
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
@@ -64,6 +67,7 @@ def test_the_example_lever_method_and_metric_reach_the_results_and_the_report(co
     for text in ("lambda-10_decay-0.01", "centre", "Crowding", f"{crowding['lambda-0']:.3f}"):
         assert text in report
         assert text in done.stdout
+    assert "Centring takes" in report
     assert "The mean cosine of two words. Lower is better." in report
     events = EventAccumulator(str(out / "centre/seed-0")).Reload()
     assert events.Scalars("geometry/crowding")[-1].value == pytest.approx(crowding["centre"])

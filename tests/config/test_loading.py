@@ -51,7 +51,7 @@ def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
         ("lambda = inf", "`lambda` must be a number"),
         ("dim = true", "`dim` must be a whole number"),
         ("[vary]\nswap = [2]", "swap: each value must be a number"),
-        ("[vary]\ndim = [2]", "`vary` takes conditional"),
+        ("[vary]\nmin_count = [2]", "`vary` takes epochs"),
         ("lambda = 0,5", "not valid TOML.*line 1"),
     ],
 )

@@ -58,7 +58,6 @@ def test_p_values_match_scipy(sizes):
             lambda a, b, axis: a.sum(axis),
             alternative=alternative,
             n_resamples=40_000,
-            rng=0,
         ).pvalue
         assert scores[key].value == pytest.approx(expected, abs=1e-12 if exact else 0.02)
 
@@ -207,7 +206,7 @@ def test_similarity_and_analogy_scores_match_gensim():
     tests, units = QualityTests(Vocabulary(keyed.index_to_key)), unit(keyed.vectors)
     expected = keyed.evaluate_word_analogies(datapath("questions-words.txt"))[0]
     assert 0.1 < expected < 0.9
-    assert tests.analogies(units).value == pytest.approx(expected, abs=1e-9)
+    assert tests.scores(units)["analogies"].value == pytest.approx(expected, abs=1e-9)
     for key, name in (("wordsim353", "wordsim353.tsv"), ("simlex999", "simlex999.txt")):
         expected = keyed.evaluate_word_pairs(datapath(name))[1].statistic
         assert tests.similarity(units)[key].value == pytest.approx(expected, abs=1e-4)

@@ -30,7 +30,7 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url, page):
     names = list(dict.fromkeys(name for name, _ in sweep.variants))
 
     def text():
-        expect(page.get_by_text("Least biased within a quality budget")).to_be_visible()
+        expect(page.get_by_text("between male and female")).to_be_visible()
 
     def hparams():
         rows = page.locator("tf-hparams-table-view vaadin-grid-cell-content:visible")
@@ -42,15 +42,18 @@ def test_tensorboard_shows_the_results(sweep, tensorboard_url, page):
             mean = sum(sweep.score(name, "residual/clustering", seed) for seed in (0, 1)) / 2
             assert float(shown) == pytest.approx(mean, rel=1e-3, abs=1e-6)
 
+    def timeseries():
+        expect(page.get_by_text("0_verdict/answer").first).to_be_visible()
+
     def images():
-        expect(page.get_by_text("comparison/metrics-against-lambda").first).to_be_visible()
+        expect(page.get_by_text("0_verdict/answer").first).to_be_visible()
 
     def projector():
         frame = page.frame_locator("iframe").frame_locator("iframe")
         expect(frame.get_by_text(f"{len(names)} tensors found")).to_be_visible()
 
     expect.set_options(timeout=15_000)
-    for check in (text, hparams, images, projector):
+    for check in (timeseries, text, hparams, images, projector):
         page.goto(f"{tensorboard_url}#{check.__name__}")
         # TensorBoard serves its pages while it is still reading the logs.
         for attempts_left in (3, 2, 1, 0):

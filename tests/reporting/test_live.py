@@ -35,6 +35,8 @@ def test_both_loaders_follow_a_sweep(cli, corpus, tmp_path, monkeypatch, fast):
         cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, "--pca-ks", 1)
         wait_for("geometry/displacement")
         _, steps, values = zip(*wait_for("bias/direct"), strict=True)
+        with build_opener(ProxyHandler({})).open(f"{url}data/plugin/scalars/tags") as reply:
+            assert "Lower is" in json.load(reply)["lambda-10/seed-0"]["bias/direct"]["description"]
     final = json.loads((tmp_path / "results.json").read_text())["variants"][1]["scores"]
     assert values[-1] == pytest.approx(final["direct_bias"]["value"])
     assert list(steps) == sorted(set(steps))

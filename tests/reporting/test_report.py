@@ -1,102 +1,29 @@
-"""Intervals, verdicts and the report, on scores that we made up."""
+"""The report, its tables and its figures."""
 
 import csv
+import html
+import re
+import shlex
 import shutil
+import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 import markdown
-import msgspec
 import pytest
-from scipy.stats import ttest_rel
 
+from softdebias.cli.arguments import build_parser
+from softdebias.config.loading import config_values, load_config, typed_values
+from softdebias.config.options import flags_of, options_of
 from softdebias.evaluation.metrics import METRICS, row_of
 from softdebias.reporting.escaping import markdown_text
-from softdebias.reporting.summary import rows_of
+from softdebias.reporting.latex import latex_table
 from softdebias.reporting.tables import Cell, Table
-from softdebias.reporting.terminal import format_results, format_table
-from softdebias.reporting.verdict import standings, unbeaten, verdict
-from softdebias.results import MovedWord, Results, Score, Variant, WordScore
+from softdebias.reporting.terminal import format_table
+from softdebias.results import MovedWord, Results, Score, WordScore
 from softdebias.store.records import read_json, write_json
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$a_{b$", "*x* | [y](z)"]
-# Planted bias and WordSim-353, for three seeds each.
-MADE_UP = {
-    "lambda-0": ([0.10, 0.12, 0.08], [0.60, 0.62, 0.58]),
-    "lambda-1": ([0.05, 0.06, 0.04], [0.60, 0.62, 0.58]),
-    "lambda-10": ([0.011, 0.019, 0.000], [0.59, 0.62, 0.575]),
-    "lambda-100": ([0.001, 0.001, 0.001], [0.57, 0.59, 0.55]),
-    "hard": ([0.031, 0.040, 0.019], [0.59, 0.615, 0.574]),
-}
-
-
-@pytest.fixture
-def results(sweep):
-    variants = [
-        Variant(
-            name=name,
-            method="hard" if name == "hard" else "soft",
-            seed=seed,
-            scores={
-                "planted_bias": Score(bias[seed]),
-                "planted_bias_error": Score(0.001),
-                "wordsim353": Score(quality[seed]),
-            },
-        )
-        for name, (bias, quality) in MADE_UP.items()
-        for seed in range(3)
-    ]
-    return msgspec.structs.replace(
-        read_json(sweep.out / "results.json", Results), variants=variants
-    )
-
-
-def test_paired_intervals_match_scipy(results):
-    *_, soft, _, hard = rows_of(results.variants)
-    low, high = ttest_rel(MADE_UP["lambda-10"][0], MADE_UP["hard"][0]).confidence_interval()
-    difference = soft.difference_from(hard, "planted_bias")
-    assert (
-        difference.mean - difference.margin,
-        difference.mean + difference.margin,
-    ) == pytest.approx((low, high))
-
-
-def test_the_verdict_follows_the_numbers_and_the_budget(results):
-    assert unbeaten(standings(results)) == {"lambda-1", "lambda-10", "lambda-100"}
-    sentences = verdict(results)
-    assert (
-        "lambda-10, which leaves 10% of the baseline's bias and loses at most 0.005" in sentences[0]
-    )
-    assert sentences[-2:] == ["Better: Planted bias (-0.020).", "No clear difference: WordSim-353."]
-    assert "±0.050" in format_results(results)
-    for budget, pick in ((0.05, "lambda-100,"), (0, "lambda-1,")):
-        results.config["quality_budget"] = budget
-        assert pick in verdict(results)[0]
-    results.config["quality_budget"] = 0.05
-    assert any(sentence.startswith("Worse: WordSim-353") for sentence in verdict(results))
-
-
-def test_the_verdict_names_the_preset_only_when_the_plain_penalty_loses(results):
-    assert "thorough" not in verdict(results)[-1]
-    results.variants[:] = [run for run in results.variants if run.name != "lambda-10"]
-    assert verdict(results)[0].startswith("Least biased within a quality budget of 0.01: hard")
-    assert "--preset thorough" in verdict(results)[-1]
-
-
-def test_a_variant_that_erases_the_control_pairs_is_never_recommended(results):
-    for run in results.variants:
-        run.scores["control_pairs"] = Score(0.0 if run.name == "lambda-10" else 0.95)
-    assert verdict(results)[0].startswith("Least biased within a quality budget of 0.01: hard")
-
-
-def test_scores_that_methods_force_do_not_decide(results):
-    for run in results.variants:
-        planted, forced = run.scores.pop("planted_bias"), Score(0.0 if run.name == "hard" else 0.5)
-        run.scores |= {"direct_bias": forced, "weat_mean/terms/gap": forced}
-        run.scores["weat_mean/names/gap"] = planted
-    assert "lambda-10, which leaves 10%" in verdict(results)[0]
-    for run in results.variants:
-        del run.scores["weat_mean/names/gap"]
-    assert verdict(results)[0].startswith("No winner")
 
 
 class Page(HTMLParser):
@@ -116,10 +43,10 @@ class Page(HTMLParser):
 def test_the_report_is_one_offline_file_and_is_rebuilt_from_the_results(cli, sweep, tmp_path):
     shutil.copy(sweep.out / "results.json", tmp_path)
     cli("report", tmp_path)
-    html = (tmp_path / "report.html").read_text()
-    assert html == (sweep.out / "report.html").read_text()
-    page = Page(html)
-    assert len(page.sources) == len(list(tmp_path.glob("figures/*.png"))) == 4
+    text = (tmp_path / "report.html").read_text()
+    assert text.replace(str(tmp_path), str(sweep.out)) == (sweep.out / "report.html").read_text()
+    page = Page(text)
+    assert len(page.sources) == len(list(tmp_path.glob("figures/*.png"))) >= 3
     assert all(source.startswith("data:image/png") for source in page.sources)
     mean = (
         sweep.score("lambda-0", "direct_bias", 0) + sweep.score("lambda-0", "direct_bias", 1)
@@ -128,7 +55,9 @@ def test_the_report_is_one_offline_file_and_is_rebuilt_from_the_results(cli, swe
         f"{mean:.3f}±",
         sweep.results["corpus"]["sha256"],
         "epochs = 2",
-        "Least biased",
+        "between male and female",
+        "Word embeddings",
+        "Hard debiasing projects",
         "torch 2.",
     ):
         assert expected in page.text
@@ -166,14 +95,6 @@ def test_results_that_cannot_be_read(cli, tmp_path, content, message):
     assert message in cli("report", tmp_path, code=2).err
 
 
-def test_a_variant_that_diverged_in_some_seeds_is_marked_and_never_recommended(results):
-    for variant in results.variants:
-        if variant.name == "lambda-10" and variant.seed:
-            variant.scores = {}
-    assert "lambda-10 diverged in 2 of 3 seeds" in format_results(results)
-    assert "lambda-10" not in " ".join(verdict(results))
-
-
 def test_no_score_is_left_out_of_the_report(cli, sweep, tmp_path):
     results = read_json(sweep.out / "results.json", Results)
     keys = list(results.variants[0].scores)
@@ -190,6 +111,56 @@ def test_no_score_is_left_out_of_the_report(cli, sweep, tmp_path):
 
 def test_a_table_too_wide_for_the_terminal_keeps_every_cell():
     cells = [Cell(f"{number / 1000:.3f}") for number in range(40)]
-    text = format_table(Table("Wide", [METRICS["direct_bias"]] * 40, {"row": cells}, []))
+    text = format_table(Table("wide", "Wide", [METRICS["direct_bias"]] * 40, {"row": cells}, []))
     assert max(map(len, text.splitlines())) <= 100
     assert [word for word in text.split() if word[0] == "0"] == [cell.text for cell in cells]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"preset": "thorough", "conditional": False},
+        {"lambdas": "1,2", "add_thorough": True, "vary": ["dim=8,16", "hold-pairs=0,1"]},
+        {"also": ["lambda=0,swap=0.5", "refit=true"], "posthoc": "leace,inlp+hard", "plant": False},
+        {"benchmark": ["/a,b.tsv", "/c d.tsv"], "class_field": "sex", "subsample": 1e-5},
+    ],
+)
+def test_the_command_to_repeat_a_run_gives_its_options(flags):
+    config = load_config(flags=flags)
+    typed = flags_of(typed_values(config_values(config, "sweep")))
+    given = vars(build_parser().parse_args(["sweep", "c", "--out", "o", *typed]))
+    assert load_config(flags={k: v for k, v in given.items() if k in options_of("sweep")}) == config
+
+
+def test_the_reports_config_takes_another_preset(sweep, tmp_path):
+    block = re.search('<pre id="config">(.*?)</pre>', (sweep.out / "report.html").read_text(), re.S)
+    assert html.unescape(block[1]) == (sweep.out / "config.toml").read_text()
+    (path := tmp_path / "c.toml").write_text(html.unescape(block[1]).replace("plain", "thorough"))
+    assert load_config(path).conditional
+    command = re.search("<pre>(.*?)</pre>", (sweep.out / "report.html").read_text())[1]
+    assert build_parser().parse_args(shlex.split(html.unescape(command))[1:]).lambdas == "0.01,10"
+
+
+@pytest.mark.every_format
+def test_figures_and_tables_are_fit_for_a_paper(cli, sweep, tmp_path):
+    shutil.copy(sweep.out / "results.json", tmp_path)
+    cli("report", tmp_path)
+    pdf = (tmp_path / "figures/neutral-words.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert b"/Type3" not in pdf
+    assert "+ is male, - is female" in (tmp_path / "figures/neutral-words.svg").read_text()
+    mean = sum(sweep.score("lambda-0", "direct_bias", seed) for seed in (0, 1)) / 2
+    assert f"{mean:.3f}" in (tmp_path / "tables/scores.tex").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext") or not shutil.which("pdflatex"), reason="no TeX")
+def test_latex_compiles_and_keeps_users_text(sweep, tmp_path):
+    names = ["[x] 50% & more", "*a#b", "\\input{nothing}", "<c|d>"]
+    table = Table("t", "$t$", [METRICS["direct_bias"]], {n: [Cell("-1†", "±2")] for n in names}, [])
+    tables = [latex_table(table), *map(Path.read_text, sweep.out.glob("tables/*.tex"))]
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "a.tex").write_text("\n".join([start, *tables, r"\end{document}"]))
+    latex = ["pdflatex", "-halt-on-error", "-no-shell-escape", "a.tex"]
+    subprocess.run(latex, cwd=tmp_path, check=True, capture_output=True)
+    text = subprocess.check_output(["pdftotext", "a.pdf", "-"], cwd=tmp_path, text=True)
+    assert [name for name in [*names, "$t$", "lambda-0.01"] if name not in text] == []

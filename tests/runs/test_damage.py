@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from softdebias.runs import run
 from softdebias.tasks import analyze
 from softdebias.wordsets import loading
 from synthetic import PAIRS, QUICK
@@ -74,7 +73,7 @@ def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monk
 
 
 def test_a_failing_report_costs_no_vectors(cli, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "publish", lambda *_: 1 / 0)
+    monkeypatch.setattr("softdebias.store.recording.publish", lambda *_: 1 / 0)
     assert "The report failed" in cli("train", corpus, "--out", tmp_path, *QUICK).err
     cli("report", tmp_path)
     assert (tmp_path / "vectors.bin").exists()

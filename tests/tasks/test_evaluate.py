@@ -94,7 +94,7 @@ def test_too_little_coverage_is_undefined_with_a_reason(cli, tmp_path):
     assert scores["weat_mean/terms/gap"]["note"] == "2 of 3 tests"
     assert all(score["note"] for score in scores.values() if score["value"] is None)
     text = cli("evaluate", tmp_path / "v.bin")
-    assert "undefined: only 2 of 326" in text.out
+    assert "Undefined: only 2 of 326" in text.out
     assert "nan" not in text.out.lower().split()
 
 

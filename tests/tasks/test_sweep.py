@@ -7,6 +7,7 @@ from gensim.models import KeyedVectors
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
+import softdebias
 from softdebias.evaluation.residual import residual_bias
 from softdebias.evaluation.space import Space
 from softdebias.levers.projection import Projection
@@ -55,12 +56,16 @@ def test_labels_come_from_another_seeds_baseline(sweep):
 
 
 def test_one_after_another_gives_the_same_bytes_as_side_by_side(cli, corpus, sweep, tmp_path):
-    output = cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, "--threads", 1)
+    output = cli(
+        "sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, "--threads", 1, "--verbose"
+    )
     for variant in ("lambda-0/seed-0", "lambda-0/seed-1", "lambda-10/seed-0"):
         path = f"{variant}/vectors.bin"
         assert (tmp_path / path).read_bytes() == (sweep.out / path).read_bytes()
     assert f"tensorboard --logdir {tmp_path}" in output.out
     assert "another seed" in output.out
+    assert events_of(tmp_path / "noise-floor/seed-1").Scalars("training/loss")
+    assert not list(tmp_path.glob("lambda-0/seed-1/events*"))
 
 
 def test_tensorboard_has_the_curves_and_ends_on_the_results(sweep):
@@ -95,6 +100,30 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
     assert len({path.read_bytes() for path in tmp_path.glob("*/seed-0/vectors.bin")}) == 5
     assert "pca-99 is left out" in output.err
     assert max(len(line) for line in output.raw.splitlines() if str(tmp_path) not in line) <= 100
+    assert "another seed" not in output.out
+
+
+def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, sweep, tmp_path):
+    varied = ("--vary", "dim=16,24", "--vary", "warmup=0.25,0.5", "--also", "k=2,lambda=1")
+    edits = ("--pca-ks", 1, "--posthoc", "leace+hard-names")
+    cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, *varied, *edits)
+    variants = json.loads((tmp_path / "results.json").read_text())["variants"]
+    groups = {}
+    for run in variants:
+        groups.setdefault(run.get("baseline", "lambda-0"), []).append(run["name"])
+    usual = ["lambda-0", "lambda-10", "lambda-10_warmup-0.5", "pca-1", "hard", "leace+hard-names"]
+    assert groups["lambda-0_dim-16"] == [f"{name}_dim-16" for name in usual]
+    assert groups["lambda-0"] == [*usual[:3], "lambda-1_k-2", *usual[3:]]
+    kept = "lambda-10/seed-0/vectors.bin"
+    assert (tmp_path / kept).read_bytes() == (sweep.out / kept).read_bytes()
+    alone = softdebias.train(corpus, dim=16, warmup=0.5, epochs=2, subsample=0, device="cpu")
+    varied = read_vectors(tmp_path / "lambda-10_warmup-0.5_dim-16/seed-0/vectors.bin")
+    assert (alone.vectors == varied.vectors).all()
+    baseline = tmp_path / "lambda-0_dim-16/seed-0/vectors.bin"
+    chained = softdebias.debias(softdebias.debias(baseline, "leace"), "hard", names=True)
+    by_hand = softdebias.evaluate(chained, baseline=baseline)["vectors"]["scores"]["displacement"]
+    assert variants[len(usual) - 1]["scores"]["displacement"] == by_hand
+    assert "Its dim is 16." in (tmp_path / "report.html").read_text()
 
 
 def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from softdebias.errors import DivergedError, InputError, SoftdebiasError
 
 if TYPE_CHECKING:
-    from softdebias.api.functions import Sweep, analyze, debias, evaluate, sweep, train
+    from softdebias.api.functions import Sweep, analyze, compare, debias, evaluate, sweep, train
     from softdebias.api.modules import ProjectionPenalty, to_torch
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "SoftdebiasError",
     "Sweep",
     "analyze",
+    "compare",
     "debias",
     "evaluate",
     "sweep",

@@ -9,10 +9,12 @@ import msgspec
 
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.wordsets.matching import Coverage
+from softdebias.wordsets.wordset import WordSet
 
 FORMAT_VERSION = 1
 BASELINE = "lambda-0"
 HARD = "hard"
+OUTSIDE = "outside"
 
 
 class Score(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -40,8 +42,11 @@ class Point(msgspec.Struct, frozen=True):
 
 
 class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):
-    bias: float  # the cosine with the first direction: positive towards the pairs' first words
+    # For pairs, the cosine with the direction: positive towards the first class. For more classes,
+    # the length of the projection on their subspace.
+    bias: float
     displacement: float | None = None
+    leans: str | None = None  # the name of the nearest class
 
 
 class MovedWord(msgspec.Struct, frozen=True):
@@ -63,18 +68,80 @@ class Evaluation(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     name: str
-    method: str  # "soft" for trained variants, the baseline included
+    method: str  # "soft" for trained variants, "outside" for given ones, or the post-hoc methods
     seed: int
     lambda_: float | None = None
     k: int | None = None
     vectors: str | None = None  # relative to the run's folder
     tokens_trained: int | None = None
     training_seconds: float | None = None
-    options: dict[str, float] = {}  # the settings, besides lambda, that a sweep varied
+    options: dict[str, float] = {}  # the levers, besides lambda, that are on
+    settings: dict[str, Any] = {}  # the other options in which it differs from the run's config
+    baseline: str = BASELINE  # the variant that it is judged against
+    source: str | None = None  # of outside vectors
 
     @property
-    def is_soft_debiased(self) -> bool:
-        return self.method == "soft" and self.name != BASELINE
+    def is_baseline(self) -> bool:
+        return self.name == self.baseline
+
+    @property
+    def is_posthoc(self) -> bool:
+        return self.method not in ("soft", OUTSIDE)
+
+    @property
+    def suffix(self) -> str:
+        """The end of the name that it shares with its baseline."""
+        return "".join(self.baseline.partition("_")[1:])
+
+
+class Attribute(msgspec.Struct, frozen=True):
+    """What readers call the bias. The defaults stand in where an earlier release kept no names."""
+
+    name: str = "the word set's attribute"
+    classes: tuple[str, ...] = ("the first class", "the second class")
+    signs: dict[str, str] = {}  # what a positive score means, by the start of its key
+
+    @staticmethod
+    def of(wordset: WordSet) -> "Attribute":
+        first, second, *_ = classes = wordset.class_names
+        signs = {"ripa": f"towards {first}", "rnd": f"towards {second}"} | {
+            f"weat/{t.name}/": f"{t.x[0]} goes with {t.a[0]}, and {t.y[0]} with {t.b[0]}"
+            for t in wordset.weat
+        }
+        return Attribute(wordset.attribute or "/".join(classes), classes, signs)
+
+    @property
+    def scale(self) -> str:
+        """How to read a word's bias."""
+        if len(self.classes) > 2:
+            return "its length over all classes"
+        return f"+ is {self.classes[0]}, - is {self.classes[1]}"
+
+
+class Standing(msgspec.Struct, kw_only=True):
+    """A variant against its baseline. A margin is half a 95% interval, and needs two seeds."""
+
+    bias_left: float | None = None
+    bias_left_margin: float | None = None
+    quality_lost: float | None = None  # undefined without a quality test
+    quality_lost_margin: float | None = None
+    quality_test: str | None = None  # the one with the largest drop
+    ruled_out: str | None = None  # the reason
+
+
+class Advice(msgspec.Struct, frozen=True):
+    purpose: str
+    command: str
+
+
+class Verdict(msgspec.Struct, kw_only=True):
+    quality_budget: float
+    deciding: list[str]  # the scores that bias left is made of
+    standings: dict[str, Standing]  # the least biased first
+    winner: str | None = None
+    tied: list[str] = []  # not clearly more biased than the winner
+    sentences: list[str] = []
+    advice: list[Advice] = []
 
 
 class Results(msgspec.Struct, kw_only=True):
@@ -83,9 +150,12 @@ class Results(msgspec.Struct, kw_only=True):
     versions: dict[str, str]
     config: dict[str, Any]
     inputs: list[str]  # the corpus as it was named
-    corpus: CorpusFacts
+    corpus: CorpusFacts | None  # none for `compare`
     classes: int  # of the attribute: 2 for pairs
+    attribute: Attribute = msgspec.field(default_factory=Attribute)
+    folder: str = "."  # as it was named, for the commands that views suggest
     coverage: dict[str, Coverage]
+    verdict: Verdict | None = None  # none where nothing is compared
     variants: list[Variant] = []
     # Baselines of other seeds, each scored against the baseline of the seed before it.
     noise_floor: list[Variant] = []
@@ -103,6 +173,7 @@ class Assessment(msgspec.Struct, kw_only=True):
     baseline_source: str | None
     vocabulary_size: int
     classes: int
+    attribute: Attribute
     coverage: dict[str, Coverage]
     vectors: Evaluation
     baseline: Evaluation | None
@@ -135,6 +206,7 @@ class Study(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     versions: dict[str, str]
     config: dict[str, Any]
+    attribute: Attribute = msgspec.field(default_factory=Attribute)
     embeddings: list[StudiedEmbedding]
     warnings: list[str]
 

@@ -17,6 +17,7 @@ from softdebias.vectors.reading import VectorSource
 PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
 VectorsLike: TypeAlias = PathName | KeyedVectors
+Seeds: TypeAlias = VectorsLike | Sequence[VectorsLike]
 _LONGEST_PATH = 4096
 
 
@@ -55,6 +56,12 @@ def vector_source(
     if not isinstance(vectors, KeyedVectors):
         raise InputError(name, "must be a path or KeyedVectors. For a gensim model, pass its .wv.")
     return VectorSource(name, limit, given=vectors)
+
+
+def vector_sources(vectors: Seeds, name: str, *reading: Any) -> list[VectorSource]:
+    is_one = isinstance(vectors, str | PathLike | KeyedVectors) or not isinstance(vectors, Iterable)
+    several: Any = [vectors] if is_one else vectors
+    return [vector_source(each, f"{name}-{n}", *reading) for n, each in enumerate(several, 1)]
 
 
 def keyed_vectors(embedding: Embedding) -> KeyedVectors:

@@ -1,6 +1,6 @@
 """The commands as functions. They do not print, exit or touch global random state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from inspect import cleandoc
 from os import PathLike
@@ -11,7 +11,14 @@ import msgspec
 from gensim.models import KeyedVectors
 
 from softdebias.api import conversions
-from softdebias.api.conversions import CorpusLike, PathName, VectorsLike, vector_source
+from softdebias.api.conversions import (
+    CorpusLike,
+    PathName,
+    Seeds,
+    VectorsLike,
+    vector_source,
+    vector_sources,
+)
 from softdebias.config.loading import load_config
 from softdebias.config.options import options_of
 from softdebias.errors import InputError
@@ -21,11 +28,12 @@ from softdebias.results import Results, to_json
 from softdebias.runs.run import Request, run
 from softdebias.store.folder import RunFolder
 from softdebias.tasks import analyze as analyzing
+from softdebias.tasks import compare as comparing
 from softdebias.tasks import debias as debiasing
 from softdebias.tasks import evaluate as evaluating
 from softdebias.tasks import sweep as sweeping
 from softdebias.tasks import train as training
-from softdebias.vectors.reading import read_vectors
+from softdebias.vectors.reading import VectorSource, read_vectors
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +45,8 @@ _ARGUMENTS = {
     "progress": "show a progress bar",
     "vectors": "a vector file, or gensim's KeyedVectors",
     "baseline": "the same before debiasing, for residual bias, displacement and stability",
+    "variants": "the vectors to compare with the baseline, by name",
+    "labels_from": "a baseline of another seed, to say how words leant",
     "method": "as `softdebias debias --help` lists them",
     "k": "how many directions to remove, or to go up to; for inlp, how many rounds",
     "names": "for the hard methods, also remove the direction between the classes' first names",
@@ -128,6 +138,30 @@ def evaluate(
 
 
 @_documented
+def compare(
+    baseline: Seeds,
+    variants: Mapping[str, Seeds],
+    out: PathName,
+    *,
+    labels_from: Seeds = (),
+    limit: int | None = None,
+    allow_pickle: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """A sweep's report and verdict for any vectors. A list of vectors holds several seeds."""
+    config = load_config(flags=_known("compare", options))
+
+    def sources(name: str, vectors: Seeds) -> list[VectorSource]:
+        return vector_sources(vectors, name, limit, allow_pickle, config.encoding)
+
+    if not isinstance(variants, Mapping):
+        raise InputError("variants", 'this must give each a name, as in {"mine": vectors}.')
+    named = {str(name): sources(f"variant-{name}", each) for name, each in variants.items()}
+    given = sources("baseline", baseline), named, sources("labels", labels_from)
+    return _as_json(comparing.compare(*given, Path(out), config))
+
+
+@_documented
 def debias(
     vectors: VectorsLike,
     method: str,
@@ -149,7 +183,7 @@ def debias(
 
 @_documented
 def analyze(
-    vectors: VectorsLike | Sequence[VectorsLike],
+    vectors: Seeds,
     out: PathName,
     *,
     k: int = 10,
@@ -161,11 +195,7 @@ def analyze(
     if k < 1:
         raise InputError("k", f"must be 1 or more, not {k}.")
     config = load_config(flags=_known("analyze", options))
-    several = [vectors] if isinstance(vectors, str | PathLike | KeyedVectors) else vectors
-    sources = [
-        vector_source(each, f"vectors-{number}", limit, allow_pickle, config.encoding)
-        for number, each in enumerate(several, 1)
-    ]
+    sources = vector_sources(vectors, "vectors", limit, allow_pickle, config.encoding)
     return _as_json(analyzing.analyze(sources, Path(out), config, k))
 
 

@@ -13,6 +13,7 @@ from softdebias.config.options import Option, flag_of, options_of
 from softdebias.posthoc import METHODS
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors, plain or compressed"
+_VERBOSE = "also print the full tables"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -52,6 +53,18 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate("--baseline", metavar="VECTORS", help="the vectors before debiasing")
     evaluate("--json", action="store_true", help="print every score, as JSON")
 
+    summary = "compare any vectors with a baseline, as a sweep does"
+    usage = "BASELINE NAME=VECTORS... --out DIR [options]"
+    example = "a.bin,b.bin mine=a2.bin,b2.bin --posthoc hard --out runs/mine"
+    parser_of_compare = command("compare", summary, usage, example)
+    compare = parser_of_compare.add_argument
+    compare("baseline", metavar="BASELINE", help="vectors before debiasing; commas part seeds")
+    compare("variants", nargs="*", metavar="NAME=VECTORS", help="likewise, after debiasing")
+    compare("--out", **_out("DIR", "a new folder"))
+    compare("--labels-from", metavar="VECTORS", help="another baseline, to say how words leant")
+    compare("--verbose", action="store_true", help=_VERBOSE)
+    _add_reading(parser_of_compare)
+
     usage = "VECTORS --method METHOD --out FILE [options]"
     example = "glove.txt --method hard --out hard.bin"
     debias = _reading(command("debias", "debias finished vectors", usage, example))
@@ -73,8 +86,11 @@ def build_parser() -> argparse.ArgumentParser:
     widen("--out", **_out("FILE", "a new word-set file"))
     widen("--count", type=_count, default=300, metavar="N", help="most words to add (default: 300)")
 
-    report = command("report", "rebuild report.html from stored results", "DIR", "runs/demo")
-    report.add_argument("folder", type=Path, metavar="DIR", help="the folder of a finished run")
+    summary, example = "rebuild the report from stored results", "runs/demo --quality-budget 0.02"
+    report = command("report", summary, "DIR [options]", example).add_argument
+    report("folder", type=Path, metavar="DIR", help="the folder of a finished run")
+    report("--quality-budget", metavar="X", help="judge again, and store the new verdict")
+    report("--verbose", action="store_true", help=_VERBOSE)
     return parser
 
 
@@ -90,12 +106,16 @@ def _out(metavar: str, text: str) -> dict[str, Any]:
 
 def _reading(parser: argparse.ArgumentParser, nargs: str | None = None) -> Callable[..., object]:
     """Adds what every command on finished vectors takes, and gives the function to add more."""
+    parser.add_argument("vectors", nargs=nargs, metavar="VECTORS", help=_VECTORS)
+    _add_reading(parser)
+    return parser.add_argument
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("vectors", nargs=nargs, metavar="VECTORS", help=_VECTORS)
     add("--limit", type=_count, metavar="N", help="read only the first N words")
     add("--allow-pickle", action="store_true", help="open gensim's own files, which can run code")
     _add_options(parser, parser.prog.split()[-1])
-    return add
 
 
 def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
@@ -104,6 +124,7 @@ def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
     add("--out", **_out("DIR", "a new folder for the vectors, results and logs"))
     add("--config", type=Path, metavar="FILE", help="a TOML file of options; flags override it")
     add("--resume", action="store_true", help="go on with the run in DIR")
+    add("--verbose", action="store_true", help=_VERBOSE)
     _add_options(parser, command)
 
 
@@ -126,8 +147,10 @@ def _flag_settings(option: Option) -> dict[str, Any]:
             )
         case types.DictType():
             settings["action"], default = "append", None
+        case types.VarTupleType() if option.repeats:
+            settings["action"], default = "append", None
         case types.VarTupleType():
-            default = ",".join(f"{item:g}" for item in default)
+            default = ",".join(f"{item:g}" for item in default) or None
         case types.LiteralType(values=values):
             metavar = "|".join(map(str, values))
         case types.IntType():

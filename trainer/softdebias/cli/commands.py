@@ -1,5 +1,6 @@
 """What each command prints. Only training imports torch, so the others start quickly."""
 
+import os
 import shlex
 import sys
 import threading
@@ -12,10 +13,10 @@ from tqdm import tqdm
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.config.options import flags_of, options_of
-from softdebias.errors import printable
+from softdebias.errors import InputError, printable
 from softdebias.files.writing import exists_already
 from softdebias.reporting.terminal import format_results, format_table, wrap
-from softdebias.results import to_json
+from softdebias.results import Results, to_json
 from softdebias.store.folder import RunFolder
 from softdebias.vectors.reading import VectorSource
 from softdebias.vectors.writing import is_binary_name, write_vectors
@@ -30,21 +31,20 @@ tqdm.set_lock(threading.RLock())
 def train(arguments: Namespace) -> int:
     from softdebias.tasks.train import agenda
 
-    return _run(_request(arguments, agenda), RunFolder(arguments.out).product)
+    return _run(_request(arguments, agenda), arguments.verbose, RunFolder(arguments.out).product)
 
 
 def sweep(arguments: Namespace) -> int:
     from softdebias.tasks.sweep import agenda
 
-    return _run(_request(arguments, agenda))
+    return _run(_request(arguments, agenda), arguments.verbose)
 
 
 def demo(arguments: Namespace) -> int:
     from softdebias.tasks.demo import request
 
     code = _run(request(arguments.out))
-    print("\nThe demo's half a million tokens are too small a text for conclusions. For more:")
-    print("  softdebias sweep text8 --out runs/text8")
+    print("For a text that is large enough:\n  softdebias sweep text8 --out runs/text8")
     return code
 
 
@@ -59,6 +59,25 @@ def evaluate(arguments: Namespace) -> None:
         sys.stdout.buffer.write(to_json(assessment))
     else:
         print(format_assessment(assessment))
+
+
+def compare(arguments: Namespace) -> None:
+    from softdebias.tasks.compare import compare
+
+    def seeds(text: str) -> list[VectorSource]:
+        names = [text] if os.path.exists(text) else filter(None, text.split(","))  # noqa: PTH110
+        return [_source(os.path.expanduser(name), arguments) for name in names]  # noqa: PTH111
+
+    variants: dict[str, list[VectorSource]] = {}
+    for text in arguments.variants:
+        name, is_named, files = text.partition("=")
+        if not is_named:
+            raise InputError(text, f"this needs a name, as in mine={text}.")
+        variants.setdefault(name, []).extend(seeds(files))
+    given = seeds(arguments.baseline), variants, seeds(arguments.labels_from or "")
+    results = compare(*given, arguments.out, _config(arguments))
+    _print_views(arguments.out, results.warnings)
+    print(f"\n{format_results(results, arguments.verbose)}")
 
 
 def debias(arguments: Namespace) -> None:
@@ -92,7 +111,7 @@ def analyze(arguments: Namespace) -> None:
     study = analyze(sources, arguments.out, _config(arguments), arguments.k)
     findings = "\n".join(map(wrap, study_findings(study)))
     print(*map(format_table, study_tables(study)), findings, sep="\n\n", end="\n\n")
-    _print_views(arguments.out, study.warnings)
+    _print_views(arguments.out, study.warnings, "images")
 
 
 def widen(arguments: Namespace) -> None:
@@ -108,8 +127,10 @@ def widen(arguments: Namespace) -> None:
 def report(arguments: Namespace) -> None:
     from softdebias.tasks.report import report
 
-    report(folder := RunFolder(arguments.folder))
+    record = report(folder := RunFolder(arguments.folder), arguments.quality_budget)
     print(f"Report: {printable(folder.report)}")
+    if isinstance(record, Results):
+        print(f"\n{format_results(record, arguments.verbose)}")
 
 
 def _request(given: Namespace, agenda: Any) -> "Request":
@@ -119,7 +140,7 @@ def _request(given: Namespace, agenda: Any) -> "Request":
     return Request(given.command, agenda, *files, _options(given), given.resume, progress=True)
 
 
-def _run(request: "Request", vectors: Path | None = None) -> int:
+def _run(request: "Request", verbose: bool = False, vectors: Path | None = None) -> int:
     from softdebias.runs.run import follow, run
     from softdebias.training.ranks import joined_ranks
 
@@ -129,11 +150,11 @@ def _run(request: "Request", vectors: Path | None = None) -> int:
             return 0
         results = run(request, ranks)
     assert results
-    print(f"\n{format_results(results)}\n")
     trained = next(variant for variant in results.variants if variant.vectors)
     print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
     print(f"Vectors: {vectors or RunFolder(request.out).vectors('VARIANT', 'N')}")
     _print_views(request.out, results.warnings)
+    print(f"\n{format_results(results, verbose)}")
     return 0 if all(variant.scores for variant in results.variants) else 1
 
 
@@ -156,8 +177,8 @@ def _require_new(path: Path) -> None:
         raise exists_already(path)
 
 
-def _print_views(out: Path, warnings: list[str]) -> None:
+def _print_views(out: Path, warnings: list[str], tab: str = "text") -> None:
     print(f"Report:  {RunFolder(out).report}")
-    print(f"Compare: tensorboard --logdir {shlex.quote(str(out))}")
+    print(f"Compare: tensorboard --logdir {shlex.quote(str(out))}  # open localhost:6006/#{tab}")
     if warnings:
-        print(f"Warnings: {len(warnings)}, above the tables and in the report.")
+        print(f"Warnings: {len(warnings)}, above and in the report.")

@@ -14,7 +14,7 @@ GROUPS = COMMON, COMPARISON, WORDS, SCORES, CORPUS, SKIP_GRAM, DIRECTION, LEVER 
     "corpus",
     "skip-gram",
     "bias direction",
-    "beyond projection",  # these are off by default, and --vary takes them
+    "beyond projection",  # these are off by default
 )
 # What --preset thorough sets, by the version of the config format.
 THOROUGH: dict[int, dict[str, Any]] = {
@@ -32,8 +32,8 @@ def _about(group: str, text: str, metavar: str | None = None, **traits: object) 
     return Meta(extra={"group": group, "help": text, "metavar": metavar, **traits})
 
 
-def _path(group: str, text: str, metavar: str = "FILE") -> Meta:
-    return _about(group, text, metavar, is_path=True)
+def _path(group: str, text: str, metavar: str = "FILE", **traits: object) -> Meta:
+    return _about(group, text, metavar, is_path=True, **traits)
 
 
 def _words(text: str, metavar: str | None = None, **traits: object) -> Meta:
@@ -41,8 +41,8 @@ def _words(text: str, metavar: str | None = None, **traits: object) -> Meta:
     return _about(WORDS, text, metavar, may_change=True, **traits)
 
 
-def _sweep(group: str, text: str, metavar: str | None = None) -> Meta:
-    return _about(group, text, metavar, only="sweep", may_change=True)
+def _sweep(group: str, text: str, metavar: str | None = None, **traits: object) -> Meta:
+    return _about(group, text, metavar, only="sweep", may_change=True, **traits)
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lambda"}):
@@ -146,7 +146,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     ] = None
 
     conditional: Annotated[
-        bool, _about(LEVER, "weight the negatives as if they came from passages of the same class")
+        bool, _about(LEVER, "draw negative samples as if from passages about the same class")
     ] = False
     decorrelation: Annotated[
         Weight, _about(LEVER, "weight of the penalty on what is left of the baseline's leanings")
@@ -159,8 +159,16 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
 
     vary: Annotated[
         dict[str, tuple[Any, ...]],
-        _sweep(COMPARISON, f"also sweep an option of '{LEVER}', as in swap=0,0.5", "OPTION=LIST"),
+        _sweep(COMPARISON, "also sweep a training option, as in dim=50,300", "OPTION=LIST"),
     ] = {}
+    also: Annotated[
+        tuple[dict[str, Any], ...],
+        _sweep(COMPARISON, "add one variant, as in lambda=0,swap=0.5", "SETTINGS", repeats=True),
+    ] = ()
+    posthoc: Annotated[
+        tuple[str, ...],
+        _sweep(COMPARISON, "add post-hoc methods or chains, as in leace,inlp+hard-names", "LIST"),
+    ] = ()
     add_thorough: Annotated[
         bool, _sweep(COMPARISON, "also train the thorough preset, unless you choose the variants")
     ] = True
@@ -173,4 +181,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1, 2, 5, 10)
+    benchmark: Annotated[
+        tuple[str, ...],
+        _path(SCORES, "your own similarity ratings or analogies; repeatable", repeats=True),
+    ] = ()
     sembias: Annotated[str | None, _path(SCORES, "also score these SemBias questions")] = None

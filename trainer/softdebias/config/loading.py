@@ -13,14 +13,14 @@ import tomli_w
 from msgspec import inspect as types
 
 from softdebias.config import THOROUGH, Config
-from softdebias.config.options import LEVERS_OFF, OPTIONS, flag_of, options_of
+from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
 from softdebias.errors import InputError, printable
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
 from softdebias.notices import warn
 
 FORMAT_VERSION = 2
-_CHOOSE_VARIANTS = {"lambdas", "vary", "preset", *LEVERS_OFF}
+_CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
 
 
 def load_config(
@@ -49,7 +49,7 @@ def load_config(
         config = msgspec.structs.replace(config, add_thorough=False)
     for key, option in OPTIONS.items():
         needed = option.needs if getattr(config, option.field.name) else None
-        if needed and not any(config.vary.get(needed, [getattr(config, needed)])):
+        if needed and not any(values_of(config, needed)):
             raise InputError(flag_of(key), f"this does nothing alone. Add {flag_of(needed)}.")
     return config
 
@@ -77,10 +77,16 @@ def _override(
 def config_values(config: Config, command: str) -> dict[str, Any]:
     values = msgspec.to_builtins(config)
     return {
-        key: printable(values[key]) if isinstance(values[key], str) else values[key]
+        key: _printable(values[key])
         for key, option in options_of(command).items()
         if values[key] is not None and not (option.hidden and values[key] == option.field.default)
     }
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return type(value)(map(_printable, value))
+    return printable(value) if isinstance(value, str) else value
 
 
 def version_1_values(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,28 +99,44 @@ def version_1_values(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def config_toml(values: Mapping[str, Any]) -> str:
     """Without what the preset implies, so that changing the preset in the file takes effect."""
-    thorough = THOROUGH[values.get("preset_version", FORMAT_VERSION)]
-    implied = thorough if values["preset"] == "thorough" else {k: LEVERS_OFF[k] for k in thorough}
-    if values.get("class_field"):
-        implied = implied | {"conditional": True}
+    implied = _implied(values)
     kept = {key: value for key, value in values.items() if value != implied.get(key)}
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **kept})
+
+
+def typed_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that a command line must give to arrive at these values."""
+    usual = msgspec.to_builtins(Config()) | _implied(values)
+    encode = msgspec.json.encode  # so that a list equals a tuple
+    typed = {key: value for key, value in values.items() if encode(value) != encode(usual.get(key))}
+    if values.get("add_thorough") and typed.keys() & _CHOOSE_VARIANTS:
+        typed["add_thorough"] = True
+    return typed
+
+
+def _implied(values: Mapping[str, Any]) -> dict[str, Any]:
+    thorough = THOROUGH[values.get("preset_version", FORMAT_VERSION)]
+    implied = {key: LEVERS_OFF[key] for key in thorough}
+    if values.get("preset") == "thorough":
+        implied = thorough
+    return implied | {"conditional": True} if values.get("class_field") else implied
 
 
 def _convert(key: str, value: object, folder: Path) -> Any:
     if key == "vary":
         return _convert_vary(value)
-    option, value = OPTIONS[key], fspath(value) if isinstance(value, PathLike) else value
-    if option.is_path and not isinstance(value, str | None):
-        raise ValueError("must be the path of a file. Save the list in one.")
+    if key == "also":
+        return tuple(map(_convert_variant, _repeated(value)))
+    if OPTIONS[key].repeats:
+        return tuple(dict.fromkeys(_convert_path(path, folder) for path in _repeated(value)))
+    if (option := OPTIONS[key]).is_path:
+        return None if value is None else _convert_path(value, folder)
     if key in ("neutral_column", "pairs_columns") and not isinstance(value, str | None):
         value = ",".join(map(str, _items(value)))
     try:
         converted = msgspec.convert(_parse(option.kind, value), option.field.type)
     except ValueError:
         raise ValueError(f"must be {_expectation(option.kind)}, not {value!r}.") from None
-    if option.is_path and converted is not None:
-        return str((folder / expanduser(converted)).absolute())  # noqa: PTH111
     if key == "encoding" and converted is not None:
         try:
             "a".encode(converted)
@@ -123,14 +145,20 @@ def _convert(key: str, value: object, folder: Path) -> Any:
     return converted
 
 
+def _convert_path(value: object, folder: Path) -> str:
+    if not isinstance(value, str | PathLike):
+        raise ValueError("must be the path of a file. Save the list in one.")
+    return str((folder / expanduser(fspath(value))).absolute())  # noqa: PTH111
+
+
 def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         merged: dict[str, str] = defaultdict(str)
         for key, _, values in (item.partition("=") for item in value):
             merged[key.replace("-", "_")] += f",{values}"
         value = merged
-    if not isinstance(value, dict) or not all(key in LEVERS_OFF for key in value):
-        raise ValueError(f"takes {', '.join(LEVERS_OFF)}, with values, as in swap=0,0.5.")
+    if not isinstance(value, dict) or not all(key in VARIABLE for key in value):
+        raise ValueError(f"takes {', '.join(VARIABLE)}, with values, as in swap=0,0.5.")
     varied = {}
     for key, values in value.items():
         try:
@@ -139,6 +167,28 @@ def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:
             raise ValueError(f"{key}: each value {error}") from None
         varied[key] = tuple(sorted(set(items)))
     return varied
+
+
+def _convert_variant(value: object) -> dict[str, Any]:
+    if isinstance(value, str):
+        parts = (str(item).partition("=") for item in _items(value))
+        value = {key.replace("-", "_"): text for key, _, text in parts}
+    known = ("lambda", *VARIABLE)
+    if not (isinstance(value, dict) and value and all(key in known for key in value)):
+        raise ValueError(f"takes {', '.join(known)}, each with a value, as in lambda=0,swap=0.5.")
+    settings = {}
+    for key, item in value.items():
+        try:
+            settings[key] = _convert(key, item, Path())
+        except ValueError as error:
+            raise ValueError(f"{key} {error}") from None
+    return settings
+
+
+def _repeated(value: object) -> list[object]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _items(value: object) -> list[object]:

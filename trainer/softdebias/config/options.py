@@ -8,6 +8,10 @@ from msgspec import inspect as types
 
 from softdebias.config import LEVER, SCORES, WORDS, Config
 
+# The training options, besides the levers, that a sweep can vary. The first need own baselines.
+OF_THE_BASELINE = ("epochs", "dim", "window", "negatives", "subsample", "learning_rate")
+OF_THE_PENALTY = ("warmup", "k", "after_warmup", "direction", "hold_pairs")
+
 
 class Option(msgspec.Struct, frozen=True):
     field: msgspec.structs.FieldInfo
@@ -20,6 +24,7 @@ class Option(msgspec.Struct, frozen=True):
     may_change: bool = False  # in a resume, since it alters nothing that is already trained
     hidden: bool = False  # only stored files need it
     needs: str | None = None  # the option without which it does nothing
+    repeats: bool = False  # its flag is given once for each item
 
 
 def flag_of(key: str) -> str:
@@ -33,8 +38,26 @@ def flags_of(values: Mapping[str, Any]) -> list[str]:
         if isinstance(value, bool):
             flags.append(flag_of(key if value else f"no_{key}"))
         elif value is not None:
-            flags += [flag_of(key), str(value)]
+            flags += [part for text in _as_typed(key, value) for part in (flag_of(key), text)]
     return flags
+
+
+def _as_typed(key: str, value: Any) -> list[str]:
+    if key == "vary":
+        return [f"{name}={','.join(map(value_text, items))}" for name, items in value.items()]
+    if key == "also":
+        return [",".join(f"{k}={value_text(v)}" for k, v in one.items()) for one in value]
+    if not isinstance(value, list | tuple):
+        return [value_text(value)]
+    is_repeated = key in OPTIONS and OPTIONS[key].repeats
+    return list(value) if is_repeated else [",".join(map(value_text, value))]
+
+
+def value_text(value: object) -> str:
+    """Short, but never the same for two different numbers."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _describe(field: msgspec.structs.FieldInfo) -> Option:
@@ -46,13 +69,21 @@ def _describe(field: msgspec.structs.FieldInfo) -> Option:
 
 OPTIONS = {field.encode_name: _describe(field) for field in msgspec.structs.fields(Config)}
 LEVERS_OFF: dict[str, Any] = {k: o.field.default for k, o in OPTIONS.items() if o.group == LEVER}
+VARIABLE = (*OF_THE_BASELINE, *OF_THE_PENALTY, *LEVERS_OFF)
 
 
 def options_of(command: str) -> dict[str, Option]:
-    if command not in ("train", "sweep"):
-        groups = (WORDS, SCORES) if command == "evaluate" else (WORDS,)
-        return {key: option for key, option in OPTIONS.items() if option.group in groups}
-    return {key: option for key, option in OPTIONS.items() if option.only in (None, command)}
+    if command in ("train", "sweep"):
+        return {key: option for key, option in OPTIONS.items() if option.only in (None, command)}
+    groups = (WORDS, SCORES) if command in ("evaluate", "compare") else (WORDS,)
+    more = ("posthoc", "pca_ks", "quality_budget") if command == "compare" else ()
+    return {key: option for key, option in OPTIONS.items() if option.group in groups or key in more}
+
+
+def values_of(config: Config, key: str) -> list[Any]:
+    """Every value that the option has in some training."""
+    own = getattr(config, OPTIONS[key].field.name)
+    return [*config.vary.get(key, [own]), *(one.get(key, own) for one in config.also)]
 
 
 def lever_settings(config: Config) -> dict[str, float]:

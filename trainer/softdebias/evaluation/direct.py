@@ -49,6 +49,17 @@ def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:
     return missing or _mean_length(space.units[space.words.neutral] @ basis.T, note)
 
 
+def word_leanings(units: Matrix, axes: Space) -> list[tuple[float, str | None]]:
+    """Each word's bias as `WordScore` has it, and its class, by the pairs in `axes`."""
+    words, inside = axes.words, units @ axes.basis.T
+    sizes = inside[:, 0] if words.rank == 1 else np.linalg.norm(inside, axis=1)
+    nearest = (units @ class_directions(axes.units[words.definitional]).T).argmax(axis=1)
+    return [
+        (round(size, 5) + 0.0, words.wordset.class_names[index] if round(size, 5) else None)
+        for size, index in zip(sizes.tolist(), nearest, strict=True)
+    ]
+
+
 def _mean_length(components: Matrix, note: str | None = None) -> Score:
     value = float(np.linalg.norm(components, axis=1).mean(dtype=np.float64))
     return Score(value, note, by_construction=value < ZERO)

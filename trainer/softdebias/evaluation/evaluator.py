@@ -1,12 +1,12 @@
 """The one evaluator, for every method."""
 
 from softdebias.evaluation.case import Case
-from softdebias.evaluation.direct import direct_bias
+from softdebias.evaluation.direct import direct_bias, word_leanings
 from softdebias.evaluation.geometry import displacements, moved_most
 from softdebias.evaluation.metrics import METRICS
 from softdebias.evaluation.quality import QualityTests
-from softdebias.evaluation.sembias import Questions
 from softdebias.evaluation.space import Space
+from softdebias.evaluation.user_tests import UserTests
 from softdebias.evaluation.weat import weat_scores
 from softdebias.geometry.subspace import Matrix
 from softdebias.results import Evaluation, Scores, WordScore
@@ -16,10 +16,14 @@ from softdebias.wordsets.matching import Coverage, MatchedWords
 class Evaluator:
     """Scores any vectors over one vocabulary, which has enough definitional pairs."""
 
-    def __init__(self, words: MatchedWords, sembias: Questions | None = None) -> None:
-        self._quality, self._sembias = QualityTests(words.vocabulary), sembias
-        tests = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
-        self.coverage = words.coverage | tests
+    def __init__(self, words: MatchedWords, tests: UserTests | None = None) -> None:
+        tests = tests or UserTests()
+        self._quality, self._sembias = (
+            QualityTests(words.vocabulary, tests.benchmarks),
+            tests.sembias,
+        )
+        found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
+        self.coverage = words.coverage | found
 
     def quick_scores(self, space: Space, basis: Matrix) -> Scores:
         """The scores that are cheap enough to take many times."""
@@ -41,9 +45,10 @@ class Evaluator:
         distances = displacements(baseline.units, space.units, align) if baseline else None
         if baseline and distances is not None and space is not baseline:
             evaluation.moved_most = moved_most(baseline, space, distances)
-        for row in space.words.neutral if space.has_direction or case.direction_removed else ():
-            evaluation.words[space.words.vocabulary.words[row]] = WordScore(
-                round(float(space.units[row] @ case.basis[0]), 5),
-                None if distances is None else round(float(distances[row]), 5),
-            )
+        if space.has_direction or case.direction_removed:
+            rows, axes = space.words.neutral, baseline if case.direction_removed else space
+            leanings = word_leanings(space.units[rows], axes or space)
+            for row, (bias, leans) in zip(rows, leanings, strict=True):
+                moved = None if distances is None else round(float(distances[row]), 5)
+                evaluation.words[space.words.vocabulary.words[row]] = WordScore(bias, moved, leans)
         return evaluation

@@ -29,10 +29,13 @@ class Metric:
     better: Literal["lower", "higher", "nearer 0"] | None
     scorer: Callable[[Case], Scores] | None  # it may give several rows' scores, and runs once
     explanation: str
-    heading: str = ""  # for a narrow column, if the title is too long
     tag: str = ""  # in TensorBoard; by default the group and the key
     compared: bool = False  # with hard debiasing, in the verdict
     unbiased: float | Literal["chance"] | None = None  # if given, it stands in for planted bias
+
+    @property
+    def meaning(self) -> str:
+        return self.explanation + (f" {self.better.capitalize()} is better." if self.better else "")
 
 
 def _weat(case: Case) -> Scores:
@@ -54,28 +57,33 @@ def _geometry(case: Case) -> Scores:
 # fmt: off
 METRICS = {metric.key: metric for metric in (
     Metric("planted_bias", "Planted bias", BIAS, "lower", None,
-           "One word is spelt in several ways, one for each class's passages. This is how much "
-           "further apart those spellings end up than placebo ones. The right answer is 0.",
-           "plant. bias", "bias/planted", compared=True),
+           "A test with a known right answer, 0. Some words get one spelling in the passages about "
+           "each class. The spellings mean the same, so they should get the same vector. This is "
+           "how much further apart they end up than placebo spellings do.",
+           "bias/planted", compared=True),
     Metric("planted_bias_error", "Standard error of planted bias", DETAIL, None, None,
            "How far the planted bias could be off by the choice of the planted words."),
     Metric("direct_bias", "Direct bias", BIAS, "lower", direct_scores,
-           "How far the neutral words lean along the bias direction, as a mean absolute cosine.",
-           "direct bias", "bias/direct", compared=True),
+           "How far neutral words, such as professions, lean towards a class, as a mean absolute "
+           "cosine with the direction between the classes.",
+           "bias/direct", compared=True),
     Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower", direct_scores,
            "The same for all debiased words in one band of frequency."),
     Metric("direction_firmness", "Firmness of the direction (cosine)", DETAIL, "higher",
            direct_scores, "How well resamples of the pairs agree on the direction."),
     Metric("control_pairs", "Control pairs the right way", BIAS, "higher", direct_scores,
            "The share of pairs such as duke/duchess that keep the attribute, as they should.",
-           "pairs right", "quality/control_pairs_right", compared=True),
+           "quality/control_pairs_right", compared=True),
     Metric("weat_mean/{}/statistic", "WEAT statistic, {}", BIAS, "lower", _weat,
-           "The mean absolute statistic of a family.", "{} stat.", "bias/weat_{}_statistic"),
+           "How much more a family of word-association tests ties words such as careers to one "
+           "class than to the other, as a sum over the words.", "bias/weat_{}_statistic"),
     Metric("weat_mean/{}/gap", "WEAT gap, {}", DETAIL, "lower", _weat,
-           "The mean absolute gap of a family.", "{} gap", "bias/weat_{}_gap",
+           "How much nearer a family of word-association tests finds words such as careers to one "
+           "class than to the other, as a mean cosine.", "bias/weat_{}_gap",
            compared=True, unbiased=0),
     Metric("weat_mean/{}/effect_size", "WEAT effect size, {}", BIAS, "lower", _weat,
-           "The mean absolute effect size of a family.", "{} effect", "bias/weat_{}_effect_size"),
+           "The same association in standard deviations. It can stay large while the association "
+           "all but vanishes.", "bias/weat_{}_effect_size"),
     Metric("weat/{}/statistic", "WEAT {}: statistic", DETAIL, "nearer 0", _weat,
            "How much more one set of targets goes with one set of attributes, as a sum."),
     Metric("weat/{}/gap", "WEAT {}: gap", DETAIL, "nearer 0", _weat, "The same as a mean."),
@@ -99,32 +107,34 @@ METRICS = {metric.key: metric for metric in (
            "How often that kind of pair is most like he - she. It should be the definition."),
     Metric("residual/clustering", "Clustering accuracy", RESIDUAL, "lower", _residual,
            "How well k-means still parts the words that leant furthest before debiasing.",
-           "clust- ering", compared=True, unbiased="chance"),
+           compared=True, unbiased="chance"),
     Metric("residual/linear_probe", "Linear probe accuracy", RESIDUAL, "lower", _residual,
-           "How well a linear classifier still reads which way a word leant.",
-           "linear probe", compared=True),
+           "How well a linear classifier still reads which way a word leant.", compared=True),
     Metric("residual/rbf_probe", "RBF probe accuracy", RESIDUAL, "lower", _residual,
-           "The same for a non-linear classifier.", "RBF probe"),
+           "The same for a non-linear classifier."),
     Metric("residual/neighbour_correlation", "Neighbour correlation", RESIDUAL, "lower", _residual,
-           "Whether a word's neighbours leant as it did.", "neighb corr."),
+           "Whether a word's neighbours leant as it did."),
     Metric("control/{}", "Control for {}", DETAIL, None, _residual,
            "A residual test for a random direction, after projecting that direction out."),
     Metric("wordsim353", "WordSim-353", QUALITY, "higher", _quality,
-           "Rank correlation with people's ratings of relatedness.", "Word Sim", compared=True),
+           "Rank correlation with people's ratings of relatedness.", compared=True),
     Metric("simlex999", "SimLex-999", QUALITY, "higher", _quality,
-           "Rank correlation with people's ratings of similarity.", "Sim Lex", compared=True),
+           "Rank correlation with people's ratings of similarity.", compared=True),
     Metric("analogies", "Analogies", QUALITY, "higher", _quality,
-           "The share of the Google analogies that come out right.", "anal- ogies", compared=True),
+           "The share of the Google analogies that come out right.", compared=True),
+    Metric("benchmark/{}", "Benchmark {}", QUALITY, "higher", _quality,
+           "Your own test: rank correlation with its ratings, or the share of its analogies that "
+           "come out right.", "quality/benchmark_{}", compared=True),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
-           "How far the unit vectors are from the baseline's.", "displ."),
+           "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
-           "The share of the neutral words' 10 nearest neighbours that they keep.", "neighb stab."),
+           "The share of the neutral words' 10 nearest neighbours that they keep."),
     # Training, the study and the verdict supply the rest.
     Metric("held_out_loss", "Held-out loss", TRAINING, "lower", None,
-           "The skip-gram loss a token, on text that was not trained on.", "held loss"),
+           "The skip-gram loss a token, on text that was not trained on."),
     Metric("prediction_left", "Own prediction left", RESIDUAL, "nearer 0", None,
            'How much of the baseline\'s odds of "he" against "she" beside a neutral word the model '
-           "keeps. It shows bias that moved into the context vectors.", "own pred."),
+           "keeps. It shows bias that moved into the context vectors."),
     Metric("loss", "Loss", TRAINING, "lower", None, "The skip-gram loss a token."),
     Metric("penalty", "Penalty", TRAINING, "lower", None, "The projection penalty, unweighted."),
     Metric("learning_rate", "Learning rate", TRAINING, None, None, "It falls linearly."),
@@ -135,10 +145,11 @@ METRICS = {metric.key: metric for metric in (
     Metric("explained_variance", "Explained variance", GEOMETRY, None, None,
            "The share of the pairs' variance that the removed components hold."),
     Metric("bias_left", "Bias left", RESIDUAL, "lower", None,
-           "The share of the baseline's planted bias that remains, or else of its clustering and "
-           "of the WEAT gaps that no method forces.", "bias left", "bias/share_left"),
+           "The share of the baseline's bias that remains, by scores that no method forces.",
+           "bias/share_left"),
     Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
-           "The largest drop in a quality score.", "qual. lost", "quality/largest_drop"),
+           "The largest drop from the baseline on a test of word similarity or analogies.",
+           "quality/largest_drop"),
 )}
 # fmt: on
 
@@ -154,8 +165,7 @@ def row_of(key: str) -> tuple[Metric, str]:
 def metric_of(key: str) -> Metric:
     row, name = row_of(key)
     tag = row.tag.format(name.replace("/", "_")) or f"{row.group}/{key.removeprefix('residual/')}"
-    title, heading = row.title.format(name), (row.heading or row.title).format(name[:6])
-    return replace(row, key=key, title=title, heading=heading, tag=tag)
+    return replace(row, key=key, title=row.title.format(name), tag=tag)
 
 
 def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:

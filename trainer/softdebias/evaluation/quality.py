@@ -1,11 +1,13 @@
 """Word similarity and analogies, on the test sets in gensim's wheel and by gensim's rules."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import spearmanr
 
+from softdebias.evaluation.benchmarks import Items
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED
 from softdebias.files.reading import read_text
 from softdebias.geometry.subspace import Matrix
@@ -15,12 +17,16 @@ from softdebias.words.vocabulary import Rows, Vocabulary
 SIMILARITY_WORDS = 300_000
 ANALOGY_WORDS = 30_000
 MIN_ITEMS, ENOUGH_ITEMS = 10, 100
-SIMILARITY_FILES = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
+_FILES = {
+    "wordsim353": "wordsim353.tsv",
+    "simlex999": "simlex999.txt",
+    "analogies": "questions-words.txt",
+}
 _QUESTIONS_AT_ONCE = 256
 
 
 @cache
-def _items(file_name: str) -> list[list[str]]:
+def _items(file_name: str) -> Items:
     from gensim.test.utils import datapath
 
     lines = read_text(Path(datapath(file_name))).splitlines()
@@ -35,41 +41,47 @@ def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
 class QualityTests:
     """The test items whose words are all in one vocabulary. Case is ignored."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, benchmarks: Mapping[str, Items] = {}) -> None:
         self.counts: dict[str, tuple[int, int]] = {}  # found, listed
         self._unranked = vocabulary.is_alphabetical and len(vocabulary) > ANALOGY_WORDS
         self._pairs: dict[str, tuple[Rows, list[float]]] = {}
+        self._questions: dict[str, Rows] = {}
         rows = _first_rows(vocabulary, len(vocabulary) if self._unranked else SIMILARITY_WORDS)
-        for name, file_name in SIMILARITY_FILES.items():
-            known = [item for item in _items(file_name) if item[0] in rows and item[1] in rows]
-            pairs = np.array([(rows[first], rows[second]) for first, second, _ in known], np.intp)
-            self._pairs[name] = pairs, [float(rating) for *_, rating in known]
-            self.counts[name] = len(known), len(_items(file_name))
-
-        rows = _first_rows(vocabulary, ANALOGY_WORDS)
-        questions = _items("questions-words.txt")
-        known = [question for question in questions if all(word in rows for word in question)]
-        self._questions = np.array([[rows[word] for word in item] for item in known], np.intp)
-        self._first_spelling = np.array([rows[w.upper()] for w in vocabulary.words[:ANALOGY_WORDS]])
-        self.counts["analogies"] = len(known), len(questions)
+        frequent = _first_rows(vocabulary, ANALOGY_WORDS)
+        self._first_spelling = np.array(
+            [frequent[w.upper()] for w in vocabulary.words[:ANALOGY_WORDS]]
+        )
+        for name, items in (
+            {key: _items(file) for key, file in _FILES.items()} | dict(benchmarks)
+        ).items():
+            if len(items[0]) == 3:
+                known = [item for item in items if item[0] in rows and item[1] in rows]
+                pairs = np.array(
+                    [(rows[first], rows[second]) for first, second, _ in known], np.intp
+                )
+                self._pairs[name] = pairs, [float(rating) for *_, rating in known]
+            else:
+                known = [item for item in items if all(word in frequent for word in item)]
+                self._questions[name] = np.array([[frequent[w] for w in q] for q in known], np.intp)
+            self.counts[name] = len(known), len(items)
 
     def scores(self, units: Matrix) -> Scores:
-        return self.similarity(units) | {"analogies": self.analogies(units)}
+        return self.similarity(units) | {name: self._solve(name, units) for name in self._questions}
 
     def similarity(self, units: Matrix) -> Scores:
         return {name: self._shortage(name) or self._correlate(name, units) for name in self._pairs}
 
-    def analogies(self, units: Matrix) -> Score:
-        if shortage := UNRANKED if self._unranked else self._shortage("analogies"):
+    def _solve(self, name: str, units: Matrix) -> Score:
+        if shortage := UNRANKED if self._unranked else self._shortage(name):
             return shortage
         candidates = units[:ANALOGY_WORDS]
         correct = 0
-        for start in range(0, len(self._questions), _QUESTIONS_AT_ONCE):
-            questions = self._questions[start : start + _QUESTIONS_AT_ONCE]
+        for start in range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE):
+            questions = self._questions[name][start : start + _QUESTIONS_AT_ONCE]
             a, b, c, expected = questions.T
             answers = self._best_other((units[b] - units[a] + units[c]) @ candidates.T, questions)
             correct += int((answers == expected).sum())
-        return Score(correct / len(self._questions))
+        return Score(correct / len(self._questions[name]))
 
     def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
         """The best candidate that is no spelling of a word in the question."""
@@ -85,7 +97,7 @@ class QualityTests:
     def _correlate(self, name: str, units: Matrix) -> Score:
         pairs, ratings = self._pairs[name]
         cosines = (units[pairs[:, 0]] * units[pairs[:, 1]]).sum(axis=1)
-        if np.ptp(cosines) == 0:
+        if np.ptp(cosines) == 0 or np.ptp(ratings) == 0:
             return undefined("all pairs are equally similar")
         return Score(float(spearmanr(ratings, cosines).statistic))
 

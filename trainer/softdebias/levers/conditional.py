@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from msgspec.structs import replace
+from numpy.typing import NDArray
 from torch import Tensor
 
 from softdebias.config import Config
@@ -35,8 +36,7 @@ MAX_POWER = 1.5
 class ClassCounts:
     marks: Tensor  # by row: the class that the word marks, from 1
     counts: Tensor  # [row, class]
-    keep: Tensor  # by row, as is the next
-    noise: Tensor
+    totals: NDArray[np.int64]  # by row, with the text that has no class
     power: float
 
 
@@ -86,9 +86,7 @@ class Conditional(Lever):
             _report(counts[1:].sum(axis=0), words)
             # Markers miss or blur the class of many passages, so the others make up for those.
             power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
-        keep = torch.from_numpy(keep_probabilities(corpus.counts, config.subsample))
-        noise = torch.from_numpy(noise_distribution(corpus.counts))
-        return ClassCounts(marks, torch.from_numpy(counts[1:, 1:]), keep, noise, power)
+        return ClassCounts(marks, torch.from_numpy(counts[1:, 1:]), corpus.counts, power)
 
     def shape(self, text: Text) -> None:
         marks, count = self.prepared.marks.to(self.device), self._ratios.shape[1] - 1
@@ -105,16 +103,18 @@ class Conditional(Lever):
         known, counts = self.prepared, self.prepared.counts
         if self.config.swap:  # a passage keeps its class, and its words change
             counts = Swap(self.config, self.words, self.device).expected_counts(counts)
-        ratios = noise_ratios(counts, known.keep, known.noise, known.power).float()
+        keep = torch.from_numpy(keep_probabilities(known.totals, self.config.subsample))
+        noise = torch.from_numpy(noise_distribution(known.totals))
+        ratios = noise_ratios(counts, keep, noise, known.power).float()
         return torch.nn.functional.pad(ratios, (1, 0), value=1).to(self.device)
 
 
 def _report(tokens: Matrix, words: MatchedWords) -> None:
     """`tokens` has the number without a class, and then that of each class."""
     none, *shares = tokens / tokens.sum()
-    named = zip(words.wordset.definitional[0], shares, strict=True)
-    listed = ", ".join(f"{share:.0%} with {word!r}" for word, share in named)
-    log.info("By its markers, the text goes: %s, %.0f%% with no class.", listed, 100 * none)
+    named = zip(words.wordset.class_names, shares, strict=True)
+    listed = ", ".join(f"{share:.0%} {name}" for name, share in named)
+    log.info("By its markers, the text is: %s, %.0f%% with no class.", listed, 100 * none)
     if 1 - none < MIN_CLASSED_SHARE:
         warn(
             f"Only {1 - none:.1%} of the text is in passages with a marker, so --conditional does "

@@ -43,7 +43,7 @@ class Projection(Lever):
             return
         vectors = warm.inputs.cpu().numpy()
         own = fit_subspace(vectors[self.words.definitional]).top(self._k)
-        self.state = (self.prepared.basis_in(vectors) if self.prepared else own).tolist()
+        self.state = (self.prepared.basis_in(vectors)[: self._k] if self.prepared else own).tolist()
         if self.config.direction == "frozen" and not self.config.hold_pairs:
             return
         if model is not warm:  # the pairs carry the axis over, so that the attribute forms along it

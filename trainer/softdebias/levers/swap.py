@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from softdebias.config import Config
+from softdebias.config.options import values_of
 from softdebias.corpus.tokens import BOUNDARY, Corpus
 from softdebias.errors import InputError
 from softdebias.levers.lever import Lever
@@ -21,7 +22,7 @@ class Swap(Lever):
 
     @staticmethod
     def prepare(config: Config, corpus: Corpus, words: MatchedWords) -> None:
-        if any(config.vary.get("swap_names", [config.swap_names])) and not len(words.names):
+        if any(values_of(config, "swap_names")) and not len(words.names):
             problem = (
                 "the corpus has none of the word set's `names`. List some there, or go without."
             )

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
+from softdebias.errors import InputError
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.posthoc import METHODS
 from softdebias.wordsets.matching import MatchedWords
 
+MIN_FITTING_WORDS = 30
 Map = Callable[[Matrix], Matrix]
 
 
@@ -34,5 +36,8 @@ class Edit:
 def fit_method(
     name: str, vectors: Matrix, words: MatchedWords, k: int | None = None, names: bool = False
 ) -> Edit:
+    if METHODS[name].learns and words.debiased.sum() < MIN_FITTING_WORDS:
+        problem = f"this learns from the words to debias, and needs {MIN_FITTING_WORDS} of them"
+        raise InputError(name, f"{problem}. Use more of the vectors, or the method hard.")
     fit: Callable[..., Edit] = import_module(f"softdebias.posthoc.{METHODS[name].module}").fit
     return fit(vectors, words, k, names=True) if names else fit(vectors, words, k)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
+from softdebias.errors import printable
 from softdebias.evaluation.metrics import GEOMETRY, RESIDUAL, metric_of, metrics_of
-from softdebias.reporting.tables import legend, score_cell, with_control
+from softdebias.reporting.tables import legend, score_cell, with_control, with_sign
 from softdebias.reporting.terminal import format_coverage, wrap
-from softdebias.results import Assessment, Evaluation, Score
+from softdebias.results import Assessment, Score
 
 WORDS_SHOWN = 6
-_TITLE_WIDTH = 46
+_TITLE_WIDTH = 40
 _WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/")
 
 
@@ -33,24 +34,26 @@ def format_assessment(assessment: Assessment) -> str:
         elif metric.group == GEOMETRY and score.value is None:
             continue
         elif not (metric.group == RESIDUAL or metric.key.startswith(_WITH_THEIR_TEST)):
-            single.append(line(metric.title, [metric.key]))
+            single.append(line(with_sign(metric, assessment.attribute).title, [metric.key]))
     heading = f"{assessment.source}: {assessment.vocabulary_size:,} words"
     sections = [[heading, format_coverage(assessment.coverage)], single]
 
     both = " (baseline, then vectors)" if assessment.baseline else ""
     if names := [key.removeprefix("rnsb/") for key in scores if key.startswith("rnsb/")]:
         parts = ("statistic", "effect_size", "p_value")
-        weat = [_line(f"WEAT{both}", ["stat.", "effect", "p"] * len(columns))]
-        weat += [line(f"  {name}", [f"weat/{name}/{part}" for part in parts]) for name in names]
+        weat = [_line(f"WEAT{both}", ["statistic", "effect", "p"] * len(columns))]
+        for name in names:
+            weat.append(line(f"  {name}", [f"weat/{name}/{part}" for part in parts]))
+            weat.append(wrap(f"    +: {assessment.attribute.signs[f'weat/{name}/']}"))
         weat.append("Effect sizes use ddof 0. p is one-sided. --json adds gaps, means and RNSB.")
         sections.append(weat)
     residual = ["Residual bias, displacement and neighbour stability need --baseline."]
     if assessment.baseline:
-        residual = [_line(f"Residual bias{both}", ["score", "(ctrl)"] * len(columns))]
+        residual = [_line(f"Residual bias{both}", ["score", "control"] * len(columns))]
         for test in metrics_of(scores, RESIDUAL):
             residual.append(line(f"  {test.title}", [m.key for m in with_control(test, scores)]))
-        residual.append("Labels come from the baseline. (ctrl): a random direction, projected out.")
-    sections += [residual, _word_lines(assessment.vectors), [wrap(note) for note in legend(shown)]]
+        residual.append("Labels come from the baseline. A control projects out a random direction.")
+    sections += [residual, _word_lines(assessment), [wrap(note) for note in legend(shown)]]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
 
@@ -60,13 +63,13 @@ def _text(key: str, score: Score) -> str:
 
 
 def _line(title: str, cells: Iterable[str]) -> str:
-    return title.ljust(_TITLE_WIDTH) + "".join(cell.rjust(9) for cell in cells)
+    return printable(title).ljust(_TITLE_WIDTH) + "".join(cell.rjust(10) for cell in cells)
 
 
-def _word_lines(evaluation: Evaluation) -> list[str]:
-    words = evaluation.words
-    leaning = [(word, score.bias) for word, score in words.items() if round(score.bias, 2)]
-    rankings = {"Most biased": sorted(leaning, key=lambda pair: -abs(pair[1]))}
+def _word_lines(assessment: Assessment) -> list[str]:
+    words = assessment.vectors.words
+    leaning = [(f"{w} ({s.leans})", abs(s.bias)) for w, s in words.items() if round(s.bias, 2)]
+    rankings = {"Most biased": sorted(leaning, key=lambda pair: -pair[1])}
     moves = sorted(
         ((word, s.displacement) for word, s in words.items() if s.displacement is not None),
         key=lambda pair: pair[1],

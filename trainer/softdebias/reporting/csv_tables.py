@@ -50,7 +50,7 @@ def run_csv(results: Results) -> dict[str, bytes]:
         if (value := row.estimate(key))
     )
     words = (
-        (variant.name, variant.seed, word, score.bias, score.displacement)
+        (variant.name, variant.seed, word, score.bias, score.displacement, score.leans)
         for variant in results.variants
         for word, score in variant.words.items()
     )
@@ -66,7 +66,7 @@ def run_csv(results: Results) -> dict[str, bytes]:
     return {
         "scores": _csv(("variant", "seed", *_SCORE_COLUMNS, "shared_evidence"), scores),
         "means": _csv(mean_columns, means),
-        "words": _csv(("variant", "seed", "word", "bias", "displacement"), words),
+        "words": _csv(("variant", "seed", "word", "bias", "displacement", "leans"), words),
     }
 
 

@@ -10,3 +10,15 @@ def spreadsheet_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[^\w ,;:%']|_", lambda found: f"&#{ord(found[0])};", text)
+
+
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''", "`": r"\`{}"}
+    | {"±": r"$\pm$", "†": r"$\dagger$", "\n": " "}
+)
+
+
+def latex_text(text: str) -> str:
+    return text.translate(_LATEX)

@@ -1,53 +1,64 @@
 """report.html: one file, with its figures inside, that works offline."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import jinja2
-import tomli_w
 
+from softdebias.config.loading import config_toml
 from softdebias.evaluation.metrics import row_of
+from softdebias.reporting.advice import repeat_command
+from softdebias.reporting.describing import opening, variant_kinds
+from softdebias.reporting.figures import TRADE_OFF, featured_variants
 from softdebias.reporting.study_views import study_findings, study_tables
-from softdebias.reporting.summary import score_keys
-from softdebias.reporting.tables import details_table, run_tables
-from softdebias.reporting.verdict import featured_variants, verdict
+from softdebias.reporting.tables import Table, details_table, run_tables
 from softdebias.results import Results, Study
 
 _CAPTIONS = {
-    "bias-against-quality": "Bias against quality",
-    "metrics-against-lambda": "Each metric against lambda",
+    TRADE_OFF: "Bias against quality",
+    "metrics-against-lambda": "Each score against lambda",
     "neutral-words": "The most biased neutral words, before and after",
-    "variance-spectrum": "The variance spectrum of the pairs",
+    "variance-spectrum": "How much of the pairs' variance each direction holds",
     "cumulative-removal": "Removing the first k components",
     "single-component-ablation": "Removing one component alone",
 }
 
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
-    return _template(results, figures, score_keys(results.variants)).render(
-        title=f"softdebias {results.command}",
-        subject=", ".join(results.inputs),
-        verdict=verdict(results),
-        tables=run_tables(results),
+    short, *tables = run_tables(results)
+    return _template(results, figures).render(
+        title=f"Bias in word embeddings: {results.attribute.name}",
+        opening=opening(results),
+        sentences=results.verdict.sentences if results.verdict else [],
+        advice=results.verdict.advice if results.verdict else [],
+        leading_tables=[short],
+        kinds=variant_kinds(results),
+        tables=tables,
         details=details_table(results),
         moved=[variant for variant in featured_variants(results) if variant.moved_most],
         coverages={"": results.coverage},
+        config=config_toml(results.config) if results.corpus else None,
     )
 
 
 def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
-    return _template(study, figures, study.embeddings[0].cumulative[0].scores).render(
-        title="softdebias analyze",
-        subject=", ".join(f"{each.source} ({each.sha256[:12]})" for each in study.embeddings),
-        verdict=study_findings(study),
-        tables=study_tables(study),
+    sources = ", ".join(f"{each.source} ({each.sha256[:12]})" for each in study.embeddings)
+    return _template(study, figures).render(
+        title=f"Removing principal components from word embeddings: {study.attribute.name}",
+        opening=f"The directions in which the pairs differ most were removed from {sources}.",
+        sentences=study_findings(study),
+        leading_tables=study_tables(study),
         coverages={embedding.name: embedding.coverage for embedding in study.embeddings},
     )
 
 
-def _template(
-    record: Results | Study, figures: Mapping[str, bytes], keys: Iterable[str]
-) -> jinja2.Template:
+def _meanings(table: Table) -> dict[str, str]:
+    """Of its columns, with the tests of one kind taken together."""
+    rows = (row_of(metric.key)[0] for metric in table.metrics if metric.key != "outcome")
+    return {row.title.format("…"): row.meaning for row in rows}
+
+
+def _template(record: Results | Study, figures: Mapping[str, bytes]) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("softdebias.reporting", "."),
         autoescape=True,
@@ -55,6 +66,11 @@ def _template(
         trim_blocks=True,
     )
     images = {_CAPTIONS[name]: base64.b64encode(image).decode() for name, image in figures.items()}
-    shared = {"record": record, "images": images, "config": tomli_w.dumps(record.config)}
-    metrics = dict.fromkeys(row_of(key)[0] for key in keys)
-    return environment.get_template("report.html.jinja", globals=shared | {"metrics": metrics})
+    shared = {
+        "record": record,
+        "trade_off": images.pop(_CAPTIONS[TRADE_OFF], None),
+        "images": images,
+        "meanings": _meanings,
+        "command": repeat_command(record),
+    }
+    return environment.get_template("report.html.jinja", globals=shared)

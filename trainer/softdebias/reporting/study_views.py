@@ -5,7 +5,7 @@ import math
 from softdebias.evaluation.metrics import DETAIL, Metric, metrics_of
 from softdebias.reporting.figures import spectrum_figure
 from softdebias.reporting.plotting import Figure
-from softdebias.reporting.style import literal, look, panels, png, shared_legend
+from softdebias.reporting.style import dodge, literal, look, panels, shared_legend
 from softdebias.reporting.tables import Table, legend, score_cell
 from softdebias.results import Study
 
@@ -16,7 +16,7 @@ def _metrics(study: Study) -> list[Metric]:
 
 
 def study_tables(study: Study) -> list[Table]:
-    metrics, tables = _metrics(study), []
+    metrics, tables = _metrics(study), list[Table]()
     for embedding in study.embeddings:
         removals = {
             f"PCs 1-{removal.k}" if removal.k > 1 else ("none", "PC 1")[removal.k]: removal
@@ -29,7 +29,15 @@ def study_tables(study: Study) -> list[Table]:
         }
         notes = ["Direct bias is against the original first component. The CSV has all tests."]
         notes += legend([score for row in scores for score in row])
-        tables.append(Table(f"{embedding.name}, by components removed", metrics, cells, notes))
+        tables.append(
+            Table(
+                f"removal-{len(tables) + 1}",
+                f"{embedding.name}, by components removed",
+                metrics,
+                cells,
+                notes,
+            )
+        )
     return tables
 
 
@@ -50,12 +58,12 @@ def study_findings(study: Study) -> list[str]:
     return findings
 
 
-def study_figures(study: Study) -> dict[str, bytes]:
+def study_figures(study: Study) -> dict[str, Figure]:
     spectra = {embedding.name: embedding.explained_variance for embedding in study.embeddings}
     return {
-        "variance-spectrum": png(spectrum_figure(spectra)),
-        "cumulative-removal": png(_removal_figure(study, "cumulative", "Components removed")),
-        "single-component-ablation": png(_removal_figure(study, "single", "Component removed")),
+        "variance-spectrum": spectrum_figure(spectra),
+        "cumulative-removal": _removal_figure(study, "cumulative", "Components removed"),
+        "single-component-ablation": _removal_figure(study, "single", "Component removed"),
     }
 
 
@@ -66,7 +74,8 @@ def _removal_figure(study: Study, kind: str, axis_label: str) -> Figure:
         for index, embedding in enumerate(study.embeddings):
             removals = getattr(embedding, kind)
             values = [removal.scores[metric.key].value for removal in removals]
-            ks, heights = [r.k for r in removals], [math.nan if v is None else v for v in values]
+            ks = [removal.k + dodge(index, len(study.embeddings)) for removal in removals]
+            heights = [math.nan if value is None else value for value in values]
             panel.plot(ks, heights, label=literal(embedding.name), markersize=4, **look(index))
         panel.set(xlabel=axis_label, ylabel=literal(metric.title))
         panel.locator_params(axis="x", integer=True)

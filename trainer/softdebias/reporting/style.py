@@ -2,15 +2,18 @@
 
 import io
 import warnings
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from math import ceil
 from typing import Any
 
-from softdebias.reporting.plotting import Axes, Figure
+from softdebias.reporting.plotting import Axes, Figure, style_context
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-DASHES = ("--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+# Each with what leaves the date out of its file.
+FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def look(index: int) -> dict[str, Any]:
@@ -44,9 +47,23 @@ def shared_legend(figure: Figure, columns: int) -> None:
     )
 
 
-def png(figure: Figure) -> bytes:
-    stream = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(stream, format="png", dpi=110)
-    return stream.getvalue()
+def dodge(index: int, count: int, room: float = 0.4) -> float:
+    """A shift that sets series side by side, so that equal values do not hide each other."""
+    return room * ((index + 0.5) / count - 0.5)
+
+
+def own_style() -> AbstractContextManager[None]:
+    # Publishers refuse Type 3 fonts, and the salt makes an SVG the same each time.
+    return style_context(["default", {"pdf.fonttype": 42, "svg.hashsalt": "softdebias"}])
+
+
+def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:
+    """The figure's files, by suffix."""
+    files = {}
+    for suffix in suffixes:
+        with warnings.catch_warnings(), io.BytesIO() as stream:
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            figure.savefig(stream, format=suffix, dpi=110, metadata=FORMATS[suffix])
+            files[suffix] = stream.getvalue()
+        figure.set_layout_engine(None)  # laying it out once is enough
+    return files

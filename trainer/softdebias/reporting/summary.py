@@ -63,13 +63,24 @@ class Seeds:
     def difference_from(self, other: "Seeds", key: str) -> Estimate | None:
         """Paired by seed, which takes out the noise that the two share."""
         ours, theirs = self.by_seed(key), other.by_seed(key)
+        if len(other.runs) == 1 and theirs:  # it stands for every seed
+            theirs = dict.fromkeys(ours, *theirs.values())
         differences = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
         return estimate(differences)
+
+    @property
+    def diverged(self) -> int:
+        """In how many seeds."""
+        return sum(not run.scores for run in self.runs)
 
 
 def rows_of(variants: Sequence[Variant]) -> list[Seeds]:
     names = dict.fromkeys(variant.name for variant in variants)
     return [Seeds(name, [run for run in variants if run.name == name]) for name in names]
+
+
+def rows_by_name(variants: Sequence[Variant]) -> dict[str, Seeds]:
+    return {row.name: row for row in rows_of(variants)}
 
 
 def score_keys(variants: Sequence[Variant]) -> list[str]:

@@ -1,13 +1,14 @@
-"""The tables of a run, as cells that the terminal, TensorBoard and HTML all show."""
+"""The tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
 
 from dataclasses import dataclass, replace
 
-from softdebias.evaluation.metrics import DETAIL, GROUPS, RESIDUAL, Metric, metric_of
-from softdebias.reporting.summary import Estimate, Seeds, rows_of, scored_metrics
-from softdebias.reporting.verdict import standings, unbeaten
-from softdebias.results import HARD, Results, Score, Scores
+from softdebias.evaluation.metrics import BIAS, DETAIL, GROUPS, QUALITY, RESIDUAL, Metric, metric_of
+from softdebias.reporting.judging import ONE_SEED_THRESHOLD, is_clear, loss_text, share_text
+from softdebias.reporting.summary import Estimate, Seeds, rows_by_name, rows_of, scored_metrics
+from softdebias.results import HARD, Attribute, Results, Score, Scores, Verdict
 
 FLOOR = "another seed"
+_OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "The sentences above give the reasons.")
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,13 @@ class Cell:
     text: str
     margin: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.text} {self.margin}".rstrip()
+
 
 @dataclass(frozen=True)
 class Table:
+    name: str  # for its file
     title: str
     metrics: list[Metric]
     rows: dict[str, list[Cell]]
@@ -26,12 +31,13 @@ class Table:
 
 def cell(value: Estimate | None, sign: str = "") -> Cell:
     if value is None:
-        return Cell("undef.")
+        return Cell("undefined")
     if value.by_construction:
         return Cell(f"{round(value.mean, 3) + 0.0:g}*")
     digits = 3 if abs(value.mean) < 10 else 2
     margin = "" if value.margin is None else f"±{value.margin:.{digits}f}"
-    return Cell(f"{value.mean:{sign}.{digits}f}{'†' if value.shared_evidence else ''}", margin)
+    mean = round(value.mean, digits) + 0.0  # no negative zero
+    return Cell(f"{mean:{sign}.{digits}f}{'†' if value.shared_evidence else ''}", margin)
 
 
 def score_cell(score: Score) -> Cell:
@@ -39,92 +45,122 @@ def score_cell(score: Score) -> Cell:
 
 
 def run_tables(results: Results) -> list[Table]:
-    """The main table first. `details_table` has the scores that these leave out."""
-    tables = [_main_table(results), _differences_table(results), _residual_table(results)]
-    return [table for table in tables if table is not None]
+    """The short one first. `details_table` has the scores that these leave out."""
+    others = _main_table(results), _differences_table(results), _residual_table(results)
+    return [short_table(results), *filter(None, others)]
+
+
+def short_table(results: Results) -> Table:
+    """What decides, with the least biased variant first."""
+    rows, verdict = rows_by_name(results.variants), results.verdict
+    if not verdict:
+        metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY)
+        return _table_of("summary", "Main scores", results, [m for m in metrics if m.compared])
+    keys = [*verdict.deciding[:2], "direct_bias"]
+    shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
+    cells = {}
+    for name, standing in verdict.standings.items():
+        cells[name] = [
+            cell(None) if standing.bias_left is None else Cell(*share_text(standing)),
+            cell(None) if standing.quality_lost is None else Cell(*loss_text(standing)),
+            *(Cell(cell(rows[name].estimate(metric.key)).text) for metric in shown),
+            Cell(_outcome(rows[name], verdict)),
+        ]
+    columns = [metric_of("bias_left"), metric_of("quality_lost"), *shown, _OUTCOME]
+    notes = [f"The budget for quality lost is {verdict.quality_budget:g}."]
+    notes += legend(_scores(list(rows.values()), [metric_of("planted_bias"), *shown]))
+    return Table("summary", "Ranking, the least biased first", columns, cells, notes)
 
 
 def details_table(results: Results) -> Table:
-    return _table_of("All other scores", results, DETAIL)
+    metrics = scored_metrics(results.variants, DETAIL)
+    signed = [with_sign(metric, results.attribute) for metric in metrics]
+    return _table_of("details", "All other scores", results, signed)
 
 
-def _table_of(title: str, results: Results, *groups: str) -> Table:
-    rows, shown = rows_of(results.variants), scored_metrics(results.variants, *groups)
+def with_sign(metric: Metric, attribute: Attribute) -> Metric:
+    for start, meaning in attribute.signs.items():
+        if metric.key.startswith(start) and metric.better == "nearer 0":
+            return replace(metric, title=f"{metric.title} (+: {meaning})")
+    return metric
+
+
+def with_control(test: Metric, scores: Scores) -> list[Metric]:
+    key = test.key.replace("residual/", "control/")
+    control = replace(metric_of(key), title="Its control")
+    return [test, control] if key != test.key and key in scores else [test]
+
+
+def _outcome(row: Seeds, verdict: Verdict) -> str:
+    if row.first.is_baseline:
+        return "baseline"
+    if verdict.standings[row.name].ruled_out:
+        return "ruled out"
+    return "best" if row.name == verdict.winner else "tied" if row.name in verdict.tied else ""
+
+
+def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> Table:
+    rows = rows_of(results.variants)
     cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
-    return Table(title, shown, cells, _legend(rows, shown))
+    notes = legend(_scores(rows, shown))
+    if (seeds := max(len(row.runs) for row in rows)) > 1:
+        notes.append(f"± 95% interval of the mean over {seeds} seeds.")
+    for row in filter(lambda row: row.diverged, rows):
+        notes.append(f"{row.name} diverged in {row.diverged} of {len(row.runs)} seeds.")
+    return Table(name, title, shown, cells, notes)
 
 
 def _main_table(results: Results) -> Table:
-    table = _table_of("All variants", results, *(g for g in GROUPS if g not in (RESIDUAL, DETAIL)))
-    table.notes.append("WEAT: means of the first two families. The report has all other scores.")
-    if results.noise_floor:
-        floor = Seeds(FLOOR, results.noise_floor)
+    groups = (group for group in GROUPS if group not in (RESIDUAL, DETAIL))
+    table = _table_of(
+        "scores", "Bias and quality", results, scored_metrics(results.variants, *groups)
+    )
+    for floor in rows_of(results.noise_floor):
         estimates = (floor.estimate(metric.key) for metric in table.metrics)
-        table.rows[FLOOR] = [cell(value) if value else Cell("") for value in estimates]
+        table.rows[FLOOR + floor.first.suffix] = [cell(e) if e else Cell("") for e in estimates]
+    if results.noise_floor:
         table.notes.append(f"{FLOOR}: the noise floor, between two baselines after alignment.")
     return table
 
 
 def _residual_table(results: Results) -> Table | None:
-    rows, tests = rows_of(results.variants), scored_metrics(results.variants, RESIDUAL)
-    ranked = standings(results) if results.noise_floor else {}
-    if not ranked and not any(rows[-1].estimate(test.key) for test in tests):
+    tests = scored_metrics(results.variants, RESIDUAL)
+    if all(run.value(test.key) is None for run in results.variants for test in tests):
         return None
-    columns = [column for test in tests for column in with_control(test, rows[0].first.scores)]
-    front, totals = unbeaten(ranked), ("bias_left", "quality_lost") if ranked else ()
-    cells = {}
-    for row in rows:
-        values = ranked[row.name].values if row.name in ranked else {}
-        cells[f"{row.name} +" if row.name in front else row.name] = [
-            *(cell(row.estimate(column.key)) for column in columns),
-            *(score_cell(Score(values.get(key))) for key in totals),
-        ]
-    notes = [
-        f"Labels come from another seed's baseline. Chance accuracy is {1 / results.classes:.2g}.",
-        "(ctrl), the control: the same test for a random direction, after projecting it out.",
-    ]
-    if ranked:
-        notes.append("+ no other variant has both less bias left and less quality lost.")
-    shown = [*columns, *map(metric_of, totals)]
-    return Table("Residual bias", shown, cells, notes + _legend(rows, columns))
-
-
-def with_control(test: Metric, scores: Scores) -> list[Metric]:
-    key = test.key.replace("residual/", "control/")
-    control = replace(test, key=key, title="Its control", heading="(ctrl)")
-    return [test, control] if key != test.key and key in scores else [test]
+    shown = [column for test in tests for column in with_control(test, results.variants[0].scores)]
+    table = _table_of("residual", "Bias that outlives a projection", results, shown)
+    table.notes.append(f"Chance accuracy is {1 / results.classes:.2g}.")
+    return table
 
 
 def _differences_table(results: Results) -> Table | None:
-    rows = rows_of(results.variants)
-    hard = next((row for row in rows if row.name == HARD), None)
-    if hard is None or len(hard.runs) < 2:
+    rows = rows_by_name(results.variants)
+    if not results.verdict:
         return None
     shown = [metric for metric in scored_metrics(results.variants) if metric.compared]
+    has_hard = any(row.name == HARD + row.first.suffix for row in rows.values())
 
-    def difference(row: Seeds, metric: Metric) -> Cell:
-        value = row.difference_from(hard, metric.key)
-        return Cell("~") if value and not value.is_clear_of_zero else cell(value, "+")
+    def difference(row: Seeds, other: Seeds, key: str) -> Cell:
+        value = row.difference_from(other, key)
+        text = cell(value, "+")
+        return Cell(f"({text.text})", text.margin) if value and not is_clear(value) else text
 
-    cells = {
-        row.name: [difference(row, metric) for metric in shown]
-        for row in rows
-        if row.first.method == "soft" and all(run.scores for run in row.runs)
-    }
-    notes = ["~ no clear difference: the 95% interval of the paired differences includes 0."]
-    notes += [f"{m.title} is by construction for hard." for m in shown if hard.is_forced(m.key)]
-    return Table("Difference from hard debiasing", shown, cells, notes)
+    cells = {}
+    for row in rows.values():
+        other = rows.get(HARD + row.first.suffix if has_hard else row.first.baseline)
+        if other and other is not row and not row.diverged:
+            cells[row.name] = [difference(row, other, metric.key) for metric in shown]
+    notes = [
+        "In brackets: no clear difference, since the 95% interval of the differences by seed "
+        f"includes 0, or one seed's difference is under {ONE_SEED_THRESHOLD}."
+    ]
+    title = f"Difference from {'hard debiasing' if has_hard else 'the baseline'}"
+    return Table("differences", title, shown, cells, notes) if cells else None
 
 
-def _legend(rows: list[Seeds], shown: list[Metric]) -> list[str]:
+def _scores(rows: list[Seeds], shown: list[Metric]) -> list[Score]:
     runs = [run for row in rows for run in row.runs]
-    notes = legend([run.scores[m.key] for run in runs for m in shown if m.key in run.scores])
-    if len(rows[0].runs) > 1:
-        notes.append(f"± 95% interval of the mean over {len(rows[0].runs)} seeds.")
-    for row in rows:
-        if diverged := sum(not run.scores for run in row.runs):
-            notes.append(f"{row.name} diverged in {diverged} of {len(row.runs)} seeds.")
-    return notes
+    return [run.scores[metric.key] for run in runs for metric in shown if metric.key in run.scores]
 
 
 def legend(scores: list[Score]) -> list[str]:
@@ -134,5 +170,5 @@ def legend(scores: list[Score]) -> list[str]:
     if any(score.shared_evidence for score in scores):
         notes.append("† the method was given the labels that the bias was planted by.")
     if reasons := dict.fromkeys(s.note for s in scores if s.value is None and s.note):
-        notes.append(f"undef. is undefined: {'; '.join(reasons)}.")
+        notes.append(f"Undefined: {'; '.join(reasons)}.")
     return notes

@@ -8,19 +8,24 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
 from tensorboard.plugins.hparams import summary_v2 as hparams
+from tensorboard.plugins.scalar.metadata import create_summary_metadata
 
+from softdebias.config.options import value_text
+from softdebias.evaluation.direct import word_leanings
 from softdebias.evaluation.metrics import BIAS, DETAIL, QUALITY, TRAINING, metric_of
-from softdebias.geometry.subspace import Matrix
+from softdebias.evaluation.space import Space
+from softdebias.reporting.describing import opening, variant_kinds
 from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
+from softdebias.reporting.figures import TRADE_OFF, text_figure
 from softdebias.reporting.plotting import imread
+from softdebias.reporting.style import own_style, rendered
 from softdebias.reporting.summary import scored_metrics
-from softdebias.reporting.tables import run_tables
+from softdebias.reporting.tables import run_tables, with_sign
 from softdebias.reporting.terminal import format_table
-from softdebias.reporting.verdict import standings, verdict
-from softdebias.results import Point, Results, Scores, Study, Variant
-from softdebias.wordsets.matching import MatchedWords
+from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
 
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
@@ -42,10 +47,27 @@ class _Log(ExitStack):
         super().__init__()
         self._writer = EventWriter(folder)
         self.callback(self._writer.events.close)
+        self._tags: dict[str, str] = {}
+        self._attribute = Attribute()
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
-        for key, value in values.items():
-            self._writer.add_scalar(metric_of(key).tag, value, step)
+        for key, number in values.items():
+            metadata = None
+            if key not in self._tags:  # TensorBoard reads a description from a tag's first value
+                metric = with_sign(metric_of(key), self._attribute)
+                self._tags[key], text = metric.tag, f"{metric.title}. {metric.meaning}"
+                metadata = create_summary_metadata(metric.tag, markdown_text(text))
+                metadata.data_class = DATA_CLASS_SCALAR  # or else the fast loader drops it
+            value = Summary.Value(tag=self._tags[key], simple_value=number, metadata=metadata)
+            self._writer.events.add_summary(Summary(value=[value]), step)
+
+    def add_scores(self, step: int, scores: Scores) -> None:
+        self.add_values(step, _defined(scores))
+
+    def add_images(self, group: str, images: Mapping[str, bytes]) -> None:
+        for name, image in images.items():
+            pixels = imread(io.BytesIO(image))[..., :3]
+            self._writer.add_image(f"{group}/{name}", pixels, 0, dataformats="HWC")
 
 
 class CurveLog(_Log):
@@ -58,49 +80,49 @@ class CurveLog(_Log):
         self._writer.events.flush()
 
     def finish(self, variant: Variant, results: Results, last_step: int) -> None:
-        values = _defined(variant.scores)
-        if standing := standings(results).get(variant.name):
-            values |= standing.values
-        settings = {"method": variant.method, "lambda": variant.lambda_ or 0.0, "k": variant.k or 0}
-        settings |= {key: variant.options.get(key, 0.0) for key in _varied(results)}
+        values, self._attribute = _defined(variant.scores), results.attribute
+        if results.verdict:
+            standing = results.verdict.standings[variant.name]
+            totals = {"bias_left": standing.bias_left, "quality_lost": standing.quality_lost}
+            values |= {key: value for key, value in totals.items() if value is not None}
         # One trial for each variant: TensorBoard averages its seeds.
-        self._writer.events.add_summary(hparams.hparams_pb(settings, trial_id=variant.name))
+        trial = hparams.hparams_pb(_settings(variant, results), trial_id=variant.name)
+        self._writer.events.add_summary(trial)
         if variant.method != "soft":  # it has no history, and two points make it a line
             self.add_values(0, values)
         self.add_values(last_step + 1, values)
 
 
 class SummaryLog(_Log):
-    def add_projection(
-        self, name: str, units: Matrix, direction: Matrix, words: MatchedWords
-    ) -> None:
+    def add_projection(self, name: str, space: Space, attribute: Attribute) -> None:
         """All variants share this writer: a second one would overwrite the projector's config."""
+        words, count = space.words, len(space.units)
         roles = {
             row: "other" if words.debiased[row] else "exempt"
-            for row in range(min(len(units), PROJECTED_WORDS))
+            for row in range(min(count, PROJECTED_WORDS))
         }
         for role in ("control", "equalize", "neutral", "definitional"):
             roles |= dict.fromkeys(getattr(words, role).ravel().tolist(), role)
+        units = space.units[list(roles)]
         metadata = [
-            (spreadsheet_text(words.vocabulary.words[row]), role, f"{units[row] @ direction:.3f}")
-            for row, role in roles.items()
+            (*map(spreadsheet_text, (words.vocabulary.words[row], role, leans or "none")), bias)
+            for (row, role), (bias, leans) in zip(
+                roles.items(), word_leanings(units, space), strict=True
+            )
         ]
-        rounded = units[list(roles)].astype(np.float64).round(4)
         self._writer.add_embedding(
-            rounded, metadata, tag=name, metadata_header=["word", "role", "bias"]
+            units.astype(np.float64).round(4),
+            metadata,
+            tag=f"{name} ({len(roles)} of {count} words)",
+            metadata_header=["word", "role", "leans", f"bias ({attribute.scale})"],
         )
 
-    def add_figures(self, figures: Mapping[str, bytes]) -> None:
-        for name, image in figures.items():
-            pixels = imread(io.BytesIO(image))[..., :3]
-            self._writer.add_image(f"comparison/{name}", pixels, 0, dataformats="HWC")
-
-    def add_comparison(self, results: Results, figures: Mapping[str, bytes]) -> None:
+    def add_comparison(self, results: Results, images: Mapping[str, bytes]) -> None:
         shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
-        if standings(results):
+        if results.verdict:
             shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
         shown.sort(key=lambda metric: metric.key not in _LEADING_COLUMNS)
-        columns = [hparams.HParam(name) for name in ("method", "lambda", "k", *_varied(results))]
+        columns = list(map(hparams.HParam, _settings(results.variants[0], results)))
         scores = [hparams.Metric(m.tag, display_name=m.title) for m in shown]
         self._writer.events.add_summary(hparams.hparams_config_pb(columns, scores))
 
@@ -111,19 +133,34 @@ class SummaryLog(_Log):
                 for group, members in charts.items()
             }
         )
-        self.add_figures(figures)
-        sentences = verdict(results) + results.warnings
-        self._writer.add_text("comparison/1_verdict", "\n\n".join(map(markdown_text, sentences)), 0)
+        self.add_images("comparison", {k: v for k, v in images.items() if k != TRADE_OFF})
+
+
+class VerdictLog(_Log):
+    """All that depends on the quality budget. Its tags sort first, so they open each tab."""
+
+    def add_verdict(self, results: Results, images: Mapping[str, bytes]) -> None:
+        sentences = [opening(results), *(results.verdict.sentences if results.verdict else [])]
+        if results.verdict:
+            with own_style():
+                figure = text_figure([*results.verdict.sentences[:4], "The Text tab has the rest."])
+                first = {"answer": rendered(figure, ["png"])["png"]}
+            self.add_images(
+                "0_verdict", first | {k: v for k, v in images.items() if k == TRADE_OFF}
+            )
+        kinds = (f"{', '.join(names)}: {kind}" for kind, names in variant_kinds(results).items())
+        for tag, texts in (("1_answer", sentences + results.warnings), ("3_variants", kinds)):
+            self._writer.add_text(f"0_verdict/{tag}", "\n\n".join(map(markdown_text, texts)), 0)
         # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
-        for number, table in enumerate(run_tables(results), 2):
-            tag = f"comparison/{number}_{table.title.lower().replace(' ', '_')}"
+        for number, table in enumerate(run_tables(results)):
+            tag = f"tables/{number}_{table.name}" if number else "0_verdict/2_table"
             self._writer.add_text(tag, textwrap.indent(format_table(table), "    "), 0)
 
 
 def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
     """Two runs for each embedding, whose step is the number of the component."""
     with SummaryLog(folder) as summary:
-        summary.add_figures(figures)
+        summary.add_images("comparison", figures)
     for number, embedding in enumerate(study.embeddings, 1):
         name = f"{number}-" + re.sub(r"[^\w.-]+", "_", embedding.name)
         for kind, removals in (("cumulative", embedding.cumulative), ("single", embedding.single)):
@@ -141,8 +178,15 @@ def _defined(scores: Scores) -> dict[str, float]:
     }
 
 
-def _varied(results: Results) -> list[str]:
-    return list(dict.fromkeys(key for variant in results.variants for key in variant.options))
+def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
+    """The same keys for every variant."""
+    values: dict[str, str | float] = {"method": variant.method, "lambda": variant.lambda_ or 0.0}
+    for other in results.variants:
+        values |= {key: variant.options.get(key, 0.0) for key in other.options}
+        for key in other.settings:
+            value = variant.settings.get(key, results.config[key])
+            values[key] = value_text(value) if isinstance(value, bool) else value
+    return values | {"k": variant.k or 0}
 
 
 def _exactly(tag: str) -> str:

@@ -4,13 +4,12 @@ import textwrap
 
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.errors import printable
-from softdebias.reporting.tables import Table, run_tables
-from softdebias.reporting.verdict import verdict
+from softdebias.reporting.tables import Table, run_tables, short_table
 from softdebias.results import Results
 from softdebias.wordsets.matching import Coverage
 
 WIDTH = 100
-_COLUMN, _FITTING = 7, 13
+_GAP = 2
 
 
 def wrap(text: str) -> str:
@@ -24,28 +23,35 @@ def wrap(text: str) -> str:
 
 
 def format_table(table: Table) -> str:
-    """Columns that do not fit go into a further block."""
-    name_width = min(max(map(len, table.rows)), WIDTH - _COLUMN * min(len(table.metrics), _FITTING))
-    headings = (metric.heading.partition(" ") for metric in table.metrics)
-    grid = [("", list(texts)) for texts in zip(*(parts[::2] for parts in headings), strict=True)]
-    for name, cells in table.rows.items():
-        if len(name) > name_width:
-            grid.append((name, []))
-        grid.append((name if len(name) <= name_width else "", [cell.text for cell in cells]))
-        grid.append(("", [cell.margin for cell in cells]))
-    lines = [
-        name.ljust(name_width) + "".join(f" {text:>6}" for text in texts[start : start + _FITTING])
-        for start in range(0, len(table.metrics), _FITTING)
-        for name, texts in grid
-    ]
-    return "\n".join([table.title, *filter(None, map(str.rstrip, lines)), *map(wrap, table.notes)])
+    """Headings break between words. Columns that do not fit go into a further block."""
+    names = [printable(name) for name in table.rows]
+    name_width = max(map(len, names))
+    blocks: list[list[list[str]]] = [[]]
+    for index, metric in enumerate(table.metrics):
+        texts = [str(cells[index]) for cells in table.rows.values()]
+        title = printable(metric.title)
+        width = max(map(len, [*texts, *title.split()]))
+        heading = textwrap.wrap(title, width, break_on_hyphens=False)
+        taken = name_width + sum(len(column[0]) for column in blocks[-1])
+        if blocks[-1] and taken + width + _GAP > WIDTH:
+            blocks.append([])
+        blocks[-1].append([text.rjust(width + _GAP) for text in (*heading, *texts)])
+    lines = [printable(table.title)]
+    for block in filter(None, blocks):
+        height = max(map(len, block))
+        columns = [[name.ljust(name_width) for name in names], *block]
+        padded = ([" " * len(column[0])] * (height - len(column)) + column for column in columns)
+        lines += ["".join(parts).rstrip() for parts in zip(*padded, strict=True)]
+    return "\n".join([*lines, *map(wrap, table.notes)])
 
 
-def format_results(results: Results) -> str:
-    """The main table comes last, where a terminal leaves it in view."""
-    parts = [format_table(table) for table in reversed(run_tables(results))]
-    if sentences := verdict(results):
-        parts.append("\n".join(map(wrap, sentences)))
+def format_results(results: Results, verbose: bool = False) -> str:
+    """The short table and the verdict come last, where a terminal leaves them in view."""
+    tables = reversed(run_tables(results)) if verbose else [short_table(results)]
+    parts = list(map(format_table, tables))
+    if verdict := results.verdict:
+        commands = (f"{one.purpose}:\n  {printable(one.command)}" for one in verdict.advice)
+        parts.append("\n".join([*map(wrap, verdict.sentences), *commands]))
     return "\n\n".join(parts)
 
 
@@ -65,7 +71,7 @@ def format_coverage(coverage: dict[str, Coverage]) -> str:
     """One count for each list. A WEAT test's four sets count as one list."""
     totals: dict[str, tuple[int, int]] = {}
     for title, counts in coverage.items():
-        name = title.rpartition("/")[0] or title
+        name = title.rpartition("/")[0] if title.startswith(("weat/", "names/")) else title
         found, listed = totals.get(name, (0, 0))
         totals[name] = found + counts.found, listed + counts.listed
     text = ", ".join(f"{name}\ue000{found}/{listed}" for name, (found, listed) in totals.items())

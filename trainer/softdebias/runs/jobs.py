@@ -23,7 +23,7 @@ from softdebias.training.skipgram import Model
 CHECKPOINTS = 12
 CHECKPOINT_SECONDS = 180
 
-# Gets the share of the run that a stride covered, and its loss.
+# Gets the tokens of the corpus that a stride covered, and its loss.
 OnStride = Callable[[float, float], None]
 
 
@@ -64,8 +64,8 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
     try:
         for values in trainer.train(state, list(levers.values()), until):
             progress = state.position.progress
-            history.points.append(Point(round(progress * setup.tokens_to_see), values))
-            on_stride(progress - before, values["loss"])
+            history.points.append(Point(round(progress * setup.tokens_to_see(job.plan)), values))
+            on_stride((progress - before) * setup.tokens_to_see(job.plan), values["loss"])
             before, reached_mark = progress, int(progress * CHECKPOINTS) > twelfth
             overdue = ranks.total(time.perf_counter() - started > CHECKPOINT_SECONDS) > 0
             if progress < until and (reached_mark or overdue):

@@ -4,16 +4,17 @@ import hashlib
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from softdebias.config import Config
 from softdebias.config.loading import config_values, load_config, version_1_values
 from softdebias.config.options import OPTIONS
 from softdebias.errors import InputError
 from softdebias.notices import warn
-from softdebias.runs.plans import Plan, thorough_plans, varied_plans
+from softdebias.runs.plans import Plan, added_plans, thorough_plans, varied_plans
 from softdebias.store.folder import RunFolder
 from softdebias.store.records import Identity, not_as_written, read_json
-from softdebias.wordsets.wordset import WordSet
+from softdebias.wordsets.wordset import UNNAMED, WordSet
 
 
 def stored_config(folder: RunFolder) -> Config:
@@ -41,10 +42,14 @@ def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
 
     done = finished([plan for plan in varied_plans(earlier) if not plan.is_baseline])
     thorough = finished(thorough_plans(earlier))
-    return msgspec.structs.replace(
+    added = [one for one in earlier.also if finished(added_plans(earlier, one))]
+    others = thorough + [done for one in added for done in finished(added_plans(earlier, one))]
+    return replace(
         config,
+        also=(*added, *(one for one in config.also if one not in added)),
+        posthoc=tuple(dict.fromkeys(earlier.posthoc + config.posthoc)),
         lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in done)})),
-        seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + thorough)]),
+        seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + others)]),
         add_thorough=config.add_thorough or bool(thorough),
         vary={
             key: tuple(sorted({*values, *(getattr(variant, key) for variant in done)}))
@@ -84,12 +89,13 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
 def _same_words(before: Identity, now: Identity) -> bool:
     """A word set's name may come from its file's, so that does not count."""
     assert now.wordset
+    lists = replace(now.wordset, **UNNAMED)
     if before.wordset:
-        return msgspec.structs.replace(now.wordset, name=before.wordset.name) == before.wordset
+        return replace(before.wordset, name=lists.name, **UNNAMED) == lists
     # Version 1 kept only a hash, and had no markers.
     path = before.config.get("words")
-    for name in (now.wordset.name, Path(path or "").stem):
-        as_then = msgspec.json.encode(msgspec.structs.replace(now.wordset, name=name, markers=()))
+    for name in (lists.name, Path(path or "").stem):
+        as_then = msgspec.json.encode(replace(lists, name=name, markers=()))
         if hashlib.sha256(as_then).hexdigest() == before.fingerprints.get("word set"):
             return True
     if is_built_in := not (path or now.config.keys() & {"words", "neutral", "pairs"}):

@@ -13,12 +13,11 @@ from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.config.options import options_of
 from softdebias.corpus.sources import Sentences
-from softdebias.errors import DivergedError, InputError
+from softdebias.errors import DivergedError, InputError, printable
 from softdebias.files.writing import write_bytes
 from softdebias.notices import collected_warnings, log, tell, warn
-from softdebias.reporting.tensorboard_logs import CurveLog, SummaryLog
 from softdebias.reporting.terminal import format_corpus, format_coverage
-from softdebias.results import Results, versions
+from softdebias.results import Attribute, Results, versions
 from softdebias.runs.plans import Agenda
 from softdebias.runs.resume import require_same_run, stored_config, stored_wordset, widened
 from softdebias.runs.scheduler import Scheduler
@@ -26,7 +25,7 @@ from softdebias.runs.scoring import Scoring
 from softdebias.runs.setup import Setup, prepare
 from softdebias.runs.workers import RankWorkers, Threads, serve
 from softdebias.store.folder import RunFolder
-from softdebias.store.publishing import publish
+from softdebias.store.recording import record_results
 from softdebias.store.records import Identity, write_json
 from softdebias.training.device import own_torch_settings, training_threads
 from softdebias.training.ranks import ALONE, Ranks
@@ -138,27 +137,15 @@ def _score(
         inputs=setup.inputs,
         corpus=setup.corpus.facts,
         classes=setup.words.rank + 1,
+        attribute=Attribute.of(setup.words.wordset),
+        folder=printable(folder.root),
         coverage=setup.evaluator.coverage,
         paired_families=setup.words.paired_families,
         warnings=warnings,
     )
     scoring = Scoring(setup, folder, trained)
-    with SummaryLog(folder.summary) as summary:
-        for variant, space in scoring.variants():
-            results.variants.append(variant)
-            if space and variant.seed == setup.config.seed:
-                summary.add_projection(variant.name, space.units, space.basis[0], setup.words)
-        results.noise_floor += scoring.noise_floor()
-        write_json(folder.results, results)
-        try:
-            summary.add_comparison(results, publish(folder, results))
-        except OSError:
-            raise
-        except Exception as error:  # a fault in a view must not cost the training
-            warn(f"The report failed ({error!r}). The vectors and {folder.results} are whole.")
-    curves = {(plan.name, plan.seed): trained.history(plan).points for plan in setup.agenda.scored}
-    for variant in results.variants:
-        with CurveLog(folder.variant(variant.name, variant.seed)) as curve_log:
-            curve_log.extend(curves.get((variant.name, variant.seed), []))
-            curve_log.finish(variant, results, setup.tokens_to_see)
+    curves = {
+        trained.log_folder(plan): trained.history(plan).points for plan in setup.agenda.trained
+    }
+    record_results(folder, results, scoring.variants(), scoring.noise_floor(), curves)
     return results

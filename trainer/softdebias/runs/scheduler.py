@@ -36,6 +36,11 @@ class Scheduler:
             return self._folder.product
         return self._folder.vectors(plan.name, plan.seed)
 
+    def log_folder(self, plan: Plan) -> Path:
+        if self._setup.agenda.is_noise_floor(plan):
+            return self._folder.noise_floor(plan.name, plan.seed)
+        return self._folder.variant(plan.name, plan.seed)
+
     def history(self, plan: Plan) -> History:
         return read_json(self._folder.history(plan.name, plan.seed), History)
 
@@ -50,10 +55,10 @@ class Scheduler:
         for plan in waiting:  # a warm-up's curves show up in the first run to go on from it
             self._warmup_runs.setdefault((plan.warmup().name, plan.seed), plan)
         warmups = [plan.warmup() for plan in self._warmup_runs.values()]
-        share_left = sum(map(self._share, warmups + waiting))
+        left = sum(self._share(p) * self._setup.tokens_to_see(p) for p in warmups + waiting)
         with progress_bar(
             progress and bool(waiting),
-            total=round(share_left * self._setup.tokens_to_see),
+            total=round(left),
             unit=" tokens",
             bar_format=_BAR,
             smoothing=0.02,
@@ -89,9 +94,9 @@ class Scheduler:
         return max(0.0, (warmup if plan.is_warmup else 1.0) - max(start, reached))
 
     def _run(self, waiting: list[Plan], workers: Workers, bar: "tqdm[NoReturn]") -> None:
-        def on_stride(share: float, loss: float) -> None:
+        def on_stride(tokens: float, loss: float) -> None:
             bar.set_postfix_str(f"loss {loss:.2f}", refresh=False)
-            bar.update(min(round(share * self._setup.tokens_to_see), (bar.total or 0) - bar.n))
+            bar.update(min(round(tokens), (bar.total or 0) - bar.n))
 
         waiting, jobs = list(waiting), list[Job]()
         logs: dict[tuple[str, int], CurveLog] = {}
@@ -108,7 +113,7 @@ class Scheduler:
                     plan = self._warmup_runs.get((job.plan.name, job.plan.seed), job.plan)
                     run = plan.name, plan.seed
                     if run not in logs:
-                        logs[run] = open_logs.enter_context(CurveLog(self._folder.variant(*run)))
+                        logs[run] = open_logs.enter_context(CurveLog(self.log_folder(plan)))
                     logs[run].extend(job.history.points)
                     self._save(job)
                     if job.finished:
@@ -118,7 +123,7 @@ class Scheduler:
     def _note_paths(self, plan: Plan) -> dict[str, Path]:
         """A baseline leaves notes for every lever, since a resumed sweep may add any."""
         return {
-            name: self._folder.baseline_note(note, plan.seed)
+            name: self._folder.baseline_note(note, plan.baseline().name, plan.seed)
             for name in (LEVERS if plan.is_baseline else plan.levers)
             if (note := LEVERS[name].baseline_note)
         }

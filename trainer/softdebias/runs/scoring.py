@@ -12,18 +12,16 @@ from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import geometry_scores
 from softdebias.evaluation.planted import planted_scores, prediction_left
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import Matrix, unit
+from softdebias.geometry.subspace import Matrix
 from softdebias.notices import warn
-from softdebias.posthoc import METHODS
-from softdebias.posthoc.edit import fit_method
-from softdebias.results import EDITED, Evaluation, Score, Scores, Variant, undefined
-from softdebias.runs.plans import Plan, baseline_of
+from softdebias.results import EDITED, HARD, Evaluation, Score, Scores, Variant, undefined
+from softdebias.runs.plans import Plan
+from softdebias.runs.posthoc_variants import posthoc_variants
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.setup import Setup
 from softdebias.store.folder import RunFolder
+from softdebias.store.recording import Scored
 from softdebias.training.riders import Planting
-
-Scored = tuple[Variant, Space | None]
 
 
 class Scoring:
@@ -33,31 +31,41 @@ class Scoring:
     def variants(self) -> Iterator[Scored]:
         """Each variant with its vectors, unless it diverged."""
         agenda = self._setup.agenda
-        labelled_by = {a.seed: b for a, b in pairwise(agenda.baselines + agenda.baselines[:1])}
-        for seed, group in groupby(agenda.scored, lambda plan: plan.seed):
-            plans = list(group)
+        labelled_by = {
+            (plan.name, plan.seed): other
+            for plans in self._baselines()
+            for plan, other in pairwise(plans + plans[:1])
+        }
+        for key, group in groupby(agenda.scored, lambda plan: (plan.baseline().name, plan.seed)):
+            plans, records = list(group), []
             is_compared = plans[0].is_baseline and plans[0] != agenda.product
             baseline = self._space(plans[0]) if is_compared else None
-            labels = self._space(labelled_by[seed]) if labelled_by else None
+            labels = self._space(labelled_by[key]) if labelled_by else None
             for plan in plans:
                 variant, space = self._score_trained(plan, baseline, labels)
                 if space and plan is plans[0]:
                     warn_of_a_weak_direction(plan.name, space)
+                records.append(variant)
                 yield variant, space
-            if baseline:
-                yield from self._score_posthoc(plans[0], baseline, labels)
+            if baseline and agenda.posthoc:
+                yield from self._score_posthoc(plans[0], records[0], baseline, labels)
 
     def noise_floor(self) -> Iterator[Variant]:
-        spaces = ((plan, self._space(plan)) for plan in self._setup.agenda.baselines)
-        for (_, before), (plan, after) in pairwise(spaces):
-            scores = geometry_scores(after, before, align=True)
-            yield self._variant(plan, Evaluation(scores=scores))
+        for plans in self._baselines():
+            for (_, before), (plan, after) in pairwise((p, self._space(p)) for p in plans):
+                scores = geometry_scores(after, before, align=True)
+                yield self._variant(plan, Evaluation(scores=scores))
+
+    def _baselines(self) -> list[list[Plan]]:
+        """Each in all of its seeds."""
+        return [list(g) for _, g in groupby(self._setup.agenda.baselines, lambda plan: plan.name)]
 
     def _space(self, plan: Plan) -> Space:
         return Space(self._trained.vectors(plan), self._setup.words)
 
     def _variant(self, plan: Plan, evaluation: Evaluation, **fields: Any) -> Variant:
         fields |= msgspec.structs.asdict(evaluation) | {"lambda_": plan.config.lambda_}
+        fields |= {"baseline": plan.baseline().name, "settings": plan.settings}
         if evaluation.scores:
             path = self._trained.vectors_path(plan)
             fields["vectors"] = path.relative_to(self._folder.root).as_posix()
@@ -96,39 +104,24 @@ class Scoring:
         return {"planted_bias": planted} if isinstance(planted, Score) else {}
 
     def _prediction_left(self, plan: Plan) -> Score:
-        plans = plan, baseline_of(plan.config, plan.seed)
+        plans = plan, plan.baseline()
         odds, before = (self._trained.history(one).class_odds for one in plans)
         if odds is None or before is None:
             return undefined("an earlier release trained it, and kept no context vectors")
         score = prediction_left(np.array(odds), np.array(before))
         return msgspec.structs.replace(score, by_construction=plan.is_baseline)
 
-    def _score_posthoc(self, plan: Plan, baseline: Space, labels: Space | None) -> Iterator[Scored]:
-        words, seed = self._setup.words, plan.seed
-        riders = unit(self._trained.riders(plan)) if self._setup.planting else None
-        for name, method, k, names in self._posthoc_variants():
-            edit = fit_method(method, baseline.units, words, k, names)
-            space = Space(edit.apply(baseline.units, words), words)
-            evaluation = self._setup.evaluator.evaluate(space, baseline, labels)
-            planted = self._planted(None if riders is None else edit.apply(riders))
-            untrained = {"held_out_loss": EDITED, "prediction_left": EDITED}
-            evaluation.scores = planted | evaluation.scores | untrained
-            fields = msgspec.structs.asdict(evaluation)
-            yield Variant(name=name, method=method, seed=seed, k=k, **fields), space
-
-    def _posthoc_variants(self) -> Iterator[tuple[str, str, int | None, bool]]:
-        setup, config = self._setup, self._setup.config
+    def _score_posthoc(
+        self, plan: Plan, record: Variant, baseline: Space, labels: Space | None
+    ) -> Iterator[Scored]:
+        setup, chains = self._setup, list(self._setup.agenda.posthoc)
         levers = (one for plan in setup.agenda.scored for one in setup.levers(plan, {}).values())
-        # Where training got the first names, a post-hoc method gets them too.
-        with_names = len(setup.words.names) and any(lever.uses_names for lever in levers)
-        for name in setup.agenda.posthoc:
-            if option := METHODS[name].sweep_ks:
-                for k in sorted(set(getattr(config, option))):
-                    if k <= min(setup.words.max_k, config.dim - 1):
-                        yield f"{name}-{k}", name, k, False
-                    else:
-                        warn(f"{name}-{k} is left out: the pairs do not give that many components.")
-            else:
-                yield name, name, config.k, False
-            if with_names and METHODS[name].takes_names:
-                yield f"{name}-names", name, config.k, True
+        # Where training got the first names, hard debiasing gets them too.
+        if len(setup.words.names) and any(lever.uses_names for lever in levers):
+            chains.insert(chains.index(HARD) + 1, f"{HARD}-names")
+        riders = self._trained.riders(plan) if setup.planting else None
+        given = record, self._trained.vectors(plan), baseline, labels, setup.evaluator, riders
+        for variant, space, edited in posthoc_variants(list(dict.fromkeys(chains)), *given):
+            untrained = {"held_out_loss": EDITED, "prediction_left": EDITED}
+            variant.scores = self._planted(edited) | variant.scores | untrained
+            yield variant, space

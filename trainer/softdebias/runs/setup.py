@@ -9,19 +9,20 @@ import msgspec
 import torch
 
 from softdebias.config import DIRECTION, LEVER, Config
-from softdebias.config.options import OPTIONS
+from softdebias.config.options import OPTIONS, values_of
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError, printable
 from softdebias.evaluation.evaluator import Evaluator
-from softdebias.evaluation.sembias import read_sembias
+from softdebias.evaluation.user_tests import read_user_tests
 from softdebias.files.reading import file_sha256
 from softdebias.levers.lever import Lever
 from softdebias.levers.table import LEVERS
 from softdebias.results import Score
 from softdebias.runs.plans import Agenda, Plan
 from softdebias.runs.planting import plant
+from softdebias.runs.posthoc_variants import require_names
 from softdebias.store.folder import RunFolder
 from softdebias.training.device import available_cores, choose_device, free_memory
 from softdebias.training.loop import Trainer
@@ -59,12 +60,11 @@ class Setup:
 
     @property
     def table_bytes(self) -> int:
-        return 4 * len(self.corpus.vocabulary) * self.config.dim
+        return 4 * len(self.corpus.vocabulary) * int(max(values_of(self.config, "dim")))
 
-    @property
-    def tokens_to_see(self) -> int:
-        """The length of a run, and the end of TensorBoard's step axis."""
-        return self.config.epochs * int(self.corpus.counts.sum())
+    def tokens_to_see(self, plan: Plan) -> int:
+        """The length of a training, and the end of its step axis in TensorBoard."""
+        return plan.config.epochs * int(self.corpus.counts.sum())
 
     def trainer(self, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
         return Trainer(self.corpus, plan.config, self.device, ranks, self.planting)
@@ -85,7 +85,8 @@ def prepare(
     wordset: WordSet | None = None,
 ) -> Setup:
     device, wordset = choose_device(config.device), wordset or chosen_wordset(config)
-    sembias = read_sembias(Path(config.sembias)) if config.sembias else None
+    require_names(plan(config).posthoc, wordset)
+    tests = read_user_tests(config)
     fingerprints = {}
     for key, option in OPTIONS.items():
         if option.is_path and option.group in (DIRECTION, LEVER) and getattr(config, key):
@@ -97,11 +98,13 @@ def prepare(
     words = require_words(wordset, corpus.vocabulary, ", ".join(names), mend)
     where = device.type if config.device == "auto" else config.device
     config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
-    _require_memory(len(corpus.vocabulary), config.dim, torch.device("cpu"), TABLES_AT_PEAK)
-    _require_memory(len(corpus.vocabulary), config.dim, device, TABLES_A_TRAINING)
-    agenda, evaluator = plan(config), Evaluator(words, sembias)
+    agenda, evaluator = plan(config), Evaluator(words, tests)
+    ks = [words.require_k(one.config.k, one.config.dim) for one in agenda.trained]
+    largest = msgspec.structs.replace(config, k=max(ks), dim=max(values_of(config, "dim")))
+    _require_memory(len(corpus.vocabulary), largest.dim, torch.device("cpu"), TABLES_AT_PEAK)
+    _require_memory(len(corpus.vocabulary), largest.dim, device, TABLES_A_TRAINING)
     used = dict.fromkeys(name for training in agenda.trained for name in training.levers)
-    prepared = {name: LEVERS[name].prepare(config, corpus, words) for name in used}
+    prepared = {name: LEVERS[name].prepare(largest, corpus, words) for name in used}
     planted = plant(corpus, words, config.subsample) if agenda.plants else None
     return Setup(
         config, agenda, names, corpus, words, evaluator, device, prepared, fingerprints, planted

@@ -36,10 +36,10 @@ class Threads:
             return jobs
         stopping = threading.Event()
 
-        def unless_stopping(share: float, loss: float) -> None:
+        def unless_stopping(tokens: float, loss: float) -> None:
             if stopping.is_set():
                 raise CancelledError
-            on_stride(share, loss)
+            on_stride(tokens, loss)
 
         threads = torch.get_num_threads()
         torch.set_num_threads(1)
@@ -75,7 +75,7 @@ class RankWorkers:
         if self._shared:
             advance(self._setup, own, on_stride, ranks)
             return [own]
-        advance(self._setup, own, lambda share, loss: on_stride(share * len(jobs), loss))
+        advance(self._setup, own, lambda tokens, loss: on_stride(tokens * len(jobs), loss))
         returned = (ranks.receive(rank) for rank in range(1, len(jobs)))
         return [own, *(_moved(job, self._setup.device) for job in returned)]
 

@@ -10,13 +10,14 @@ from filelock import FileLock, Timeout
 
 from softdebias.errors import InputError, printable
 from softdebias.files.scratch import scratch_folder
-from softdebias.posthoc import METHODS
-from softdebias.results import BASELINE
+from softdebias.posthoc.chains import STEP
 
-_POSTHOC = "|".join(name for name, method in METHODS.items() if method.in_sweeps)
-_OWN_NAMES = re.compile(
+_FIXED_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
-    rf"checkpoints|summary|figures|tables|({_POSTHOC})(-names|-\d+)?|lambda-\d.*"
+    r"checkpoints|summary|verdict|figures|tables|noise-floor(_.*)?"
+)
+_OWN_NAMES = re.compile(
+    rf"{_FIXED_NAMES.pattern}|lambda-\d.*|{STEP.pattern}(\+{STEP.pattern})*(_[a-z-]+-\d.*)?"
 )
 _WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
 # safetensors writes through a temporary file of its own.
@@ -37,13 +38,18 @@ class RunFolder:
         self.product = root / "vectors.bin"
         self.report = root / "report.html"
         self.summary = root / "summary"
+        self.verdict = root / "verdict"
         self.checkpoints = root / "checkpoints"
 
-    def figure(self, name: str) -> Path:
-        return self.root / "figures" / f"{name}.png"
+    def figure(self, name: str, suffix: str) -> Path:
+        return self.root / "figures" / f"{name}.{suffix}"
 
-    def table(self, name: str) -> Path:
-        return self.root / "tables" / f"{name}.csv"
+    def table(self, name: str, suffix: str) -> Path:
+        return self.root / "tables" / f"{name}.{suffix}"
+
+    def noise_floor(self, baseline: str, seed: int) -> Path:
+        """The TensorBoard run of a baseline that is trained only to be compared with another."""
+        return self.variant("noise-floor" + "".join(baseline.partition("_")[1:]), seed)
 
     def variant(self, name: str, seed: int | str) -> Path:
         """Also the variant's run name in TensorBoard."""
@@ -58,11 +64,16 @@ class RunFolder:
     def riders(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "planted.safetensors"
 
-    def baseline_note(self, name: str, seed: int) -> Path:
-        return self.variant(BASELINE, seed) / f"{name}.safetensors"
+    def baseline_note(self, name: str, baseline: str, seed: int) -> Path:
+        return self.variant(baseline, seed) / f"{name}.safetensors"
 
     def checkpoint(self, name: str, seed: int) -> Path:
         return self.checkpoints / f"{name}.seed-{seed}.safetensors"
+
+    @staticmethod
+    def is_reserved(name: str) -> bool:
+        """Whether a variant may not have this name."""
+        return bool(_FIXED_NAMES.fullmatch(name.lower()))
 
     def require_unused(self) -> None:
         """Other files may be there, such as a log, as long as none would be overwritten."""

@@ -4,24 +4,30 @@ from softdebias.files.writing import write_bytes
 from softdebias.reporting.csv_tables import run_csv, study_csv
 from softdebias.reporting.figures import run_figures
 from softdebias.reporting.html import run_html, study_html
-from softdebias.reporting.plotting import style_context
-from softdebias.reporting.study_views import study_figures
+from softdebias.reporting.latex import latex_table
+from softdebias.reporting.study_views import study_figures, study_tables
+from softdebias.reporting.style import own_style, rendered
+from softdebias.reporting.tables import run_tables
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 
 
-@style_context("default")
 def publish(folder: RunFolder, record: Results | Study) -> dict[str, bytes]:
-    """Writes the figures, the CSV tables and the report. Returns the figures."""
+    """Writes the figures, the tables and the report. Returns the figures as PNG."""
+    with own_style():
+        figures = run_figures(record) if isinstance(record, Results) else study_figures(record)
+        files = {name: rendered(figure) for name, figure in figures.items()}
+    images = {name: formats["png"] for name, formats in files.items()}
     if isinstance(record, Results):
-        figures, tables = run_figures(record), run_csv(record)
-        page = run_html(record, figures)
+        page, tables, sheets = run_html(record, images), run_tables(record), run_csv(record)
     else:
-        figures, tables = study_figures(record), study_csv(record)
-        page = study_html(record, figures)
-    for name, image in figures.items():
-        write_bytes(folder.figure(name), image)
-    for name, table in tables.items():
-        write_bytes(folder.table(name), table)
+        page, tables, sheets = study_html(record, images), study_tables(record), study_csv(record)
+    for name, formats in files.items():
+        for suffix, content in formats.items():
+            write_bytes(folder.figure(name, suffix), content)
+    for name, sheet in sheets.items():
+        write_bytes(folder.table(name, "csv"), sheet)
+    for table in tables:
+        write_bytes(folder.table(table.name, "tex"), latex_table(table).encode())
     write_bytes(folder.report, page.encode())
-    return figures
+    return images

@@ -15,7 +15,7 @@ from softdebias.geometry.subspace import Matrix, project_out
 from softdebias.notices import collected_warnings, log
 from softdebias.reporting.tensorboard_logs import log_study
 from softdebias.reporting.terminal import format_coverage
-from softdebias.results import Removal, Score, StudiedEmbedding, Study, versions
+from softdebias.results import Attribute, Removal, Score, StudiedEmbedding, Study, versions
 from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
 from softdebias.store.records import write_json
@@ -35,7 +35,13 @@ def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: i
     settings = {"k": max_k, "words": wordset.name} | config_values(config, "analyze")
     if sources[0].limit:
         settings["limit"] = sources[0].limit
-    study = Study(versions=versions(), config=settings, embeddings=embeddings, warnings=warnings)
+    study = Study(
+        versions=versions(),
+        config=settings,
+        attribute=Attribute.of(wordset),
+        embeddings=embeddings,
+        warnings=warnings,
+    )
     with folder.locked():
         folder.require_unused()
         with folder.all_at_once() as draft:  # so that a failure leaves the folder unused

@@ -4,10 +4,11 @@ import numpy as np
 
 from softdebias.config import Config
 from softdebias.errors import InputError
+from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.firmness import require_direction
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import unit
-from softdebias.notices import log, tell
+from softdebias.notices import log, tell, warn
 from softdebias.posthoc import METHODS
 from softdebias.posthoc.edit import fit_method
 from softdebias.reporting.terminal import format_coverage
@@ -15,8 +16,6 @@ from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import VectorSource
 from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import require_words
-
-MIN_FITTING_WORDS = 30
 
 
 def debias(
@@ -38,11 +37,13 @@ def debias(
     nonzero = embedding.without_zero_rows(source.name, "stay zero")
     words = require_words(wordset, nonzero.vocabulary, source.name)
     log.info(format_coverage(words.coverage))
-    require_direction(source.name, Space(nonzero.vectors, words))
-    if METHODS[method].learns and words.debiased.sum() < MIN_FITTING_WORDS:
-        problem = f"{method} learns from the words to debias, and needs {MIN_FITTING_WORDS} of them"
-        raise InputError(source.name, f"{problem}. Use more of the vectors, or --method hard.")
+    require_direction(source.name, before := Space(nonzero.vectors, words))
     vectors = fit_method(method, nonzero.vectors, words, k, names).apply(nonzero.vectors, words)
+    if reason := METHODS[method].if_direct_bias_rises:
+        old, new = (direct_bias(s, s.basis).value for s in (before, Space(vectors, words)))
+        if old is not None and new is not None and new > old:
+            warn(f"Direct bias rose from {old:.3f} to {new:.3f}. {reason}")
+    del before
     if keep_lengths:
         lengths = np.hypot.reduce(nonzero.vectors, axis=1, keepdims=True)
         vectors = unit(vectors) * lengths

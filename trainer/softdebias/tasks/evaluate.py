@@ -1,16 +1,14 @@
 """`evaluate`: scoring vectors from anywhere."""
 
-from pathlib import Path
-
 from softdebias.config import Config
 from softdebias.errors import printable
 from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import needs_alignment
-from softdebias.evaluation.sembias import read_sembias
 from softdebias.evaluation.space import Space
+from softdebias.evaluation.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, warn
-from softdebias.results import Assessment, versions
+from softdebias.results import Assessment, Attribute, versions
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import VectorSource
 from softdebias.wordsets.loading import chosen_wordset
@@ -20,7 +18,7 @@ from softdebias.wordsets.matching import require_words
 def evaluate(source: VectorSource, before: VectorSource | None, config: Config) -> Assessment:
     with collected_warnings() as warnings:
         wordset = chosen_wordset(config)
-        questions = read_sembias(Path(config.sembias)) if config.sembias else None
+        tests = read_user_tests(config)
         embeddings, named = [source.load_nonzero()], source.name
         if before:
             named += f" and {before.name}"
@@ -30,7 +28,7 @@ def evaluate(source: VectorSource, before: VectorSource | None, config: Config) 
         space = Space(embeddings.pop(0).vectors, words)
         baseline = Space(embeddings.pop().vectors, words) if embeddings else None
         warn_of_a_weak_direction((before or source).name, baseline or space)
-    evaluator = Evaluator(words, questions)
+    evaluator = Evaluator(words, tests)
     align = baseline is not None and needs_alignment(baseline.units, space.units)
     return Assessment(
         versions=versions(),
@@ -38,6 +36,7 @@ def evaluate(source: VectorSource, before: VectorSource | None, config: Config) 
         baseline_source=printable(before.name) if before else None,
         vocabulary_size=len(words.vocabulary),
         classes=words.rank + 1,
+        attribute=Attribute.of(wordset),
         coverage=evaluator.coverage,
         vectors=evaluator.evaluate(space, baseline, align=align),
         baseline=evaluator.evaluate(baseline, labels=baseline) if baseline else None,

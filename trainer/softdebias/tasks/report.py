@@ -1,13 +1,16 @@
 """`report`: the views of a finished run, from its stored record."""
 
-from softdebias.errors import InputError
+from softdebias.config.loading import load_config, version_1_values
+from softdebias.errors import InputError, printable
+from softdebias.reporting.judging import judge
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
-from softdebias.store.records import not_as_written, read_json
+from softdebias.store.records import not_as_written, read_json, write_json
 
 
-def report(folder: RunFolder) -> None:
+def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
+    """With a budget, the new verdict also replaces the stored one."""
     path = folder.results if folder.results.exists() else folder.study
     if not path.exists():
         raise InputError(
@@ -16,7 +19,26 @@ def report(folder: RunFolder) -> None:
             "of a finished run; an unfinished one needs --resume first.",
         )
     record = read_json(path, Results) if path == folder.results else read_json(path, Study)
+    if quality_budget is not None:
+        if "quality_budget" not in record.config:
+            raise InputError(
+                "--quality-budget", "only sweep and compare give a verdict. Remove it."
+            )
+        config = load_config(flags={"quality_budget": quality_budget})
+        record.config["quality_budget"] = config.quality_budget
     try:
-        publish(folder, record)
-    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
+        if isinstance(record, Results):
+            record.folder = printable(folder.root)
+            if record.corpus and "conditional" not in record.config:  # version 1 wrote it
+                record.config = version_1_values(record.config)
+            record.verdict = judge(record)
+        images = publish(folder, record)
+    except (LookupError, TypeError, ValueError, ArithmeticError, InputError) as error:
         raise not_as_written(path, repr(error)) from None
+    if quality_budget is not None and isinstance(record, Results):
+        from softdebias.reporting.tensorboard_logs import VerdictLog  # it imports torch
+
+        with folder.locked(), VerdictLog(folder.verdict) as log:
+            write_json(path, record)
+            log.add_verdict(record, images)
+    return record

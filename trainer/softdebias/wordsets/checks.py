@@ -43,6 +43,8 @@ def check_groups(wordset: WordSet, file: SettingsFile) -> None:
                         f"{word!r} has another place in {list(group)} than in {list(other)}. "
                         "One of the two is the wrong way round: give all the same order.",
                     )
+    if wordset.classes and not len(wordset.classes) == len(set(wordset.classes)) == size:
+        raise file.error("classes", f"`classes` must have {size} different names, one a class.")
     for key in ("names", "markers"):
         if len(getattr(wordset, key)) not in (0, size):
             raise file.error(key, f"`{key}` must have {size} lists, one for each class.")

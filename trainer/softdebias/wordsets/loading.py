@@ -22,7 +22,7 @@ from softdebias.wordsets.checks import (
     oriented,
 )
 from softdebias.wordsets.lists import WordList
-from softdebias.wordsets.wordset import GROUP_KEYS, Label, WordSet
+from softdebias.wordsets.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
 
 FORMAT_VERSION = 2
 BUILT_IN = Path(__file__).with_name("english-gender.toml")
@@ -32,7 +32,9 @@ _WORD_KEYS = ("exempt", "neutral", "debias_only", "phrase_starters")
 _EXAMPLES = {
     **dict.fromkeys(_WORD_KEYS, '["nurse", "pilot"], or the name of a file'),
     **dict.fromkeys(GROUP_KEYS, '[["he", "she"], ["man", "woman"]], or the name of a file'),
-    "name": '"gender"',
+    "name": '"my-lists"',
+    "attribute": '"gender"',
+    "classes": '["male", "female"], in the order of the pairs',
     "names": '[["John", "Omar"], ["Mary", "Olga"]], one list for each class',
     "markers": '[["he", "his"], ["she", "her"]], one list for each class',
     "swap": "[[swap]] tables, each with `word` and `to`",
@@ -106,6 +108,8 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
             values[key] = msgspec.convert(value, _FIELDS[key])
         except (msgspec.ValidationError, UnicodeError) as error:
             raise file.error(key, f"`{key}`: {error}. Write it as {_EXAMPLES[key]}.") from None
+    if inherited and set(inherited.definitional).isdisjoint(values["definitional"]):
+        values |= {key: none for key, none in UNNAMED.items() if key not in given}
     wordset = oriented(WordSet(**values))
     neutral = not_exempt(wordset, wordset.neutral)
     if "neutral" not in given or from_files & {"neutral", "exempt"}:
@@ -168,7 +172,7 @@ def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
         f"{path}: read as definitional pairs. No other word is exempt. For the built-in gender "
         "lists too, write a word set with `extends`."
     )
-    empty: dict[str, Any] = {key: [] for key in _FIELDS if key not in ("name", "neutral")}
+    empty: dict[str, Any] = {k: [] for k in _FIELDS if k not in ("name", "neutral", *UNNAMED)}
     return empty | {"extends": BUILT_IN.stem, "definitional": groups}
 
 

@@ -1,6 +1,6 @@
 """A word set: the lists that define an attribute."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -12,6 +12,7 @@ SomeWords = Annotated[Words, Meta(min_length=1)]
 Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 
 GROUP_KEYS = ("definitional", "equalize", "control")
+UNNAMED: dict[str, Any] = {"attribute": None, "classes": ()}  # these only label the output
 
 
 class WeatTest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -36,6 +37,8 @@ class SwapRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
 class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: Label
+    attribute: Label | None = None
+    classes: tuple[Label, ...] = ()  # their names, in the groups' order
     definitional: Groups
     equalize: Groups = ()
     control: Groups = ()
@@ -47,6 +50,10 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     phrase_starters: Words = ()
     swap: tuple[SwapRule, ...] = ()
     weat: tuple[WeatTest, ...] = ()
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return self.classes or self.definitional[0]
 
     @property
     def all_exempt(self) -> Words:

@@ -1,0 +1,24 @@
+"""The further tests that a user gives in files. They are read before any other work."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from softdebias.config import Config
+from softdebias.errors import InputError
+from softdebias.evaluation.benchmarks import Items, benchmark_key, read_benchmark
+from softdebias.evaluation.sembias import Questions, read_sembias
+
+
+@dataclass(frozen=True)
+class UserTests:
+    benchmarks: dict[str, Items] = field(default_factory=dict)  # by their scores' keys
+    sembias: Questions | None = None
+
+
+def read_user_tests(config: Config) -> UserTests:
+    benchmarks: dict[str, Items] = {}
+    for path in map(Path, config.benchmark):
+        if (key := benchmark_key(path)) in benchmarks:
+            raise InputError(path, f"another file is also scored as {key}. Rename one.")
+        benchmarks[key] = read_benchmark(path, config.encoding)
+    return UserTests(benchmarks, read_sembias(Path(config.sembias)) if config.sembias else None)

@@ -1,0 +1,85 @@
+"""Commands for the reader to paste: what to do next, and how to repeat a run."""
+
+import math
+import shlex
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from softdebias.config.loading import typed_values
+from softdebias.config.options import flags_of, options_of
+from softdebias.posthoc.chains import steps_of
+from softdebias.reporting.summary import rows_by_name
+from softdebias.results import Advice, Results, Study, Variant, Verdict
+
+ADVISED_SEEDS = 3
+_NO_FILES = {"-", "sentences"}
+
+
+def advice(results: Results, verdict: Verdict) -> list[Advice]:
+    rows, found = rows_by_name(results.variants), []
+    if verdict.winner:
+        found += _to_get(rows[verdict.winner].first, results)
+    elif losses := [
+        standing.quality_lost
+        for standing in verdict.standings.values()
+        if standing.ruled_out and (standing.quality_lost or 0) > verdict.quality_budget
+    ]:
+        budget = min(1.0, math.ceil(100 * min(filter(None, losses))) / 100)
+        judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
+        found.append(Advice("To allow a larger loss", judge))
+    if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):
+        resume = ("sweep", *results.inputs, "--out", results.folder, "--resume")
+        is_tried = any("conditional" in variant.options for variant in results.variants)
+        if not is_tried and "preset_version" not in results.config:
+            purpose = "To add the strongest training method"
+            found.append(Advice(purpose, _command(*resume, "--add-thorough")))
+        if results.config["seeds"] < ADVISED_SEEDS:
+            found.append(
+                Advice("For firmer intervals", _command(*resume, "--seeds", ADVISED_SEEDS))
+            )
+    return found
+
+
+def repeat_command(record: Results | Study) -> str:
+    if isinstance(record, Study):
+        values = dict(record.config)
+        if not PurePath(values.get("words", "")).is_absolute():  # it is the built-in set's name
+            del values["words"]
+        sources = (embedding.source for embedding in record.embeddings)
+        return _command("analyze", *sources, "--out", "study-again", *flags_of(values))
+    inputs = record.inputs
+    if record.command == "compare":
+        inputs = [",".join(inputs)] + [
+            f"{run.name}={run.source}"
+            for run in record.variants
+            if run.source and not run.is_baseline
+        ]
+    out = "again" if record.folder == "." else f"{record.folder}-again"
+    return _command(record.command, *inputs, "--out", out, *flags_of(typed_values(record.config)))
+
+
+def _to_get(winner: Variant, results: Results) -> list[Advice]:
+    def path_of(variant: Variant) -> str:
+        return str(PurePath(results.folder, variant.vectors or "")) if variant.vectors else ""
+
+    words = {key: value for key, value in results.config.items() if key in options_of("debias")}
+    if not winner.is_posthoc:
+        score = _command("evaluate", path_of(winner), *flags_of(words))
+        return [Advice("To see all scores of its vectors", score)] if winner.vectors else []
+    baseline = rows_by_name(results.variants)[winner.baseline].first
+    words |= {key: results.config.get(key) for key in ("limit", "allow_pickle")}
+    source, commands, done = baseline.source or path_of(baseline), [], []
+    chain = winner.name.removesuffix(winner.suffix)
+    for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
+        done.append(text)
+        out = str(PurePath(results.folder, f"{'+'.join(done)}{winner.suffix}.bin"))
+        k = step.k or (baseline.k if step.takes_the_runs_k else None)
+        flags = flags_of({"method": step.method, "names": step.names or None, "k": k} | words)
+        commands.append(_command("debias", source, *flags, "--out", out))
+        source = out
+    return [Advice("To make its vectors", " && ".join(commands))]
+
+
+def _command(*parts: object) -> str:
+    arguments: Iterable[str] = map(str, ("softdebias", *parts))
+    return shlex.join(arguments)

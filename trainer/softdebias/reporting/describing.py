@@ -1,0 +1,60 @@
+"""What a run did and what its variants are, for a reader who knows only word2vec."""
+
+from softdebias.config.options import OPTIONS, value_text
+from softdebias.posthoc import METHODS
+from softdebias.reporting.summary import rows_of
+from softdebias.results import OUTSIDE, Results, Variant
+
+
+def opening(results: Results) -> str:
+    config, corpus, attribute = results.config, results.corpus, results.attribute
+    seeds = max(len(row.runs) for row in rows_of(results.variants))
+    inputs = ", ".join(results.inputs[:3]) + (" and more" if results.inputs[3:] else "")
+    if corpus:
+        dim, epochs = (
+            " or ".join(map(str, config.get("vary", {}).get(key, [config[key]])))
+            for key in ("dim", "epochs")
+        )
+        what = (
+            f"Word embeddings (word2vec's skip-gram, {dim} dimensions) were trained for {epochs} "
+            f"epochs on {inputs}: {corpus.tokens_kept:,} tokens, with {corpus.vocabulary_size:,} "
+            "different words."
+        )
+    else:
+        what = f"Finished word embeddings were compared with a baseline, {inputs}."
+    classes = f"{', '.join(attribute.classes[:-1])} and {attribute.classes[-1]}"
+    what += f" The bias in question is that of {attribute.name}, between {classes}."
+    if results.verdict:
+        what += (
+            " Each variant is one way to reduce it. The best leaves the least of the bias that the "
+            "baseline has, and keeps the vectors as good as the baseline's, within a budget."
+        )
+    return what + (f" Each was run with {seeds} random seeds." if seeds > 1 else "")
+
+
+def variant_kinds(results: Results) -> dict[str, list[str]]:
+    """Sentences, each with the variants that it describes."""
+    kinds: dict[str, list[str]] = {}
+    for row in rows_of(results.variants):
+        kinds.setdefault(_kind(row.first), []).append(row.name)
+    return kinds
+
+
+def _kind(variant: Variant) -> str:
+    if variant.is_baseline:
+        sentences = ["The baseline: no debiasing."]
+    elif variant.method == OUTSIDE:
+        sentences = [f"Vectors from {variant.source}."]
+    elif variant.is_posthoc:
+        methods = (METHODS[name].summary for name in variant.method.split("+") if name in METHODS)
+        sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]
+        if "-names" in variant.name:
+            sentences.append("It also removes the direction between the classes' first names.")
+    else:
+        penalty = "under a penalty on how far neutral words lean; lambda is its weight"
+        sentences = [f"Trained {penalty if variant.lambda_ else 'with no penalty'}."]
+        sentences += [
+            f"With {key}: {OPTIONS[key].help}." for key in variant.options if key in OPTIONS
+        ]
+    changed = (f"{key} is {value_text(value)}" for key, value in variant.settings.items())
+    return " ".join(sentences + [f"Its {change}." for change in changed])
