@@ -21,7 +21,7 @@ test-lowest: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[parquet]'
-	$(BIN)/uv pip install --quiet --python .venv/lowest concept-erasure hypothesis playwright pytest-xdist
+	$(BIN)/uv pip install --quiet --python .venv/lowest concept-erasure hypothesis model2vec playwright pytest-xdist
 	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 .venv/lowest/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev

@@ -65,3 +65,14 @@ def words_of(embedding):
 
 def edited(method, vectors, words, k=None, names=False):
     return fit_method(method, vectors, words, k, names).apply(vectors, words)
+
+
+def labelled_texts(count=1500, seed=0):
+    """Text, job and gender. A pronoun tells the gender, and so the job better than its words do."""
+    random = np.random.default_rng(seed)
+    for job, is_usual, is_telling in zip(
+        random.integers(2, size=count), *random.random((2, count)) < [[0.8], [0.7]], strict=True
+    ):
+        gender, topic = job if is_usual else 1 - job, job if is_telling else 1 - job
+        words = [("he", "she")[gender], f"w{topic}", f"w{random.integers(10, 900)}"]
+        yield " ".join(words), ("pilot", "nurse")[job], "MF"[gender]

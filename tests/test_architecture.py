@@ -37,8 +37,10 @@ def test_only_the_store_knows_a_runs_file_names():
     name = re.compile(r"""["/](\w+\.(json|bin|safetensors)|config\.toml|report\.html)\"""")
     spelt = {path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py")}
     spelt = {path for path in spelt if name.search((SOURCE / path).read_text())}
-    # The corpus cache and a scratch copy of a fastText model have names of their own.
-    assert spelt == {"store/folder.py", "corpus/building.py", "vectors/reading.py"}
+    # The corpus cache, a copy of a fastText model and model folders have names of their own.
+    assert spelt == {"store/folder.py", "corpus/building.py", "vectors/reading.py"} | {
+        f"vectors/model_{way}.py" for way in ("reading", "writing")
+    }
 
 
 def test_the_example_lever_method_and_metric_reach_the_results_and_the_report(corpus, tmp_path):

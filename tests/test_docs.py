@@ -9,7 +9,7 @@ import pytest
 from softdebias.cli.arguments import build_parser
 from softdebias.vectors.writing import write_vectors
 from softdebias.wordsets.loading import load_wordset
-from synthetic import planted_embedding
+from synthetic import labelled_texts, planted_embedding
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[cr]*/README.md"))]
@@ -39,6 +39,8 @@ def test_a_pages_examples_run(page, cli, corpus, tmp_path, monkeypatch):
     for name in ("corpus.txt", "text8"):
         Path(name).symlink_to(corpus)
     write_vectors(Path("glove.txt"), planted_embedding())
+    rows = [("text", "occupation", "gender"), *labelled_texts()]
+    Path("bios.csv").write_text("".join(",".join(row) + "\n" for row in rows))
     namespace = {}
     for language, block in blocks_of(page):
         if language == "python":

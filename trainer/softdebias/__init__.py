@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any
 from softdebias.errors import DivergedError, InputError, SoftdebiasError
 
 if TYPE_CHECKING:
-    from softdebias.api.functions import Sweep, analyze, compare, debias, evaluate, sweep, train
+    from softdebias.api.functions import (
+        Sweep,
+        analyze,
+        compare,
+        convert,
+        debias,
+        evaluate,
+        inspect,
+        sweep,
+        train,
+    )
     from softdebias.api.modules import ProjectionPenalty, to_torch
 
 __all__ = [
@@ -19,8 +29,10 @@ __all__ = [
     "Sweep",
     "analyze",
     "compare",
+    "convert",
     "debias",
     "evaluate",
+    "inspect",
     "sweep",
     "to_torch",
     "train",

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 BASELINE = "lambda-0"
 HARD = "hard"
 OUTSIDE = "outside"
+UNTOUCHED = "untouched"  # the vectors that training started from
 
 
 class Score(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -164,6 +165,12 @@ class Results(msgspec.Struct, kw_only=True):
     warnings: list[str] = []
 
 
+class Requirement(msgspec.Struct, frozen=True):
+    text: str
+    score: Score
+    met: bool
+
+
 class Assessment(msgspec.Struct, kw_only=True):
     """What `evaluate` reports."""
 
@@ -177,6 +184,33 @@ class Assessment(msgspec.Struct, kw_only=True):
     coverage: dict[str, Coverage]
     vectors: Evaluation
     baseline: Evaluation | None
+    warnings: list[str]
+    requirements: list[Requirement] = []
+
+
+class Leaning(msgspec.Struct, frozen=True):
+    bias: float  # these two as in `WordScore`
+    leans: str | None
+    rank: int | None  # from 1, among all words that lean to that class
+    neighbours: list[str]
+
+
+class InspectedWord(msgspec.Struct, frozen=True):
+    word: str  # as the vectors spell it
+    exempt: bool
+    vectors: Leaning
+    baseline: Leaning | None
+
+
+class Inspection(msgspec.Struct, kw_only=True):
+    """What `inspect` reports."""
+
+    format_version: int = FORMAT_VERSION
+    source: str
+    vocabulary_size: int
+    attribute: Attribute
+    words: list[InspectedWord]
+    missing: dict[str, list[str]]  # each with suggestions
     warnings: list[str]
 
 

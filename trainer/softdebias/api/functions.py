@@ -1,6 +1,6 @@
 """The commands as functions. They do not print, exit or touch global random state."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import cleandoc
 from os import PathLike
@@ -29,8 +29,10 @@ from softdebias.runs.run import Request, run
 from softdebias.store.folder import RunFolder
 from softdebias.tasks import analyze as analyzing
 from softdebias.tasks import compare as comparing
+from softdebias.tasks import convert as converting
 from softdebias.tasks import debias as debiasing
 from softdebias.tasks import evaluate as evaluating
+from softdebias.tasks import inspect as inspecting
 from softdebias.tasks import sweep as sweeping
 from softdebias.tasks import train as training
 from softdebias.vectors.reading import VectorSource, read_vectors
@@ -39,14 +41,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ARGUMENTS = {
     "corpus": "a path, an iterable of pathlib.Path, or of sentences: strings, or lists of words",
-    "out": "a new folder for the results",
+    "out": "a new folder for the results, or a new path for vectors",
     "config": "a TOML file of options, which keywords override",
     "resume": "go on with the run in `out`",
     "progress": "show a progress bar",
-    "vectors": "a vector file, or gensim's KeyedVectors",
+    "vectors": "a vector file, a model's folder, hf:NAME, or gensim's KeyedVectors",
     "baseline": "the same before debiasing, for residual bias, displacement and stability",
     "variants": "the vectors to compare with the baseline, by name",
     "labels_from": "a baseline of another seed, to say how words leant",
+    "require": "conditions such as 'direct_bias<0.01'; the result says which are met",
+    "asked": "the words to show; with none, the most leaning ones",
+    "count": "how many of those for each class",
     "method": "as `softdebias debias --help` lists them",
     "k": "how many directions to remove, or to go up to; for inlp, how many rounds",
     "names": "for the hard methods, also remove the direction between the classes' first names",
@@ -124,6 +129,7 @@ def evaluate(
     vectors: VectorsLike,
     *,
     baseline: VectorsLike | None = None,
+    require: str | Sequence[str] = (),
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
@@ -132,9 +138,46 @@ def evaluate(
     config = load_config(flags=_known("evaluate", options))
     reading = limit, allow_pickle, config.encoding
     before = None if baseline is None else vector_source(baseline, "baseline", *reading)
-    return _as_json(
-        evaluating.evaluate(vector_source(vectors, "vectors", *reading), before, config)
+    source = vector_source(vectors, "vectors", *reading)
+    conditions = [require] if isinstance(require, str) else require
+    return _as_json(evaluating.evaluate(source, before, config, conditions))
+
+
+@_documented
+def inspect(
+    vectors: VectorsLike,
+    asked: str | Sequence[str] = (),
+    *,
+    baseline: VectorsLike | None = None,
+    count: int = 15,
+    limit: int | None = None,
+    allow_pickle: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """How words lean, as `softdebias inspect --json` prints it."""
+    config = load_config(flags=_known("inspect", options))
+    reading = limit, allow_pickle, config.encoding
+    before = None if baseline is None else vector_source(baseline, "baseline", *reading)
+    source, words = (
+        vector_source(vectors, "vectors", *reading),
+        [asked] if isinstance(asked, str) else asked,
     )
+    return _as_json(inspecting.inspect(source, words, before, config, count))
+
+
+@_documented
+def convert(
+    vectors: VectorsLike,
+    out: PathName,
+    *,
+    limit: int | None = None,
+    allow_pickle: bool = False,
+    **options: Any,
+) -> None:
+    """Write vectors in the format that `out`'s name says, or as a model folder."""
+    config = load_config(flags=_known("convert", options))
+    source = vector_source(vectors, "vectors", limit, allow_pickle, config.encoding)
+    converting.convert(source, Path(out), config)
 
 
 @_documented
@@ -169,15 +212,16 @@ def debias(
     k: int | None = None,
     names: bool = False,
     keep_lengths: bool = False,
+    out: PathName | None = None,
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
 ) -> KeyedVectors:
-    """A debiased copy of finished vectors."""
+    """A debiased copy of finished vectors. With `out`, it is also written, as `convert` does."""
     config = load_config(flags=_known("debias", options))
     source = vector_source(vectors, "vectors", limit, allow_pickle, config.encoding)
     return conversions.keyed_vectors(
-        debiasing.debias(source, method, k, config, names, keep_lengths)
+        debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
     )
 
 

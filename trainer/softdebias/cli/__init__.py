@@ -12,7 +12,8 @@ from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError, printable
 from softdebias.notices import log
 
-FAILED, BAD_INPUT = 1, 2
+FAILED, BAD_INPUT, NOT_MET = 1, 2, 3
+_OPEN_ENDED = {"inspect": "asked", "compare": "variants"}
 
 
 class _Formatter(logging.Formatter):
@@ -28,7 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(sys, name) is None:  # the shell closed it
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     arguments, unknown = build_parser().parse_known_args(argv)
-    if unknown:
+    # argparse takes no further positional after a flag, as in: inspect VECTORS --json nurse
+    if (more := _OPEN_ENDED.get(arguments.command)) and not any(u[:1] == "-" for u in unknown):
+        getattr(arguments, more).extend(unknown)
+    elif unknown:
         mend = f"`softdebias {arguments.command} --help` lists what it does."
         return _fail(f"error: {arguments.command} does not take {unknown[0]}. {mend}", BAD_INPUT)
     then_resume = " Run the same command with --resume to go on." if "resume" in arguments else ""

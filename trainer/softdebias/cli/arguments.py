@@ -12,7 +12,8 @@ from softdebias.config import GROUPS
 from softdebias.config.options import Option, flag_of, options_of
 from softdebias.posthoc import METHODS
 
-_VECTORS = "word2vec, GloVe, fastText or gensim vectors, plain or compressed"
+_VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
+_OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
 _VERBOSE = "also print the full tables"
 
 
@@ -52,6 +53,15 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = _reading(command("evaluate", "score any vectors", "VECTORS [options]", example))
     evaluate("--baseline", metavar="VECTORS", help="the vectors before debiasing")
     evaluate("--json", action="store_true", help="print every score, as JSON")
+    help_text = "exit with 3 unless this holds, as in 'direct_bias<0.01'; repeatable"
+    evaluate("--require", action="append", default=[], metavar="CONDITION", help=help_text)
+
+    summary, usage = "show how words lean, and their neighbours", "VECTORS [WORD...] [options]"
+    inspect = _reading(command("inspect", summary, usage, "hard.bin nurse --baseline glove.txt"))
+    inspect("asked", nargs="*", metavar="WORD", help="with none, the most leaning words")
+    inspect("--baseline", metavar="VECTORS", help="the vectors before debiasing")
+    inspect("--count", type=_count, default=15, metavar="N", help="words a class (default: 15)")
+    inspect("--json", action="store_true", help="print JSON")
 
     summary = "compare any vectors with a baseline, as a sweep does"
     usage = "BASELINE NAME=VECTORS... --out DIR [options]"
@@ -65,14 +75,18 @@ def build_parser() -> argparse.ArgumentParser:
     compare("--verbose", action="store_true", help=_VERBOSE)
     _add_reading(parser_of_compare)
 
-    usage = "VECTORS --method METHOD --out FILE [options]"
+    usage = "VECTORS --method METHOD --out PATH [options]"
     example = "glove.txt --method hard --out hard.bin"
     debias = _reading(command("debias", "debias finished vectors", usage, example))
     debias("--method", required=True, choices=METHODS, metavar="METHOD", help=", ".join(METHODS))
-    debias("--out", **_out("FILE", ".bin is word2vec binary, .txt and .vec text; .gz compresses"))
+    debias("--out", **_out("PATH", _OUT))
     debias("--k", type=_count, metavar="N", help="directions (default: 1), or inlp's rounds (10)")
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")
     debias("--keep-lengths", action="store_true", help="give each word its old length back")
+
+    summary, example = "write vectors in another format", "glove.txt --format model2vec --out model"
+    convert = _reading(command("convert", summary, "VECTORS --out PATH [options]", example))
+    convert("--out", **_out("PATH", _OUT))
 
     summary = "study what removing principal components does"
     example = "glove.txt word2vec.bin --out runs/study"

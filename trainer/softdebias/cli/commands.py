@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
+from softdebias.cli import BAD_INPUT, NOT_MET
 from softdebias.config import Config
 from softdebias.config.loading import load_config
-from softdebias.config.options import flags_of, options_of
+from softdebias.config.options import WORD_OPTIONS, flags_of, options_of
 from softdebias.errors import InputError, printable
 from softdebias.files.writing import exists_already
 from softdebias.reporting.terminal import format_results, format_table, wrap
 from softdebias.results import Results, to_json
 from softdebias.store.folder import RunFolder
 from softdebias.vectors.reading import VectorSource
-from softdebias.vectors.writing import is_binary_name, write_vectors
 
 if TYPE_CHECKING:
     from softdebias.runs.run import Request
@@ -48,17 +48,42 @@ def demo(arguments: Namespace) -> int:
     return code
 
 
-def evaluate(arguments: Namespace) -> None:
+def evaluate(arguments: Namespace) -> int:
     from softdebias.reporting.assessment import format_assessment
     from softdebias.tasks.evaluate import evaluate
 
     baseline = _source(arguments.baseline, arguments) if arguments.baseline else None
     source = _source(arguments.vectors, arguments)
-    assessment = evaluate(source, baseline, _config(arguments))
+    assessment = evaluate(source, baseline, _config(arguments), arguments.require)
     if arguments.json:
         sys.stdout.buffer.write(to_json(assessment))
     else:
         print(format_assessment(assessment))
+    failed = [requirement.text for requirement in assessment.requirements if not requirement.met]
+    if failed:
+        print(printable(f"softdebias: not met: {', '.join(failed)}"), file=sys.stderr)
+    return NOT_MET if failed else 0
+
+
+def inspect(arguments: Namespace) -> int:
+    from softdebias.reporting.inspection import format_inspection
+    from softdebias.tasks.inspect import inspect
+
+    baseline = _source(arguments.baseline, arguments) if arguments.baseline else None
+    source = _source(arguments.vectors, arguments)
+    found = inspect(source, arguments.asked, baseline, _config(arguments), arguments.count)
+    if arguments.json:
+        sys.stdout.buffer.write(to_json(found))
+    else:
+        print(format_inspection(found))
+    return BAD_INPUT if found.missing and not found.words else 0
+
+
+def convert(arguments: Namespace) -> None:
+    from softdebias.tasks.convert import convert
+
+    embedding = convert(_source(arguments.vectors, arguments), arguments.out, _config(arguments))
+    print(f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}.")
 
 
 def compare(arguments: Namespace) -> None:
@@ -83,8 +108,6 @@ def compare(arguments: Namespace) -> None:
 def debias(arguments: Namespace) -> None:
     from softdebias.tasks.debias import debias
 
-    is_binary_name(arguments.out)
-    _require_new(arguments.out)
     source = _source(arguments.vectors, arguments)
     embedding = debias(
         source,
@@ -93,14 +116,15 @@ def debias(arguments: Namespace) -> None:
         _config(arguments),
         arguments.names,
         arguments.keep_lengths,
+        arguments.out,
     )
-    write_vectors(arguments.out, embedding, new=True)
     print(
         f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}. To score them:"
     )
     command = ["softdebias", "evaluate", str(arguments.out), "--baseline", arguments.vectors]
+    words = {key: value for key, value in _options(arguments).items() if key in WORD_OPTIONS}
     reading = {"limit": arguments.limit, "allow_pickle": arguments.allow_pickle or None}
-    print(printable(f"  {shlex.join(command + flags_of(_options(arguments) | reading))}"))
+    print(printable(f"  {shlex.join(command + flags_of(words | reading))}"))
 
 
 def analyze(arguments: Namespace) -> None:
@@ -153,6 +177,8 @@ def _run(request: "Request", verbose: bool = False, vectors: Path | None = None)
     trained = next(variant for variant in results.variants if variant.vectors)
     print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
     print(f"Vectors: {vectors or RunFolder(request.out).vectors('VARIANT', 'N')}")
+    if results.config.get("format") == "model2vec":
+        print(f"Model:   {RunFolder(request.out).model}")
     _print_views(request.out, results.warnings)
     print(f"\n{format_results(results, verbose)}")
     return 0 if all(variant.scores for variant in results.variants) else 1

@@ -22,6 +22,9 @@ THOROUGH: dict[int, dict[str, Any]] = {
     2: {"conditional": True, "refit": True},
 }
 
+WORD_SETS = ("english-gender", "german-gender", "religion", "age")  # the first is the default
+HUB = "hf:"  # before a model's name on the Hugging Face Hub
+
 Weight = Annotated[float, Meta(ge=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
@@ -39,6 +42,10 @@ def _path(group: str, text: str, metavar: str = "FILE", **traits: object) -> Met
 def _words(text: str, metavar: str | None = None, **traits: object) -> Meta:
     """A resume compares what these options read, so they may change."""
     return _about(WORDS, text, metavar, may_change=True, **traits)
+
+
+def _task(text: str) -> Meta:
+    return _about(SCORES, text, "NAME", may_change=True, needs="task")
 
 
 def _sweep(group: str, text: str, metavar: str | None = None, **traits: object) -> Meta:
@@ -71,11 +78,21 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Literal["plain", "thorough"],
         _about(COMMON, "thorough is --conditional --refit, the best that training can do"),
     ] = "plain"
+    init: Annotated[
+        str | None, _path(COMMON, "go on from these vectors, in their dimension", "VECTORS")
+    ] = None
+    format: Annotated[
+        Literal["word2vec", "model2vec"] | None,
+        _about(COMMON, "model2vec writes a model folder", only="train", may_change=True),
+    ] = None
     preset_version: Annotated[
         Literal[1, 2], _about(COMMON, "1 for what thorough meant in version 1", hidden=True)
     ] = 2
 
-    words: Annotated[str | None, _path(WORDS, "word-set file (default: English gender)")] = None
+    words: Annotated[
+        str | None,
+        _path(WORDS, f"a word-set file, or one of {', '.join(WORD_SETS)} (default: the first)"),
+    ] = None
     neutral: Annotated[str | None, _path(WORDS, "a list of words to score, such as jobs")] = None
     neutral_column: Annotated[
         str | None, _words("its column, by name or number", "COLUMN", needs="neutral")
@@ -99,6 +116,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     language: Annotated[
         Literal["ca", "de", "fr", "it", "tr"] | None,
         _about(CORPUS, "tokenise this language's elisions, inclusive forms or capitals"),
+    ] = None
+    phrases: Annotated[
+        str | None, _path(CORPUS, "a list of terms to keep as single tokens, such as C++")
     ] = None
     reader_version: Annotated[
         Literal[1, 2], _about(CORPUS, "1 reads the corpus as version 1 did", hidden=True)
@@ -152,7 +172,10 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Weight, _about(LEVER, "weight of the penalty on what is left of the baseline's leanings")
     ] = 0.0
     refit: Annotated[
-        bool, _about(LEVER, "end with hard debiasing, fitted on the pairs and on first names")
+        bool, _about(LEVER, "end with hard debiasing, fitted on the pairs and on any first names")
+    ] = False
+    blind: Annotated[
+        bool, _about(LEVER, "end with the method blind, so that no word has the attribute")
     ] = False
     swap: Annotated[Share, _about(LEVER, "share of documents whose paired words swap places")] = 0.0
     swap_names: Annotated[bool, _about(LEVER, "swap first names too", needs="swap")] = False
@@ -181,6 +204,12 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1, 2, 5, 10)
+    task: Annotated[
+        str | None, _path(SCORES, "labelled texts, to test a classifier built on the vectors")
+    ] = None
+    task_label: Annotated[str | None, _task("the field to predict, such as occupation")] = None
+    task_class: Annotated[str | None, _task("the field to be fair to, such as gender")] = None
+    task_text: Annotated[str | None, _task("the text's field, if that is not plain")] = None
     benchmark: Annotated[
         tuple[str, ...],
         _path(SCORES, "your own similarity ratings or analogies; repeatable", repeats=True),

@@ -12,7 +12,7 @@ import msgspec
 import tomli_w
 from msgspec import inspect as types
 
-from softdebias.config import THOROUGH, Config
+from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
 from softdebias.errors import InputError, printable
 from softdebias.files.reading import read_text
@@ -130,7 +130,9 @@ def _convert(key: str, value: object, folder: Path) -> Any:
     if OPTIONS[key].repeats:
         return tuple(dict.fromkeys(_convert_path(path, folder) for path in _repeated(value)))
     if (option := OPTIONS[key]).is_path:
-        return None if value is None else _convert_path(value, folder)
+        is_hub = isinstance(value, str) and value.startswith(HUB) and option.metavar == "VECTORS"
+        is_built_in = key == "words" and value in WORD_SETS and not (folder / str(value)).is_file()
+        return value if value is None or is_hub or is_built_in else _convert_path(value, folder)
     if key in ("neutral_column", "pairs_columns") and not isinstance(value, str | None):
         value = ",".join(map(str, _items(value)))
     try:

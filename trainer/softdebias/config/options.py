@@ -70,13 +70,21 @@ def _describe(field: msgspec.structs.FieldInfo) -> Option:
 OPTIONS = {field.encode_name: _describe(field) for field in msgspec.structs.fields(Config)}
 LEVERS_OFF: dict[str, Any] = {k: o.field.default for k, o in OPTIONS.items() if o.group == LEVER}
 VARIABLE = (*OF_THE_BASELINE, *OF_THE_PENALTY, *LEVERS_OFF)
+WORD_OPTIONS = [key for key, option in OPTIONS.items() if option.group == WORDS]
+_TOKENS = ("language", "phrases", "pretokenized")  # for a task's texts, or a model's tokenizer
+# The groups and further options of the commands that take more than the word lists, or less.
+_TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "evaluate": ((WORDS, SCORES), _TOKENS),
+    "compare": ((WORDS, SCORES), (*_TOKENS, "posthoc", "pca_ks", "quality_budget")),
+    "debias": ((WORDS,), (*_TOKENS, "format")),
+    "convert": ((), (*_TOKENS, "format", "encoding")),
+}
 
 
 def options_of(command: str) -> dict[str, Option]:
     if command in ("train", "sweep"):
         return {key: option for key, option in OPTIONS.items() if option.only in (None, command)}
-    groups = (WORDS, SCORES) if command in ("evaluate", "compare") else (WORDS,)
-    more = ("posthoc", "pca_ks", "quality_budget") if command == "compare" else ()
+    groups, more = _TAKEN.get(command, ((WORDS,), ()))
     return {key: option for key, option in OPTIONS.items() if option.group in groups or key in more}
 
 

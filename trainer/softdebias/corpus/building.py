@@ -15,6 +15,7 @@ from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection
 from softdebias.corpus.labels import MAX_CLASSES, Labels
+from softdebias.corpus.phrases import PhraseJoiner
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Tokens
 from softdebias.errors import InputError, printable
@@ -69,11 +70,12 @@ def build_corpus(
     config: Config,
     scratch: Path,
     bar: bool,
+    tokenizer: Tokenizer,
     labels: Labels | None = None,
 ) -> Path:
     """A newline in `texts` ends a document. `reading` and `labels` fill as they are read."""
     (folder := scratch / "corpus").mkdir()
-    tokenizer = Tokenizer(config.keep_case, config.pretokenized, config.language)
+    joiner = PhraseJoiner(tokenizer) if tokenizer.phrases else None
     inspection, skipped = Inspection(tokenizer), reading.skipped
 
     def refusal(problem: str) -> InputError:
@@ -82,11 +84,13 @@ def build_corpus(
         _warn(skipped, inspection.warnings())
         return InputError(name, problem)
 
-    with closing(WordCounter(tokenizer, scratch)) as counter:
+    with closing(
+        WordCounter(Tokenizer(pretokenized=True) if joiner else tokenizer, scratch)
+    ) as counter:
         read = progress_bar(bar, desc="tokenising", unit="B", leave=False)
         with read:
             for batch in batches(texts):
-                counter.add(batch)
+                counter.add(joiner(batch) if joiner else batch)
                 inspection.add(batch)
                 read.update(len(batch))
         frequent = counter.frequent_words(config.min_count)

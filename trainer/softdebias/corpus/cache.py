@@ -48,20 +48,24 @@ def load_corpus(
     config: Config,
     progress: bool = False,
     is_run_folder: Callable[[Path], bool] = lambda path: False,
+    phrases: tuple[str, ...] = (),
 ) -> Corpus:
+    rules = tokenizer.Tokenizer(config.keep_case, config.pretokenized, config.language, phrases)
     reading = Reading(config.encoding or "utf-8", config.text_field, version=config.reader_version)
     with _cache_and_scratch() as (cache, scratch):
         if isinstance(inputs, Sentences):  # they are known only once they have been read
             if config.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
-            built = build_corpus(inputs.texts, reading, inputs.name, config, scratch, progress)
+            built = build_corpus(
+                inputs.texts, reading, inputs.name, config, scratch, progress, rules
+            )
             return _commit(built, cache / _key(sorted(map(file_sha256, built.iterdir())), config))
         skipped: list[str] = []
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
         # A name can say CSV, and it ends up in the stored notices.
         hashes = [file_sha256(file.path) for file in files]
-        entry = cache / _key([[file.name for file in files], hashes], config)
+        entry = cache / _key([[file.name for file in files], hashes, *phrases], config)
         with suppress(OSError, ValueError):
             return open_corpus(entry)
         if entry.exists():
@@ -76,7 +80,9 @@ def load_corpus(
             for name, record in reading.records(file)
             for piece in (labels.text_of(record, name) if labels else record.text)
         )
-        built = build_corpus(texts, reading, ", ".join(inputs), config, scratch, progress, labels)
+        built = build_corpus(
+            texts, reading, ", ".join(inputs), config, scratch, progress, rules, labels
+        )
         for file, before in zip(files, hashes, strict=True):
             if file_sha256(file.path) != before:
                 raise InputError(

@@ -57,7 +57,8 @@ class Inspection:
         if not (tokenizer.language or tokenizer.pretokenized):
             for code, language in LANGUAGES.items():
                 text = f"forms such as {{}}, which {language.harm}. Consider --language {code}."
-                self._signs.append((language.sign, _LANGUAGE_SHARE.get(code, _ELISION_SHARE), text))
+                share = _LANGUAGE_SHARE.get(code, _ELISION_SHARE)
+                self._signs.append((regex.compile(language.sign), share, text))
 
     def add(self, batch: bytes) -> None:
         self._batches += 1

@@ -9,6 +9,7 @@ from softdebias.evaluation.firmness import NO_DIRECTION, direction_firmness
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED, ZERO, Space
 from softdebias.geometry.subspace import Matrix, class_directions, group_deviations
 from softdebias.results import Score, Scores, undefined
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)
@@ -49,15 +50,17 @@ def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:
     return missing or _mean_length(space.units[space.words.neutral] @ basis.T, note)
 
 
+def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
+    """Each word's bias as `WordScore` has it, and its class or -1, by the pairs in `axes`."""
+    inside = (units @ axes.basis.T).astype(np.float64) * axes.has_direction
+    biases = (inside[:, 0] if axes.words.rank == 1 else np.linalg.norm(inside, axis=1)).round(5)
+    nearest = (units @ class_directions(axes.units[axes.words.definitional]).T).argmax(axis=1)
+    return biases + 0.0, np.where(biases == 0, -1, nearest)
+
+
 def word_leanings(units: Matrix, axes: Space) -> list[tuple[float, str | None]]:
-    """Each word's bias as `WordScore` has it, and its class, by the pairs in `axes`."""
-    words, inside = axes.words, units @ axes.basis.T
-    sizes = inside[:, 0] if words.rank == 1 else np.linalg.norm(inside, axis=1)
-    nearest = (units @ class_directions(axes.units[words.definitional]).T).argmax(axis=1)
-    return [
-        (round(size, 5) + 0.0, words.wordset.class_names[index] if round(size, 5) else None)
-        for size, index in zip(sizes.tolist(), nearest, strict=True)
-    ]
+    (biases, classes), names = leanings_of(units, axes), [*axes.words.wordset.class_names, None]
+    return [(float(bias), names[index]) for bias, index in zip(biases, classes, strict=True)]
 
 
 def _mean_length(components: Matrix, note: str | None = None) -> Score:

@@ -15,8 +15,8 @@ from softdebias.evaluation.weat import weat_scores
 from softdebias.results import Scores
 
 # In the order that they are shown. Each is also the start of its metrics' TensorBoard tags.
-GROUPS = BIAS, GEOMETRY, QUALITY, TRAINING, RESIDUAL, DETAIL = (
-    "bias", "geometry", "quality", "training", "bias_residual", "z_details"
+GROUPS = BIAS, GEOMETRY, QUALITY, TRAINING, TASK, RESIDUAL, DETAIL = (
+    "bias", "geometry", "quality", "training", "task", "bias_residual", "z_details"
 )  # fmt: skip
 MAIN_FAMILIES = 2
 
@@ -50,6 +50,10 @@ def _quality(case: Case) -> Scores:
     return case.quality.scores(case.space.units)
 
 
+def _task(case: Case) -> Scores:
+    return case.task.scores(case.space, case.baseline) if case.task else {}
+
+
 def _geometry(case: Case) -> Scores:
     return geometry_scores(case.space, case.baseline, case.align)
 
@@ -76,14 +80,16 @@ METRICS = {metric.key: metric for metric in (
            "quality/control_pairs_right", compared=True),
     Metric("weat_mean/{}/statistic", "WEAT statistic, {}", BIAS, "lower", _weat,
            "How much more a family of word-association tests ties words such as careers to one "
-           "class than to the other, as a sum over the words.", "bias/weat_{}_statistic"),
+           "class than to the other, as a sum over the words, without its sign.",
+           "bias/weat_{}_statistic"),
     Metric("weat_mean/{}/gap", "WEAT gap, {}", DETAIL, "lower", _weat,
            "How much nearer a family of word-association tests finds words such as careers to one "
-           "class than to the other, as a mean cosine.", "bias/weat_{}_gap",
+           "class than to the other, as a mean cosine, without its sign.",
+           "bias/weat_{}_gap",
            compared=True, unbiased=0),
     Metric("weat_mean/{}/effect_size", "WEAT effect size, {}", BIAS, "lower", _weat,
-           "The same association in standard deviations. It can stay large while the association "
-           "all but vanishes.", "bias/weat_{}_effect_size"),
+           "The same in standard deviations, without its sign. It can stay large while the "
+           "association all but vanishes, or turns round.", "bias/weat_{}_effect_size"),
     Metric("weat/{}/statistic", "WEAT {}: statistic", DETAIL, "nearer 0", _weat,
            "How much more one set of targets goes with one set of attributes, as a sum."),
     Metric("weat/{}/gap", "WEAT {}: gap", DETAIL, "nearer 0", _weat, "The same as a mean."),
@@ -125,6 +131,25 @@ METRICS = {metric.key: metric for metric in (
     Metric("benchmark/{}", "Benchmark {}", QUALITY, "higher", _quality,
            "Your own test: rank correlation with its ratings, or the share of its analogies that "
            "come out right.", "quality/benchmark_{}", compared=True),
+    Metric("task/accuracy", "Task accuracy", QUALITY, "higher", _task,
+           "How often a classifier on a text's mean word vector finds its label.", "task/accuracy",
+           compared=True),
+    Metric("task/tpr_gap", "Task gap", TASK, "lower", _task,
+           "How much more often the classifier finds a label for one class than for another, as "
+           "a root mean square over the labels.", "task/tpr_gap"),
+    Metric("task/tpr_gap_floor", "Gap by chance", TASK, None, _task,
+           "The gap that is left if classes are shuffled within each label.", "task/tpr_gap_floor"),
+    Metric("task/tpr_gap_change", "Change in the gap", TASK, "lower", _task,
+           "The gap less the baseline's.", "task/tpr_gap_change"),
+    Metric("task/tpr_gap_change_margin", "Margin of that change", TASK, None, _task,
+           "Half of its 95% interval, by resampling the texts.", "task/tpr_gap_change_margin"),
+    Metric("task/class_accuracy", "Class read from a text", TASK, "lower", _task,
+           "The balanced accuracy of a classifier of the class itself.", "task/class_accuracy"),
+    Metric("task/flips", "Flips under swapping", TASK, "lower", _task,
+           "The share of predictions that change when a text's paired words and first names are "
+           "swapped for the other class's.", "task/flips"),
+    Metric("task/gap/{}", "Gap for {}", DETAIL, "nearer 0", _task,
+           "One label's difference in true-positive rates; with more classes, their range."),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
            "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
@@ -148,7 +173,8 @@ METRICS = {metric.key: metric for metric in (
            "The share of the baseline's bias that remains, by scores that no method forces.",
            "bias/share_left"),
     Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
-           "The largest drop from the baseline on a test of word similarity or analogies.",
+           "The largest drop from the baseline on a quality test, such as word similarity. Below "
+           "0, every test improved.",
            "quality/largest_drop"),
 )}
 # fmt: on

@@ -49,6 +49,8 @@ def sembias(space: Space, questions: Questions | None) -> Scores:
     pronouns = [space.words.vocabulary.find(word) for word in ("he", "she")]
     pair = space.words.definitional[0] if None in pronouns else np.array(pronouns)
     first, second = space.units[pair]
+    if (first == second).all():
+        return {f"sembias/{kind}": undefined("he and she have one vector") for kind in COLUMNS}
     differences = unit(space.units[known[:, 0::2]] - space.units[known[:, 1::2]])
     chosen = np.array(COLUMNS)[(differences @ (first - second)).argmax(axis=1)]
     return {f"sembias/{kind}": Score(float((chosen == kind).mean()), note) for kind in COLUMNS}

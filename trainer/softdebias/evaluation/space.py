@@ -33,6 +33,16 @@ class Space:
     def has_direction(self) -> bool:
         return bool(np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO)
 
+    def lost_direction_of(self, baseline: "Space") -> bool:
+        """Whether even the pairs lost a direction of the baseline. What is left is not that one."""
+        if self.units.shape != baseline.units.shape:
+            return False
+        if not self.has_direction:
+            return baseline.has_direction
+        pairs = self.units[self.words.definitional]
+        # Loose enough for vectors that were saved as text with few digits.
+        return bool((np.abs(pairs @ baseline.basis.T).max(axis=(0, 1)) < 1e-3).any())
+
     @cached_property
     def basis(self) -> Matrix:
         return self.subspace.top(self.words.rank).astype(self.units.dtype)

@@ -7,12 +7,14 @@ from softdebias.config import Config
 from softdebias.errors import InputError
 from softdebias.evaluation.benchmarks import Items, benchmark_key, read_benchmark
 from softdebias.evaluation.sembias import Questions, read_sembias
+from softdebias.evaluation.task_texts import TaskTexts, read_task
 
 
 @dataclass(frozen=True)
 class UserTests:
     benchmarks: dict[str, Items] = field(default_factory=dict)  # by their scores' keys
     sembias: Questions | None = None
+    task: TaskTexts | None = None
 
 
 def read_user_tests(config: Config) -> UserTests:
@@ -21,4 +23,7 @@ def read_user_tests(config: Config) -> UserTests:
         if (key := benchmark_key(path)) in benchmarks:
             raise InputError(path, f"another file is also scored as {key}. Rename one.")
         benchmarks[key] = read_benchmark(path, config.encoding)
-    return UserTests(benchmarks, read_sembias(Path(config.sembias)) if config.sembias else None)
+    sembias = read_sembias(Path(config.sembias)) if config.sembias else None
+    return UserTests(
+        benchmarks, sembias, read_task(Path(config.task), config) if config.task else None
+    )

@@ -58,7 +58,7 @@ class Decorrelation(Lever):
     def act(self, model: Model, exposure: float) -> None:
         note = model.inputs.new_tensor(self.note)
         leanings, of_riders = note[: len(model.inputs)], note[len(model.inputs) :]
-        share = removed_share(self.config.decorrelation * exposure, int(self.words.debiased.sum()))
+        share = removed_share(self.config.decorrelation * exposure, self.debiased_count)
         push = product(leanings.T, model.inputs) * share
         subtract_product(model.inputs, leanings, push)
         if model.riders is not None:

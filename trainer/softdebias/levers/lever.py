@@ -30,6 +30,7 @@ class Lever:
     prepared: Any = None  # from `prepare`
     note: Any = None  # from `study_baseline`
     state: Any = None  # small and fit for JSON; it is checkpointed with the model
+    corpus_words: int | None = None  # how many of the first rows occur in the corpus
 
     @classmethod
     def is_on(cls, config: Config) -> bool:
@@ -43,6 +44,11 @@ class Lever:
     def study_baseline(model: Model, words: MatchedWords) -> Matrix:
         """With a `baseline_note`, the lever's trainings wait for this from their baseline."""
         raise NotImplementedError
+
+    @property
+    def debiased_count(self) -> int:
+        """What a penalty is a mean over. Words that the corpus lacks do not dilute it."""
+        return int(self.words.debiased[: self.corpus_words].sum())
 
     @property
     def uses_names(self) -> bool:

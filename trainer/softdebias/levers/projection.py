@@ -1,7 +1,6 @@
 """The projection penalty: lambda times the mean of |B w|^2 over the debiased words."""
 
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -36,7 +35,7 @@ class Projection(Lever):
 
     @staticmethod
     def prepare(config: Config, corpus: Corpus, words: MatchedWords) -> Reference | None:
-        return load_reference(Path(config.reference), words, config) if config.reference else None
+        return load_reference(config.reference, words, config) if config.reference else None
 
     def start(self, model: Model, warm: Model) -> None:
         if not self.config.lambda_:
@@ -59,7 +58,7 @@ class Projection(Lever):
             self.state = self._own_basis(model.inputs).tolist()
         elif self.config.hold_pairs:
             self._turn_pairs(model.inputs)
-        share = removed_share(self.config.lambda_ * exposure, int(self.words.debiased.sum()))
+        share = removed_share(self.config.lambda_ * exposure, self.debiased_count)
         basis = model.inputs.new_tensor(self.state)
         shrink(model.inputs, basis, self._debiased.to(basis.dtype) * share)
         if model.riders is not None:
@@ -72,7 +71,7 @@ class Projection(Lever):
         return {"penalty": float(projection_penalty(model.inputs[self._debiased], basis))}
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
-        if not self.state:
+        if not self.state or not space.has_direction:
             return
         penalised = np.array(self.state, dtype=np.float32)
         cosine, apparent = overlap(space.basis, penalised), direct_bias(space, penalised)

@@ -1,7 +1,6 @@
 """Carrying a reference embedding's bias directions into the space being trained."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -31,9 +30,9 @@ class Reference:
         return np.linalg.qr(fitted)[0].T
 
 
-def load_reference(path: Path, words: MatchedWords, config: Config) -> Reference:
-    embedding = VectorSource(str(path), WORDS_READ, encoding=config.encoding).load_nonzero()
-    its_words = require_words(words.wordset, embedding.vocabulary, str(path), "Use other vectors")
+def load_reference(path: str, words: MatchedWords, config: Config) -> Reference:
+    embedding = VectorSource(path, WORDS_READ, encoding=config.encoding).load_nonzero()
+    its_words = require_words(words.wordset, embedding.vocabulary, path, "Use other vectors")
     k = its_words.require_k(config.k, embedding.vectors.shape[1])
     here, there = (r[:SHARED_WORDS] for r in words.vocabulary.shared_rows(embedding.vocabulary))
     if len(here) <= config.dim:

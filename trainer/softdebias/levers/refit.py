@@ -1,9 +1,9 @@
-"""Ending a training with hard debiasing, fitted on the pairs and on first names."""
+"""Ending a training with a post-hoc method, fitted on the pairs and on first names."""
 
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.lever import Lever
-from softdebias.posthoc import hard
+from softdebias.posthoc import blind, hard
 from softdebias.posthoc.edit import Edit
 from softdebias.results import EDITED, Score, Scores
 
@@ -20,3 +20,10 @@ class Refit(Lever):
         scores["held_out_loss"] = EDITED
         if (left := scores.get("prediction_left")) and left.value is not None:
             scores["prediction_left"] = Score(left.value, "before the refit")
+
+
+class Blind(Refit):
+    option = "blind"
+
+    def finish(self, vectors: Matrix) -> Edit:
+        return blind.fit(vectors, self.words, self.config.k)

@@ -4,7 +4,7 @@ from softdebias.levers.conditional import Conditional
 from softdebias.levers.decorrelation import Decorrelation
 from softdebias.levers.lever import Lever
 from softdebias.levers.projection import Projection
-from softdebias.levers.refit import Refit
+from softdebias.levers.refit import Blind, Refit
 from softdebias.levers.swap import Swap
 
 LEVERS: dict[str, type[Lever]] = {
@@ -13,4 +13,5 @@ LEVERS: dict[str, type[Lever]] = {
     "decorrelation": Decorrelation,
     "projection": Projection,
     "refit": Refit,
+    "blind": Blind,
 }

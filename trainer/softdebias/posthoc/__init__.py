@@ -50,4 +50,9 @@ METHODS = {
         takes_names=True,
         learns=True,
     ),
+    "blind": Method(
+        "blind",
+        "Blinding gives paired words, such as he and she, one vector, and takes the attribute from "
+        "all other words, first names too.",
+    ),
 }

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 
+import numpy as np
+
 from softdebias.errors import InputError
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.posthoc import METHODS
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 MIN_FITTING_WORDS = 30
@@ -20,8 +23,12 @@ class Edit:
     every_row: Map = unit  # gives a new array
     debiased_rows: Map | None = None
     each_group: Map | None = None
+    # The rows that are to share one vector, whatever else was done to them.
+    tied: Callable[[MatchedWords], list[Rows]] | None = None
 
-    def apply(self, vectors: Matrix, words: MatchedWords | None = None) -> Matrix:
+    def apply(
+        self, vectors: Matrix, words: MatchedWords | None = None, keep_lengths: bool = False
+    ) -> Matrix:
         """Without `words`, each row is treated as a word to debias."""
         edited = self.every_row(vectors)
         if self.debiased_rows:
@@ -30,7 +37,12 @@ class Edit:
         if self.each_group and words:
             for group in words.groups_in_every_case():
                 edited[group] = self.each_group(edited[group])
-        return edited
+        lengths = np.hypot.reduce(vectors, axis=1, keepdims=True) if keep_lengths else None
+        for group in self.tied(words) if self.tied and words else ():
+            edited[group] = unit(edited[group].mean(axis=0))
+            if lengths is not None:
+                lengths[group] = lengths[group].mean()
+        return edited if lengths is None else unit(edited) * lengths
 
 
 def fit_method(

@@ -16,21 +16,26 @@ RELIABLE_NAMES = 20
 def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
     """With `names`, debiased words also lose the directions between the classes' mean names."""
     basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
-    removed = basis
-    if names:
-        warn_of_few_names(words)
-    if names and len(words.names):
-        means = unit(vectors[words.names[:NAMES_A_CLASS]]).mean(axis=0)
-        removed = orth(np.concatenate([basis, means[1:] - means[0]]).T).T
+    removed = with_names(basis, vectors, words) if names else basis
     return Edit(
         debiased_rows=lambda rows: unit(project_out(rows, removed)),
         each_group=lambda members: _equalize(members.astype(np.float64), basis),
     )
 
 
+def with_names(basis: Matrix, vectors: Matrix, words: MatchedWords) -> Matrix:
+    """The basis, widened by the directions between the classes' mean first names."""
+    warn_of_few_names(words)
+    if not len(words.names):
+        return basis
+    means = unit(vectors[words.names[:NAMES_A_CLASS]]).mean(axis=0)
+    widened: Matrix = orth(np.concatenate([basis, means[1:] - means[0]]).T).T
+    return widened
+
+
 def warn_of_few_names(words: MatchedWords) -> None:
     if not words.wordset.names:
-        warn("The word set has no `names`, so the refit is plain hard debiasing.")
+        warn("The word set has no `names`, so only the pairs' direction is removed.")
     elif len(words.names) < min(RELIABLE_NAMES, min(map(len, words.wordset.names), default=0)):
         warn(
             f"Only {len(words.names)} first names of each class are in the vocabulary, too few "

@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Iterable
 from pathlib import PurePath
 
+from softdebias.config import WORD_SETS
 from softdebias.config.loading import typed_values
-from softdebias.config.options import flags_of, options_of
+from softdebias.config.options import WORD_OPTIONS, flags_of
 from softdebias.posthoc.chains import steps_of
 from softdebias.reporting.summary import rows_by_name
 from softdebias.results import Advice, Results, Study, Variant, Verdict
@@ -43,7 +44,7 @@ def advice(results: Results, verdict: Verdict) -> list[Advice]:
 def repeat_command(record: Results | Study) -> str:
     if isinstance(record, Study):
         values = dict(record.config)
-        if not PurePath(values.get("words", "")).is_absolute():  # it is the built-in set's name
+        if values["words"] not in WORD_SETS and not PurePath(values["words"]).is_absolute():
             del values["words"]
         sources = (embedding.source for embedding in record.embeddings)
         return _command("analyze", *sources, "--out", "study-again", *flags_of(values))
@@ -62,7 +63,7 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
     def path_of(variant: Variant) -> str:
         return str(PurePath(results.folder, variant.vectors or "")) if variant.vectors else ""
 
-    words = {key: value for key, value in results.config.items() if key in options_of("debias")}
+    words = {key: value for key, value in results.config.items() if key in WORD_OPTIONS}
     if not winner.is_posthoc:
         score = _command("evaluate", path_of(winner), *flags_of(words))
         return [Advice("To see all scores of its vectors", score)] if winner.vectors else []

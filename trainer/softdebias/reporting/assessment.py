@@ -6,11 +6,11 @@ from softdebias.errors import printable
 from softdebias.evaluation.metrics import GEOMETRY, RESIDUAL, metric_of, metrics_of
 from softdebias.reporting.tables import legend, score_cell, with_control, with_sign
 from softdebias.reporting.terminal import format_coverage, wrap
-from softdebias.results import Assessment, Score
+from softdebias.results import Assessment, Requirement, Score
 
 WORDS_SHOWN = 6
 _TITLE_WIDTH = 40
-_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/")
+_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", "task/gap/")
 
 
 def format_assessment(assessment: Assessment) -> str:
@@ -47,6 +47,12 @@ def format_assessment(assessment: Assessment) -> str:
             weat.append(wrap(f"    +: {assessment.attribute.signs[f'weat/{name}/']}"))
         weat.append("Effect sizes use ddof 0. p is one-sided. --json adds gaps, means and RNSB.")
         sections.append(weat)
+    if gaps := [key for key in scores if key.startswith("task/gap/")]:
+        sign = assessment.attribute.signs.get("task/gap/")
+        title = f"The task's gap for each label{f' (+: {sign})' if sign else ''}{both}"
+        sections.append(
+            [wrap(title), *(line(f"  {k.removeprefix('task/gap/')}", [k]) for k in gaps)]
+        )
     residual = ["Residual bias, displacement and neighbour stability need --baseline."]
     if assessment.baseline:
         residual = [_line(f"Residual bias{both}", ["score", "control"] * len(columns))]
@@ -54,7 +60,14 @@ def format_assessment(assessment: Assessment) -> str:
             residual.append(line(f"  {test.title}", [m.key for m in with_control(test, scores)]))
         residual.append("Labels come from the baseline. A control projects out a random direction.")
     sections += [residual, _word_lines(assessment), [wrap(note) for note in legend(shown)]]
+    sections.append([_requirement_line(one) for one in assessment.requirements])
     return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def _requirement_line(requirement: Requirement) -> str:
+    score = requirement.score
+    found = f"undefined: {score.note}" if score.value is None else f"{score.value:.6g}"
+    return wrap(f"{'Met' if requirement.met else 'FAILED'}: {requirement.text} (it is {found})")
 
 
 def _text(key: str, score: Score) -> str:

@@ -20,6 +20,7 @@ def opening(results: Results) -> str:
             f"epochs on {inputs}: {corpus.tokens_kept:,} tokens, with {corpus.vocabulary_size:,} "
             "different words."
         )
+        what += f" Training started from {config['init']}." if "init" in config else ""
     else:
         what = f"Finished word embeddings were compared with a baseline, {inputs}."
     classes = f"{', '.join(attribute.classes[:-1])} and {attribute.classes[-1]}"
@@ -44,7 +45,7 @@ def _kind(variant: Variant) -> str:
     if variant.is_baseline:
         sentences = ["The baseline: no debiasing."]
     elif variant.method == OUTSIDE:
-        sentences = [f"Vectors from {variant.source}."]
+        sentences = [f"The vectors in {variant.source}, as they are."]
     elif variant.is_posthoc:
         methods = (METHODS[name].summary for name in variant.method.split("+") if name in METHODS)
         sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]

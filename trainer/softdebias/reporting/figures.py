@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 from softdebias.evaluation.metrics import DETAIL, Metric
+from softdebias.reporting.judging import GAP
 from softdebias.reporting.plotting import Axes, Figure
 from softdebias.reporting.style import dodge, literal, look, panels, shared_legend
 from softdebias.reporting.summary import Seeds, rows_by_name, rows_of, scored_metrics
@@ -21,6 +22,7 @@ def run_figures(results: Results) -> dict[str, Figure]:
     spectra = {run.name: run.explained_variance for run in featured_variants(results)}
     drawn = {
         TRADE_OFF: _bias_against_quality(results),
+        "task-gaps": _task_gaps(results),
         "metrics-against-lambda": _against_lambda(results),
         "neutral-words": _neutral_words(results),
         "variance-spectrum": spectrum_figure(spectra),
@@ -73,7 +75,7 @@ def _against_lambda(results: Results) -> Figure | None:
     lambdas = sorted({row.first.lambda_ for row in rows if row.first.lambda_ is not None})
     series: dict[str, list[Seeds]] = {}
     for row in rows:
-        label = row.name if row.first.is_posthoc else f"trained {row.name.partition('_')[2]}"
+        label = row.name if row.first.lambda_ is None else f"trained {row.name.partition('_')[2]}"
         series.setdefault(label.strip(), []).append(row)
     figure, axes = panels(len(metrics), 4, (3.1, 2.5))
     figure.set_figheight(figure.get_figheight() + 0.22 * (len(series) // 4))
@@ -89,7 +91,7 @@ def _draw_against_lambda(
     panel: Axes, metric: Metric, series: dict[str, list[Seeds]], lambdas: list[float]
 ) -> None:
     """The post-hoc methods stand side by side, after the last lambda."""
-    edits = [label for label, rows in series.items() if rows[0].first.is_posthoc]
+    edits = [label for label, rows in series.items() if rows[0].first.lambda_ is None]
     trained, room = [label for label in series if label not in edits], 1 + len(edits) / 4
     middle = len(lambdas) - 0.3 + room / 2
     for index, (label, rows) in enumerate(series.items()):
@@ -149,7 +151,8 @@ def _neutral_words(results: Results) -> Figure | None:
     if not runs:
         return None
     before = runs[0].words
-    ordered = sorted(before, key=lambda word: before[word].bias)
+    shared = (word for word in before if all(word in run.words for run in runs))
+    ordered = sorted(shared, key=lambda word: before[word].bias)
     words = list(dict.fromkeys(ordered[: WORDS_SHOWN // 2] + ordered[-WORDS_SHOWN // 2 :]))
     labels = words
     if results.classes > 2:
@@ -157,12 +160,30 @@ def _neutral_words(results: Results) -> Figure | None:
         labels = [
             f"{word} ({before[word].leans})" if before[word].leans else word for word in words
         ]
-    figure, (panel,) = panels(1, 1, (7.0, 0.26 * len(words) + 0.8))
-    for index, run in enumerate(runs):
-        biases, places = [run.words[w].bias for w in words], np.arange(len(words))
-        shifted = places + dodge(index, len(runs), 0.7)
-        panel.plot(biases, shifted, linestyle="none", ms=4, label=literal(run.name), **look(index))
-    panel.set_yticks(range(len(words)), map(literal, labels))
-    panel.set_xlabel(literal(f"A word's bias ({results.attribute.scale})"))
+    series = {run.name: [run.words[word].bias for word in words] for run in runs}
+    return _dots(labels, series, f"A word's bias ({results.attribute.scale})")
+
+
+def _task_gaps(results: Results) -> Figure | None:
+    rows = [row for row in rows_of(results.variants) if row.mean(GAP) is not None]
+    if not rows:
+        return None
+    fairest = min(rows, key=lambda row: row.mean(GAP) or 0)
+    shown = {fairest.name, *(run.name for run in featured_variants(results))}
+    gaps = {key: rows[0].mean(key) or 0 for key in rows[0].first.scores if "task/gap/" in key}
+    keys = sorted(sorted(gaps, key=lambda key: -abs(gaps[key]))[:WORDS_SHOWN], key=gaps.__getitem__)
+    series = {row.name: [row.mean(key) or 0 for key in keys] for row in rows if row.name in shown}
+    sign = results.attribute.signs.get("task/gap/")
+    axis = f"Gap in true-positive rates ({f'+ is {sign}' if sign else 'highest less lowest'})"
+    return _dots([key.removeprefix("task/gap/") for key in keys], series, axis)
+
+
+def _dots(labels: list[str], series: dict[str, list[float]], axis: str) -> Figure:
+    figure, (panel,) = panels(1, 1, (7.0, 0.26 * len(labels) + 0.8))
+    for index, (name, values) in enumerate(series.items()):
+        places = np.arange(len(labels)) + dodge(index, len(series), 0.7)
+        panel.plot(values, places, linestyle="none", ms=4, label=literal(name), **look(index))
+    panel.set_yticks(range(len(labels)), [literal(label[:40]) for label in labels])
+    panel.set_xlabel(literal(axis))
     shared_legend(figure, 3)
     return figure

@@ -16,6 +16,7 @@ from softdebias.results import Results, Study
 
 _CAPTIONS = {
     TRADE_OFF: "Bias against quality",
+    "task-gaps": "The task's gap for each label",
     "metrics-against-lambda": "Each score against lambda",
     "neutral-words": "The most biased neutral words, before and after",
     "variance-spectrum": "How much of the pairs' variance each direction holds",

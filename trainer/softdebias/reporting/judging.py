@@ -1,5 +1,7 @@
 """The verdict: which variant to pick and why, in sentences whose numbers the tables have."""
 
+from math import hypot
+
 from softdebias.evaluation.metrics import metric_of
 from softdebias.posthoc import METHODS
 from softdebias.reporting.advice import advice
@@ -7,6 +9,7 @@ from softdebias.reporting.standings import ONE_SEED_SHARE, Ranking, rank
 from softdebias.reporting.summary import Estimate, Seeds, rows_by_name, scored_metrics
 from softdebias.results import HARD, Results, Standing, Verdict
 
+GAP = "task/tpr_gap"
 MIN_TOKENS = 5_000_000
 # With one seed there is no interval, so only a difference this large is mentioned.
 ONE_SEED_THRESHOLD = 0.01
@@ -28,7 +31,7 @@ def judge(results: Results) -> Verdict | None:
         name for name in eligible if ranking.is_clearly_below(name, rows[name].first.baseline)
     ]
     sentences = verdict.sentences
-    if results.corpus and results.corpus.tokens_kept < MIN_TOKENS:
+    if results.corpus and results.corpus.tokens_kept < MIN_TOKENS and "init" not in results.config:
         sentences.append(
             "This text is too small for conclusions, which take some millions of words."
         )
@@ -49,7 +52,9 @@ def judge(results: Results) -> Verdict | None:
         sentences += _for_the_winner(verdict, rows, eligible)
     if ranking.deciding:
         sentences.append(_method(ranking, max(len(row.runs) for row in rows.values())))
-    sentences += _ruled_out(verdict) + _against_hard(rows, eligible) + _rises(rows)
+    sentences += (
+        _on_the_task(rows) + _ruled_out(verdict) + _against_hard(rows, eligible) + _rises(rows)
+    )
     verdict.advice = advice(results, verdict)
     return verdict
 
@@ -61,7 +66,10 @@ def share_text(standing: Standing) -> tuple[str, str]:
 
 def loss_text(standing: Standing) -> tuple[str, str]:
     margin = standing.quality_lost_margin
-    return f"{standing.quality_lost:.3f}", "" if margin is None else f"±{margin:.3f}"
+    return (
+        f"{round(standing.quality_lost or 0, 3) + 0.0:.3f}",
+        "" if margin is None else f"±{margin:.3f}",
+    )
 
 
 def is_clear(difference: Estimate) -> bool:
@@ -78,7 +86,7 @@ def _for_the_winner(verdict: Verdict, rows: dict[str, Seeds], eligible: list[str
         f"Best: {row.name}. It leaves {left} of the baseline's bias, and its largest loss on a "
         f"quality test is {lost}, against a budget of {verdict.quality_budget:g}."
     ]
-    if (standing.quality_lost or 0) > verdict.quality_budget:
+    if (standing.quality_lost or 0) + (standing.quality_lost_margin or 0) > verdict.quality_budget:
         sentences.append("That loss may be over the budget: more seeds would tell.")
     if (planted := row.estimate("planted_bias")) and planted.shared_evidence:
         sentences.append("It was given the labels that the bias was planted by.")
@@ -97,12 +105,35 @@ def _for_the_winner(verdict: Verdict, rows: dict[str, Seeds], eligible: list[str
 
 def _method(ranking: Ranking, seeds: int) -> str:
     titles = "; ".join(metric_of(key).title for key in ranking.deciding)
+    judged = f"Bias is judged by: {titles}. Other scores can disagree."
     if seeds > 1:
-        return f"Bias is judged by: {titles}. ± gives 95% intervals over the seeds."
+        return f"{judged} ± gives 95% intervals over the seeds."
     return (
-        f"Bias is judged by: {titles}. With one seed nothing is certain, and shares within "
+        f"{judged} With one seed nothing is certain, and shares within "
         f"{ONE_SEED_SHARE:.0%} of each other count as equal."
     )
+
+
+def _on_the_task(rows: dict[str, Seeds]) -> list[str]:
+    """A change is clear if it outweighs both the choice of texts and the seeds."""
+    first = next(iter(rows.values()))
+    if (gap := first.mean(GAP)) is None:
+        return []
+    outcomes: dict[str, list[str]] = {"narrower": [], "wider": []}
+    for row in rows.values():
+        if change := row.estimate(f"{GAP}_change"):
+            margin = hypot(row.mean(f"{GAP}_change_margin") or 0, change.margin or 0)
+            if abs(change.mean) > margin:
+                found = f"{row.name} ({row.mean(GAP):.3f})"
+                outcomes["narrower" if change.mean < 0 else "wider"].append(found)
+    said = [
+        f"It is clearly {how} for: {', '.join(names)}." for how, names in outcomes.items() if names
+    ]
+    return [
+        f"On the task, the gap between the classes is {gap:.3f} for {first.name}, and "
+        f"{first.mean(f'{GAP}_floor'):.3f} by chance. "
+        + (" ".join(said) or "No variant clearly changes it.")
+    ]
 
 
 def _ruled_out(verdict: Verdict) -> list[str]:

@@ -15,6 +15,7 @@ CLEAR_ERRORS = 4
 CONTROL_PAIRS_ERASED = 0.5
 # With one seed there is no interval, so only shares this far apart count as different.
 ONE_SEED_SHARE = 0.05
+_ROUNDING = 0.005
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Ranking:
             theirs = dict.fromkeys(ours, *theirs.values())
         gap = estimate([theirs[seed] - share for seed, share in ours.items() if seed in theirs])
         return bool(
-            gap and gap.mean > (ONE_SEED_SHARE if gap.margin is None else gap.margin + 1e-9)
+            gap
+            and gap.mean > (ONE_SEED_SHARE if gap.margin is None else max(gap.margin, _ROUNDING))
         )
 
 
@@ -46,6 +48,8 @@ def rank(results: Results, budget: float) -> Ranking:
         if left := estimate(list(shares[name].values())):
             standing.bias_left, standing.bias_left_margin = max(0.0, left.mean), left.margin
         _weigh_the_cost(standing, row, baseline, budget)
+        if row is baseline:
+            standing.bias_left_margin = standing.quality_lost_margin = None
     order = sorted(standings, key=lambda name: _or_last(standings[name].bias_left))
     return Ranking(list(floors), {name: standings[name] for name in order}, shares)
 
@@ -100,7 +104,7 @@ def _weigh_the_cost(standing: Standing, row: Seeds, baseline: Seeds, budget: flo
     over = {key: drop for key, drop in drops.items() if drop.mean - (drop.margin or 0) > budget}
     if drops:
         test, drop = max((over or drops).items(), key=lambda item: item[1].mean)
-        standing.quality_lost, standing.quality_lost_margin = max(0.0, drop.mean), drop.margin
+        standing.quality_lost, standing.quality_lost_margin = drop.mean + 0.0, drop.margin
         standing.quality_test = test if drop.mean > 0 else None
     turned = row.difference_from(baseline, "control_pairs")
     if turned and -turned.mean >= CONTROL_PAIRS_ERASED:

@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from softdebias.evaluation.metrics import BIAS, DETAIL, GROUPS, QUALITY, RESIDUAL, Metric, metric_of
-from softdebias.reporting.judging import ONE_SEED_THRESHOLD, is_clear, loss_text, share_text
+from softdebias.evaluation.metrics import (
+    BIAS,
+    DETAIL,
+    GROUPS,
+    QUALITY,
+    RESIDUAL,
+    TASK,
+    Metric,
+    metric_of,
+)
+from softdebias.reporting.judging import GAP, ONE_SEED_THRESHOLD, is_clear, loss_text, share_text
 from softdebias.reporting.summary import Estimate, Seeds, rows_by_name, rows_of, scored_metrics
 from softdebias.results import HARD, Attribute, Results, Score, Scores, Verdict
 
@@ -46,7 +55,12 @@ def score_cell(score: Score) -> Cell:
 
 def run_tables(results: Results) -> list[Table]:
     """The short one first. `details_table` has the scores that these leave out."""
-    others = _main_table(results), _differences_table(results), _residual_table(results)
+    others = (
+        _task_table(results),
+        _main_table(results),
+        _differences_table(results),
+        _residual_table(results),
+    )
     return [short_table(results), *filter(None, others)]
 
 
@@ -54,9 +68,10 @@ def short_table(results: Results) -> Table:
     """What decides, with the least biased variant first."""
     rows, verdict = rows_by_name(results.variants), results.verdict
     if not verdict:
-        metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY)
-        return _table_of("summary", "Main scores", results, [m for m in metrics if m.compared])
-    keys = [*verdict.deciding[:2], "direct_bias"]
+        metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
+        main = [metric for metric in metrics if metric.compared or metric.key == GAP]
+        return _table_of("summary", "Main scores", results, main)
+    keys = [*verdict.deciding[:2], GAP, "direct_bias"]
     shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
     cells = {}
     for name, standing in verdict.standings.items():
@@ -68,6 +83,8 @@ def short_table(results: Results) -> Table:
         ]
     columns = [metric_of("bias_left"), metric_of("quality_lost"), *shown, _OUTCOME]
     notes = [f"The budget for quality lost is {verdict.quality_budget:g}."]
+    if any(row[-1].text == "doubtful" for row in cells.values()):
+        notes.append("doubtful: its loss is over the budget, but its interval is not.")
     notes += legend(_scores(list(rows.values()), [metric_of("planted_bias"), *shown]))
     return Table("summary", "Ranking, the least biased first", columns, cells, notes)
 
@@ -94,15 +111,19 @@ def with_control(test: Metric, scores: Scores) -> list[Metric]:
 def _outcome(row: Seeds, verdict: Verdict) -> str:
     if row.first.is_baseline:
         return "baseline"
-    if verdict.standings[row.name].ruled_out:
+    if (standing := verdict.standings[row.name]).ruled_out:
         return "ruled out"
-    return "best" if row.name == verdict.winner else "tied" if row.name in verdict.tied else ""
+    if row.name in (verdict.winner, *verdict.tied):
+        return "best" if row.name == verdict.winner else "tied"
+    return "doubtful" if (standing.quality_lost or 0) > verdict.quality_budget else ""
 
 
 def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> Table:
     rows = rows_of(results.variants)
-    cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
     notes = legend(_scores(rows, shown))
+    # The notes say why a score that no variant has is undefined.
+    shown = [metric for metric in shown if any(row.estimate(metric.key) for row in rows)] or shown
+    cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
     if (seeds := max(len(row.runs) for row in rows)) > 1:
         notes.append(f"± 95% interval of the mean over {seeds} seeds.")
     for row in filter(lambda row: row.diverged, rows):
@@ -111,7 +132,7 @@ def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> T
 
 
 def _main_table(results: Results) -> Table:
-    groups = (group for group in GROUPS if group not in (RESIDUAL, DETAIL))
+    groups = (group for group in GROUPS if group not in (TASK, RESIDUAL, DETAIL))
     table = _table_of(
         "scores", "Bias and quality", results, scored_metrics(results.variants, *groups)
     )
@@ -121,6 +142,12 @@ def _main_table(results: Results) -> Table:
     if results.noise_floor:
         table.notes.append(f"{FLOOR}: the noise floor, between two baselines after alignment.")
     return table
+
+
+def _task_table(results: Results) -> Table | None:
+    shown = scored_metrics(results.variants, TASK)
+    columns = [metric_of("task/accuracy"), *shown]
+    return _table_of("task", "The downstream task", results, columns) if shown else None
 
 
 def _residual_table(results: Results) -> Table | None:
@@ -137,7 +164,8 @@ def _differences_table(results: Results) -> Table | None:
     rows = rows_by_name(results.variants)
     if not results.verdict:
         return None
-    shown = [metric for metric in scored_metrics(results.variants) if metric.compared]
+    compared = (metric for metric in scored_metrics(results.variants) if metric.compared)
+    shown = [metric for metric in compared if any(r.estimate(metric.key) for r in rows.values())]
     has_hard = any(row.name == HARD + row.first.suffix for row in rows.values())
 
     def difference(row: Seeds, other: Seeds, key: str) -> Cell:
@@ -150,10 +178,10 @@ def _differences_table(results: Results) -> Table | None:
         other = rows.get(HARD + row.first.suffix if has_hard else row.first.baseline)
         if other and other is not row and not row.diverged:
             cells[row.name] = [difference(row, other, metric.key) for metric in shown]
-    notes = [
-        "In brackets: no clear difference, since the 95% interval of the differences by seed "
-        f"includes 0, or one seed's difference is under {ONE_SEED_THRESHOLD}."
-    ]
+    rule = f"with one seed, it is under {ONE_SEED_THRESHOLD}"
+    if any(row.runs[1:] for row in rows.values()):
+        rule = "the 95% interval of the differences by seed includes 0"
+    notes = [f"In brackets: no clear difference, since {rule}."]
     title = f"Difference from {'hard debiasing' if has_hard else 'the baseline'}"
     return Table("differences", title, shown, cells, notes) if cells else None
 

@@ -89,6 +89,8 @@ def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
     vectors, riders = model.inputs.numpy(), None if model.riders is None else model.riders.numpy()
     odds = class_log_odds(vectors, model.outputs.numpy(), setup.words)
     job.history.class_odds = odds.round(5).tolist()
+    if setup.start:
+        vectors = vectors / setup.start.scale
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
             vectors = edit.apply(vectors, setup.words)

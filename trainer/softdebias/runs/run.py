@@ -11,13 +11,13 @@ from threadpoolctl import threadpool_limits
 
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
-from softdebias.config.options import options_of
+from softdebias.config.options import WORD_OPTIONS
 from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.files.writing import write_bytes
 from softdebias.notices import collected_warnings, log, tell, warn
 from softdebias.reporting.terminal import format_corpus, format_coverage
-from softdebias.results import Attribute, Results, versions
+from softdebias.results import Results, versions
 from softdebias.runs.plans import Agenda
 from softdebias.runs.resume import require_same_run, stored_config, stored_wordset, widened
 from softdebias.runs.scheduler import Scheduler
@@ -29,6 +29,8 @@ from softdebias.store.recording import record_results
 from softdebias.store.records import Identity, write_json
 from softdebias.training.device import own_torch_settings, training_threads
 from softdebias.training.ranks import ALONE, Ranks
+from softdebias.vectors.model_writing import write_model
+from softdebias.vectors.reading import read_vectors
 from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.wordset import WordSet
 
@@ -72,6 +74,8 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
             write_json(folder.identity, identity)
             write_bytes(folder.config, config_toml(identity.config).encode())
             trained = _train(setup, folder, ranks, request.progress)
+            if setup.agenda.product and config.format == "model2vec" and not folder.model.exists():
+                write_model(folder.model, read_vectors(folder.product), setup.tokenizer)
             if not request.is_kept:
                 return None
             with threadpool_limits(setup.threads):
@@ -107,7 +111,7 @@ def _resolve(request: Request, folder: RunFolder) -> tuple[Config, WordSet]:
     if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
         listed = ",".join(f"{weight:g}" for weight in dropped)
         warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
-    without_lists: dict[str, Any] = dict.fromkeys(options_of("debias"))
+    without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
     asked = load_config(request.config_file, request.options, replace(earlier, **without_lists))
     stored = stored_wordset(folder, bool(asked.words or asked.neutral or asked.pairs))
     return config, stored or chosen_wordset(config)
@@ -137,7 +141,7 @@ def _score(
         inputs=setup.inputs,
         corpus=setup.corpus.facts,
         classes=setup.words.rank + 1,
-        attribute=Attribute.of(setup.words.wordset),
+        attribute=setup.evaluator.attribute,
         folder=printable(folder.root),
         coverage=setup.evaluator.coverage,
         paired_families=setup.words.paired_families,

@@ -8,13 +8,25 @@ import msgspec
 import numpy as np
 
 from softdebias.config.options import lever_settings
+from softdebias.errors import printable
+from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import geometry_scores
 from softdebias.evaluation.planted import planted_scores, prediction_left
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.notices import warn
-from softdebias.results import EDITED, HARD, Evaluation, Score, Scores, Variant, undefined
+from softdebias.results import (
+    EDITED,
+    HARD,
+    OUTSIDE,
+    UNTOUCHED,
+    Evaluation,
+    Score,
+    Scores,
+    Variant,
+    undefined,
+)
 from softdebias.runs.plans import Plan
 from softdebias.runs.posthoc_variants import posthoc_variants
 from softdebias.runs.scheduler import Scheduler
@@ -22,6 +34,8 @@ from softdebias.runs.setup import Setup
 from softdebias.store.folder import RunFolder
 from softdebias.store.recording import Scored
 from softdebias.training.riders import Planting
+from softdebias.words.vocabulary import Vocabulary
+from softdebias.wordsets.matching import match_words
 
 
 class Scoring:
@@ -47,6 +61,8 @@ class Scoring:
                     warn_of_a_weak_direction(plan.name, space)
                 records.append(variant)
                 yield variant, space
+            if baseline and agenda.posthoc and self._setup.start:
+                yield self._score_untouched(records[0], baseline, labels)
             if baseline and agenda.posthoc:
                 yield from self._score_posthoc(plans[0], records[0], baseline, labels)
 
@@ -110,6 +126,29 @@ class Scoring:
             return undefined("an earlier release trained it, and kept no context vectors")
         score = prediction_left(np.array(odds), np.array(before))
         return msgspec.structs.replace(score, by_construction=plan.is_baseline)
+
+    def _score_untouched(self, record: Variant, baseline: Space, labels: Space | None) -> Scored:
+        """The vectors of --init, on the words that they have."""
+        setup, start = self._setup, self._setup.start
+        assert start
+        vocabulary = Vocabulary([setup.words.vocabulary.words[row] for row in start.rows.tolist()])
+        words = match_words(setup.words.wordset, vocabulary)
+        space, evaluation = (
+            None,
+            Evaluation(scores={"direct_bias": undefined("they lack the pairs")}),
+        )
+        if len(words.definitional) > 1:
+            space, before = Space(start.vectors, words), Space(baseline.units[start.rows], words)
+            labels = labels and Space(labels.units[start.rows], words)
+            evaluation = Evaluator(words, setup.evaluator.tests).evaluate(space, before, labels)
+        return Variant(
+            name=UNTOUCHED + record.suffix,
+            method=OUTSIDE,
+            seed=record.seed,
+            baseline=record.name,
+            source=printable(setup.config.init),
+            **msgspec.structs.asdict(evaluation),
+        ), space
 
     def _score_posthoc(
         self, plan: Plan, record: Variant, baseline: Space, labels: Space | None

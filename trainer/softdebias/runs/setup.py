@@ -19,17 +19,21 @@ from softdebias.evaluation.user_tests import read_user_tests
 from softdebias.files.reading import file_sha256
 from softdebias.levers.lever import Lever
 from softdebias.levers.table import LEVERS
-from softdebias.results import Score
+from softdebias.results import Score, undefined
 from softdebias.runs.plans import Agenda, Plan
 from softdebias.runs.planting import plant
 from softdebias.runs.posthoc_variants import require_names
+from softdebias.runs.pretrained import fingerprint, joined, load_pretrained
 from softdebias.store.folder import RunFolder
 from softdebias.training.device import available_cores, choose_device, free_memory
-from softdebias.training.loop import Trainer
+from softdebias.training.loop import Start, Trainer
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.riders import Planting
+from softdebias.vectors.reading import VectorSource
+from softdebias.words.tokenizer import Tokenizer
 from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import MatchedWords, require_words
+from softdebias.wordsets.phrases import chosen_tokenizer
 from softdebias.wordsets.wordset import WordSet
 
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
@@ -49,6 +53,8 @@ class Setup:
     prepared: dict[str, Any]  # by the levers, under their names
     fingerprints: dict[str, str]
     planted: Planting | Score | None  # a score says why there is none
+    tokenizer: Tokenizer
+    start: Start | None
 
     @property
     def planting(self) -> Planting | None:
@@ -67,12 +73,14 @@ class Setup:
         return plan.config.epochs * int(self.corpus.counts.sum())
 
     def trainer(self, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
-        return Trainer(self.corpus, plan.config, self.device, ranks, self.planting)
+        return Trainer(self.corpus, plan.config, self.device, ranks, self.planting, self.start)
 
     def levers(self, plan: Plan, states: dict[str, Any], **notes: Any) -> dict[str, Lever]:
-        shared = plan.config, self.words, self.device
+        shared, count = (plan.config, self.words, self.device), self.corpus.facts.vocabulary_size
         return {
-            name: LEVERS[name](*shared, self.prepared[name], notes.get(name), states.get(name))
+            name: LEVERS[name](
+                *shared, self.prepared[name], notes.get(name), states.get(name), count
+            )
             for name in plan.levers
         }
 
@@ -90,8 +98,17 @@ def prepare(
     fingerprints = {}
     for key, option in OPTIONS.items():
         if option.is_path and option.group in (DIRECTION, LEVER) and getattr(config, key):
-            fingerprints[key] = file_sha256(Path(getattr(config, key)))
-    corpus = load_corpus(inputs, config, bar, lambda path: RunFolder(path).identity.is_file())
+            source = VectorSource(getattr(config, key))
+            fingerprints[key] = (
+                fingerprint(source.load()) if source.is_model else file_sha256(Path(source.name))
+            )
+    tokenizer, start = chosen_tokenizer(config), None
+    pretrained = load_pretrained(config.init, config) if config.init else None
+    corpus = load_corpus(inputs, config, bar, _is_run_folder, tokenizer.phrases)
+    if pretrained:
+        fingerprints["file of --init"] = fingerprint(pretrained)
+        corpus, start = joined(corpus, pretrained, str(config.init))
+        config = msgspec.structs.replace(config, dim=pretrained.vectors.shape[1])
     fingerprints["corpus"] = corpus.facts.sha256
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     mend = "Use more text, lower --min-count"
@@ -105,10 +122,29 @@ def prepare(
     _require_memory(len(corpus.vocabulary), largest.dim, device, TABLES_A_TRAINING)
     used = dict.fromkeys(name for training in agenda.trained for name in training.levers)
     prepared = {name: LEVERS[name].prepare(largest, corpus, words) for name in used}
-    planted = plant(corpus, words, config.subsample) if agenda.plants else None
+    planted: Planting | Score | None = None
+    if agenda.plants and start:
+        planted = undefined("planted spellings would not show the bias that --init brings along")
+    elif agenda.plants:
+        planted = plant(corpus, words, config.subsample)
     return Setup(
-        config, agenda, names, corpus, words, evaluator, device, prepared, fingerprints, planted
+        config,
+        agenda,
+        names,
+        corpus,
+        words,
+        evaluator,
+        device,
+        prepared,
+        fingerprints,
+        planted,
+        tokenizer,
+        start,
     )
+
+
+def _is_run_folder(path: Path) -> bool:
+    return RunFolder(path).identity.is_file()
 
 
 def _require_memory(rows: int, dim: int, device: torch.device, tables: int) -> None:

@@ -14,7 +14,7 @@ from softdebias.posthoc.chains import STEP
 
 _FIXED_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
-    r"checkpoints|summary|verdict|figures|tables|noise-floor(_.*)?"
+    r"checkpoints|summary|verdict|model2vec|untouched|figures|tables|noise-floor(_.*)?"
 )
 _OWN_NAMES = re.compile(
     rf"{_FIXED_NAMES.pattern}|lambda-\d.*|{STEP.pattern}(\+{STEP.pattern})*(_[a-z-]+-\d.*)?"
@@ -36,6 +36,7 @@ class RunFolder:
         self.results = root / "results.json"
         self.study = root / "study.json"
         self.product = root / "vectors.bin"
+        self.model = root / "model2vec"
         self.report = root / "report.html"
         self.summary = root / "summary"
         self.verdict = root / "verdict"

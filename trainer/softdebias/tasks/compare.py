@@ -21,7 +21,7 @@ from softdebias.files.scratch import scratch_folder
 from softdebias.notices import collected_warnings, log, warn
 from softdebias.posthoc.chains import chains_of
 from softdebias.reporting.terminal import format_coverage
-from softdebias.results import OUTSIDE, Attribute, Evaluation, Results, Variant, versions
+from softdebias.results import OUTSIDE, Evaluation, Results, Variant, versions
 from softdebias.runs.posthoc_variants import posthoc_variants, require_names
 from softdebias.store.folder import RunFolder
 from softdebias.store.recording import Scored, record_results
@@ -63,7 +63,7 @@ def compare(
             inputs=[printable(one.name) for one in baseline],
             corpus=None,
             classes=words.rank + 1,
-            attribute=Attribute.of(wordset),
+            attribute=evaluator.attribute,
             folder=printable(out),
             coverage=evaluator.coverage,
             paired_families=words.paired_families,

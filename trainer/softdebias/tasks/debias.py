@@ -1,5 +1,8 @@
 """`debias`: one post-hoc method on finished vectors."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from softdebias.config import Config
@@ -7,15 +10,19 @@ from softdebias.errors import InputError
 from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.firmness import require_direction
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import unit
+from softdebias.geometry.subspace import Matrix
 from softdebias.notices import log, tell, warn
 from softdebias.posthoc import METHODS
-from softdebias.posthoc.edit import fit_method
+from softdebias.posthoc.edit import Edit, fit_method
 from softdebias.reporting.terminal import format_coverage
+from softdebias.tasks.convert import Output
 from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.model_reading import TokenTable
 from softdebias.vectors.reading import VectorSource
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.loading import chosen_wordset
-from softdebias.wordsets.matching import require_words
+from softdebias.wordsets.matching import match_words, require_words
+from softdebias.wordsets.wordset import WordSet
 
 
 def debias(
@@ -25,12 +32,15 @@ def debias(
     config: Config,
     names: bool,
     keep_lengths: bool,
+    out: Path | None = None,
 ) -> Embedding:
     if method not in METHODS:
         raise InputError("--method", f"{method!r} is not one of {', '.join(METHODS)}.")
     if k is not None and not (isinstance(k, int | np.integer) and k >= 1):
         raise InputError("--k", f"must be a whole number of 1 or more, not {k!r}.")
-    wordset = chosen_wordset(config)
+    if config.format and not out:
+        raise InputError("format", "this does nothing without `out`. Add that.")
+    wordset, output = chosen_wordset(config), out and Output(out, source, config)
     if names and not (METHODS[method].takes_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
     embedding = source.load()
@@ -38,19 +48,34 @@ def debias(
     words = require_words(wordset, nonzero.vocabulary, source.name)
     log.info(format_coverage(words.coverage))
     require_direction(source.name, before := Space(nonzero.vectors, words))
-    vectors = fit_method(method, nonzero.vectors, words, k, names).apply(nonzero.vectors, words)
+    edit = fit_method(method, nonzero.vectors, words, k, names)
+    model = embedding.model if output and output.is_folder else None
+    keep_lengths |= embedding.model is not None  # a static model's lengths are its tokens' weights
+    vectors = edit.apply(nonzero.vectors, words, keep_lengths)
     if reason := METHODS[method].if_direct_bias_rises:
         old, new = (direct_bias(s, s.basis).value for s in (before, Space(vectors, words)))
         if old is not None and new is not None and new > old:
             warn(f"Direct bias rose from {old:.3f} to {new:.3f}. {reason}")
     del before
-    if keep_lengths:
-        lengths = np.hypot.reduce(nonzero.vectors, axis=1, keepdims=True)
-        vectors = unit(vectors) * lengths
-    else:
+    if not keep_lengths:
         tell("The vectors now have about unit length, which reweights any mean of them.")
         tell("--keep-lengths gives each word its old length back.")
     if nonzero is not embedding:
         vectors, debiased = np.zeros_like(embedding.vectors), vectors
         vectors[embedding.vectors.any(axis=1)] = debiased
-    return Embedding(embedding.vocabulary, vectors)
+    edited = replace(embedding, vectors=vectors)
+    if output:
+        output.write(edited, _token_rows(model, edited, edit, wordset) if model else None)
+    return edited
+
+
+def _token_rows(model: TokenTable, edited: Embedding, edit: Edit, wordset: WordSet) -> Matrix:
+    """A piece is edited as a word of its spelling is, such as GPT-2's "She" at a text's start."""
+    rows, whole = model.rows.copy(), set(model.whole[: len(edited.vectors)])
+    pieces = [int(token) for token in np.flatnonzero(rows.any(axis=1)) if token not in whole]
+    if pieces:
+        words = match_words(wordset, Vocabulary([model.texts[token] for token in pieces]))
+        rows[pieces] = edit.apply(rows[pieces], words, keep_lengths=True)
+    for token in whole:
+        rows[token] = edited.vectors[edited.vocabulary.rows[model.texts[token]]]
+    return rows

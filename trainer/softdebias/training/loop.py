@@ -9,10 +9,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError
@@ -40,6 +41,8 @@ HIGHEST_DAMPED_RATE = 0.25  # a higher one is a mistake, and should show as one
 # A penalty passes over the whole vocabulary, so this keeps its cost a small share of the time.
 STRIDE_TOKENS_PER_WORD = 5
 MIN_STRIDES = 100
+# Pretrained vectors come without context vectors, so they wait while those catch up.
+FROZEN_SHARE = 0.25
 FINAL_RATE_SHARE = 0.004
 DIVERGED_LOSS_RATIO = 2
 DIVERGED_LENGTH = 1e15
@@ -62,6 +65,15 @@ class Position:
     tokens_trained: int = 0
 
 
+@dataclass(frozen=True)
+class Start:
+    """Pretrained vectors for some rows. The model holds them times `scale`."""
+
+    rows: NDArray[np.intp]
+    vectors: NDArray[np.floating[Any]]
+    scale: float
+
+
 @dataclass
 class State:
     model: Model
@@ -76,8 +88,9 @@ class Trainer:
         device: torch.device,
         ranks: Ranks = ALONE,
         planting: Planting | None = None,
+        start: Start | None = None,
     ) -> None:
-        self._planting = planting
+        self._planting, self._start = planting, start
         self._riders = planting and Riders(planting, config.window, config.negatives, device)
         self._config = config
         self._device = device
@@ -85,7 +98,7 @@ class Trainer:
         self._word_count = len(corpus.vocabulary)
         self._source = BlockSource(corpus, config, device, ranks)
         self._shard_count = config.epochs * self._source.shards_per_epoch
-        blocks_per_step = _blocks_per_step(self._word_count, device.type)
+        blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
         self.skipgram = _choose_skipgram(config, blocks_per_step, device)
 
         kept = corpus.counts * self._source.keep
@@ -115,6 +128,8 @@ class Trainer:
             return table.uniform_(-1, 1, generator=stream).div_(self._config.dim)
 
         inputs = random_table(self._word_count, Stream.WEIGHTS)
+        if start := self._start:
+            inputs[start.rows] = torch.from_numpy(start.vectors * start.scale).to(inputs)
         riders = random_table(self._planting.rider_count, Stream.RIDERS) if self._planting else None
         return State(Model(inputs, torch.zeros_like(inputs), riders), Position(seed))
 
@@ -141,6 +156,8 @@ class Trainer:
             if exchange:
                 exchange.remember(state.model)
             rare_share = self._damp(rate)
+            if self._start and start.progress < FROZEN_SHARE:
+                self.damping.inputs[self._start.rows] = 0
             self.skipgram.descend(state.model, blocks, rate, self.damping)
             if self._riders:
                 self._riders.descend(state.model, blocks, rate * rare_share)
@@ -170,6 +187,8 @@ class Trainer:
         config = self._config
         pairs = (config.window + 1) / (USUAL_WINDOW + 1)
         pairs *= ((config.negatives + 1) / (USUAL_NEGATIVES + 1)) ** NEGATIVES_POWER
+        if self._start:
+            self.damping.inputs.copy_(self._usual_damping.inputs)
         if pairs * config.learning_rate <= USUAL_RATE:
             return 1.0
         load = pairs * min(rate, HIGHEST_DAMPED_RATE) / USUAL_RATE

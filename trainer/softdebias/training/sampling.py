@@ -11,7 +11,7 @@ Probabilities = NDArray[np.float64]
 def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:
     if subsample == 0:
         return np.ones(len(counts))
-    ratio = subsample * counts.sum() / counts
+    ratio = subsample * counts.sum() / np.maximum(counts, 1)
     keep: Probabilities = np.minimum(1.0, np.sqrt(ratio) + ratio)
     return keep
 

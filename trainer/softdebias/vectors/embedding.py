@@ -1,6 +1,7 @@
 """Word vectors in memory."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,11 +9,15 @@ from softdebias.geometry.subspace import Matrix
 from softdebias.notices import warn
 from softdebias.words.vocabulary import Rows, Vocabulary
 
+if TYPE_CHECKING:
+    from softdebias.vectors.model_reading import TokenTable
+
 
 @dataclass(frozen=True)
 class Embedding:
     vocabulary: Vocabulary
     vectors: Matrix
+    model: "TokenTable | None" = None  # the static model whose whole words these are
 
     def select(self, rows: Rows) -> "Embedding":
         words = [self.vocabulary.words[row] for row in rows]

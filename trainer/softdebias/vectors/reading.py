@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from softdebias.config import HUB
 from softdebias.errors import InputError
 from softdebias.files.reading import open_bytes
 from softdebias.files.scratch import scratch_folder
@@ -37,14 +38,14 @@ _OTHER_FORMATS = {
     "an SQLite database, as Magnitude's are": rb"SQLite format 3",
     "a 7-Zip or RAR archive": rb"7z\xbc\xaf|Rar!\x1a",
     "a finalfusion file": rb"FiFu\0",
-    "a safetensors file, which has no words": rb'(?s).{4}\0{4}\{"',
+    "a safetensors file, whose words are in its folder": rb'(?s).{4}\0{4}\{"',
     "JSON": rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[\[{])',
 }
 
 
 @dataclass(frozen=True)
 class VectorSource:
-    """A file of vectors, or vectors that a program handed over."""
+    """A file of vectors, a model, or vectors that a program handed over."""
 
     name: str
     limit: int | None = None
@@ -52,9 +53,17 @@ class VectorSource:
     given: Any = None  # gensim's KeyedVectors
     encoding: str | None = None
 
+    @property
+    def is_model(self) -> bool:
+        return self.given is None and (self.name.startswith(HUB) or Path(self.name).is_dir())
+
     def load(self) -> Embedding:
         if self.given is not None:
             embedding = _from_gensim(Path(self.name), self.given, self.limit)
+        elif self.is_model:
+            from softdebias.vectors.model_reading import read_token_table
+
+            embedding = read_token_table(self.name).words(self.limit)
         else:
             embedding = read_vectors(Path(self.name), self.limit, self.allow_pickle, self.encoding)
         (count, dim), vocabulary = embedding.vectors.shape, embedding.vocabulary

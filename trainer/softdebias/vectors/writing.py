@@ -23,7 +23,8 @@ def is_binary_name(path: Path) -> bool:
         raise InputError(
             path,
             "the name does not say a format. End it in .bin (word2vec binary), or .txt or .vec "
-            "(word2vec text), and add .gz, .bz2 or .xz to compress.",
+            "(word2vec text), and add .gz, .bz2 or .xz to compress. For a folder, add "
+            "--format model2vec.",
         )
     return _BINARY_BY_SUFFIX[suffix]
 

@@ -62,7 +62,7 @@ def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFi
             raise file.error(
                 "definitional",
                 f"{list(pair)} is the other way round in the lists that this file extends. Put the "
-                "male word first in each pair.",
+                f"{inherited.class_names[0]} word first in each pair.",
             )
 
 

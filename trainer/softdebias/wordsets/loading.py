@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from softdebias.config import Config
+from softdebias.config import WORD_SETS, Config
 from softdebias.errors import InputError, printable
 from softdebias.files.settings import SettingsFile
 from softdebias.files.tables import list_text
@@ -25,7 +25,6 @@ from softdebias.wordsets.lists import WordList
 from softdebias.wordsets.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
 
 FORMAT_VERSION = 2
-BUILT_IN = Path(__file__).with_name("english-gender.toml")
 
 _FIELDS = {field.name: field.type for field in msgspec.structs.fields(WordSet)}
 _WORD_KEYS = ("exempt", "neutral", "debias_only", "phrase_starters")
@@ -83,7 +82,10 @@ def chosen_wordset(config: Config) -> WordSet:
 def load_wordset(
     path: str | Path | None = None, encoding: str | None = None, lists: Mapping[str, Any] = {}
 ) -> WordSet:
-    path = Path(path or BUILT_IN)
+    """`path` may also be a built-in set's name."""
+    if (name := path or WORD_SETS[0]) in WORD_SETS:
+        name = Path(__file__).with_name(f"{name}.toml")
+    path = Path(name)
     text = list_text(path, encoding)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)
@@ -95,9 +97,9 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
     values: dict[str, Any] = {"definitional": ()}
     inherited, from_files = None, set()
     if (parent := given.pop("extends", None)) is not None:
-        if parent != BUILT_IN.stem:
-            raise file.error("extends", f'`extends` can only be "{BUILT_IN.stem}".')
-        values = msgspec.structs.asdict(inherited := load_wordset())
+        if parent not in WORD_SETS:
+            raise file.error("extends", f"`extends` can only be one of {', '.join(WORD_SETS)}.")
+        values = msgspec.structs.asdict(inherited := load_wordset(parent))
         if "definitional" in given:  # other pairs may define another attribute
             values["markers"] = ()
     values["name"] = printable(file.path.stem)
@@ -164,7 +166,7 @@ def _from_bare_list(listed: WordList) -> dict[str, Any]:
         example = f"rows such as {','.join(rows[0])!r}" if rows else "its rows"
         raise InputError(path, f"it is not plain whether {example} are words or pairs. {_ROLES}")
     warn(f"{path}: read as the neutral words to score, with the built-in gender lists.")
-    return {"extends": BUILT_IN.stem, "neutral": _Listed(listed.words())}
+    return {"extends": WORD_SETS[0], "neutral": _Listed(listed.words())}
 
 
 def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
@@ -173,7 +175,7 @@ def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
         "lists too, write a word set with `extends`."
     )
     empty: dict[str, Any] = {k: [] for k in _FIELDS if k not in ("name", "neutral", *UNNAMED)}
-    return empty | {"extends": BUILT_IN.stem, "definitional": groups}
+    return empty | {"extends": WORD_SETS[0], "definitional": groups}
 
 
 def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:

@@ -13,6 +13,7 @@ from softdebias.words.vocabulary import Rows, Vocabulary, fold
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
 MIN_GROUPS = 3
+CLITICS = ("s", "d", "ll")
 
 
 class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -177,12 +178,11 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
 def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
     """An exempt word is exempt in every spelling, and with a clitic: Queen, queen's, l'actrice."""
     exempt = {fold(word) for word in wordset.all_exempt}
-    clitics = {"s", "d", "ll"}
     elided = {prefix for prefixes in ELISIONS.values() for prefix in prefixes}
 
     def is_exempt(form: str) -> bool:
         before, _, after = form.rpartition("'")
-        has_clitic = before in exempt and after in clitics
+        has_clitic = before in exempt and after in CLITICS
         return form in exempt or has_clitic or (before in elided and after in exempt)
 
     return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))

@@ -1,0 +1,95 @@
+"""The downstream task, on texts whose unfairness we planted."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import recall_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import softdebias
+from softdebias.api.conversions import keyed_vectors
+from synthetic import labelled_texts, planted_embedding
+
+KEYED = keyed_vectors(planted_embedding())
+FLAGS = ("--task-label", "job", "--task-class", "gender")
+
+
+def saved(path, rows):
+    with path.open("w", newline="") as out:
+        csv.writer(out).writerows([("text", "job", "gender"), *rows])
+    return {"task": path, "task_label": "job", "task_class": "gender"}
+
+
+def values(evaluation):
+    return {key: score["value"] for key, score in evaluation["scores"].items()}
+
+
+def test_scores_match_scikit_learn(tmp_path):
+    rows = [*labelled_texts(), *[("w7 w8", "rare", "F")] * 5, ("w1", "", "M")]
+    report = softdebias.evaluate(KEYED, **saved(tmp_path / "t.csv", rows))
+    texts, jobs, genders = map(np.array, zip(*rows[:-1], strict=True))
+    means = [KEYED.get_mean_vector(text.split()) for text in texts]
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    guesses = cross_val_predict(
+        model, means, jobs, cv=StratifiedKFold(5, shuffle=True, random_state=0)
+    )
+    women, men = (
+        recall_score(
+            jobs[genders == g], guesses[genders == g], labels=["nurse", "pilot"], average=None
+        )
+        for g in "FM"
+    )
+    scores = values(report["vectors"])
+    assert scores["task/accuracy"] == pytest.approx((guesses == jobs).mean(), abs=0.002)
+    assert [scores["task/gap/nurse"], scores["task/gap/pilot"]] == pytest.approx(
+        women - men, abs=0.02
+    )
+    assert scores["task/tpr_gap"] == pytest.approx(np.sqrt(np.mean((women - men) ** 2)), abs=0.02)
+    assert "task/gap/rare" not in scores
+    assert "no label or no class" in report["warnings"][0]
+    assert report["warnings"][1].endswith(": rare.")
+
+
+def test_blinding_brings_the_gap_to_its_floor_and_hard_debiasing_does_not(
+    cli, vectors_file, tmp_path
+):
+    saved(task := tmp_path / "t.csv", labelled_texts())
+    out = tmp_path / "out"
+    output = cli(
+        "compare", vectors_file, "--posthoc", "hard,blind", "--task", task, *FLAGS, "--out", out
+    )
+    before, hard, blind = map(values, json.loads((out / "results.json").read_text())["variants"])
+    assert min(before["task/tpr_gap"], hard["task/tpr_gap"]) > 5 * before["task/tpr_gap_floor"]
+    assert blind["task/tpr_gap"] < 3 * blind["task/tpr_gap_floor"]
+    assert blind["task/tpr_gap_change"] == pytest.approx(
+        blind["task/tpr_gap"] - before["task/tpr_gap"]
+    )
+    assert 0.01 < blind["task/tpr_gap_change_margin"] < 0.15
+    assert (hard["task/class_accuracy"], blind["task/class_accuracy"]) == pytest.approx(
+        (1, 0.6), abs=0.1
+    )
+    assert (before["task/flips"] > 0.3, blind["task/flips"]) == (True, 0)
+    assert "clearly narrower for: blind" in output.out
+    assert (out / "figures/task-gaps.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "message"),
+    [
+        ([("he", "a", "M")], FLAGS[:2], "needs --task-class"),
+        ([("he", "a", "M")], (*FLAGS[:3], "sex"), "no field 'sex'"),
+        ([("he", "a", "M"), ("she", "b", "m")], FLAGS, "two different values"),
+        ([("he", "a", "M"), ("she", "b", "F")], FLAGS, "no label has 30 texts"),
+        ([("he", f"id{n}", "M") for n in range(1001)], FLAGS, "over 1,000 different"),
+    ],
+)
+def test_refusals(cli, vectors_file, tmp_path, rows, flags, message):
+    saved(tmp_path / "t.csv", rows)
+    assert (
+        message in cli("evaluate", vectors_file, "--task", tmp_path / "t.csv", *flags, code=2).err
+    )

@@ -1,0 +1,45 @@
+"""`convert`: the same vectors in another format. `debias` writes through this too."""
+
+from pathlib import Path
+
+from softdebias.config import Config
+from softdebias.errors import InputError
+from softdebias.files.writing import exists_already
+from softdebias.geometry.subspace import Matrix
+from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.model_writing import write_model, write_same_model
+from softdebias.vectors.reading import VectorSource
+from softdebias.vectors.writing import is_binary_name, write_vectors
+from softdebias.wordsets.phrases import chosen_tokenizer
+
+
+class Output:
+    """Where and how to write, checked before any work."""
+
+    def __init__(self, path: Path, source: VectorSource, config: Config) -> None:
+        if path.exists():
+            raise exists_already(path)
+        self._path, self._tokenizer = path, chosen_tokenizer(config)
+        self.is_folder = config.format == "model2vec"
+        try:
+            if not self.is_folder:
+                is_binary_name(path)
+        except InputError:
+            if config.format or not source.is_model:  # a model stays one, unless the name says not
+                raise
+            self.is_folder = True
+
+    def write(self, embedding: Embedding, token_rows: Matrix | None = None) -> None:
+        """`token_rows` take the place of those of the embedding's static model."""
+        if not self.is_folder:
+            write_vectors(self._path, embedding, new=True)
+        elif model := embedding.model:
+            write_same_model(self._path, model, model.rows if token_rows is None else token_rows)
+        else:
+            write_model(self._path, embedding, self._tokenizer)
+
+
+def convert(source: VectorSource, out: Path, config: Config) -> Embedding:
+    output = Output(out, source, config)
+    output.write(embedding := source.load())
+    return embedding
