@@ -63,7 +63,7 @@ def test_the_report_is_one_offline_file_and_is_rebuilt_from_the_results(cli, swe
         assert expected in page.text
 
 
-def test_users_words_stay_text(cli, sweep, tmp_path):
+def test_users_words_stay_text(cli, sweep, tmp_path, painted_figures):
     results = read_json(sweep.out / "results.json", Results)
     results.warnings, results.inputs = HOSTILE, HOSTILE
     for variant in results.variants:
@@ -141,8 +141,7 @@ def test_the_reports_config_takes_another_preset(sweep, tmp_path):
     assert build_parser().parse_args(shlex.split(html.unescape(command))[1:]).lambdas == "0.01,10"
 
 
-@pytest.mark.every_format
-def test_figures_and_tables_are_fit_for_a_paper(cli, sweep, tmp_path):
+def test_figures_and_tables_are_fit_for_a_paper(cli, sweep, tmp_path, painted_figures):
     shutil.copy(sweep.out / "results.json", tmp_path)
     cli("report", tmp_path)
     pdf = (tmp_path / "figures/neutral-words.pdf").read_bytes()

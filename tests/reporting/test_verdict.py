@@ -123,6 +123,12 @@ def test_a_variant_that_erases_the_control_pairs_is_never_recommended(results):
     assert results.verdict.winner == "hard"
 
 
+def test_nor_is_a_method_that_always_does_so(results):
+    for run in results.variants:
+        run.options = {"blind": 1} if run.name == "lambda-10" else {}
+    assert judge(results).winner == "hard"
+
+
 def test_a_variant_that_diverged_in_some_seeds_is_never_recommended(results):
     for variant in results.variants:
         if variant.name == "lambda-10" and variant.seed:

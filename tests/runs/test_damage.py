@@ -50,7 +50,7 @@ def test_an_edited_run_file_is_named(cli, corpus, out, name, edit):
 def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"definitional": PAIRS}))
     command = ("train", corpus, "--out", tmp_path / "out", *QUICK, "--resume")
-    assert "plain hard debiasing" in cli(*command, "--words", tmp_path / "a.json", "--refit").err
+    assert "has no `names`" in cli(*command, "--words", tmp_path / "a.json", "--refit").err
     (tmp_path / "a.json").rename(tmp_path / "b.json")
     assert "definitional 15/15, wordsim" in cli(*command).err
     cli(*command, "--words", tmp_path / "b.json")
@@ -64,10 +64,9 @@ def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
 def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monkeypatch, request):
     cli("train", corpus, "--out", tmp_path / "out", *QUICK)
     old = shutil.copytree(request.path.parents[1] / "stored/version-1", tmp_path / "old")
-    (edited := tmp_path / loading.BUILT_IN.name).write_text(
-        loading.BUILT_IN.read_text().replace('"acrobat", ', "")
-    )
-    monkeypatch.setattr(loading, "BUILT_IN", edited)
+    text = (loading.BUILT_IN_FOLDER / "english-gender.toml").read_text()
+    (tmp_path / "english-gender.toml").write_text(text.replace('"acrobat", ', ""))
+    monkeypatch.setattr(loading, "BUILT_IN_FOLDER", tmp_path)
     assert "/326" in cli("train", corpus, "--out", tmp_path / "out", "--resume").err
     assert "has changed" in cli("sweep", old / "corpus.txt", "--out", old / "sweep", "--resume").err
 

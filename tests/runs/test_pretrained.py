@@ -74,6 +74,8 @@ def test_known_words_wait_for_the_contexts_and_scale_does_not_matter(
 
 
 def test_the_dimension_is_the_files(cli, corpus, vectors_file, tmp_path):
+    varied = ("--init", vectors_file, "--vary", "dim=100", "--out", tmp_path)
+    assert "sets the dimension" in cli("sweep", corpus, *varied, code=2).err
     assert (
         "sets the dimension, to 20"
         in cli("train", corpus, "--init", vectors_file, "--dim", 7, "--out", tmp_path, code=2).err

@@ -198,3 +198,13 @@ def test_a_mistyped_resume_can_be_taken_back(sweep):
     mistyped = replace(stored_config(folder), seeds=30, lambdas=(0.01, 10, 5000))
     meant = widened(replace(mistyped, seeds=1, lambdas=(5,)), mistyped, folder)
     assert (meant.seeds, meant.lambdas) == (2, (0.01, 5, 10))
+
+
+def test_a_resume_keeps_finished_baselines_and_a_new_budget(cli, corpus, tmp_path):
+    start = ("sweep", corpus, "--out", tmp_path)
+    cli(*start, *QUICK, "--epochs", 1, "--lambdas", 0, "--vary", "window=2", "--pca-ks", 1)
+    cli("report", tmp_path, "--quality-budget", 0.5)
+    cli(*start, "--resume", "--vary", "window=3", "--pca-ks", 2)
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert {"pca-1_window-2", "pca-2_window-3"} < results["verdict"]["standings"].keys()
+    assert results["verdict"]["quality_budget"] == 0.5

@@ -89,6 +89,10 @@ def test_a_static_model_comes_back_with_its_pieces_edited(cli, word_pieces, tmp_
     cli("debias", tmp_path / "in", "--method", "hard", "--out", tmp_path / "out")
     after, texts = StaticModel.from_pretrained(tmp_path / "out"), ["w1", "w1ish", "w2ish w3"]
     assert after.tokens == before.tokens
+    assert (
+        "written whole"
+        in cli("convert", tmp_path / "in", "--limit", 9, "--out", tmp_path / "x", code=2).err
+    )
     direction = after.encode("he") / np.linalg.norm(after.encode("he"))
     direction -= after.encode("she") / np.linalg.norm(after.encode("she"))
     assert after.encode(texts) @ direction == pytest.approx([0, 0, 0], abs=1e-5)

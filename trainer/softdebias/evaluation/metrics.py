@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from softdebias.evaluation.association import association_scores
@@ -180,6 +181,7 @@ METRICS = {metric.key: metric for metric in (
 # fmt: on
 
 
+@lru_cache(maxsize=4096)
 def row_of(key: str) -> tuple[Metric, str]:
     """The key's row, and the name in it. A key that only a later release knows is a detail."""
     for metric in METRICS.values():

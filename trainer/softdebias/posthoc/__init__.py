@@ -9,6 +9,7 @@ class Method:
     summary: str  # for a reader of the report
     takes_names: bool = False  # `fit` then also has the argument `names`
     learns: bool = False  # from the debiased words, so it needs enough of them
+    erases: bool = False  # the attribute, even from words that should keep it
     k_counts_directions: bool = True  # so it takes a sweep's --k
     in_sweeps: bool = False  # without being asked for
     sweep_ks: str | None = None  # the option that lists the values of k to compare
@@ -21,6 +22,7 @@ METHODS = {
         "PCA removal takes the pairs' first k principal components out of every word, even out of "
         "those that should keep the attribute.",
         in_sweeps=True,
+        erases=True,
         sweep_ks="pca_ks",
     ),
     "hard": Method(
@@ -54,5 +56,6 @@ METHODS = {
         "blind",
         "Blinding gives paired words, such as he and she, one vector, and takes the attribute from "
         "all other words, first names too.",
+        erases=True,
     ),
 }

@@ -7,8 +7,9 @@ from pathlib import PurePath
 
 from softdebias.config import WORD_SETS
 from softdebias.config.loading import typed_values
-from softdebias.config.options import WORD_OPTIONS, flags_of
+from softdebias.config.options import OPTIONS, WORD_OPTIONS, flags_of, options_of
 from softdebias.posthoc.chains import steps_of
+from softdebias.reporting.standings import OVER_BUDGET
 from softdebias.reporting.summary import rows_by_name
 from softdebias.results import Advice, Results, Study, Variant, Verdict
 
@@ -23,7 +24,7 @@ def advice(results: Results, verdict: Verdict) -> list[Advice]:
     elif losses := [
         standing.quality_lost
         for standing in verdict.standings.values()
-        if standing.ruled_out and (standing.quality_lost or 0) > verdict.quality_budget
+        if (standing.ruled_out or "").startswith(OVER_BUDGET)
     ]:
         budget = min(1.0, math.ceil(100 * min(filter(None, losses))) / 100)
         judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
@@ -56,7 +57,9 @@ def repeat_command(record: Results | Study) -> str:
             if run.source and not run.is_baseline
         ]
     out = "again" if record.folder == "." else f"{record.folder}-again"
-    return _command(record.command, *inputs, "--out", out, *flags_of(typed_values(record.config)))
+    others = OPTIONS.keys() - options_of(record.command)  # version 1's runs are given some
+    typed = {key: value for key, value in typed_values(record.config).items() if key not in others}
+    return _command(record.command, *inputs, "--out", out, *flags_of(typed))
 
 
 def _to_get(winner: Variant, results: Results) -> list[Advice]:

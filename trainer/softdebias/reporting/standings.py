@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from softdebias.evaluation.metrics import QUALITY, metric_of
+from softdebias.posthoc import METHODS
 from softdebias.reporting.summary import Estimate, Seeds, estimate, rows_by_name, scored_metrics
 from softdebias.results import Results, Standing
 
@@ -15,6 +16,7 @@ CLEAR_ERRORS = 4
 CONTROL_PAIRS_ERASED = 0.5
 # With one seed there is no interval, so only shares this far apart count as different.
 ONE_SEED_SHARE = 0.05
+OVER_BUDGET = "it loses more than the budget"
 _ROUNDING = 0.005
 
 
@@ -107,7 +109,9 @@ def _weigh_the_cost(standing: Standing, row: Seeds, baseline: Seeds, budget: flo
         standing.quality_lost, standing.quality_lost_margin = drop.mean + 0.0, drop.margin
         standing.quality_test = test if drop.mean > 0 else None
     turned = row.difference_from(baseline, "control_pairs")
-    if turned and -turned.mean >= CONTROL_PAIRS_ERASED:
+    steps = [*row.first.method.split("+"), *row.first.options]
+    erases = any(METHODS[step].erases for step in steps if step in METHODS)
+    if erases or (turned and -turned.mean >= CONTROL_PAIRS_ERASED):
         standing.ruled_out = "it takes the attribute even from words that should keep it"
     elif over:
-        standing.ruled_out = f"it loses more than the budget on {metric_of(test).title}"
+        standing.ruled_out = f"{OVER_BUDGET} on {metric_of(test).title}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from softdebias.config import Config
-from softdebias.config.options import OPTIONS, values_of
+from softdebias.config.options import OPTIONS
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.notices import tell, warn
@@ -23,8 +23,10 @@ MIN_SHARE_KNOWN = 0.5
 def load_pretrained(name: str, config: Config) -> Embedding:
     embedding = VectorSource(name, encoding=config.encoding).load_nonzero()
     dim = embedding.vectors.shape[1]
-    if set(values_of(config, "dim")) not in ({dim}, {Config().dim}):
+    varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
+    if varied - {dim} or config.dim not in (dim, Config().dim):
         raise InputError("--dim", f"{name} sets the dimension, to {dim}. Leave this option out.")
+    tell(f"Training takes the dimension of {name}: {dim}.")
     if dim > (most := getattr(OPTIONS["dim"].kind, "le", 0)):
         raise InputError(name, f"training takes {most:,} dimensions at most. Use smaller vectors.")
     return embedding

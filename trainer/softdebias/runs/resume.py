@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from softdebias.config import Config
 from softdebias.config.loading import config_values, load_config, version_1_values
-from softdebias.config.options import OPTIONS
+from softdebias.config.options import OF_THE_BASELINE, OPTIONS
 from softdebias.errors import InputError
 from softdebias.notices import warn
 from softdebias.runs.plans import Plan, added_plans, thorough_plans, varied_plans
@@ -41,18 +41,26 @@ def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
         return [p.config for p in plans if folder.history(p.name, p.seed).exists()]
 
     done = finished([plan for plan in varied_plans(earlier) if not plan.is_baseline])
+    baselines = finished([plan.baseline() for plan in varied_plans(earlier)])
     thorough = finished(thorough_plans(earlier))
     added = [one for one in earlier.also if finished(added_plans(earlier, one))]
     others = thorough + [done for one in added for done in finished(added_plans(earlier, one))]
+
+    def kept_by(key: str) -> list[Config]:
+        return done + baselines if key in OF_THE_BASELINE else done
+
     return replace(
         config,
         also=(*added, *(one for one in config.also if one not in added)),
+        pca_ks=tuple(
+            sorted({*config.pca_ks, *(earlier.pca_ks if folder.results.exists() else ())})
+        ),
         posthoc=tuple(dict.fromkeys(earlier.posthoc + config.posthoc)),
         lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in done)})),
         seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + others)]),
         add_thorough=config.add_thorough or bool(thorough),
         vary={
-            key: tuple(sorted({*values, *(getattr(variant, key) for variant in done)}))
+            key: tuple(sorted({*values, *(getattr(one, key) for one in kept_by(key))}))
             for key, values in (earlier.vary | config.vary).items()
         },
     )

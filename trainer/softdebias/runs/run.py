@@ -111,6 +111,8 @@ def _resolve(request: Request, folder: RunFolder) -> tuple[Config, WordSet]:
     if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
         listed = ",".join(f"{weight:g}" for weight in dropped)
         warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
+    if dropped_tests := [path for path in earlier.benchmark if path not in config.benchmark]:
+        warn(f"No longer scored: {', '.join(dropped_tests)}. To keep a benchmark, list it again.")
     without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
     asked = load_config(request.config_file, request.options, replace(earlier, **without_lists))
     stored = stored_wordset(folder, bool(asked.words or asked.neutral or asked.pairs))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from softdebias.config import Config
+from softdebias.config.options import TOKEN_OPTIONS
 from softdebias.errors import InputError
 from softdebias.files.writing import exists_already
 from softdebias.geometry.subspace import Matrix
@@ -28,6 +29,13 @@ class Output:
             if config.format or not source.is_model:  # a model stays one, unless the name says not
                 raise
             self.is_folder = True
+        self._unfit = ["--limit"] if source.limit else []
+        self._unfit += [f"--{key}" for key in TOKEN_OPTIONS if getattr(config, key)]
+
+    def check(self, embedding: Embedding) -> None:
+        if self.is_folder and embedding.model and self._unfit:
+            problem = "a static model is written whole, with its own tokenizer"
+            raise InputError(self._unfit[0], f"{problem}. Leave this option out.")
 
     def write(self, embedding: Embedding, token_rows: Matrix | None = None) -> None:
         """`token_rows` take the place of those of the embedding's static model."""
@@ -41,5 +49,6 @@ class Output:
 
 def convert(source: VectorSource, out: Path, config: Config) -> Embedding:
     output = Output(out, source, config)
-    output.write(embedding := source.load())
+    output.check(embedding := source.load())
+    output.write(embedding)
     return embedding

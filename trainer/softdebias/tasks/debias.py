@@ -44,6 +44,8 @@ def debias(
     if names and not (METHODS[method].takes_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
     embedding = source.load()
+    if output:
+        output.check(embedding)
     nonzero = embedding.without_zero_rows(source.name, "stay zero")
     words = require_words(wordset, nonzero.vocabulary, source.name)
     log.info(format_coverage(words.coverage))
@@ -71,7 +73,7 @@ def debias(
 
 def _token_rows(model: TokenTable, edited: Embedding, edit: Edit, wordset: WordSet) -> Matrix:
     """A piece is edited as a word of its spelling is, such as GPT-2's "She" at a text's start."""
-    rows, whole = model.rows.copy(), set(model.whole[: len(edited.vectors)])
+    rows, whole = model.rows.copy(), set(model.whole)
     pieces = [int(token) for token in np.flatnonzero(rows.any(axis=1)) if token not in whole]
     if pieces:
         words = match_words(wordset, Vocabulary([model.texts[token] for token in pieces]))

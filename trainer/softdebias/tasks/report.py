@@ -6,7 +6,7 @@ from softdebias.reporting.judging import judge
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
-from softdebias.store.records import not_as_written, read_json, write_json
+from softdebias.store.records import Identity, not_as_written, read_json, write_json
 
 
 def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
@@ -40,5 +40,9 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
 
         with folder.locked(), VerdictLog(folder.verdict) as log:
             write_json(path, record)
+            if folder.identity.exists():  # so that a resume judges by it too
+                identity = read_json(folder.identity, Identity)
+                identity.config["quality_budget"] = record.config["quality_budget"]
+                write_json(folder.identity, identity)
             log.add_verdict(record, images)
     return record

@@ -25,6 +25,7 @@ from softdebias.wordsets.lists import WordList
 from softdebias.wordsets.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
 
 FORMAT_VERSION = 2
+BUILT_IN_FOLDER = Path(__file__).parent
 
 _FIELDS = {field.name: field.type for field in msgspec.structs.fields(WordSet)}
 _WORD_KEYS = ("exempt", "neutral", "debias_only", "phrase_starters")
@@ -84,7 +85,7 @@ def load_wordset(
 ) -> WordSet:
     """`path` may also be a built-in set's name."""
     if (name := path or WORD_SETS[0]) in WORD_SETS:
-        name = Path(__file__).with_name(f"{name}.toml")
+        name = BUILT_IN_FOLDER / f"{name}.toml"
     path = Path(name)
     text = list_text(path, encoding)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
