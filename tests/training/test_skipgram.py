@@ -43,6 +43,7 @@ def test_the_loss_is_skip_gram_with_negative_sampling(classes):
         (FusedSkipGram, torch.float32, 16, 1, 2e-5),
         (FusedSkipGram, torch.float32, 100, 5, 2e-5),
         (FusedSkipGram, torch.float32, 37, 12, 2e-5),
+        (FusedSkipGram, torch.float32, 150, 2, 2e-5),
     ],
 )
 @pytest.mark.parametrize("classes", [0, 3])

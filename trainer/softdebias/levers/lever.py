@@ -59,7 +59,7 @@ class Lever:
         """After the warm-up. `model` is `warm` itself, unless training starts afresh."""
 
     def shape(self, text: Text) -> None:
-        """Change a shard's text before it is cut into blocks."""
+        """Change a shard's text before it is cut into blocks. This runs ahead, on any thread."""
 
     def act(self, model: Model, exposure: float) -> None:
         """After each stride. `exposure` is the learning rate times the stride's tokens.

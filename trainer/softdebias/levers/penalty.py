@@ -6,8 +6,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-_CPU_VALUES_AT_ONCE = 1 << 19
-
 
 def projection_penalty(debiased_vectors: Tensor, basis: Tensor) -> Tensor:
     """The unweighted penalty. It is differentiable, and it specifies `shrink`."""
@@ -25,10 +23,12 @@ def removed_share(dose: float, debiased_count: int) -> float:
 
 def shrink(vectors: Tensor, basis: Tensor, shares: Tensor) -> None:
     """Take off each row its share of its component in `basis`."""
-    # On a CPU, a chunk stays in the cache between being read and being written.
-    rows = len(vectors) if vectors.is_cuda else max(1, _CPU_VALUES_AT_ONCE // vectors.shape[1])
-    for chunk, share in zip(vectors.split(rows), shares.split(rows), strict=True):
-        subtract_product(chunk, product(chunk, basis.T) * share[:, None], basis)
+    if vectors.is_cuda:
+        vectors.addmm_(vectors @ basis.T * shares[:, None], basis, alpha=-1)
+        return
+    from softdebias.levers.shrinking import shrink_rows  # a GPU needs no numba
+
+    shrink_rows(vectors.numpy(), basis.contiguous().numpy(), shares.numpy())
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:

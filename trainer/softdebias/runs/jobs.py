@@ -62,7 +62,9 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
     before = state.position.progress
     twelfth, reached_mark = int(before * CHECKPOINTS), True
     try:
-        for values in trainer.train(state, list(levers.values()), until):
+        for values in trainer.train(
+            state, list(levers.values()), until, (twelfth + 1) / CHECKPOINTS
+        ):
             progress = state.position.progress
             history.points.append(Point(round(progress * setup.tokens_to_see(job.plan)), values))
             on_stride((progress - before) * setup.tokens_to_see(job.plan), values["loss"])
@@ -93,7 +95,8 @@ def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
         vectors = vectors / setup.start.scale
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
-            vectors = edit.apply(vectors, setup.words)
+            # Pretrained vectors' users rely on their lengths, which weight a mean of words.
+            vectors = edit.apply(vectors, setup.words, keep_lengths=bool(setup.start))
             riders = None if riders is None else edit.apply(riders)
     return vectors, riders
 

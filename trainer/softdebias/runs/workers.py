@@ -1,7 +1,7 @@
 """Who advances the jobs: threads of this process, or the ranks that torchrun started."""
 
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import replace
 
 import torch
@@ -11,6 +11,7 @@ from softdebias.runs.setup import TABLES_A_TRAINING, Setup
 from softdebias.training.device import free_memory
 from softdebias.training.loop import State, most_threads
 from softdebias.training.ranks import Ranks
+from softdebias.training.threads import side_by_side
 
 _WAIT = "wait"
 
@@ -27,13 +28,9 @@ class Threads:
         threads = self._setup.threads
         width = min(waiting, threads, self._fit_in_memory)
         usable_by_one = min(threads, most_threads(len(self._setup.corpus.vocabulary)))
-        side_by_side = self._setup.device.type == "cpu" and 2 * width > usable_by_one
-        return width if side_by_side else 1
+        return width if self._setup.device.type == "cpu" and 2 * width > usable_by_one else 1
 
     def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
-        if len(jobs) == 1:
-            advance(self._setup, jobs[0], on_stride)
-            return jobs
         stopping = threading.Event()
 
         def unless_stopping(tokens: float, loss: float) -> None:
@@ -41,16 +38,7 @@ class Threads:
                 raise CancelledError
             on_stride(tokens, loss)
 
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        with ThreadPoolExecutor(
-            len(jobs), initializer=torch.set_num_threads, initargs=(1,)
-        ) as pool:
-            try:
-                list(pool.map(lambda job: advance(self._setup, job, unless_stopping), jobs))
-            finally:
-                stopping.set()
-        torch.set_num_threads(threads)
+        side_by_side(lambda job: advance(self._setup, job, unless_stopping), jobs, stopping.set)
         return jobs
 
 

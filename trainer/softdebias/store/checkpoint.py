@@ -66,9 +66,11 @@ def _load(path: Path, kind: type[Header], *names: str) -> tuple[Header, dict[str
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = decode_record(file.metadata()["softdebias"], kind, path)
-            # Cloned, since training must not write into the file's mapping.
+            # Copied, since training must not write into the file's mapping. numpy's get huge pages.
             wanted = {*names, *file.keys()} if names else set()
-            tensors = {name: file.get_tensor(name).clone() for name in wanted}
+            tensors = {
+                name: torch.from_numpy(file.get_tensor(name).numpy().copy()) for name in wanted
+            }
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(path, error) from None
     if names and header.checksums and header.checksums != _checksums(tensors):

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 CENTRES = 16
 SHARED_NEGATIVES = 16
 # An epoch shuffles segments of the corpus, then reads them a shard at a time and shuffles the
-# shard's blocks. Only one shard is ever in memory.
+# shard's blocks. Only a few shards are ever in memory.
 MIN_SHARD_TOKENS = 1 << 20
 SHARD_TOKENS_PER_WORD = 8
 MIN_EXCHANGES = 50
@@ -97,6 +97,7 @@ class BlockSource:
             shard_tokens = max(
                 SEGMENT_TOKENS * ranks.size, min(most, config.exchange_every * ranks.size)
             )
+        self.shard_tokens = shard_tokens
         self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)
 
     def shard(

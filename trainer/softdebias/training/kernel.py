@@ -1,266 +1,188 @@
 """`SkipGram.step` fused into one CPU kernel, which numba compiles on first use.
 
-A block stays in the first-level cache from its gather to its gradients. All gradients of a step
-are computed before any is applied, and each row gets its updates in block order, so the result
-does not depend on the number of threads.
+All gradients of a step are those of the tables at its start. `updates` says how they are applied.
 """
 
-from functools import partial
+from typing import NamedTuple
 
 import numba
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
-from softdebias.files.compiling import jit
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
-from softdebias.training.simd import LANES, add_scaled, load, prefetch, store, zeros
+from softdebias.training.simd import LANES, load, prefetch, store, sum_fours, zeros
 from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
-
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int32]
-Tables = tuple[Floats, Floats]  # inputs, outputs
-BlockArrays = tuple[Integers, Integers, Integers]  # centres, outputs, documents
-# The band as [context, centre], a negative's share, and `Blocks`' classes and ratios or no rows.
-Weighting = tuple[Floats, np.float32, Integers, Floats]
-Rates = tuple[Floats, Floats, np.float32]  # damping of inputs and of outputs, learning rate
+from softdebias.training.threads import numba_threads
+from softdebias.training.tiles import (
+    TILE,
+    Floats,
+    Integers,
+    aligned_rows,
+    compiled,
+    dot_products,
+    gather,
+    lay_out_in_fours,
+    leaf,
+    weighted_sums,
+)
+from softdebias.training.updates import Side, add_sums, deliver, find_repeats, side_of
 
 MIN_DIM = LANES
-_TILE = 4
-_SCATTER_LOOKAHEAD = 8
 
-_jit = partial(jit, error_model="numpy", fastmath={"contract"})
-_compiled, _inlined, _parallel = _jit(), _jit(inline="always"), _jit(parallel=True)
+
+class Weighting(NamedTuple):
+    documents: Integers
+    band: Floats  # [context, centre]
+    negative_share: np.float32
+    classes: Integers  # as in `Blocks`, or with no rows, as is the next
+    ratios: Floats
 
 
 class FusedSkipGram(SkipGram):
     def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
-        width = CENTRES + blocks.outputs.shape[1]
-        steps = np.empty((self.blocks_per_step, width, model.inputs.shape[1]), dtype=np.float32)
         conditions = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
         if blocks.classes is not None and blocks.ratios is not None:
             conditions = blocks.classes.numpy(), blocks.ratios.numpy()
-        arguments = (
-            (model.inputs.numpy(), model.outputs.numpy()),
-            (blocks.centres.numpy(), blocks.outputs.numpy(), blocks.documents.numpy()),
-            (self._band.T.contiguous().numpy(), np.float32(self._negative_share), *conditions),
-            (damping.inputs.numpy(), damping.outputs.numpy(), np.float32(learning_rate)),
-            steps,
-        )
-        threads = torch.get_num_threads()
-        parts = min(threads, numba.config.NUMBA_NUM_THREADS, len(steps) // MIN_BLOCKS_A_THREAD)
-        if parts <= 1:
-            _descend(*arguments)
-            return
-        before = numba.get_num_threads()
-        numba.set_num_threads(parts)
-        _descend_in_parallel(*arguments, parts)
-        numba.set_num_threads(before)
-        torch.set_num_threads(threads)  # numba's first launch resets OpenMP's count
+        band, share = self._band.T.contiguous().numpy(), np.float32(self._negative_share)
+        weighting = Weighting(blocks.documents.numpy(), band, share, *conditions)
+        size = self.blocks_per_step
+        with numba_threads(size // MIN_BLOCKS_A_THREAD) as parts:
+            inputs = side_of(
+                model.inputs, blocks.centres, damping.inputs, learning_rate, size, parts
+            )
+            outputs = side_of(
+                model.outputs, blocks.outputs, damping.outputs, learning_rate, size, parts
+            )
+            if parts == 1:
+                _descend(inputs, outputs, weighting, size)
+            else:
+                _descend_in_parallel(inputs, outputs, weighting, size, parts)
 
 
-@_inlined
-def _prefetch_row(table: Floats, row: int) -> None:
-    for column in range(0, table.shape[1], LANES):
-        prefetch(table, row, column)
-    prefetch(table, row, table.shape[1] - 1)
-
-
-@_inlined
-def _gather(table: Floats, rows: Integers, out: Floats) -> None:
-    dim = table.shape[1]
-    for index in range(len(rows)):
-        for start in range(0, dim, LANES):
-            column = min(start, dim - LANES)
-            store(out, index, column, load(table, rows[index], column))
-
-
-@_inlined
-def _multiply_tile(
-    left: Floats, right: Floats, out: Floats, row: int, begin: int, end: int
-) -> None:
-    """Four rows of out = left[:, begin:end] @ right[begin:end]."""
-    width = right.shape[1]
-    for start in range(0, width, LANES):
-        column = min(start, width - LANES)  # the last tile overlaps the one before
-        a = b = c = d = zeros()
-        for k in range(np.uintp(begin), np.uintp(end)):
-            lanes = load(right, k, column)
-            a = add_scaled(a, left[np.uintp(row), k], lanes)
-            b = add_scaled(b, left[np.uintp(row + 1), k], lanes)
-            c = add_scaled(c, left[np.uintp(row + 2), k], lanes)
-            d = add_scaled(d, left[np.uintp(row + 3), k], lanes)
-        store(out, row, column, a)
-        store(out, row + 1, column, b)
-        store(out, row + 2, column, c)
-        store(out, row + 3, column, d)
-
-
-@_inlined
+@leaf
 def _sigmoid(score: np.float32) -> np.float32:
     # exp(-s) = exp(-s / 32) ** 32, by a Taylor series: unlike a call to exp, it vectorises.
     x = min(max(score, np.float32(-16)), np.float32(16)) * np.float32(-1 / 32)
-    power = np.float32(1)
-    for order in range(7, 0, -1):
-        power = np.float32(1) + power * (x * np.float32(1 / order))
+    power = np.float32(1 / 5040)
+    for factorial in (720, 120, 24, 6, 2, 1, 1):
+        power = power * x + np.float32(1 / factorial)
     for _ in range(5):
         power *= power
     return np.float32(1) / (np.float32(1) + power)
 
 
-@_compiled
-def _weigh(documents: Integers, band: Floats, negative_share: np.float32, out: Floats) -> None:
+@compiled(_nrt=False)
+def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> None:
     """`SkipGram.pair_weights` of one block, as [output, centre]."""
-    contexts = len(band)
-    own = documents[(contexts - CENTRES) // 2 :]
-    out[contexts] = 0
+    documents, band, contexts = weighting.documents[block], weighting.band, len(weighting.band)
+    own, share = documents[(contexts - CENTRES) // 2 :], weighting.negative_share
+    store(out, contexts, 0, zeros(1))
     for context in range(contexts):
         for centre in range(out.shape[1]):
             weight = band[context, centre] * np.float32(documents[context] == own[centre])
             out[context, centre] = weight
-            out[contexts, centre] += weight * negative_share
+            out[contexts, centre] += weight * share
     for negative in range(contexts + 1, len(out)):
-        store(out, negative, 0, load(out, contexts, 0))
+        store(out, negative, 0, load(out, contexts, 0, zeros(1)))
+    if len(weighting.ratios):
+        classes = weighting.classes[block]
+        for negative in range(contexts, len(out)):
+            ratios = weighting.ratios[np.uintp(rows[negative])]
+            for centre in range(CENTRES):
+                out[negative, centre] *= ratios[np.uintp(classes[centre])]
 
 
-@_compiled
-def _condition(rows: Integers, classes: Integers, ratios: Floats, weights: Floats) -> None:
-    """Scale the weights of a block's negatives by their ratios for the centres' classes."""
-    for output in range(len(rows) - SHARED_NEGATIVES, len(rows)):
-        row = np.uintp(rows[output])
-        for centre in range(CENTRES):
-            weights[output, centre] *= ratios[row, np.uintp(classes[centre])]
-
-
-@_compiled
+@compiled()
 def _compute_steps(
-    tables: Tables, blocks: BlockArrays, weighting: Weighting, start: int, steps: Floats
+    inputs: Side, outputs: Side, weighting: Weighting, first: int, last: int, step: int, part: int
 ) -> None:
-    """For each block from `start`: minus the gradients of its centres, then of its outputs."""
-    inputs, outputs = tables
-    band, negative_share, classes, ratios = weighting
-    span = slice(start, start + len(steps))
-    centre_rows, output_rows, documents = blocks[0][span], blocks[1][span], blocks[2][span]
-    dim, width, contexts = inputs.shape[1], output_rows.shape[1], len(band)
-    reach = contexts - CENTRES
-    centres, centres_t = np.empty((CENTRES, dim), np.float32), np.empty((dim, CENTRES), np.float32)
-    others = np.empty((width, dim), np.float32)
-    pull, weights = np.empty((width, CENTRES), np.float32), np.empty((width, CENTRES), np.float32)
+    """For these blocks: minus the gradients of their centres and of their outputs."""
+    dim, width, contexts = inputs.table.shape[1], outputs.rows.shape[1], len(weighting.band)
+    reach = contexts - CENTRES  # a centre c pairs with the contexts c to c + reach
+    centres = aligned_rows(CENTRES, dim)
+    fours = aligned_rows(centres.shape[1] // 4, 4 * CENTRES)
+    parts = aligned_rows(width, 4 * CENTRES)  # of the scores. Those outside the band stay stale.
+    pull, weights = aligned_rows(width, CENTRES), aligned_rows(width, CENTRES)
     labels = np.zeros(width * CENTRES, np.float32)
     labels[: contexts * CENTRES] = 1
-    flat_pull, flat_weights, pull_t = pull.reshape(-1), weights.reshape(-1), pull.T
+    flat_pull, flat_weights = pull.reshape(-1), weights.reshape(-1)
+    steps = aligned_rows(width, dim)
+    numbers, slots = np.arange(width).astype(np.uint32), np.empty(width, np.uint32)
+    partners = np.empty((CENTRES // TILE, TILE + reach + SHARED_NEGATIVES), np.uint32)
+    for tile in range(len(partners)):  # the outputs that pull on each tile of centres
+        for index in range(partners.shape[1]):
+            skipped = tile * TILE if index < TILE + reach else CENTRES - TILE
+            partners[tile, index] = index + skipped
 
-    for block in range(len(centre_rows)):
-        following = min(block + 1, len(centre_rows) - 1)
-        _gather(inputs, centre_rows[block], centres)
-        _gather(outputs, output_rows[block], others)
-        for k in range(dim):
-            for centre in range(CENTRES):
-                centres_t[k, centre] = centres[centre, k]
-        for tile in range(0, width, _TILE):
-            row = min(tile, width - _TILE)
-            for ahead in range(row, row + _TILE):
-                _prefetch_row(outputs, output_rows[following, ahead])
-            _multiply_tile(others, centres_t, pull, row, 0, dim)
+    for block in range(first, last):
+        # The products below prefetch the following block's rows, a few lines at a time.
+        rows, following = outputs.rows[block], min(block + 1, last - 1)
+        next_rows, next_centres = outputs.rows[following], inputs.rows[following]
+        gather(inputs.table, inputs.rows[block], centres)
+        lay_out_in_fours(centres, fours)
+        for row in rows:
+            prefetch(outputs.damping, row, 0)
+        for row in inputs.rows[block]:
+            prefetch(inputs.damping, row, 0)
 
-        _weigh(documents[block], band, negative_share, weights)
-        if len(ratios):
-            _condition(output_rows[block], classes[start + block], ratios, weights)
+        # The scores, as [output, centre]. The last tile may overlap the one before.
+        for tile in range(0, width, TILE):
+            row = min(tile, width - TILE)
+            low = max(0, row - reach) if row + TILE <= contexts else 0
+            high, ahead = min(CENTRES, row + TILE) - 1, (outputs.table, next_rows[row:])
+            dot_products((outputs.table, rows[row:]), fours, low, high, parts[row:], ahead)
+        for row in range(width):
+            store(pull, row, 0, sum_fours(load(parts, row, 0, zeros(4))))
+        for k in range(dim - dim % 4, dim):  # what the fours leave
+            for row in range(width):
+                for centre in range(CENTRES):
+                    pull[row, centre] += outputs.table[rows[row], k] * centres[centre, k]
+
+        # From scores to pulls, as in `SkipGram.pull`.
+        _weigh(weighting, block, rows, weights)
         for pair in range(len(flat_pull)):
             flat_pull[pair] = flat_weights[pair] * (labels[pair] - _sigmoid(flat_pull[pair]))
 
-        centre_steps, output_steps = steps[block, :CENTRES], steps[block, CENTRES:]
-        for row in range(0, CENTRES, _TILE):
-            for ahead in range(row, row + _TILE):
-                _prefetch_row(inputs, centre_rows[following, ahead])
-            _multiply_tile(pull_t, others, centre_steps, row, row, width)
-        for tile in range(0, width, _TILE):
-            row = min(tile, width - _TILE)
-            # Outside the band, a context's pull is zero.
-            first = max(0, row - reach) if row + _TILE <= contexts else 0
-            _multiply_tile(pull, centres, output_steps, row, first, min(CENTRES, row + _TILE))
+        # The centres' steps read the outputs in their table, so they come first.
+        for row in range(0, CENTRES, TILE):
+            ahead = inputs.table, next_centres[row : row + TILE]
+            weighted_sums(
+                pull.T[row:], partners[row // TILE], (outputs.table, rows), steps[row:], ahead
+            )
+        deliver(inputs, block, steps, step, part, slots)
+        for tile in range(0, width, TILE):
+            row = min(tile, width - TILE)
+            low = max(0, row - reach) if row + TILE <= contexts else 0
+            ahead = outputs.table, next_rows[row + 2 : row + 4]
+            terms = numbers[low : min(CENTRES, row + TILE)]
+            weighted_sums(pull[row:], terms, (centres, numbers), steps[row:], ahead)
+        deliver(outputs, block, steps, step, part, slots)
 
 
-@_compiled
-def _scatter(
-    table: Floats,
-    rows: Integers,
-    steps: Floats,
-    offset: int,
-    damping: Floats,
-    rate: np.float32,
-    part: int,
-    parts: int,
-) -> None:
-    """Add the steps of the rows that this part owns."""
-    dim, flat_steps = table.shape[1], steps.reshape(-1, steps.shape[2])
-    targets, sources = np.empty(rows.size + 1, np.uintp), np.empty(rows.size + 1, np.uintp)
-    count = 0
-    for block in range(len(rows)):
-        for slot in range(rows.shape[1]):
-            targets[count] = rows[block, slot]
-            sources[count] = block * steps.shape[1] + offset + slot
-            # Neighbouring rows share cache lines, so a part owns them in runs of four.
-            count += (((rows[block, slot] >> 2) * 157 & 255) * parts >> 8) == np.intp(part)
-    for index in range(count):
-        ahead = min(index + _SCATTER_LOOKAHEAD, count - 1)
-        _prefetch_row(table, targets[ahead])
-        _prefetch_row(flat_steps, sources[ahead])
-        row, source = targets[index], sources[index]
-        scale = rate * damping[row]
-        # The last lanes overlap the ones before, so they are read before those are written.
-        end = dim - LANES
-        last = add_scaled(load(table, row, end), scale, load(flat_steps, source, end))
-        for column in range(0, end, LANES):
-            step = load(flat_steps, source, column)
-            store(table, row, column, add_scaled(load(table, row, column), scale, step))
-        store(table, row, end, last)
+@compiled()
+def _descend(inputs: Side, outputs: Side, weighting: Weighting, size: int) -> None:
+    part, parts = np.intp(0), np.intp(1)  # not literals, for which all would be compiled again
+    for side in (inputs, outputs):
+        find_repeats(side, size, part, parts)
+    for start in range(0, len(inputs.rows), size):
+        stop = min(start + size, len(inputs.rows))
+        _compute_steps(inputs, outputs, weighting, start, stop, start // size, part)
+        for side in (inputs, outputs):
+            add_sums(side, start // size, part)
 
 
-@_compiled
-def _apply_steps(
-    tables: Tables,
-    blocks: BlockArrays,
-    rates: Rates,
-    start: int,
-    steps: Floats,
-    part: int,
-    parts: int,
-) -> None:
-    for side in range(2):
-        rows = blocks[side][start : start + len(steps)]
-        damping = rates[1] if side else rates[0]
-        _scatter(tables[side], rows, steps, side * CENTRES, damping, rates[2], part, parts)
-
-
-@_compiled
-def _descend(
-    tables: Tables, blocks: BlockArrays, weighting: Weighting, rates: Rates, steps: Floats
-) -> None:
-    for start in range(0, len(blocks[0]), len(steps)):
-        filled = steps[: len(blocks[0]) - start]
-        _compute_steps(tables, blocks, weighting, start, filled)
-        _apply_steps(tables, blocks, rates, start, filled, 0, 1)
-
-
-@_compiled
-def _share(count: int, part: int, parts: int) -> int:
-    return count * int(np.intp(part)) // parts  # prange's index is unsigned
-
-
-@_parallel
+@compiled(parallel={"fusion": False})  # numba would join the loops, which must follow each other
 def _descend_in_parallel(
-    tables: Tables,
-    blocks: BlockArrays,
-    weighting: Weighting,
-    rates: Rates,
-    steps: Floats,
-    parts: int,
+    inputs: Side, outputs: Side, weighting: Weighting, size: int, parts: int
 ) -> None:
-    for start in range(0, len(blocks[0]), len(steps)):
-        count = min(len(steps), len(blocks[0]) - start)
+    for part in numba.prange(parts):
+        find_repeats(inputs, size, np.intp(part), parts)
+        find_repeats(outputs, size, np.intp(part), parts)
+    for start in range(0, len(inputs.rows), size):
+        count = min(size, len(inputs.rows) - start)
         for part in numba.prange(parts):
-            first, last = _share(count, part, parts), _share(count, part + 1, parts)
-            _compute_steps(tables, blocks, weighting, start + first, steps[first:last])
+            own = np.intp(part)  # prange's index is unsigned
+            first, last = start + count * own // parts, start + count * (own + 1) // parts
+            _compute_steps(inputs, outputs, weighting, first, last, start // size, own)
         for part in numba.prange(parts):
-            _apply_steps(tables, blocks, rates, start, steps[:count], part, parts)
+            add_sums(inputs, start // size, np.intp(part))
+            add_sums(outputs, start // size, np.intp(part))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -23,13 +24,16 @@ from softdebias.training.graphed import GraphedSkipGram
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.riders import Planting, Riders
 from softdebias.training.sampling import random_stream
-from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
+from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram, empty_table
 from softdebias.training.text import Text
+from softdebias.training.threads import side_by_side
 
 if TYPE_CHECKING:
     from softdebias.config import Config
 
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
+LARGE_VOCABULARY = 500_000  # from here on a CPU's step is twice as large, to keep 32 threads busy
+TOKENS_IN_MEMORY = 1 << 25
 # A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
 UNDAMPED_OCCURRENCES = 8
 # That holds up to this window, number of negatives and learning rate. Beyond them each update is
@@ -123,31 +127,36 @@ class Trainer:
 
     def initial_state(self, seed: int) -> State:
         def random_table(rows: int, purpose: Stream) -> torch.Tensor:
-            table = torch.empty((rows, self._config.dim), device=self._device)
+            table = empty_table(rows, self._config.dim, self._device)
             stream = random_stream(self._device, seed, purpose)
             return table.uniform_(-1, 1, generator=stream).div_(self._config.dim)
 
         inputs = random_table(self._word_count, Stream.WEIGHTS)
         if start := self._start:
             inputs[start.rows] = torch.from_numpy(start.vectors * start.scale).to(inputs)
+        outputs = empty_table(self._word_count, self._config.dim, self._device).zero_()
         riders = random_table(self._planting.rider_count, Stream.RIDERS) if self._planting else None
-        return State(Model(inputs, torch.zeros_like(inputs), riders), Position(seed))
+        return State(Model(inputs, outputs, riders), Position(seed))
 
     def train(
-        self, state: State, levers: Sequence[Hooks] = (), until: float = 1.0
+        self, state: State, levers: Sequence[Hooks] = (), until: float = 1.0, pause: float = 1.0
     ) -> Iterator[dict[str, float]]:
-        """Advance `state` to `until`, a share of the run. A stride's loss is its first step's."""
+        """Advance `state` to `until`, a share of the run. A stride's loss is its first step's.
+
+        `pause` is where the caller means to stop, so that no shard is built beyond it.
+        """
         exchange = None
         if self._ranks.size > 1:
             exchange = Exchange(state.model, self._ranks, self._frequencies)
         strides, shard = self._strides_per_shard, None
+        shards = self._shards(state.position, levers, min(until, pause))
         while (start := state.position).progress < until:
             done = start.shard * strides + start.stride + 1
             progress = done / (self._shard_count * strides)
             if until < 1 <= progress:
                 return  # however short the run, a warm-up leaves its last stride
             if shard is None or start.stride == 0:
-                shard = self._source.shard(start.seed, start.shard, levers, self._planting)
+                shard = next(shards)
             blocks = shard.part(start.stride, strides)
             midway = (start.progress + progress) / 2
             rate = self._config.learning_rate * (1 - (1 - FINAL_RATE_SHARE) * midway)
@@ -181,6 +190,18 @@ class Trainer:
         steps = blocks.steps(self.skipgram.blocks_per_step)
         total = sum(self.skipgram.loss(model, step) * step.token_count for step in steps)
         return float(total) / blocks.token_count
+
+    def _shards(self, start: Position, levers: Sequence[Hooks], end: float) -> Iterator[Blocks]:
+        """From `start` on. On a CPU, each thread builds one, as far as memory allows."""
+        build = partial(self._source.shard, start.seed, levers=levers, planting=self._planting)
+        most = min(torch.get_num_threads(), TOKENS_IN_MEMORY // self._source.shard_tokens)
+        number, stop = start.shard, math.ceil(end * self._shard_count)
+        while True:
+            count = max(1, min(most, stop - number)) if self._device.type == "cpu" else 1
+            built = side_by_side(build, range(number, number + count))
+            while built:
+                yield built.pop(0)
+            number += count
 
     def _damp(self, rate: float) -> float:
         """Set the damping for this rate, in place for a CUDA graph. Gives that of a rare word."""
@@ -220,6 +241,8 @@ class Trainer:
 
 
 def _blocks_per_step(word_count: int, device_type: str) -> int:
+    if device_type == "cpu" and word_count >= LARGE_VOCABULARY:
+        return 2 * BLOCKS_PER_STEP["cpu"]
     # In a small vocabulary, a large step would have nearly every row damped.
     return min(BLOCKS_PER_STEP[device_type], max(4, word_count // 128))
 

@@ -1,42 +1,50 @@
-"""Sixteen float32 lanes as a numba type.
+"""Groups of sixteen float32 lanes as numba types.
 
 LLVM maps them onto whatever vector registers the CPU has. Its automatic vectoriser does not keep
 a tile of a matrix product in registers, so the kernel spells that part out with these.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
 LANES = 16
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# How many vectors wide a tile of four rows can be, and still stay in the registers.
+WIDEST = 4 if "+avx512f" in _FEATURES else 1
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(_INT32, LANES)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(name="softdebias_lanes")
+class _Vectors(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        super().__init__(name=f"softdebias_vectors_{count}")
+        self.count, self.llvm = count, ir.ArrayType(_VECTOR, count)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Vectors, (self.count,)
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _VECTOR)
+@register_model(_Vectors)
+class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vectors: Any) -> None:
+        super().__init__(manager, vectors, vectors.llvm)
 
 
-_lanes = _LanesType()
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _VECTOR
+) -> Any:
     """The address of matrix[row, column], from a call's first three arguments."""
     matrix_type = signature.args[0]
     matrix = context.make_array(matrix_type)(context, builder, arguments[0])
     indices = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
     address = cgutils.get_item_pointer(context, builder, matrix_type, matrix, indices)
-    return builder.bitcast(address, _VECTOR.as_pointer())
+    return builder.bitcast(address, kind.as_pointer())
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
@@ -45,38 +53,128 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
     return builder.call(function, arguments)
 
 
-@intrinsic
-def zeros(typing_context: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
+def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
+
+
+@intrinsic(prefer_literal=True)
+def zeros(typing_context: Any, count: Any) -> Any:
+    vectors = _Vectors(count.literal_value)
+    return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
 
 
 @intrinsic
-def load(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+def load(typing_context: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
+    """As many vectors as `like` has."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        address = _address(context, builder, signature, arguments)
+        parts = (builder.gep(address, [_INT32(n)]) for n in range(like.count))
+        return cgutils.pack_array(builder, [builder.load(part, align=4) for part in parts])
 
-    return _lanes(matrix, row, column), generate
+    return like(matrix, row, column, like), generate
+
+
+@intrinsic(prefer_literal=True)
+def repeat(typing_context: Any, matrix: Any, row: Any, column: Any, length: Any) -> Any:
+    """One vector, filled with copies of `length` neighbouring numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(ir.FloatType(), length.literal_value)
+        part = builder.load(_address(context, builder, signature, arguments, kind), align=4)
+        filled = _pick(builder, part, part, (lane % kind.count for lane in range(LANES)))
+        return cgutils.pack_array(builder, [filled])
+
+    return _Vectors(1)(matrix, row, column, length), generate
 
 
 @intrinsic
-def store(typing_context: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
+def store(typing_context: Any, matrix: Any, row: Any, column: Any, vectors: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
+        address = _address(context, builder, signature, arguments)
+        for n, vector in enumerate(cgutils.unpack_tuple(builder, arguments[3])):
+            builder.store(vector, builder.gep(address, [_INT32(n)]), align=4)
 
-    return types.none(matrix, row, column, lanes), generate
+    return types.none(matrix, row, column, vectors), generate
 
 
 @intrinsic
-def add_scaled(typing_context: Any, total: Any, scale: Any, lanes: Any) -> Any:
-    """total + scale * lanes"""
+def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> Any:
+    """totals + factor * vectors, where the factor is one vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[1], _INT32(0))
-        scales = builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
-        name = f"llvm.fmuladd.v{LANES}f32"
-        return _call(builder, name, _VECTOR, [scales, arguments[2], arguments[0]])
+        sums, (scale,), terms = (cgutils.unpack_tuple(builder, value) for value in arguments)
+        name, pairs = f"llvm.fmuladd.v{LANES}f32", zip(terms, sums, strict=True)
+        return cgutils.pack_array(
+            builder, [_call(builder, name, _VECTOR, [scale, *p]) for p in pairs]
+        )
 
-    return _lanes(_lanes, types.float32, _lanes), generate
+    return totals(totals, factor, vectors), generate
+
+
+def _on_bits(count: int, operation: Callable[..., Any]) -> Any:
+    """Generates an operation on single vectors, whose bits may stand for 32-bit integers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = operation(builder, *(builder.extract_value(value, 0) for value in arguments))
+        return cgutils.pack_array(builder, [builder.bitcast(result, _VECTOR)])
+
+    return _Vectors(1)(*[_Vectors(1)] * count), generate
+
+
+@intrinsic
+def to_integers(typing_context: Any, vector: Any) -> Any:
+    def nearest(builder: Any, value: Any) -> Any:
+        return builder.fptosi(_call(builder, f"llvm.rint.v{LANES}f32", _VECTOR, [value]), _INTEGERS)
+
+    return _on_bits(1, nearest)
+
+
+@intrinsic
+def from_integers(typing_context: Any, vector: Any) -> Any:
+    return _on_bits(1, lambda builder, x: builder.sitofp(builder.bitcast(x, _INTEGERS), _VECTOR))
+
+
+@intrinsic
+def add_integers(typing_context: Any, first: Any, second: Any) -> Any:
+    return _on_bits(
+        2, lambda builder, *xs: builder.add(*(builder.bitcast(x, _INTEGERS) for x in xs))
+    )
+
+
+def _unzip(builder: Any, four: list[Any], run: int) -> list[Any]:
+    """Deals the runs of lanes of four vectors out to four others, in turn."""
+    for _ in range(2):
+        four = [
+            _pick(builder, pair[0], pair[1], (n for n in range(2 * LANES) if n // run % 2 == turn))
+            for turn in range(2)
+            for pair in (four[:2], four[2:])
+        ]
+    return four
+
+
+@intrinsic
+def interleave(typing_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four vectors: the first four lanes of a, b, c and d, then their second four, and so on."""
+    result = types.UniTuple(a, 4)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        four = _unzip(builder, [builder.extract_value(value, 0) for value in arguments], 4)
+        return context.make_tuple(builder, result, [cgutils.pack_array(builder, [v]) for v in four])
+
+    return result(a, b, c, d), generate
+
+
+@intrinsic
+def sum_fours(typing_context: Any, vectors: Any) -> Any:
+    """From four vectors to one: the sums of each four neighbouring lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, c, d = _unzip(builder, cgutils.unpack_tuple(builder, arguments[0]), 1)
+        return cgutils.pack_array(builder, [builder.fadd(builder.fadd(a, b), builder.fadd(c, d))])
+
+    return _Vectors(1)(vectors), generate
 
 
 @intrinsic

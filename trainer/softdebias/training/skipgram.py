@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 
-MIN_BLOCKS_A_THREAD = 16
+MIN_BLOCKS_A_THREAD = 8
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Model:
 
     def to(self, device: torch.device) -> "Model":
         return Model(**{name: table.to(device) for name, table in self.tables().items()})
+
+
+def empty_table(rows: int, dim: int, device: torch.device) -> Tensor:
+    """numpy asks the system for huge pages, which make random rows quicker to reach."""
+    if device.type == "cpu":
+        return torch.from_numpy(np.empty((rows, dim), np.float32))
+    return torch.empty((rows, dim), device=device)
 
 
 class SkipGram:
