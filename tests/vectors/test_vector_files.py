@@ -18,6 +18,7 @@ from hypothesis.extra.numpy import arrays
 
 from softdebias.errors import InputError
 from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.numbers import parse_rows
 from softdebias.vectors.reading import read_vectors
 from softdebias.vectors.writing import write_vectors
 from softdebias.words.vocabulary import Vocabulary
@@ -235,3 +236,18 @@ def test_a_missing_side_file_is_named(tmp_path):
 def test_a_tables_empty_rows_are_skipped(tmp_path):
     (tmp_path / "v.csv").write_text("word,x,y\nhe,0.5,1.5\n,,\nshe,2.5,3.5\n,,\n")
     assert read_vectors(tmp_path / "v.csv").vectors.tolist() == [[0.5, 1.5], [2.5, 3.5]]
+
+
+@given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1))
+def test_the_fast_parser_agrees_with_python(numbers):
+    for form in ("{:.9g}", "{:+.18E}", "{:.5f}", "{!r}"):
+        fields = [form.format(number) for number in numbers]
+        parsed = parse_rows([" \t".join(fields) + " \n", " ".join(fields)], len(fields))
+        assert (parsed == np.float32([float(field) for field in fields])).all()
+
+
+@pytest.mark.parametrize(
+    "row", ["1", "1 2 3", "1 .", "1 -", "1 2e", "1 2.3.4", "1 2x", "1-2", "1 nan"]
+)
+def test_the_fast_parser_passes_on_what_is_not_plain(row):
+    assert parse_rows(["1.5 .5e1\n", row], 2) is None

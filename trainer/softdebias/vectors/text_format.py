@@ -121,16 +121,12 @@ def _trailing_numbers(text: str) -> int:
 def _parse_plain(batch: list[Line], dim: int) -> tuple[list[str], Matrix] | None:
     """The fast way, for lines that are a plain key and then `dim` numbers."""
     parts = [text.partition("\t" if "\t" in batch[0][1] else " ") for _, text in batch]
-    if any(
-        not key or "\t" in key or key != key.strip(" ") or not rest.strip()
-        for key, _, rest in parts
-    ):
+    if any(not key or "\t" in key or key != key.strip(" ") or not rest for key, _, rest in parts):
         return None
-    try:
-        vectors = np.loadtxt([rest for *_, rest in parts], np.float32, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return ([key for key, *_ in parts], vectors) if vectors.shape == (len(batch), dim) else None
+    from softdebias.vectors.numbers import parse_rows  # only text needs numba
+
+    vectors = parse_rows([rest for *_, rest in parts], dim)
+    return None if vectors is None else ([key for key, *_ in parts], vectors)
 
 
 def _parse_each(path: Path, batch: list[Line], dim: int) -> tuple[list[str], Matrix]:
