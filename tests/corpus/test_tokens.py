@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from softdebias.config import Config
 from softdebias.corpus import cache, counting
-from softdebias.corpus.pieces import Pieces
+from softdebias.corpus.pieces import Pieces, split
 from softdebias.files import reading
 from softdebias.words import tokenizer
 from softdebias.words.tokenizer import Tokenizer
@@ -53,17 +53,20 @@ def test_the_tokenizer(tmp_path, text, options, expected):
     as_is=st.booleans(),
 )
 @pytest.mark.parametrize("generation_size", [5, counting.GENERATION_SIZE])
+@pytest.mark.parametrize("threads", [1, 3])
 def test_counts_on_disk_and_in_memory_equal_a_plain_count(
-    tmp_path, monkeypatch, generation_size, text, min_count, as_is
+    tmp_path, monkeypatch, generation_size, threads, text, min_count, as_is
 ):
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
+    monkeypatch.setattr(counting, "_BATCHES_AT_ONCE", 1)
+    monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
     monkeypatch.setattr(reading, "PART_BYTES", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
     counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
-    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
+    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is, threads=threads)
     assert words_in(corpus) == [word for word in tokens if word in counts]
     assert dict(zip(corpus.vocabulary.words, corpus.counts, strict=True)) == counts
     assert list(corpus.vocabulary.words) == sorted(counts, key=lambda word: (-counts[word], word))
@@ -79,8 +82,8 @@ def test_pieces_are_numbered_as_a_dictionary_would(texts):
     for text in texts:
         known = len(numbers)
         expected = [numbers.setdefault(piece, len(numbers)) for piece in text.split()]
-        found, new = pieces.number(text)
-        assert (found.tolist(), new) == (expected, list(numbers)[known:])
+        found, new = pieces.number(split(text))
+        assert (found.tolist(), new.split()) == (expected, list(numbers)[known:])
 
 
 def test_pieces_whose_keys_collide_stay_apart():
@@ -92,7 +95,7 @@ def test_pieces_whose_keys_collide_stay_apart():
         bytes(letters[n.bit_count() % 2] for n in range(2048)) for letters in (b"ab", b"ba")
     )
     assert key(word) == key(complement)
-    numbers, _ = Pieces().number(b" ".join([word, complement, word, complement]))
+    numbers, _ = Pieces().number(split(b" ".join([word, complement, word, complement])))
     assert numbers.tolist() == [0, 1, 0, 1]
 
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+import joblib
 import msgspec
 import numpy as np
 
@@ -84,15 +85,16 @@ def build_corpus(
         _warn(skipped, inspection.warnings())
         return InputError(name, problem)
 
-    with closing(
-        WordCounter(Tokenizer(pretokenized=True) if joiner else tokenizer, scratch)
-    ) as counter:
-        read = progress_bar(bar, desc="tokenising", unit="B", leave=False)
-        with read:
+    def inspected() -> Iterator[bytes]:
+        with progress_bar(bar, desc="tokenising", unit="B", leave=False) as read:
             for batch in batches(texts):
-                counter.add(joiner(batch) if joiner else batch)
                 inspection.add(batch)
                 read.update(len(batch))
+                yield joiner(batch) if joiner else batch
+
+    rules = Tokenizer(pretokenized=True) if joiner else tokenizer
+    with closing(WordCounter(rules, scratch, config.threads or joblib.cpu_count())) as counter:
+        counter.add(inspected())
         frequent = counter.frequent_words(config.min_count)
         if not counter.tokens_read and skipped:
             problem = f"the corpus has no words, since files such as {skipped[0]} are skipped"

@@ -1,27 +1,32 @@
 """The one pass over the text: number the words as they come, and count them."""
 
-import os
 import re
 import sqlite3
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice, repeat
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.corpus.pieces import Pieces, expand
+from softdebias.corpus.pieces import Offsets, Pieces, Split, expand, split
 from softdebias.corpus.tokens import BOUNDARY, Tokens
+from softdebias.files.ahead import map_ahead
+from softdebias.files.compiling import jit
 from softdebias.words.tokenizer import Tokenizer
 
 # Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
 GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
-_CHUNK_TOKENS = 1 << 18
+# Threads wait for Python's lock between two pieces of work, so those must be large.
+_BATCHES_AT_ONCE = 8
+_CHUNK_TOKENS = 1 << 20
+_MOST_THREADS = 8  # more would only wait for the one that reads
 _RARE = BOUNDARY - 1
-_LINE_END = b" \0 "
 
 
 class _Numbering:
@@ -29,24 +34,29 @@ class _Numbering:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._table = tokenizer.ascii_table()
-        self._pieces = Pieces()
-        self._pieces.number(_LINE_END)
+        self.pieces = Pieces()
+        self.pieces.number(split(b"\n"))
         self._piece_words, self._piece_starts = array("i", [BOUNDARY]), array("q", [0, 1])
         self.words: dict[str, int] = {}
+        self.counts = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
-        return max(len(self._pieces), len(self.words))
+        return max(len(self.pieces), len(self.words))
 
-    def __call__(self, text: bytes) -> Tokens:
-        pieces, new = self._pieces.number(text.translate(self._table).replace(b"\n", _LINE_END))
-        for piece in new:
-            is_plain = piece.isalnum() and piece.islower()
-            for word in [piece.decode()] if is_plain else self._tokenizer(piece.decode()):
-                self._piece_words.append(self.words.setdefault(word, len(self.words)))
-            self._piece_starts.append(len(self._piece_words))
-        starts, words = np.asarray(self._piece_starts), np.asarray(self._piece_words)
-        return np.asarray(expand(pieces, starts, words))
+    def learn(self, new: bytes) -> tuple[Offsets, Tokens, int]:
+        """Tokenises the new pieces. Gives `expand` its own copy of all pieces' words."""
+        words, piece_words, piece_starts = self.words, self._piece_words, self._piece_starts
+        for piece in new.decode().split(" ")[:-1]:
+            if piece.isascii() and piece.isalnum() and piece == piece.lower():
+                piece_words.append(words.setdefault(piece, len(words)))
+            else:
+                piece_words.extend(words.setdefault(w, len(words)) for w in self._tokenizer(piece))
+            piece_starts.append(len(piece_words))
+        return np.array(piece_starts), np.array(piece_words), len(words)
+
+    def expand(self, pieces: Tokens, starts: Offsets, words: Tokens, word_count: int) -> Tokens:
+        self.counts = np.pad(self.counts, (0, word_count - len(self.counts)))
+        return np.asarray(expand(pieces, starts, words, self.counts))
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
@@ -64,7 +74,8 @@ def batches(texts: Iterable[str]) -> Iterator[bytes]:
 class WordCounter:
     """Counts exactly, in bounded memory, however many distinct words the text has."""
 
-    def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
+    def __init__(self, tokenizer: Tokenizer, scratch: Path, threads: int = 1) -> None:
+        self._helpers = min(threads, _MOST_THREADS) - 1
         self._tokenizer = tokenizer
         self._numbering = _Numbering(tokenizer)
         self._numbered = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
@@ -81,19 +92,38 @@ class WordCounter:
         self._numbered.close()
         self._seen.close()
 
-    def add(self, batch: bytes) -> None:
-        numbers = self._numbering(batch)
-        self._numbered.write(numbers.data)
-        self._generation_tokens += len(numbers)
-        if len(self._numbering) >= GENERATION_SIZE:
-            self._store_generation()
+    def add(self, batches: Iterable[bytes]) -> None:
+        """This thread reads, and tokenises new pieces. Others split, number and count."""
+        latest, remaining = self._numbering, iter(batches)
+
+        def number_pieces(text: Split) -> tuple[_Numbering, Tokens, bytes]:
+            nonlocal latest
+            if len(latest) >= GENERATION_SIZE:
+                latest = _Numbering(self._tokenizer)
+            return latest, *latest.pieces.number(text)
+
+        groups = iter(lambda: list(islice(remaining, _BATCHES_AT_ONCE)), [])
+        in_pieces = partial(split, table=self._tokenizer.ascii_table())
+        texts = map_ahead(in_pieces, map(b"".join, groups), self._helpers)
+        in_order = min(1, self._helpers)
+        numbered = map_ahead(number_pieces, texts, in_order)
+        learnt = ((each, (pieces, *each.learn(new))) for each, pieces, new in numbered)
+        for numbering, numbers in map_ahead(lambda x: (x[0], x[0].expand(*x[1])), learnt, in_order):
+            if numbering is not self._numbering:
+                self._store_generation()
+                self._numbering = numbering
+            self._numbered.write(numbers.data)
+            self._generation_tokens += len(numbers)
 
     def frequent_words(self, min_count: int) -> list[tuple[str, int]]:
         """Words and counts, the most frequent first. No text can be added after this."""
         if not self._generations:  # all is still in memory
-            frequent = [(word, count) for word, count in self._count() if count >= min_count]
-            return sorted(frequent, key=lambda entry: (-entry[1], entry[0]))
+            frequent = sorted(
+                (entry for entry in self._count() if entry[1] >= min_count), key=itemgetter(0)
+            )
+            return sorted(frequent, key=itemgetter(1), reverse=True)
         self._store_generation()
+        self._numbering = _Numbering(self._tokenizer)
         return self._seen.execute(
             "SELECT word, sum(count) AS total FROM seen GROUP BY word HAVING total >= ? "
             "ORDER BY total DESC, word",
@@ -102,20 +132,17 @@ class WordCounter:
 
     def renumbered(self, rows: dict[str, int]) -> Iterator[tuple[Tokens, NDArray[np.int64]]]:
         """The text as vocabulary rows, and their lines. Other words and empty lines drop out."""
-        previous, lines_before = np.array([BOUNDARY], dtype=np.int32), 0
+        is_open, lines_before = False, 0
         self._numbered.seek(0)
         for token_count, words in self._words_by_generation():
             row_of = np.array([*map(rows.get, words, repeat(_RARE)), BOUNDARY], np.int32)
-            for numbers in self._read(token_count):
-                tokens = row_of[numbers]
-                tokens = np.concatenate([previous, tokens[tokens != _RARE]])
-                is_word = tokens != BOUNDARY
-                ends = np.flatnonzero(~is_word[1:])
-                kept = is_word[1:] | is_word[:-1]
-                lengths = np.diff(ends, prepend=-1, append=len(kept) - 1)
-                lines = np.repeat(lines_before + np.arange(len(lengths)), lengths)
-                yield tokens[1:][kept], lines[kept]
-                previous, lines_before = tokens[-1:], lines_before + len(ends)
+            chunks = map_ahead(partial(_renumber, row_of), self._read(token_count), self._helpers)
+            for tokens, lines, line_count in chunks:
+                if len(tokens) and tokens[0] == BOUNDARY and not is_open:
+                    tokens, lines = tokens[1:], lines[1:]
+                yield tokens, lines + np.int64(lines_before)
+                is_open = bool(tokens[-1] != BOUNDARY) if len(tokens) else is_open
+                lines_before += line_count
 
     def _words_by_generation(self) -> Iterator[tuple[int, Iterable[str]]]:
         seen = self._seen.execute("SELECT word FROM seen ORDER BY rowid")
@@ -124,21 +151,30 @@ class WordCounter:
         yield self._generation_tokens, self._numbering.words
 
     def _count(self) -> Iterator[tuple[str, int]]:
-        """Of the generation in memory, whose tokens end the file."""
-        words = self._numbering.words
-        self._numbered.seek(-4 * self._generation_tokens, os.SEEK_END)
-        counts = np.zeros(len(words), dtype=np.int64)
-        for numbers in self._read(self._generation_tokens):
-            counts += np.bincount(numbers[numbers != BOUNDARY], minlength=len(words))
-        self.tokens_read += int(counts.sum())
-        return zip(words, counts.tolist(), strict=True)
+        """Of the generation in memory."""
+        self.tokens_read += int(self._numbering.counts.sum())
+        return zip(self._numbering.words, self._numbering.counts.tolist(), strict=True)
 
     def _store_generation(self) -> None:
         self._seen.executemany("INSERT INTO seen VALUES (?, ?)", self._count())
         self._generations.append((self._generation_tokens, len(self._numbering.words)))
-        self._generation_tokens, self._numbering = 0, _Numbering(self._tokenizer)
+        self._generation_tokens = 0
 
     def _read(self, count: int) -> Iterator[Tokens]:
         for start in range(0, count, _CHUNK_TOKENS):
             size = 4 * min(_CHUNK_TOKENS, count - start)
             yield np.frombuffer(self._numbered.read(size), np.int32)
+
+
+@jit()
+def _renumber(row_of: Tokens, numbers: Tokens) -> tuple[Tokens, Tokens, int]:
+    """The rows, their lines, and how many lines end here. A first boundary is always kept."""
+    tokens, lines = np.empty(len(numbers) + 1, np.int32), np.empty(len(numbers) + 1, np.int32)
+    kept, line, previous = 0, 0, 0
+    for number in numbers:
+        row = row_of[number]
+        tokens[kept], lines[kept] = row, line
+        if row != _RARE:
+            kept += row != BOUNDARY or previous != BOUNDARY
+            line, previous = line + (row == BOUNDARY), row
+    return tokens[:kept], lines[:kept], line

@@ -9,8 +9,9 @@ Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
+Split = tuple[Bytes, Offsets, Offsets, Keys]  # a text, and its pieces as `_split` gives them
 
-_SPACE = ord(" ")
+_SPACE, _NEWLINE = b" \n"
 _KEY, _NUMBER = 0, 1  # a slot's columns; the key 0 marks a free one
 # A key reads a piece's bytes as the digits 1 to 256. A short piece is then known by its key alone,
 # which saves most reads of a spelling. Longer ones overflow into a hash, and get the top bit.
@@ -30,26 +31,44 @@ class Pieces:
     def __len__(self) -> int:
         return self._count
 
-    def number(self, text: bytes) -> tuple[Numbers, list[bytes]]:
-        """The number of each piece of `text`, and the pieces that are new."""
-        characters = np.frombuffer(bytearray(text + b" "), np.uint8)
-        self._make_room(len(characters))
+    def number(self, text: Split) -> tuple[Numbers, bytes]:
+        """The number of each piece of `text`, and the new pieces, each with a space after it."""
+        self._make_room(len(text[0]), len(text[1]))
         known_end = self._starts[self._count]
         numbers, self._count = _number(
-            characters, self._slots, self._spellings, self._starts, self._count
+            *text, self._slots, self._spellings, self._starts, self._count
         )
-        new = self._spellings[known_end : self._starts[self._count]].tobytes()
-        return numbers, new.split(b" ")[:-1]
+        return numbers, self._spellings[known_end : self._starts[self._count]].tobytes()
 
-    def _make_room(self, text_length: int) -> None:
-        end, most = self._starts[self._count], self._count + text_length // 2 + 1
+    def _make_room(self, text_length: int, pieces: int) -> None:
+        end, most = self._starts[self._count], self._count + pieces + 1
         if end + text_length > len(self._spellings):
             self._spellings = np.pad(self._spellings, (0, len(self._spellings) + text_length))
         if 2 * most > len(self._slots):
             self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint64)
             self._starts = np.zeros(len(self._slots) // 2 + 1, np.int64)
             # Met again in their order, the known pieces get their numbers back.
-            _number(self._spellings[:end], self._slots, self._spellings, self._starts, 0)
+            known = split(self._spellings[:end].tobytes())
+            _number(*known, self._slots, self._spellings, self._starts, 0)
+
+
+def split(text: bytes, table: bytes = bytes(range(256))) -> Split:
+    """The text's pieces, after `bytes.translate`. A newline becomes a piece of its own, a NUL."""
+    characters = _translate(np.frombuffer(text, np.uint8), np.frombuffer(table, np.uint8))
+    return characters, *_split(characters)
+
+
+@jit()
+def _translate(text: Bytes, table: Bytes) -> Bytes:
+    out, length = np.empty(3 * len(text) + 1, np.uint8), np.uintp(0)
+    for character in text:
+        if character == _NEWLINE:
+            out[length], out[length + np.uintp(1)] = _SPACE, 0
+            length, character = length + np.uintp(2), np.uint8(_SPACE)
+        out[length] = table[character]
+        length += np.uintp(1)
+    out[length] = _SPACE
+    return out[: np.intp(length) + 1]
 
 
 @jit()
@@ -71,9 +90,15 @@ def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
 
 @jit()
 def _number(
-    text: Bytes, slots: Keys, spellings: Bytes, starts: Offsets, count: int
+    text: Bytes,
+    ends: Offsets,
+    lengths: Offsets,
+    keys: Keys,
+    slots: Keys,
+    spellings: Bytes,
+    starts: Offsets,
+    count: int,
 ) -> tuple[Numbers, int]:
-    ends, lengths, keys = _split(text)
     numbers, mask = np.empty(len(keys), np.int32), len(slots) - 1
     for index in range(len(keys)):
         length, start = lengths[index], ends[index] - lengths[index]
@@ -101,8 +126,8 @@ def _number(
 
 
 @jit()
-def expand(numbers: Numbers, starts: Offsets, values: Numbers) -> Numbers:
-    """For each number n, values[starts[n] : starts[n + 1]], joined."""
+def expand(numbers: Numbers, starts: Offsets, values: Numbers, counts: Offsets) -> Numbers:
+    """For each number n, values[starts[n] : starts[n + 1]], joined. It counts those from 0 up."""
     length = 0
     for number in numbers:
         length += starts[number + 1] - starts[number]
@@ -111,4 +136,6 @@ def expand(numbers: Numbers, starts: Offsets, values: Numbers) -> Numbers:
         for index in range(starts[number], starts[number + 1]):
             joined[filled] = values[index]
             filled += 1
+            if values[index] >= 0:
+                counts[values[index]] += 1
     return joined
