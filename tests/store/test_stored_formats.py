@@ -44,3 +44,12 @@ def test_a_stopped_sweep_resumes_to_the_results_that_it_would_have_had(cli, stor
     assert not (stored / "sweep/lambda-10_decorrelation-5").exists()
     cli("sweep", stored / "corpus.txt", "--out", stored / "sweep", "--resume")
     assert direct_bias() == pytest.approx(unbroken, abs=1e-3)
+
+
+def test_what_version_2_added(cli, tmp_path):
+    stored = shutil.copytree(Path(__file__).parents[1] / "stored/version-2", tmp_path / "stored")
+    config, words = load_config(stored / "sweep/config.toml"), load_wordset(stored / "words.toml")
+    assert (config.also, config.posthoc) == (({"conditional": True},), ("leace+hard",))
+    assert (words.classes, words.markers[1]) == (("male", "female"), ("she", "her"))
+    verdict = json.loads((stored / "compare/results.json").read_text())["verdict"]
+    assert verdict["sentences"][0] in cli("report", stored / "compare").out
