@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a built wheel and a git URL outside the checkout, and runs the demo from the wheel.
+# Installs a built wheel and a git URL outside the checkout, and runs a sweep from the wheel.
 # Dependencies come from the given Python's environment, which keeps this quick.
 set -euo pipefail
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
@@ -15,6 +15,8 @@ PYTHONPATH=from-git from-git/bin/softdebias --version
 
 export PYTHONPATH=$scratch/from-wheel SOFTDEBIAS_CACHE=$scratch/cache
 "$python" -c "import softdebias; assert '/from-wheel/' in softdebias.__file__, softdebias.__file__"
-from-wheel/bin/softdebias demo >demo.log 2>&1 || { cat demo.log; exit 1; }
-test -s runs/demo/report.html
-echo "The installed wheel ran the demo."
+from-wheel/bin/softdebias sweep "$checkout/tests/stored/version-1/corpus.txt" --out run \
+    --dim 8 --epochs 1 --lambdas 10 --threads 1 >sweep.log 2>&1 || { cat sweep.log; exit 1; }
+test -s run/report.html
+test -s from-wheel/softdebias/wordsets/age.toml
+echo "The installed wheel ran a sweep."

@@ -1,6 +1,5 @@
 import json
 import os
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from softdebias.cli import main
+from softdebias.reporting.plotting import Figure
 from softdebias.reporting.style import rendered
 from softdebias.store import publishing
 from softdebias.vectors.writing import write_vectors
@@ -31,11 +31,18 @@ def private_cache(tmp_path_factory):
         yield
 
 
-@pytest.fixture(autouse=True)
-def only_png(request, monkeypatch):
-    """Drawing each figure thrice would take most of the tests' time."""
-    if "every_format" not in request.keywords:
-        monkeypatch.setattr(publishing, "rendered", partial(rendered, suffixes=["png"]))
+@pytest.fixture(scope="session", autouse=True)
+def blank_figures():
+    """Figures are built, but painting them would take most of the tests' time."""
+    blank = rendered(Figure(figsize=(1, 1)), ["png"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(publishing, "rendered", lambda figure: blank)
+        yield
+
+
+@pytest.fixture
+def painted_figures(monkeypatch):
+    monkeypatch.setattr(publishing, "rendered", rendered)
 
 
 @pytest.fixture(scope="session")

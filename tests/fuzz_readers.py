@@ -18,12 +18,16 @@ with atheris.instrument_imports(include=["softdebias"]):
     from softdebias.corpus.formats import Reading
     from softdebias.corpus.sources import CorpusFile
     from softdebias.errors import InputError
+    from softdebias.evaluation.benchmarks import read_benchmark
     from softdebias.evaluation.sembias import read_sembias
+    from softdebias.evaluation.task_texts import read_task
     from softdebias.files import records as long_records
     from softdebias.vectors.reading import read_vectors
     from softdebias.wordsets.loading import chosen_wordset, load_wordset
+    from softdebias.wordsets.phrases import chosen_tokenizer
 
 from corpus import test_corpus_files
+from evaluation import test_benchmarks
 from vectors import test_vector_files
 from wordsets import test_word_files
 
@@ -52,6 +56,12 @@ READERS = {
         str.encode, LISTS
     ),
     load_config: map(Path.read_bytes, CONFIGS.glob("*.toml")),
+    lambda path: read_benchmark(path, None): map(str.encode, test_benchmarks.SAVED),
+    lambda path: read_task(path, Config(task_label="a", task_class="b")): [
+        b"text,a,b\nhe is,x,m\nshe is,y,f\n",
+        b'{"text": "he is", "a": 1, "b": null}\n',
+    ],
+    lambda path: chosen_tokenizer(Config(phrases=str(path)))("a c++ b"): [b"C++\na b\n"],
     read_sembias: [b"king:queen\tdog:cat\tcup:lid\tdoctor:nurse\n"],
 }
 
