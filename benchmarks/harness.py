@@ -13,9 +13,7 @@ import numpy as np
 import psutil
 from gensim.models import Word2Vec
 
-from softdebias.evaluation.metrics import METRICS, QUALITY
-
-QUALITY_KEYS = [key for key, metric in METRICS.items() if metric.group == QUALITY]
+QUALITY_KEYS = ["wordsim353", "simlex999", "analogies"]
 
 
 def corpus_parser(description):
@@ -58,9 +56,9 @@ def time_calls(owner, name):
     """From now on, the returned list gets the duration of each call of `owner.name`."""
     durations, original = [], getattr(owner, name)
 
-    def call(*arguments):
+    def call(*arguments, **keywords):
         started = time.perf_counter()
-        result = original(*arguments)
+        result = original(*arguments, **keywords)
         durations.append(time.perf_counter() - started)
         return result
 

@@ -1,73 +1,100 @@
-"""Training speed and quality against gensim's corpus_file skip-gram. Run it on an idle machine."""
+"""Training speed against gensim's corpus_file skip-gram. Run it on an idle machine."""
 
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import torch
+from gensim.models import Word2Vec
 
-import softdebias
-from harness import (
-    QUALITY_KEYS,
-    corpus_parser,
-    gensim_run,
-    measured,
-    print_table,
-    trained_variant,
-    write_tokens,
-)
+from harness import corpus_parser, print_table, time_calls, write_tokens
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
+from softdebias.levers import shrinking
+from softdebias.training.batches import CENTRES, SHARED_NEGATIVES
 from softdebias.training.device import training_threads
 from softdebias.training.loop import Trainer
+from zipf import tracked_penalty
+
+CPU = torch.device("cpu")
+GENSIM_READS_EVERY = 8  # such line, with the whole vocabulary. Its time is scaled to an epoch.
 
 
-def our_epoch(corpus, threads):
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def gensim_epoch(corpus, sample, dim, threads):
+    model = Word2Vec(sg=1, vector_size=dim, min_count=1, workers=threads)
+    model.build_vocab_from_freq(
+        dict(zip(corpus.vocabulary.words, corpus.counts.tolist(), strict=True))
+    )
+    tokens = len(sample.read_text(encoding="utf-8").split())
+    spent = seconds(lambda: model.train(corpus_file=str(sample), total_words=tokens, epochs=1))
+    return spent * corpus.counts.sum() / tokens
+
+
+def our_epoch(corpus, dim, threads, shrinks):
+    """With the penalty on: seconds, GFLOP/s, and the share outside what runs on all threads."""
+    config = Config(dim=dim)
+    trainer, penalty = Trainer(corpus, config, CPU), tracked_penalty(corpus, CPU)
+    state = trainer.initial_state(0)
+    shrinks.clear()
+    parallel = [
+        time_calls(trainer.skipgram, "descend"),
+        time_calls(trainer._source, "shard"),
+        shrinks,
+    ]
     with training_threads(threads):
-        started = time.perf_counter()
-        trainer = Trainer(corpus, Config(epochs=1), torch.device("cpu"))
-        list(trainer.train(trainer.initial_state(0)))
-        return time.perf_counter() - started
+        spent = seconds(lambda: list(trainer.train(state, [penalty], until=1 / config.epochs)))
+    # Three products over a block's whole score matrix, though the kernel skips some of its zeros.
+    flops = (
+        6 * dim * (CENTRES + 2 * config.window + SHARED_NEGATIVES) * state.position.tokens_trained
+    )
+    return spent, flops / spent / 1e9, 1 - sum(map(sum, parallel)) / spent
+
+
+def matrix_product_peak():
+    matrix = np.random.default_rng(0).random((2000, 2000), np.float32)
+    with training_threads(1):
+        return 2 * len(matrix) ** 3 / min(seconds(lambda: matrix @ matrix) for _ in range(5)) / 1e9
 
 
 def main():
     parser = corpus_parser(__doc__)
+    parser.add_argument("--dims", type=int, nargs="+", default=[100, 300])
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    corpus, most = load_corpus([arguments.corpus], Config()), max(arguments.threads)
+    corpus, shrinks = (
+        load_corpus([arguments.corpus], Config()),
+        time_calls(shrinking, "shrink_rows"),
+    )
+    runs = {(dim, threads): [] for dim in arguments.dims for threads in arguments.threads}
     with tempfile.TemporaryDirectory() as scratch:
-        tokens_file = write_tokens(corpus, scratch)
-
-        rows = []
+        sample = Path(write_tokens(corpus, scratch))
+        lines = sample.read_text(encoding="utf-8").splitlines(keepends=True)
+        sample.write_text("".join(lines[::GENSIM_READS_EVERY]), encoding="utf-8")
         for threads in arguments.threads:
-            our_epoch(corpus, threads)  # compiles the kernel
-            times = [
-                (gensim_run(tokens_file, Config(epochs=1), threads)[0], our_epoch(corpus, threads))
-                for _ in range(arguments.repeats)
-            ]
-            theirs, ours = map(median, zip(*times, strict=True))
-            speed = f"{corpus.counts.sum() / ours / 1e6:.2f}"
-            rows.append([threads, f"{theirs:.1f}", f"{ours:.1f}", speed, f"{theirs / ours:.1f}"])
-        print_table(
-            ["Threads", "gensim, s/epoch", "softdebias, s/epoch", "M tokens/s", "Ratio"], rows
-        )
-
-        seconds, model = gensim_run(tokens_file, Config(), most)
-        scores = softdebias.evaluate(model.wv)["vectors"]["scores"]
-        rows = [
-            ["gensim", f"{seconds:.0f}", *(scores[key]["value"] for key in QUALITY_KEYS), "", ""]
-        ]
-        for weight in (0, 10):
-            out = Path(scratch, str(weight))
-            flags = ("--out", out, "--lambda", weight, "--threads", most, "--device", "cpu")
-            whole, peak, _ = measured("-m", "softdebias", "train", arguments.corpus, *flags)
-            run = trained_variant(out)
-            quality = (run[key] for key in QUALITY_KEYS)
-            timing = f"{run['training_seconds']:.0f}"
-            rows.append([f"lambda {weight}", timing, *quality, f"{whole:.0f}", f"{peak:.2f}"])
-        print_table(["5 epochs", "Training, s", *QUALITY_KEYS, "Command, s", "Peak GB"], rows)
+            our_epoch(corpus, 16, threads, shrinks)  # compiles the kernel
+        for _ in range(arguments.repeats):
+            for (dim, threads), found in runs.items():
+                theirs = gensim_epoch(corpus, sample, dim, threads)
+                ours, speed, serial = our_epoch(corpus, dim, threads, shrinks)
+                found.append(
+                    (theirs, ours, theirs / ours, speed / threads / matrix_product_peak(), serial)
+                )
+    rows = []
+    for (dim, threads), found in runs.items():
+        *times, peak, serial = map(median, zip(*found, strict=True))
+        shares = f"{peak:.0%}", f"{serial:.1%}" if threads == 1 else ""
+        rows.append([dim, threads, *(f"{value:.1f}" for value in times), *shares])
+    times = "gensim, s an epoch", "softdebias, s an epoch"
+    print_table(["Dimensions", "Threads", *times, "Ratio", "Share of the peak", "Serial"], rows)
 
 
 if __name__ == "__main__":

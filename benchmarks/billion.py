@@ -1,0 +1,44 @@
+"""`train` for one epoch on a billion tokens of random text, with a million words."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from harness import measured, print_table, trained_variant
+from softdebias.wordsets.loading import load_wordset
+from zipf import zipf_corpus
+
+WORDS, TOKENS, COPIES = 1_000_000, 10**9, 20
+TOKENISE = (
+    "import sys; from softdebias.config import Config; "
+    "from softdebias.corpus.cache import load_corpus; load_corpus(sys.argv[1:], Config())"
+)
+
+
+def write_text(path):
+    """Gives its number of tokens."""
+    pairs = [word for pair in load_wordset().definitional for word in pair]
+    words = np.array([*pairs, *(f"w{n:x}" for n in range(len(pairs), WORDS)), "\n"], dtype=object)
+    corpus = zipf_corpus(WORDS, round(1.01 * TOKENS / COPIES))
+    with path.open("w") as text:
+        text.writelines(" ".join(words[part]) + " " for part in np.array_split(corpus.tokens, 100))
+    return int(corpus.counts.sum())
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SOFTDEBIAS_CACHE"], out = scratch, Path(scratch, "run")
+        tokens, files = COPIES * write_text(text := Path(scratch, "text")), [text] * COPIES
+        reading, _, reading_memory = measured("-c", TOKENISE, *files)
+        flags = ("--out", out, "--epochs", 1, "--device", "cpu")
+        whole, peak, memory = measured("-m", "softdebias", "train", *files, *flags)
+        training = trained_variant(out)["training_seconds"] / tokens * 1e9
+    header = ["M tokens", "Tokenising, s", "Its GB", "Training, ns a token", "Command, s", "Its GB"]
+    row = [tokens // 10**6, reading, reading_memory, training, whole, memory, peak]
+    print_table([*header, "With mapped files"], [row])
+
+
+if __name__ == "__main__":
+    main()
