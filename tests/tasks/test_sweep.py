@@ -147,7 +147,6 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
 def test_the_demo_sweeps_real_text_and_says_that_it_is_too_small(cli, tmp_path, monkeypatch):
     monkeypatch.setitem(demo.OPTIONS, "epochs", 2)
     monkeypatch.setitem(demo.OPTIONS, "dim", 16)
-    monkeypatch.setitem(demo.OPTIONS, "pca_ks", 1)
     monkeypatch.setitem(demo.OPTIONS, "min_count", 10)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/demo").mkdir(parents=True)

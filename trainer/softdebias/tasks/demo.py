@@ -8,7 +8,7 @@ from gensim.test.utils import datapath
 from softdebias.runs.run import Request
 from softdebias.tasks import sweep
 
-OPTIONS: dict[str, object] = {"epochs": 15, "dim": 64, "min_count": 3, "holdout": 0.02}
+OPTIONS: dict[str, object] = {"epochs": 10, "dim": 64, "min_count": 3, "holdout": 0.02, "pca_ks": 1}
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 

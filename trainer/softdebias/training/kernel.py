@@ -20,6 +20,7 @@ from softdebias.training.tiles import (
     compiled,
     dot_products,
     gather,
+    inner,
     lay_out_in_fours,
     leaf,
     weighted_sums,
@@ -70,7 +71,7 @@ def _sigmoid(score: np.float32) -> np.float32:
     return np.float32(1) / (np.float32(1) + power)
 
 
-@compiled(_nrt=False)
+@inner(_nrt=False)
 def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> None:
     """`SkipGram.pair_weights` of one block, as [output, centre]."""
     documents, band, contexts = weighting.documents[block], weighting.band, len(weighting.band)
@@ -91,7 +92,7 @@ def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> Non
                 out[negative, centre] *= ratios[np.uintp(classes[centre])]
 
 
-@compiled()
+@inner()
 def _compute_steps(
     inputs: Side, outputs: Side, weighting: Weighting, first: int, last: int, step: int, part: int
 ) -> None:

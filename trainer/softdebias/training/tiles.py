@@ -27,9 +27,11 @@ Integers = NDArray[np.int32]
 Rows = tuple[Floats, Integers]  # a table, and the numbers of some of its rows
 TILE = 4
 
-compiled = partial(jit, error_model="numpy", fastmath={"contract"})
+compiled = partial(jit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
+# Wrappers for calls from Python take long to compile, and only the kernel calls these.
+inner = partial(compiled, no_cpython_wrapper=True)
 # These allocate nothing, so they need not count references to their arrays.
-leaf = compiled(_nrt=False, forceinline=True)
+leaf = inner(_nrt=False, forceinline=True)
 
 
 @compiled()

@@ -22,7 +22,7 @@ from softdebias.training.simd import (
     to_integers,
     zeros,
 )
-from softdebias.training.tiles import Floats, Integers, aligned_rows, compiled, leaf
+from softdebias.training.tiles import Floats, Integers, aligned_rows, inner, leaf
 
 # The integers' unit, as a share of the learning rate. A row's gradient may then sum to 8,192.
 UNIT = 2.0**-18
@@ -59,7 +59,7 @@ def side_of(
     )
 
 
-@compiled()
+@inner()
 def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
     """Fills `places` and `waiting` for this part's steps."""
     rows, places = side.rows.reshape(-1), side.places.reshape(-1)
@@ -79,7 +79,7 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
         side.waiting[step, count] = -1
 
 
-@compiled(_nrt=False)
+@inner(_nrt=False)
 def deliver(side: Side, block: int, steps: Floats, step: int, part: int, order: Integers) -> None:
     """Takes a block's `steps`, which are minus its gradients. `order` is scratch space."""
     rows, places, one = side.rows[block], side.places[block], zeros(1)
@@ -102,7 +102,7 @@ def deliver(side: Side, block: int, steps: Floats, step: int, part: int, order: 
             store(side.sums, own + place, column, total)
 
 
-@compiled()
+@inner()
 def add_sums(side: Side, step: int, part: int) -> None:
     """Ends a step, for this part's share of the rows that waited."""
     (parts, places), waiting, one = side.summed_in.shape, side.waiting[step], zeros(1)
