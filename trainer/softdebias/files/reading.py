@@ -18,7 +18,6 @@ from xopen import xopen
 from softdebias.errors import InputError
 
 Source = str | Path  # how messages name a file, or a member of an archive
-Lines = Iterable[tuple[int, str]]  # text, with the number of the line that it starts on
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PART_BYTES = 1 << 15
