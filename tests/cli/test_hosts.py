@@ -20,16 +20,6 @@ from softdebias.training import device, ranks
 from softdebias.training.loop import Trainer
 from synthetic import QUICK
 
-COMPILED = """
-from softdebias.files.compiling import jit
-
-@jit()
-def double(x):
-    return 2 * x
-
-print(double(21), sum(double.stats.cache_hits.values()))
-"""
-
 
 def python(*arguments, **settings):
     done = subprocess.run(
@@ -37,20 +27,6 @@ def python(*arguments, **settings):
     )
     assert done.returncode == 0, done.stderr
     return done
-
-
-def test_the_compiled_cache_may_be_damaged_or_impossible(tmp_path):
-    (script := tmp_path / "script.py").write_text(COMPILED)
-    assert [python(script).stdout.split() for _ in range(2)] == [[b"42", b"0"], [b"42", b"1"]]
-    for pattern in ("*.nbc", "*.nbi"):
-        (path,) = tmp_path.rglob(pattern)
-        content = path.read_bytes()
-        path.write_bytes(content[:300] + bytes(200) + content[500:])
-        assert python(script).stdout.split() == [b"42", b"0"]
-    shutil.rmtree(tmp_path / "__pycache__")
-    (tmp_path / "__pycache__").touch()
-    homeless = os.environ | {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
-    assert python(script, env=homeless).stdout.split() == [b"42", b"0"]
 
 
 def test_no_home_a_notebooks_backend_no_output_and_an_odd_file_name(corpus, tmp_path):

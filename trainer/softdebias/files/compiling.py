@@ -1,4 +1,4 @@
-"""numba's compiler, with a cache on disk whose absence or damage only costs time."""
+"""numba's compiler, with a cache on disk whose absence, age or damage only costs time."""
 
 import pickle
 import zlib
@@ -6,24 +6,48 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import llvmlite
 import numba
 from numba.core import caching, serialize
 
+from softdebias.files.source_code import source_digest
 
-class _Checksummed(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    def reduce(self, result: Any) -> tuple[int, bytes]:
-        content = serialize.dumps(super().reduce(result))
-        return zlib.crc32(content), content
 
-    def rebuild(self, context: Any, payload: tuple[int, bytes]) -> Any:
-        checksum, content = payload
+class _LabelledEntries:
+    """numba's files, in which each entry also says what it was compiled from, and for what.
+
+    numba's index watches only the function's own file, though callees and constants from other
+    files are compiled in. And it is written first: if the entry's write then fails, the index
+    vouches for whichever older entry has that file name.
+    """
+
+    def __init__(self, files: Any, module: str) -> None:
+        self._files = files
+        # Read at import, since the files may have changed by the time of the first call.
+        self._origin = (source_digest(module), numba.__version__, llvmlite.__version__)
+
+    def save(self, key: Any, code: Any) -> None:
+        """numba's key holds the signature, the CPU and its features."""
+        content = serialize.dumps(((self._origin, key), code))
+        self._files.save(key, (zlib.crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        if (entry := self._files.load(key)) is None:
+            return None
+        checksum, content = entry
         if zlib.crc32(content) != checksum:
-            raise ValueError("damaged machine code")
-        return super().rebuild(context, pickle.loads(content))
+            return None
+        label, code = pickle.loads(content)
+        return code if label == (self._origin, key) else None
+
+    def flush(self) -> None:
+        self._files.flush()
 
 
-class _Cache(caching.Cache):  # type: ignore[misc]
-    _impl_class = _Checksummed
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _LabelledEntries(self._cache_file, function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -39,9 +63,11 @@ class _Cache(caching.Cache):  # type: ignore[misc]
 
 
 def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For functions in a package, whose imports show what is compiled into them."""
+
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(nogil=True, **options)(function)
-        with suppress(RuntimeError):  # no folder is writable
+        with suppress(RuntimeError, OSError):  # no folder is writable, or there is no source
             dispatcher._cache = _Cache(function)
         return dispatcher
 
