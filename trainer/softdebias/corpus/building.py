@@ -24,7 +24,10 @@ from softdebias.notices import progress_bar, tell, warn
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary
 
-_INDEX, _TOKENS, _LABELS = "index.json", "tokens.int32", "labels.uint8"
+_INDEX = "index.json"
+_TOKENS = "tokens.int32"
+_LABELS = "labels.uint8"
+CORPUS_FILES = (_INDEX, _TOKENS, _LABELS)
 _MIN_DOCUMENT_LENGTH, _JUDGED_FROM = 1.2, 1000
 
 

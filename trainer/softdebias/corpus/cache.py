@@ -1,4 +1,4 @@
-"""Tokenise a corpus once, and find it again by its content."""
+"""Tokenise a corpus's files once, and find them again by their content."""
 
 import errno
 import hashlib
@@ -17,6 +17,7 @@ from softdebias.corpus.formats import Reading
 from softdebias.corpus.labels import Labels
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
+from softdebias.corpus.upkeep import make_private, tidy
 from softdebias.errors import InputError
 from softdebias.files.reading import file_sha256
 from softdebias.files.scratch import scratch_folder
@@ -53,20 +54,23 @@ def load_corpus(
     rules = tokenizer.Tokenizer(config.keep_case, config.pretokenized, config.language, phrases)
     reading = Reading(config.encoding or "utf-8", config.text_field, version=config.reader_version)
     with _cache_and_scratch() as (cache, scratch):
-        if isinstance(inputs, Sentences):  # they are known only once they have been read
+        owner = scratch.stat().st_uid
+        tidy(cache, owner)
+        # Text that the user has in no file is not kept. Mapped tokens outlive their scratch folder.
+        if isinstance(inputs, Sentences):
             if config.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
-            built = build_corpus(
-                inputs.texts, reading, inputs.name, config, scratch, progress, rules
+            return open_corpus(
+                build_corpus(inputs.texts, reading, inputs.name, config, scratch, progress, rules)
             )
-            return _commit(built, cache / _key(sorted(map(file_sha256, built.iterdir())), config))
         skipped: list[str] = []
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
-        # A name can say CSV, and it ends up in the stored notices.
         hashes = [file_sha256(file.path) for file in files]
-        entry = cache / _key([[file.name for file in files], hashes, *phrases], config)
+        # A name can say CSV, and it ends up in the stored notices. Users cannot share an entry.
+        entry = cache / _key([[file.name for file in files], hashes, owner, *phrases], config)
         with suppress(OSError, ValueError):
+            os.utime(entry)  # its last use
             return open_corpus(entry)
         if entry.exists():
             warn(f"{entry}: the cached tokens are damaged, so the corpus is read again.")
@@ -88,19 +92,26 @@ def load_corpus(
                 raise InputError(
                     file.name, "this changed while it was read. Run the command again."
                 )
+        if any(file.is_stream for file in files):
+            return open_corpus(built)
         return _commit(built, entry)
 
 
 @contextmanager
 def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
-    folder, reading = cache_folder(), False
+    folder = cache_folder()
+    is_named = bool(os.environ.get("SOFTDEBIAS_CACHE"))
+    reading = False
     try:
         with ExitStack() as stack:
             try:
-                folder.mkdir(parents=True, exist_ok=True)
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not is_named:
+                    with suppress(OSError):
+                        folder.chmod(0o700)  # earlier releases left it open
                 scratch = stack.enter_context(scratch_folder(folder))
             except OSError:
-                if os.environ.get("SOFTDEBIAS_CACHE"):
+                if is_named:
                     raise
                 tell(f"{folder} cannot be written. To keep the tokens, set SOFTDEBIAS_CACHE.")
                 folder = scratch = stack.enter_context(scratch_folder())
@@ -124,6 +135,7 @@ def _commit(built: Path, entry: Path) -> Corpus:
         return open_corpus(entry)  # another process was faster
     if entry.exists():
         shutil.rmtree(entry, ignore_errors=True)
+    make_private(built)
     try:
         built.rename(entry)
     except OSError:

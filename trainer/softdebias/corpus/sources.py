@@ -25,6 +25,7 @@ class CorpusFile:
     path: Path
     name: str  # for messages, and for telling CSV by its suffix
     in_folder: bool = False  # so it is skipped, and not refused, if it is no text
+    is_stream: bool = False  # so `path` is a copy
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def find_files(
     def add_copy(stream: IO[bytes], name: str) -> None:
         with (copy := scratch / f"stream-{len(files)}").open("wb") as out:
             shutil.copyfileobj(stream, out)
-        files.append(CorpusFile(copy, name))
+        files.append(CorpusFile(copy, name, is_stream=True))
 
     def walk(folder: Path, seen: set[Path]) -> None:
         if not os.access(folder, os.R_OK | os.X_OK):
