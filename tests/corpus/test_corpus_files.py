@@ -157,7 +157,7 @@ def test_options_settle_what_the_file_cannot_say(tmp_path):
         load(tmp_path / "records", text_field="body")
 
 
-def test_folders_are_read_in_sorted_order_and_say_what_they_skip(tmp_path):
+def test_folders_are_read_in_sorted_order_and_say_what_they_skip(tmp_path, caplog):
     files = {
         "c.txt": LINES[2],
         "b/x/deep.txt": LINES[1],
@@ -169,9 +169,10 @@ def test_folders_are_read_in_sorted_order_and_say_what_they_skip(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     (tmp_path / "b/loop").symlink_to(tmp_path)
-    for corpus in (load(tmp_path), load(tmp_path)):  # the second comes from the cache
-        assert shown(corpus) == CLEAN
-        assert all(name in " ".join(corpus.warnings) for name in (".notes", "i.png", "loop"))
+    for _ in range(2):  # the second comes from the cache
+        caplog.clear()
+        assert shown(load(tmp_path)) == CLEAN
+        assert all(name in caplog.text for name in (".notes", "i.png", "loop"))
     assert shown(load(tmp_path / "c.txt", tmp_path / "a.txt")).startswith("fin | the")
 
 
@@ -197,28 +198,25 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("A fine film.<br />See it &amp; weep.", "markup, such as <br />"),
-        ("\x1b[1;32mA fine film.\x1b[0m", r"markup, such as \x1b[1;32m"),
+        ("A fine film.<br />See it &amp; weep.", "Strip it first. Example: <br />"),
+        ("\x1b[1;32mA fine film.\x1b[0m", r"Example: \x1b[1;32m"),
         ("他是一名医生而她是一名护士。", "without spaces"),
         ("เขาเป็นหมอและเธอเป็นพยาบาลที่โรงพยาบาล", "without spaces"),
-        (r"He left.\nShe stayed.", r"spelt out, as in \nShe"),
+        (r"He left.\nShe stayed.", r"with spaces first. Example: \nShe"),
         ("__label__good a fine film", "start with a label"),
         ("pos\ta fine film\nneg\ta dull one", "start with a label"),
         ("The/DT nurse/NN left/VBD", "part-of-speech tags"),
-        (
-            "Il dit qu'elle aime l'homme",
-            "qu'elle, which count as one word with what follows. Consider --language fr",
-        ),
-        ("Die Lehrer*innen lesen", "Lehrer*innen, which count as one gender's word"),
+        ("Il dit qu'elle aime l'homme", "Consider --language fr. Example: qu'elle"),
+        ("Die Lehrer*innen lesen", "--language de. Example: Lehrer*innen"),
         ("\u0130şçi ve KADIN okur", "--language tr"),
         ("O'Brien can't see C:\\temp, I'd say", None),
         ("他 是 一名 医生 and 3 < 4 > 2", None),
     ],
 )
-def test_text_that_is_not_ready_gets_a_warning(tmp_path, text, warning):
+def test_text_that_is_not_ready_gets_a_warning(tmp_path, caplog, text, warning):
     (tmp_path / "text").write_text(text)
-    found = load(tmp_path / "text").warnings
-    assert [warning in text for text in found] == ([True] if warning else [])
+    load(tmp_path / "text")
+    assert [warning in text for text in caplog.messages] == ([True] if warning else [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "cp1252"])

@@ -133,7 +133,7 @@ def test_a_key_cut_inside_a_character_stays_apart_and_a_duplicate_keeps_its_firs
     embedding = read(tmp_path, binary(keys=keys) if is_binary else text)
     assert embedding.vocabulary.words == ["caf\\xc3", "caf"]
     assert np.array_equal(embedding.vectors, VALUES[:2])
-    assert "1 rows repeat a word, such as 'caf'" in caplog.messages[0]
+    assert "1 rows repeat a word" in caplog.messages[0]
     assert "not valid UTF-8" in caplog.messages[1]
 
 
@@ -192,7 +192,7 @@ def test_a_mangled_file_is_read_or_refused_by_name(tmp_path, name, place, insert
 def test_a_key_that_the_format_cannot_hold_is_never_written(tmp_path, caplog, name):
     write_vectors(tmp_path / name, Embedding(Vocabulary(["a b", "a_b", "c\n"]), VALUES))
     keyed = KeyedVectors.load_word2vec_format(tmp_path / name, binary=name == "v.bin")
-    assert "2 keys have underscores: 'a b' is now 'a_b_'" in caplog.text
+    assert "2 keys have underscores. Example: 'a b' is now 'a_b_'" in caplog.text
     assert keyed.index_to_key == ["a_b_", "a_b", "c_"]
     assert np.array_equal(keyed.vectors, VALUES)
 

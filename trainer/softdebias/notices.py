@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("softdebias")
 log.addHandler(logging.NullHandler())
-_collected: ContextVar[list[str]] = ContextVar("warnings")
+_recorded: ContextVar[list[str]] = ContextVar("recorded warnings")
+_logged: ContextVar[list[str]] = ContextVar("logged warnings")
 
 
 def tell(text: str) -> None:
@@ -22,24 +23,28 @@ def tell(text: str) -> None:
     log.info("%s", printable(text))
 
 
-def warn(text: str) -> None:
-    text = printable(text)
-    if text not in (collected := _collected.get([])):
-        collected.append(text)
-        log.warning("%s", text)
+def warn(text: str, private: str = "") -> None:
+    """Records get passed around, so only the log gets `private`: quotes and names from the data."""
+    whole = printable(f"{text} {private}" if private else text)
+    if whole not in (logged := _logged.get([])):
+        logged.append(whole)
+        _recorded.get([]).append(printable(text))
+        log.warning("%s", whole)
 
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
-    token = _collected.set(warnings := list[str]())
+    recorded_before = _recorded.set(recorded := list[str]())
+    logged_before = _logged.set(logged := list[str]())
     try:
-        yield warnings
+        yield recorded
     except SoftdebiasError as error:
-        for text in warnings:  # they often name the cause, and a program may have no log
+        for text in logged:  # they often name the cause, and a program may have no log
             error.add_note(text)
         raise
     finally:
-        _collected.reset(token)
+        _recorded.reset(recorded_before)
+        _logged.reset(logged_before)
 
 
 def progress_bar(shown: bool, **settings: Any) -> "tqdm[NoReturn]":

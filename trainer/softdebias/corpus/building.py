@@ -14,7 +14,7 @@ from softdebias.config import Config
 from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
-from softdebias.corpus.inspection import Inspection
+from softdebias.corpus.inspection import Finding, Inspection
 from softdebias.corpus.labels import MAX_CLASSES, Labels
 from softdebias.corpus.phrases import PhraseJoiner
 from softdebias.corpus.sources import warn_of_skipped
@@ -38,7 +38,7 @@ class _Index(msgspec.Struct):
     counts: list[int]
     held_out: list[int]
     skipped: list[str]
-    warnings: list[str]
+    findings: list[Finding]
     description: list[str]
     checksum: int  # of the tokens and their labels
 
@@ -49,7 +49,7 @@ def open_corpus(folder: Path) -> Corpus:
     if index.checksum != _checksum(folder):
         raise ValueError("the checksum differs")
     tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
-    _warn(index.skipped, index.warnings)
+    _warn(index.skipped, index.findings)
     counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
     labels = None
     if index.facts.classes:
@@ -85,7 +85,7 @@ def build_corpus(
     def refusal(problem: str) -> InputError:
         for sentence in reading.description():
             tell(sentence)
-        _warn(skipped, inspection.warnings())
+        _warn(skipped, inspection.findings())
         return InputError(name, problem)
 
     def inspected() -> Iterator[bytes]:
@@ -133,30 +133,27 @@ def build_corpus(
         classes = labels.sort_by_size(of_tokens, sizes, name)
         fingerprint.update(of_tokens.data)
     held_out = take_held_out(tokens, counts, config.holdout).tolist()
-    taken, warnings = kept - int(counts.sum()), inspection.warnings()
+    taken = kept - int(counts.sum())
     facts = CorpusFacts(
         fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words), classes
     )
     description = [*reading.description(), f"It starts: {' '.join(inspection.first_tokens)}"]
-    skipped, warnings, description = (
-        [*map(printable, t)] for t in (skipped, warnings, description)
-    )
     index = _Index(
         facts,
         len(tokens),
         words,
         counts.tolist(),
         held_out,
-        skipped,
-        warnings,
-        description,
+        list(map(printable, skipped)),
+        inspection.findings(),
+        list(map(printable, description)),
         _checksum(folder),
     )
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
     return folder
 
 
-def _warn(skipped: list[str], warnings: list[str]) -> None:
+def _warn(skipped: list[str], findings: list[Finding]) -> None:
     warn_of_skipped(skipped)
-    for text in warnings:
-        warn(text)
+    for finding in findings:
+        warn(f"The corpus has {finding.problem}", f"Example: {finding.example}")

@@ -24,7 +24,7 @@ from softdebias.files.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _SETTINGS = (
     "min_count",
     "holdout",

@@ -1,9 +1,11 @@
 """Signs that a text is not ready for training."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import regex
 
+from softdebias.errors import printable
 from softdebias.words.languages import LANGUAGES
 from softdebias.words.tokenizer import Tokenizer
 
@@ -16,7 +18,7 @@ _MARKUP = (
 )
 # Each sign, the share of the characters from which it counts, and its warning.
 _SIGNS = [
-    (_MARKUP, 0.002, "markup, such as {}, and its parts count as words. Strip it first."),
+    (_MARKUP, 0.002, "markup, and its parts count as words. Strip it first."),
     (
         r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}",
         0.05,
@@ -26,23 +28,29 @@ _SIGNS = [
     (
         r"\\[nrt](?:\p{Lu}\p{L}*|(?=\\[nrt]|\s))|(?<=[.!?])\\n\p{L}*",
         0.0005,
-        "line breaks that are spelt out, as in {}, and their letter joins the next word. "
+        "line breaks that are spelt out, and their letter joins the next word. "
         "Replace them with spaces first.",
     ),
     (
         r"(?m)__label__\S+|^[^\s]{1,40}\t(?=\S+ \S)",
         0.002,
-        "lines that start with a label or a number, such as {}, which counts as a word. Remove "
+        "lines that start with a label or a number, which counts as a word. Remove "
         "those, or name the file .tsv if it is a table.",
     ),
     (
         r"\p{L}[/_|](?:NN[PS]*|VB[DGNPZ]?|JJ|DT|IN|NOUN|VERB|ADJ|DET|ADP|PRON)\b",
         0.02,
-        "part-of-speech tags, as in {}, which count as words or parts of words. Strip them first.",
+        "part-of-speech tags, which count as words or parts of words. Strip them first.",
     ),
 ]
 _LANGUAGE_SHARE = {"de": 0.0001, "tr": 0.02}
 _ELISION_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Finding:
+    problem: str
+    example: str  # from the text, so no record may hold it
 
 
 class Inspection:
@@ -56,7 +64,7 @@ class Inspection:
         self.first_tokens: list[str] = []
         if not (tokenizer.language or tokenizer.pretokenized):
             for code, language in LANGUAGES.items():
-                text = f"forms such as {{}}, which {language.harm}. Consider --language {code}."
+                text = f"forms that {language.harm}. Consider --language {code}."
                 share = _LANGUAGE_SHARE.get(code, _ELISION_SHARE)
                 self._signs.append((regex.compile(language.sign), share, text))
 
@@ -77,7 +85,7 @@ class Inspection:
                         end += len(regex.split(r"\s", sample[end:])[0])
                     self._examples[number] = sample[start:end].strip()[:40]
 
-    def warnings(self) -> list[str]:
+    def findings(self) -> list[Finding]:
         shown = [
             number
             for number, found in self._found.most_common()
@@ -85,4 +93,4 @@ class Inspection:
         ]
         # Languages share some signs, so only the likeliest is named.
         shown = [n for n in shown if n < len(_SIGNS)] + [n for n in shown if n >= len(_SIGNS)][:1]
-        return [f"The corpus has {self._signs[n][2].format(self._examples[n])}" for n in shown]
+        return [Finding(self._signs[n][2], printable(self._examples[n])) for n in shown]

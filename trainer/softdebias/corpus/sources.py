@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,9 +88,13 @@ def find_files(
 
 
 def warn_of_skipped(skipped: list[str]) -> None:
+    """Each is a name, and then the reason in brackets."""
+    if not skipped:
+        return
+    reasons = Counter(each.rpartition(" (")[2].removesuffix(")") for each in skipped)
+    counted = "; ".join(f"{count:,} ({reason})" for reason, count in reasons.items())
     more = f", and {len(skipped) - _SKIPPED_SHOWN} more" if len(skipped) > _SKIPPED_SHOWN else ""
-    if skipped:
-        warn(f"Skipped: {', '.join(skipped[:_SKIPPED_SHOWN])}{more}.")
+    warn(f"Skipped files: {counted}.", f"Names: {', '.join(skipped[:_SKIPPED_SHOWN])}{more}.")
 
 
 def _download_text8() -> Path:

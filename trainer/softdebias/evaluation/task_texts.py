@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from softdebias.config import Config
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.labels import MAX_CLASSES, class_name
-from softdebias.corpus.sources import find_files
+from softdebias.corpus.sources import find_files, warn_of_skipped
 from softdebias.errors import InputError
 from softdebias.files.records import whole_words
 from softdebias.files.scratch import scratch_folder
@@ -102,6 +102,7 @@ def read_task(path: Path, config: Config) -> TaskTexts:
                 raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
     for sentence in reading.description():
         tell(sentence)
+    warn_of_skipped(reading.skipped)
     if unlabelled:
         warn(f"{path}: {unlabelled:,} texts have no label or no class, and are left out.")
     (of_labels, label_names), (of_classes, class_names) = (
@@ -122,4 +123,5 @@ def _describe(texts: TaskTexts, path: Path) -> None:
     if len(thin) == len(texts.label_names):
         raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
     if thin:
-        warn(f"The gap leaves out {len(thin)} labels that lack {need}: {', '.join(thin[:20])}.")
+        names = f"Names: {', '.join(thin[:20])}."
+        warn(f"The gap leaves out {len(thin)} labels that lack {need}.", names)

@@ -1,5 +1,7 @@
 """`report`: the views of a finished run, from its stored record."""
 
+import re
+
 from softdebias.config.loading import load_config, version_1_values
 from softdebias.errors import InputError, printable
 from softdebias.reporting.judging import judge
@@ -7,6 +9,13 @@ from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 from softdebias.store.publishing import publish
 from softdebias.store.records import Identity, not_as_written, read_json, write_json
+
+# Where the warnings of earlier releases quoted a text, a key or a skipped file's name.
+_OLD_QUOTE = re.compile(
+    r"((?<=^Skipped: )|(?<=each of two classes: )).*(?=\.$)"
+    r"|((?<=such as )|(?<=, as in )).*(?=, (and|which) |\. (The first|If the file) )"
+    r"|(?<=have underscores: ).*"
+)
 
 
 def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
@@ -19,6 +28,7 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
             "of a finished run; an unfinished one needs --resume first.",
         )
     record = read_json(path, Results) if path == folder.results else read_json(path, Study)
+    record.warnings = [_OLD_QUOTE.sub("(not shown)", text) for text in record.warnings]
     if quality_budget is not None:
         if "quality_budget" not in record.config:
             raise InputError(

@@ -53,8 +53,8 @@ class RowCollector:
         if not self._words:
             raise InputError(self._path, "the file holds no vectors. Export them again.")
         if repeats := self._duplicates:
-            problem = f"{len(repeats)} rows repeat a word, such as {repeats[0]!r}"
-            warn(f"{self._path}: {problem}. The first of each is kept.")
+            problem = f"{len(repeats)} rows repeat a word"
+            warn(f"{self._path}: {problem}. The first of each is kept.", f"Example: {repeats[0]!r}")
         if "" in self._words:
             warn(f"{self._path}: row {list(self._words).index('') + 1} has a blank key.")
         vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
@@ -70,7 +70,8 @@ class RowCollector:
         if cut:
             warn(
                 f"{self._path}: {len(cut)} keys are not valid UTF-8. Their odd bytes are spelt "
-                f"out, as in {cut[0]}. If the file has another encoding, name it with --encoding."
+                "out. If the file has another encoding, name it with --encoding.",
+                f"Example: {cut[0]}",
             )
         return keys
 

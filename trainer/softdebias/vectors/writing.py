@@ -47,7 +47,7 @@ def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
     if renamed:
         old, key = next(iter(renamed.items()))
         problem = f"A key cannot hold a space here, so {len(renamed)} keys have underscores"
-        warn(f"{problem}: {old!r} is now {key!r}.")
+        warn(f"{problem}.", f"Example: {old!r} is now {key!r}.")
 
 
 def _writable_keys(words: Sequence[str]) -> dict[str, str]:
