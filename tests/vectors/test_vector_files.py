@@ -116,7 +116,17 @@ def test_a_damaged_file(tmp_path, name):
 
 
 def test_odd_keys_are_kept_whole(tmp_path):
-    keys = [". . .", "at name@domain.com", "new\u00a0york", "\u00a0", "#", "\x85", "nan"]
+    keys = [
+        ". . .",
+        "a  b",
+        " ",
+        "at name@domain.com",
+        "new\u00a0york",
+        "\u00a0",
+        "#",
+        "\x85",
+        "nan",
+    ]
     embedding = read(tmp_path, ROWS + "".join(f"{key} 4 5 6\n" for key in keys))
     assert embedding.vocabulary.words == WORDS + keys
     assert (embedding.vectors[3:] == [4, 5, 6]).all()
@@ -156,7 +166,7 @@ def test_gensims_pickles_open_only_with_the_flag(tmp_path):
         assert np.array_equal(embedding.vectors, model.wv[embedding.vocabulary.words])
 
 
-KEYS = st.text(st.characters(codec="utf-8", exclude_characters=" \t\r\n\0"), min_size=1, max_size=6)
+KEYS = st.text(st.characters(codec="utf-8", exclude_characters=" \t\r\n\0"), max_size=6)
 
 
 @given(st.data(), st.sampled_from(["v.bin", "v.txt", "v.vec.gz", "v.bin.bz2"]))

@@ -10,7 +10,7 @@ from softdebias.geometry.subspace import Matrix
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.model_writing import write_model, write_same_model
 from softdebias.vectors.reading import VectorSource
-from softdebias.vectors.writing import is_binary_name, write_vectors
+from softdebias.vectors.writing import is_binary_name, require_writable_keys, write_vectors
 from softdebias.wordsets.phrases import chosen_tokenizer
 
 
@@ -20,7 +20,9 @@ class Output:
     def __init__(self, path: Path, source: VectorSource, config: Config) -> None:
         if path.exists():
             raise exists_already(path)
-        self._path, self._tokenizer = path, chosen_tokenizer(config)
+        self._path = path
+        self._source_name = source.name
+        self._tokenizer = chosen_tokenizer(config)
         self.is_folder = config.format == "model2vec"
         try:
             if not self.is_folder:
@@ -33,7 +35,9 @@ class Output:
         self._unfit += [f"--{key}" for key in TOKEN_OPTIONS if getattr(config, key)]
 
     def check(self, embedding: Embedding) -> None:
-        if self.is_folder and embedding.model and self._unfit:
+        if not self.is_folder:
+            require_writable_keys(self._source_name, embedding.vocabulary.words)
+        elif embedding.model and self._unfit:
             problem = "a static model is written whole, with its own tokenizer"
             raise InputError(self._unfit[0], f"{problem}. Leave this option out.")
 
@@ -49,6 +53,6 @@ class Output:
 
 def convert(source: VectorSource, out: Path, config: Config) -> Embedding:
     output = Output(out, source, config)
-    output.check(embedding := source.load())
+    output.check(embedding := source.load(exact=True))
     output.write(embedding)
     return embedding

@@ -43,7 +43,7 @@ def debias(
     wordset, output = chosen_wordset(config), out and Output(out, source, config)
     if names and not (METHODS[method].takes_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
-    embedding = source.load()
+    embedding = source.load(exact=True)
     if output:
         output.check(embedding)
     nonzero = embedding.without_zero_rows(source.name, "stay zero")

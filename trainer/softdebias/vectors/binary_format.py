@@ -14,10 +14,16 @@ _CHUNK_BYTES = 1 << 23
 
 
 def read_binary_vectors(
-    path: Path, stream: IO[bytes], declared: int, dim: int, limit: int | None, encoding: str | None
+    path: Path,
+    stream: IO[bytes],
+    declared: int,
+    dim: int,
+    limit: int | None,
+    encoding: str | None,
+    exact: bool,
 ) -> Embedding:
     """`stream` stands just after the header."""
-    rows = RowCollector(path, dim, encoding)
+    rows = RowCollector(path, dim, encoding, exact)
     wanted = declared if limit is None else min(declared, limit)
     rest = b""
     while rows.rows_read < wanted:

@@ -57,8 +57,9 @@ class TokenTable:
     def is_static(self) -> bool:
         return self.tensor in _STATIC_TABLES
 
-    def words(self, limit: int | None) -> Embedding:
-        collector, whole = RowCollector(Path(self.name), self.rows.shape[1]), self.whole[:limit]
+    def words(self, limit: int | None, exact: bool = False) -> Embedding:
+        collector = RowCollector(Path(self.name), self.rows.shape[1], exact=exact)
+        whole = self.whole[:limit]
         collector.add([self.texts[token] for token in whole], self.rows[whole])
         return replace(collector.finish(), model=self if self.is_static else None)
 

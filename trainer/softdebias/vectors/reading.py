@@ -16,7 +16,7 @@ from softdebias.files.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.vectors.binary_format import read_binary_vectors
 from softdebias.vectors.embedding import Embedding
-from softdebias.vectors.rows import RowCollector
+from softdebias.vectors.rows import RowCollector, odd_keys, printable_key
 from softdebias.vectors.text_format import HEADER, read_text_vectors
 
 MAX_DIM = 100_000
@@ -57,15 +57,17 @@ class VectorSource:
     def is_model(self) -> bool:
         return self.given is None and (self.name.startswith(HUB) or Path(self.name).is_dir())
 
-    def load(self) -> Embedding:
+    def load(self, exact: bool = False) -> Embedding:
+        """If `exact`, every row keeps its number and its key, or the source is refused."""
+        path = Path(self.name)
         if self.given is not None:
-            embedding = _from_gensim(Path(self.name), self.given, self.limit)
+            embedding = _from_gensim(path, self.given, self.limit, exact)
         elif self.is_model:
             from softdebias.vectors.model_reading import read_token_table
 
-            embedding = read_token_table(self.name).words(self.limit)
+            embedding = read_token_table(self.name).words(self.limit, exact)
         else:
-            embedding = read_vectors(Path(self.name), self.limit, self.allow_pickle, self.encoding)
+            embedding = read_vectors(path, self.limit, self.allow_pickle, self.encoding, exact)
         (count, dim), vocabulary = embedding.vectors.shape, embedding.vocabulary
         first = ", ".join(vocabulary.words[:4])[:80]
         tell(f"Read {self.name}: {count:,} words x {dim}. It starts: {first}")
@@ -83,7 +85,11 @@ class VectorSource:
 
 
 def read_vectors(
-    path: Path, limit: int | None = None, allow_pickle: bool = False, encoding: str | None = None
+    path: Path,
+    limit: int | None = None,
+    allow_pickle: bool = False,
+    encoding: str | None = None,
+    exact: bool = False,
 ) -> Embedding:
     """The first `limit` rows of the file, or all of them."""
     with open_bytes(path) as stream:
@@ -92,7 +98,7 @@ def read_vectors(
             if re.match(magic, head):
                 raise InputError(path, f"this is {kind}. Unpack it, or export word2vec's format.")
         if _FASTTEXT.match(head):
-            return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit)
+            return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit, exact)
         if _PICKLE.match(head):
             if not allow_pickle:
                 raise InputError(
@@ -100,7 +106,7 @@ def read_vectors(
                     "this is a pickle, as gensim's own files are, and opening one can run any "
                     "code. If you trust its source, pass --allow-pickle.",
                 )
-            return _read_with_gensim(path, lambda: _load_pickle(path), limit)
+            return _read_with_gensim(path, lambda: _load_pickle(path), limit, exact)
         if _WEB_PAGE.match(head) or head.startswith(_GIT_LFS):
             problem = "this is a web page or a link, not vectors. Download the file itself."
             raise InputError(path, problem, 1)
@@ -112,11 +118,11 @@ def read_vectors(
         if header and _is_binary(body):
             stream.seek(len(first_line) + 1)
             return read_binary_vectors(
-                path, stream, int(header[1]), int(header[2]), limit, encoding
+                path, stream, int(header[1]), int(header[2]), limit, encoding, exact
             )
         stream.seek(0)
         try:
-            return read_text_vectors(path, stream, limit, encoding)
+            return read_text_vectors(path, stream, limit, encoding, exact)
         except UnicodeError:
             raise InputError(path, "the UTF-16 text is damaged. Export it again.") from None
 
@@ -132,26 +138,31 @@ def _is_binary(body: bytes) -> bool:
 
 
 def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
-    from gensim.models.fasttext import load_facebook_vectors
-
     if isinstance(getattr(stream, "raw", None), io.FileIO) and path.suffix == ".bin":
-        return load_facebook_vectors(_with_whole_vocabulary(path))
+        return _load_plain_fasttext(path)
     with scratch_folder() as scratch:  # gensim takes a name, and trusts its suffix
         stream.seek(0)
         with (copy := scratch / "model.bin").open("wb") as out:
             shutil.copyfileobj(stream, out)
-        return load_facebook_vectors(_with_whole_vocabulary(copy))
+        return _load_plain_fasttext(copy)
 
 
-def _with_whole_vocabulary(path: Path) -> str:
-    """gensim reads on for ever where a fastText model ends inside a word."""
+def _load_plain_fasttext(path: Path) -> Any:
+    """gensim reads on for ever where a model ends inside a word, and respells what is not UTF-8."""
+    from gensim.models.fasttext import load_facebook_vectors
+
+    keys = []
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as model:
         counts, place = (64, 92) if model[:4] == b"\xba\x16\x4f\x2f" else (56, 76)
         for _ in range(int.from_bytes(model[counts : counts + 4], "little")):
             if (end := model.find(b"\0", place)) < 0:
                 raise EOFError("the file is cut off inside its vocabulary")
+            keys.append(model[place:end].decode(errors="surrogateescape"))
             place = end + 10  # past the word's count and type
-    return str(path)
+    keyed = load_facebook_vectors(str(path))
+    as_stored = {printable_key(key): key for key in keys}
+    keyed.index_to_key = [as_stored.get(key, key) for key in keyed.index_to_key]
+    return keyed
 
 
 def _load_pickle(path: Path) -> Any:
@@ -162,9 +173,11 @@ def _load_pickle(path: Path) -> Any:
     return getattr(model, "wv", model)
 
 
-def _read_with_gensim(path: Path, load: Callable[[], Any], limit: int | None) -> Embedding:
+def _read_with_gensim(
+    path: Path, load: Callable[[], Any], limit: int | None, exact: bool
+) -> Embedding:
     try:
-        return _from_gensim(path, load(), limit)
+        return _from_gensim(path, load(), limit, exact)
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -175,8 +188,17 @@ def _read_with_gensim(path: Path, load: Callable[[], Any], limit: int | None) ->
         raise InputError(path, problem) from None
 
 
-def _from_gensim(path: Path, keyed: Any, limit: int | None) -> Embedding:
-    keys = [str(key) for key in keyed.index_to_key[:limit]]
-    rows = RowCollector(path, keyed.vectors.shape[1])
+def _from_gensim(path: Path, keyed: Any, limit: int | None, exact: bool) -> Embedding:
+    given = keyed.index_to_key[:limit]
+    keys = [str(key) for key in given]
+    not_text = {row: keys[row] for row, key in enumerate(given) if not isinstance(key, str)}
+    if exact and not_text:
+        raise odd_keys(
+            path,
+            not_text,
+            "is not a string. Make it one. gensim leaves a row with None for each repeated key of "
+            "a file, and vectors.vectors_for_all(vectors.key_to_index) drops those.",
+        )
+    rows = RowCollector(path, keyed.vectors.shape[1], exact=exact)
     rows.add(keys, keyed.vectors[: len(keys)])
     return rows.finish()

@@ -10,6 +10,8 @@ from softdebias.notices import warn
 from softdebias.vectors.embedding import Embedding
 from softdebias.words.vocabulary import Vocabulary
 
+_ROWS_SHOWN = 10
+
 
 def printable_key(key: str) -> str:
     """Spell undecodable bytes as \\xNN, so that a key cut inside a character equals no word."""
@@ -19,14 +21,19 @@ def printable_key(key: str) -> str:
 
 
 class RowCollector:
-    def __init__(self, path: Path, dim: int, encoding: str | None = None) -> None:
+    """If `exact`, it refuses a file in which it would drop a row or respell a key."""
+
+    def __init__(
+        self, path: Path, dim: int, encoding: str | None = None, exact: bool = False
+    ) -> None:
         self._path = path
         self._dim = dim
         self._encoding = encoding
+        self._exact = exact
         self._words: dict[str, None] = {}
         # Grows in place, so a large file is never in memory twice.
         self._values = bytearray()
-        self._duplicates: list[str] = []
+        self._repeats: dict[int, str] = {}  # by row
         self.rows_read = 0
 
     def add(self, keys: list[str], vectors: Matrix, lines: list[int] | None = None) -> None:
@@ -42,7 +49,7 @@ class RowCollector:
         fresh = []
         for index, key in enumerate(keys):
             if key in self._words:
-                self._duplicates.append(key)
+                self._repeats[self.rows_read + index] = key
             else:
                 self._words[key] = None
                 fresh.append(index)
@@ -52,28 +59,52 @@ class RowCollector:
     def finish(self) -> Embedding:
         if not self._words:
             raise InputError(self._path, "the file holds no vectors. Export them again.")
-        if repeats := self._duplicates:
-            problem = f"{len(repeats)} rows repeat a word"
-            warn(f"{self._path}: {problem}. The first of each is kept.", f"Example: {repeats[0]!r}")
+        if self._repeats and self._exact:
+            problem = "repeats an earlier one, and dropping it would move every later row"
+            raise odd_keys(self._path, self._repeats, f"{problem}. Rename or remove the repeat.")
+        if repeats := list(self._repeats.values()):
+            problem = f"{len(repeats)} rows repeat a word. The first of each is kept."
+            warn(f"{self._path}: {problem}", f"Example: {repeats[0]!r}")
         if "" in self._words:
             warn(f"{self._path}: row {list(self._words).index('') + 1} has a blank key.")
         vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
         return Embedding(Vocabulary(self._decoded_keys()), vectors)
 
     def _decoded_keys(self) -> list[str]:
-        keys = [printable_key(key) for key in self._words]
-        cut = [key for key, raw in zip(keys, self._words, strict=True) if key != raw]
+        keys = list(self._words)
+        encoding = "utf-8"
         # The option serves all files of a command, so it leaves alone one that is UTF-8.
-        if cut and self._encoding:
-            raw_keys = (key.encode(errors="surrogateescape") for key in self._words)
-            return [key.decode(self._encoding, "backslashreplace") for key in raw_keys]
-        if cut:
-            warn(
-                f"{self._path}: {len(cut)} keys are not valid UTF-8. Their odd bytes are spelt "
-                "out. If the file has another encoding, name it with --encoding.",
-                f"Example: {cut[0]}",
-            )
-        return keys
+        if self._encoding and _undecoded(keys):
+            encoding = self._encoding
+            raw_keys = (key.encode(errors="surrogateescape") for key in keys)
+            keys = [key.decode(encoding, "surrogateescape") for key in raw_keys]
+        if not (undecoded := _undecoded(keys)):
+            return keys
+        problem = f"not valid {encoding.upper()}"
+        mend = "If the whole file has another encoding, name it with --encoding."
+        if self._exact:
+            raise odd_keys(self._path, undecoded, f"is {problem}. {mend} Otherwise rename the key.")
+        warn(
+            f"{self._path}: {len(undecoded)} keys are {problem}, so their odd bytes are spelt out. "
+            f"{mend}",
+            f"Example: {printable_key(next(iter(undecoded.values())))}",
+        )
+        return list(map(printable_key, keys))
+
+
+def _undecoded(keys: list[str]) -> dict[int, str]:
+    return {row: key for row, key in enumerate(keys) if key != printable_key(key)}
+
+
+def odd_keys(source: str | Path, keys: dict[int, str], problem: str) -> InputError:
+    """`keys` are by row, from 0. `problem` is said of the first."""
+    first, *others = keys
+    text = f"the key of row {first + 1}, '{printable_key(keys[first])[:40]}', {problem}"
+    if others:
+        listed = ", ".join(str(row + 1) for row in others[:_ROWS_SHOWN])
+        more = f" and {len(others) - _ROWS_SHOWN:,} more" if others[_ROWS_SHOWN:] else ""
+        text += f" Other such rows: {listed}{more}."
+    return InputError(source, text)
 
 
 def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:

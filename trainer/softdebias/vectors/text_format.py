@@ -27,7 +27,7 @@ Line = tuple[int, str]
 
 
 def read_text_vectors(
-    path: Path, stream: IO[bytes], limit: int | None, encoding: str | None
+    path: Path, stream: IO[bytes], limit: int | None, encoding: str | None, exact: bool
 ) -> Embedding:
     lines: Iterator[Line] = (
         line for line in numbered_lines(decode(stream), path) if line[1].strip(" \t\n")
@@ -58,7 +58,7 @@ def read_text_vectors(
             "spaces between them and a point in decimals.",
             1,
         )
-    rows = RowCollector(path, dim, encoding)
+    rows = RowCollector(path, dim, encoding, exact)
     lines = chain(opening, lines)
     wanted = islice(lines, limit)
     while batch := list(islice(wanted, _BATCH)):
@@ -145,8 +145,15 @@ def _parse_each(path: Path, batch: list[Line], dim: int) -> tuple[list[str], Mat
                 vectors[index] = values
         except ValueError:
             raise InputError(path, _fault(fields, dim), number) from None
-        keys.append(" ".join(key_parts))
+        keys.append(key_parts[0] if len(key_parts) == 1 else _spaced_key(text, dim))
     return keys, vectors
+
+
+def _spaced_key(text: str, dim: int) -> str:
+    """With its own blanks. Those around it are layout, unless they are all of it."""
+    first_value = list(_FIELD.finditer(text))[-dim]
+    key = text[: first_value.start() - 1]
+    return key.strip(" \t") or key
 
 
 def _fault(fields: list[str], dim: int) -> str:

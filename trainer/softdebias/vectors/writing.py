@@ -10,10 +10,11 @@ from softdebias.errors import InputError
 from softdebias.files.writing import atomic_path
 from softdebias.notices import warn
 from softdebias.vectors.embedding import Embedding
+from softdebias.vectors.rows import odd_keys
 
 _PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}
 _BINARY_BY_SUFFIX = {".bin": True, ".txt": False, ".vec": False}
-_SEPARATORS = re.compile(r"[ \t\r\n\0]|^$")
+_SEPARATORS = re.compile(r"[ \t\r\n\0]")
 
 
 def is_binary_name(path: Path) -> bool:
@@ -27,6 +28,12 @@ def is_binary_name(path: Path) -> bool:
             "--format model2vec.",
         )
     return _BINARY_BY_SUFFIX[suffix]
+
+
+def require_writable_keys(source: str, words: Sequence[str]) -> None:
+    if unfit := {row: word for row, word in enumerate(words) if _SEPARATORS.search(word)}:
+        problem = "has a space or another separator, which word2vec's formats cannot hold"
+        raise odd_keys(source, unfit, f"{problem}. Rename it, or pass --format model2vec.")
 
 
 def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
