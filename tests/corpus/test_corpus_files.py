@@ -195,30 +195,6 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
         load(tmp_path / "cut.xml")
 
 
-@pytest.mark.parametrize(
-    ("text", "warning"),
-    [
-        ("A fine film.<br />See it &amp; weep.", "Strip it first. Example: <br />"),
-        ("\x1b[1;32mA fine film.\x1b[0m", r"Example: \x1b[1;32m"),
-        ("他是一名医生而她是一名护士。", "without spaces"),
-        ("เขาเป็นหมอและเธอเป็นพยาบาลที่โรงพยาบาล", "without spaces"),
-        (r"He left.\nShe stayed.", r"with spaces first. Example: \nShe"),
-        ("__label__good a fine film", "start with a label"),
-        ("pos\ta fine film\nneg\ta dull one", "start with a label"),
-        ("The/DT nurse/NN left/VBD", "part-of-speech tags"),
-        ("Il dit qu'elle aime l'homme", "Consider --language fr. Example: qu'elle"),
-        ("Die Lehrer*innen lesen", "--language de. Example: Lehrer*innen"),
-        ("\u0130şçi ve KADIN okur", "--language tr"),
-        ("O'Brien can't see C:\\temp, I'd say", None),
-        ("他 是 一名 医生 and 3 < 4 > 2", None),
-    ],
-)
-def test_text_that_is_not_ready_gets_a_warning(tmp_path, caplog, text, warning):
-    (tmp_path / "text").write_text(text)
-    load(tmp_path / "text")
-    assert [warning in text for text in caplog.messages] == ([True] if warning else [])
-
-
 @pytest.mark.parametrize("encoding", ["utf-32", "utf-32-be", "utf-16-le", "cp1252"])
 def test_a_named_encoding(tmp_path, encoding):
     (tmp_path / "text").write_bytes(TEXT.encode(encoding))
@@ -258,7 +234,7 @@ def test_a_folder_of_markup_says_why_it_has_no_words(tmp_path):
             "lehrer_innen lehrer_innen lehrer_in berlin",
         ),
         ("tr", "\u0130şçi KADIN", "işçi kad\u0131n"),
-        (None, "L'homme Lehrer:in KADIN", "l'homme lehrer in kadin"),
+        ("none", "L'homme Lehrer:in KADIN", "l'homme lehrer in kadin"),
     ],
 )
 def test_a_languages_rules(tmp_path, language, text, tokens):

@@ -114,8 +114,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         str | None, _about(CORPUS, "the field with each record's class; sets --conditional", "NAME")
     ] = None
     language: Annotated[
-        Literal["ca", "de", "fr", "it", "tr"] | None,
-        _about(CORPUS, "tokenise this language's elisions, inclusive forms or capitals"),
+        Literal["ca", "de", "fr", "it", "tr", "none"] | None,
+        _about(CORPUS, "tokenise by this language's rule; none takes the text as it is"),
     ] = None
     phrases: Annotated[
         str | None, _path(CORPUS, "a list of terms to keep as single tokens, such as C++")

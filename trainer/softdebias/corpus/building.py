@@ -14,13 +14,13 @@ from softdebias.config import Config
 from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
-from softdebias.corpus.inspection import Finding, Inspection
+from softdebias.corpus.inspection import Inspection, warn_of
 from softdebias.corpus.labels import MAX_CLASSES, Labels
 from softdebias.corpus.phrases import PhraseJoiner
 from softdebias.corpus.sources import warn_of_skipped
-from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Tokens
+from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Finding, Tokens
 from softdebias.errors import InputError, printable
-from softdebias.notices import progress_bar, tell, warn
+from softdebias.notices import progress_bar, tell
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary
 
@@ -49,13 +49,21 @@ def open_corpus(folder: Path) -> Corpus:
     if index.checksum != _checksum(folder):
         raise ValueError("the checksum differs")
     tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
-    _warn(index.skipped, index.findings)
+    warn_of_skipped(index.skipped)
     counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
     labels = None
     if index.facts.classes:
         labels = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r", shape=index.length)
-    vocabulary, description = Vocabulary(index.words), tuple(index.description)
-    return Corpus(vocabulary, counts, tokens, held_out, index.facts, labels, description)
+    return Corpus(
+        Vocabulary(index.words),
+        counts,
+        tokens,
+        held_out,
+        index.facts,
+        labels,
+        tuple(index.description),
+        tuple(index.findings),
+    )
 
 
 def _checksum(folder: Path) -> int:
@@ -85,7 +93,8 @@ def build_corpus(
     def refusal(problem: str) -> InputError:
         for sentence in reading.description():
             tell(sentence)
-        _warn(skipped, inspection.findings())
+        warn_of_skipped(skipped)
+        warn_of(inspection.findings())
         return InputError(name, problem)
 
     def inspected() -> Iterator[bytes]:
@@ -151,9 +160,3 @@ def build_corpus(
     )
     (folder / _INDEX).write_bytes(msgspec.json.encode(index))
     return folder
-
-
-def _warn(skipped: list[str], findings: list[Finding]) -> None:
-    warn_of_skipped(skipped)
-    for finding in findings:
-        warn(f"The corpus has {finding.problem}", f"Example: {finding.example}")

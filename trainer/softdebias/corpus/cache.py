@@ -14,6 +14,7 @@ import platformdirs
 from softdebias.config import Config
 from softdebias.corpus.building import build_corpus, open_corpus
 from softdebias.corpus.formats import Reading
+from softdebias.corpus.inspection import require_ready, warn_of
 from softdebias.corpus.labels import Labels
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
@@ -50,6 +51,23 @@ def load_corpus(
     progress: bool = False,
     is_run_folder: Callable[[Path], bool] = lambda path: False,
     phrases: tuple[str, ...] = (),
+    is_accepted: bool = False,
+) -> Corpus:
+    """A text that a run has started on `is_accepted`, even if it would be refused today."""
+    corpus = _tokenised(inputs, config, progress, is_run_folder, phrases)
+    if not is_accepted and config.language != "none":
+        name = inputs.name if isinstance(inputs, Sentences) else ", ".join(inputs)
+        require_ready(corpus.findings, name)
+    warn_of(corpus.findings)
+    return corpus
+
+
+def _tokenised(
+    inputs: Sequence[str] | Sentences,
+    config: Config,
+    progress: bool,
+    is_run_folder: Callable[[Path], bool],
+    phrases: tuple[str, ...],
 ) -> Corpus:
     rules = tokenizer.Tokenizer(config.keep_case, config.pretokenized, config.language, phrases)
     reading = Reading(config.encoding or "utf-8", config.text_field, version=config.reader_version)

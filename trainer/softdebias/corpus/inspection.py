@@ -1,96 +1,139 @@
 """Signs that a text is not ready for training."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import regex
 
-from softdebias.errors import printable
+from softdebias.corpus.tokens import Finding
+from softdebias.errors import InputError, printable
+from softdebias.notices import warn
 from softdebias.words.languages import LANGUAGES
 from softdebias.words.tokenizer import Tokenizer
 
-_SAMPLE_BYTES = 1 << 13
+_SLICES = 8  # of each batch that is looked at
+_FIRST_SLICES = 64  # the first batch may be the whole text
+_SLICE_BYTES = 1 << 10
 _FIRST_TOKENS = 8
-_MARKUP = (
-    r"</?[a-z][a-z0-9]*(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,6}|#\d+);"  # HTML
-    r"|\]\]|\}\}"  # wiki text
-    r"|\x1b\[[0-9;]*[A-Za-z]"  # a terminal's colour codes
-)
-# Each sign, the share of the characters from which it counts, and its warning.
-_SIGNS = [
-    (_MARKUP, 0.002, "markup, and its parts count as words. Strip it first."),
-    (
-        r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}",
-        0.05,
-        "Chinese, Japanese or Thai text without spaces, so whole phrases count as words. "
-        "Segment it first, and pass --pretokenized.",
-    ),
-    (
-        r"\\[nrt](?:\p{Lu}\p{L}*|(?=\\[nrt]|\s))|(?<=[.!?])\\n\p{L}*",
-        0.0005,
-        "line breaks that are spelt out, and their letter joins the next word. "
-        "Replace them with spaces first.",
-    ),
-    (
-        r"(?m)__label__\S+|^[^\s]{1,40}\t(?=\S+ \S)",
-        0.002,
-        "lines that start with a label or a number, which counts as a word. Remove "
-        "those, or name the file .tsv if it is a table.",
-    ),
-    (
-        r"\p{L}[/_|](?:NN[PS]*|VB[DGNPZ]?|JJ|DT|IN|NOUN|VERB|ADJ|DET|ADP|PRON)\b",
-        0.02,
-        "part-of-speech tags, which count as words or parts of words. Strip them first.",
-    ),
-]
-_LANGUAGE_SHARE = {"de": 0.0001, "tr": 0.02}
-_ELISION_SHARE = 0.005
 
 
 @dataclass(frozen=True)
-class Finding:
+class _Sign:
+    pattern: str
     problem: str
-    example: str  # from the text, so no record may hold it
+    # The shares of the characters from which it gets a warning, and from which it is refused.
+    notable: float
+    spoiling: float = math.inf
+    language: str | None = None  # whose rule mends it
+
+
+_SIGNS = [
+    _Sign(
+        r"</?[a-z][a-z0-9]*(?: [^<>\n]{0,200})?/?>|&(?:[a-z]{2,6}|#\d+);"  # HTML
+        r"|\]\]|\}\}"  # wiki text
+        r"|\x1b\[[0-9;]*[A-Za-z]",  # a terminal's colour codes
+        "markup, and its parts count as words. Strip it first.",
+        notable=0.002,
+        spoiling=0.25,
+    ),
+    _Sign(
+        r"[\p{Han}\p{Hiragana}\p{Katakana}]{8,}|[\p{Thai}\p{Lao}\p{Khmer}]{20,}",
+        "Chinese, Japanese or Thai text without spaces, so whole phrases count as words. "
+        "Segment it first, and pass --pretokenized.",
+        notable=0.05,
+        spoiling=0.15,
+    ),
+    _Sign(
+        r"\\[nrt](?:\p{Lu}\p{L}*|(?=\\[nrt]|\s))|(?<=[.!?])\\n\p{L}*",
+        "line breaks that are spelt out, and their letter joins the next word. "
+        "Replace them with spaces first.",
+        notable=0.0005,
+    ),
+    _Sign(
+        r"(?m)__label__\S+|^[^\s]{1,40}\t(?=\S+ \S)",
+        "lines that start with a label or a number, which counts as a word. Remove "
+        "those, or name the file .tsv if it is a table.",
+        notable=0.002,
+    ),
+    _Sign(
+        r"\p{L}[/_|](?:NN[PS]*|VB[DGNPZ]?|JJ|DT|IN|NOUN|VERB|ADJ|DET|ADP|PRON)\b",
+        "part-of-speech tags, which count as words or parts of words. Strip them first.",
+        notable=0.02,
+        spoiling=0.1,
+    ),
+]
+
+
+def _signs_for(tokenizer: Tokenizer) -> list[_Sign]:
+    if tokenizer.pretokenized:  # the user chose the tokens, which may well be <unk> or nurse_NOUN
+        return [replace(sign, spoiling=math.inf) for sign in _SIGNS]
+    signs = list(_SIGNS)
+    for code, language in LANGUAGES.items():
+        if not tokenizer.language and replace(tokenizer, language=code).rules:
+            problem = f"{language.harm}. Name its language, as in --language {code}."
+            signs.append(_Sign(language.sign, problem, language.share, language.share, code))
+    return signs
 
 
 class Inspection:
-    """Looks at the start of each batch of text."""
+    """Looks at slices from all over the text."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._signs = [(regex.compile(sign), share, text) for sign, share, text in _SIGNS]
-        self._found, self._examples = Counter[int](), dict[int, str]()
-        self._characters = self._batches = 0
+        self._patterns = {sign: regex.compile(sign.pattern) for sign in _signs_for(tokenizer)}
+        self._found = Counter[_Sign]()  # an estimate of its characters, as is `_characters`
+        self._examples: dict[_Sign, str] = {}
+        self._characters = self._batches = self._unseen_bytes = 0
         self.first_tokens: list[str] = []
-        if not (tokenizer.language or tokenizer.pretokenized):
-            for code, language in LANGUAGES.items():
-                text = f"forms that {language.harm}. Consider --language {code}."
-                share = _LANGUAGE_SHARE.get(code, _ELISION_SHARE)
-                self._signs.append((regex.compile(language.sign), share, text))
 
     def add(self, batch: bytes) -> None:
         self._batches += 1
+        self._unseen_bytes += len(batch)
         if self._batches > 16 and self._batches % 8:  # a long text needs fewer looks
             return
-        sample = batch[:_SAMPLE_BYTES].decode(errors="ignore")
+        count = _FIRST_SLICES if self._batches == 1 else _SLICES
+        starts = range(0, len(batch), max(_SLICE_BYTES, len(batch) // count))
+        sliced = b"".join(batch[start : start + _SLICE_BYTES] for start in starts)
+        # A sample stands for all text since the last, or the corpus's start would count too much.
+        weight = round(self._unseen_bytes / max(1, len(sliced)))
+        self._unseen_bytes = 0
+        sample = sliced.decode(errors="ignore")
         self.first_tokens = self.first_tokens or self._tokenizer(sample[:999])[:_FIRST_TOKENS]
-        self._characters += len(sample)
-        for number, (sign, _, _) in enumerate(self._signs):
-            for found in sign.finditer(sample):
-                self._found[number] += len(found[0])
-                if number not in self._examples:
+        self._characters += weight * len(sample)
+        for sign, pattern in self._patterns.items():
+            for found in pattern.finditer(sample):
+                self._found[sign] += weight * len(found[0])
+                if sign not in self._examples:
                     start, end = found.span()
-                    if number >= len(_SIGNS):  # the whole word
+                    if sign.language:  # the whole word
                         start -= len(regex.split(r"\s", sample[:start])[-1])
                         end += len(regex.split(r"\s", sample[end:])[0])
-                    self._examples[number] = sample[start:end].strip()[:40]
+                    self._examples[sign] = printable(sample[start:end].strip()[:40])
 
     def findings(self) -> list[Finding]:
-        shown = [
-            number
-            for number, found in self._found.most_common()
-            if found > self._signs[number][1] * self._characters
-        ]
+        shares = {sign: found / self._characters for sign, found in self._found.most_common()}
+        notable = [sign for sign, share in shares.items() if share > sign.notable]
         # Languages share some signs, so only the likeliest is named.
-        shown = [n for n in shown if n < len(_SIGNS)] + [n for n in shown if n >= len(_SIGNS)][:1]
-        return [Finding(self._signs[n][2], printable(self._examples[n])) for n in shown]
+        likeliest = next((sign.language for sign in notable if sign.language), None)
+        return [
+            Finding(sign.problem, self._examples[sign], shares[sign] > sign.spoiling)
+            for sign in notable
+            if sign.language in (None, likeliest)
+        ]
+
+
+def warn_of(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        warn(f"The corpus has {finding.problem}", f"Example: {finding.example}")
+
+
+def require_ready(findings: Iterable[Finding], source: str) -> None:
+    for finding in findings:
+        if finding.spoils_vectors:
+            raise InputError(
+                source,
+                f'as in "{finding.example}", the text has {finding.problem} '
+                "If the text is right as it is, pass --language none.",
+            )

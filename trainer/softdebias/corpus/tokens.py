@@ -35,6 +35,15 @@ class CorpusFacts:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A sign that the text is not ready for training."""
+
+    problem: str
+    example: str  # from the text, so no record may hold it
+    spoils_vectors: bool
+
+
+@dataclass(frozen=True)
 class Corpus:
     vocabulary: Vocabulary
     counts: NDArray[np.int64]  # in `tokens`, by row
@@ -43,3 +52,4 @@ class Corpus:
     facts: CorpusFacts
     labels: NDArray[np.uint8] | None = None  # each token's place in `facts.classes`, from 1, or 0
     description: tuple[str, ...] = ()  # of what was read
+    findings: tuple[Finding, ...] = ()

@@ -18,6 +18,7 @@ class Language:
     # tokenizer runs them too, so they must also suit Oniguruma, and use no groups.
     rules: dict[str, str]
     sign: str  # what shows in a text that needs it
+    share: float  # of the characters, from which the sign counts
     harm: str
 
     def prepare(self, text: str) -> str:
@@ -29,17 +30,28 @@ class Language:
 def _elision(code: str) -> Language:
     prefix = rf"(?i)(?<![\p{{L}}\p{{M}}])(?:{'|'.join(ELISIONS[code])})"
     mark = "['\u2019](?=[aeiouhyàâéèêîôûœ])"
+    no_name = r"(?!(?-i:\p{Lu}\p{Ll}))"  # other languages have their d'Artagnans too
     return Language(
-        {rf"{prefix}\K{mark}": " "}, prefix + mark, "count as one word with what follows"
+        {rf"{prefix}\K{mark}": " "},
+        prefix + mark + no_name,
+        0.003,
+        "elisions that count as one word with what follows",
     )
 
 
 LANGUAGES = {
     **{code: _elision(code) for code in ELISIONS},
-    "de": Language({_INCLUSIVE: "_i"}, _INCLUSIVE + "n(?:nen)?", "count as one gender's word"),
+    # The singular is no sign, since LinkedIn and check_in look the same.
+    "de": Language(
+        {_INCLUSIVE: "_i"},
+        _INCLUSIVE + "nnen",
+        0.0001,
+        "inclusive forms that count as one gender's word",
+    ),
     "tr": Language(
         {"I": "\u0131", "\u0130": "i"},
         r"\b\u0130\p{Ll}+|\b\p{Ll}+\u0131\p{Ll}+",
-        "go with capitals that are lower-cased wrongly",
+        0.02,
+        "Turkish letters, whose capitals are lower-cased wrongly",
     ),
 }

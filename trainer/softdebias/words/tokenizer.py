@@ -50,7 +50,7 @@ class Tokenizer:
     @property
     def rules(self) -> Language | None:
         is_idle = self.pretokenized or (self.keep_case and self.language == "tr")
-        return None if is_idle or not self.language else LANGUAGES[self.language]
+        return None if is_idle else LANGUAGES.get(self.language or "none")
 
     @cached_property
     def prepared_phrases(self) -> list[str]:
