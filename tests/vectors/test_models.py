@@ -8,13 +8,14 @@ import pytest
 import safetensors.torch
 import tokenizers
 import torch
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import LocalEntryNotFoundError
 from hypothesis import given
 from hypothesis import strategies as st
 from model2vec import StaticModel
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
-from softdebias.errors import InputError
 from softdebias.vectors.model_writing import _same_rules
 from softdebias.vectors.reading import VectorSource, read_vectors
 from softdebias.words.tokenizer import Tokenizer
@@ -122,18 +123,14 @@ def test_a_sharded_transformer_in_bfloat16_and_what_is_refused(cli, word_pieces,
     [("sentence-transformers/all-MiniLM-L6-v2", "nurse"), ("openai-community/gpt2", "\u0120nurse")],
 )
 def test_a_real_transformers_table(model, token):
-    try:
-        words = VectorSource(f"hf:{model}").load()
-    except InputError as error:
-        if "cannot download" not in str(error) and "there is no model" not in str(error):
-            raise
-        pytest.skip(str(error))
-    from huggingface_hub import hf_hub_download
-
-    vocabulary = json.loads(Path(hf_hub_download(model, "tokenizer.json")).read_bytes())["model"][
-        "vocab"
-    ]
-    with safetensors.safe_open(hf_hub_download(model, "model.safetensors"), "np") as file:
+    try:  # with the hub's own client, so that no fault of ours can become a skip
+        tokenizer = hf_hub_download(model, "tokenizer.json")
+        weights = hf_hub_download(model, "model.safetensors")
+    except LocalEntryNotFoundError as error:
+        pytest.skip(f"the hub cannot be reached: {error}")
+    words = VectorSource(f"hf:{model}").load()
+    vocabulary = json.loads(Path(tokenizer).read_bytes())["model"]["vocab"]
+    with safetensors.safe_open(weights, "np") as file:
         name = "wte.weight" if "gpt2" in model else "embeddings.word_embeddings.weight"
         row = file.get_slice(name)[vocabulary[token]]
     assert (words.vectors[words.vocabulary.rows["nurse"]] == row).all()
