@@ -6,12 +6,14 @@ import pickle
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import joblib
 import matplotlib
 import numpy as np
 import pytest
 import torch
+from matplotlib.image import imread
 
 import softdebias
 from softdebias.config import Config
@@ -63,7 +65,7 @@ def test_torch_running_out_of_memory(cli, corpus, tmp_path, monkeypatch):
     assert "out of memory" in cli("train", corpus, "--out", tmp_path, *QUICK, code=1).err
 
 
-def test_the_hosts_settings_change_nothing_and_are_left_alone(corpus, tmp_path):
+def test_the_hosts_settings_change_nothing_and_are_left_alone(corpus, tmp_path, painted_figures):
     (tmp_path / "text.csv").write_text(f"text\n{corpus.read_text()}")
     options = {"epochs": 1, "dim": 16}
     plain = softdebias.train(tmp_path / "text.csv", tmp_path / "plain", **options)
@@ -78,7 +80,9 @@ def test_the_hosts_settings_change_nothing_and_are_left_alone(corpus, tmp_path):
     finally:
         torch.set_default_dtype(torch.float32)
     assert np.array_equal(plain.vectors, hosted.vectors)
-    assert len({path.read_bytes() for path in tmp_path.glob("*/figures/neutral-words.png")}) == 1
+    pictures = [imread(tmp_path / run / "figures/neutral-words.png") for run in ("plain", "hosted")]
+    assert pictures[0].min() < pictures[0].max()  # not blank
+    assert np.array_equal(*pictures)
     assert csv.field_size_limit() == 131_072
 
 
@@ -101,14 +105,28 @@ def test_auto_passes_over_a_gpu_that_cannot_run_a_kernel(monkeypatch, caplog):
         device.choose_device("cuda")
 
 
-@pytest.mark.parametrize(("gpus", "group"), [("aa", None), ("ab", "nccl")])
-def test_ranks_that_share_a_gpu_do_not_use_nccl(monkeypatch, gpus, group):
-    def gather(into, own):
-        into[:] = gpus
+@pytest.mark.parametrize(
+    ("own", "others_gpu", "has_nccl", "group"),
+    [
+        ("cuda:0", "gpu 1", True, "nccl"),
+        ("cuda:1", "gpu 1", True, None),
+        ("cuda:0", None, True, None),
+        ("cpu", "gpu 1", True, None),
+        ("cuda:0", "gpu 1", False, None),
+    ],
+)
+def test_ranks_use_nccl_only_if_each_has_its_own_gpu(monkeypatch, own, others_gpu, has_nccl, group):
+    def gather(into, own_gpu):
+        into[:] = [own_gpu, others_gpu]
 
+    def properties(device):
+        return SimpleNamespace(uuid=f"gpu {device.index}")
+
+    monkeypatch.setattr(torch.cuda, "get_device_properties", properties)
+    monkeypatch.setattr(ranks.distributed, "is_nccl_available", lambda: has_nccl)
     monkeypatch.setattr(ranks.distributed, "all_gather_object", gather)
     monkeypatch.setattr(ranks.distributed, "new_group", lambda backend: backend)
-    assert ranks.Ranks(0, 2).on(torch.device("cpu")).gpu_group == group
+    assert ranks.Ranks(0, 2).on(torch.device(own)).gpu_group == group
 
 
 @pytest.mark.parametrize(("window", "negatives"), [(10, 15), (30, 5), (5, 30), (30, 30)])
