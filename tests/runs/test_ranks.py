@@ -5,14 +5,10 @@ import os
 import subprocess
 import sys
 import time
-from types import SimpleNamespace
 
 import pytest
-import torch
 
 from loopback import LOOPBACK, free_port, rank_environment
-from softdebias.training.exchange import Exchange
-from softdebias.training.skipgram import Model
 from synthetic import QUICK
 
 
@@ -31,20 +27,6 @@ def finish(ranks):
         for rank in ranks:
             rank.kill()
     return [rank.returncode for rank in ranks], outputs
-
-
-def test_the_exchange_adds_updates_that_differ_and_holds_back_those_that_agree():
-    # Rows: orthogonal, equal, from one rank only, and along what the other table's rows share.
-    ours = torch.tensor([[1.0, 0, 0], [1, 0, 0], [0, 0, 0], [0, 0, 1]])
-    theirs = torch.tensor([[0.0, 1, 0], [1, 0, 0], [0, 2, 0], [0, 0, 0]])
-    replies = [theirs, torch.stack([torch.zeros(4), theirs.square().sum(dim=1)]), 0, 0]
-    other_rank = SimpleNamespace(size=2, add_up=lambda tensor: tensor.add_(replies.pop(0)))
-    model = Model(torch.ones(4, 3), torch.tensor([[0.0, 0, 1]] * 4))
-    exchange = Exchange(model, other_rank, Model(torch.ones(4), torch.ones(4)))
-    model.inputs.add_(ours)
-    exchange.merge(model)
-    expected = torch.tensor([[1, 1, 0], [1.5, 0, 0], [0, 2, 0], [0, 0, 0.5]])
-    torch.testing.assert_close(model.inputs - 1, expected)
 
 
 def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tmp_path):

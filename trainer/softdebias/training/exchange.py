@@ -33,9 +33,16 @@ class Exchange:
         self._agreed.outputs.copy_(model.outputs)
 
     def merge(self, model: Model) -> None:
-        agreed, frequencies = self._agreed, self._frequencies
-        self._merge(model.inputs, agreed.inputs, _shared(agreed.outputs, frequencies.outputs))
-        self._merge(model.outputs, agreed.outputs, _shared(agreed.inputs, frequencies.inputs))
+        agreed = self._agreed
+        frequencies = self._frequencies
+        self._merge(model.inputs, agreed.inputs, self._shared(agreed.outputs, frequencies.outputs))
+        self._merge(model.outputs, agreed.outputs, self._shared(agreed.inputs, frequencies.inputs))
+
+    def _shared(self, table: Tensor, frequencies: Tensor) -> Tensor:
+        """Rank 0's, since machines may differ on its sign, or on which of equal ones it is."""
+        direction = _main_direction(table, frequencies)
+        self._ranks.copy_from_leader(direction)
+        return direction
 
     def _merge(self, table: Tensor, agreed: Tensor, shared: Tensor) -> None:
         update = table.sub_(agreed)
@@ -50,8 +57,8 @@ class Exchange:
         update.addr_(along / self._ranks.size, shared).add_(agreed)
 
 
-def _shared(table: Tensor, frequencies: Tensor) -> Tensor:
+def _main_direction(table: Tensor, frequencies: Tensor) -> Tensor:
     rows = table[:_FREQUENT_ROWS].nan_to_num(0, 0, 0).double()  # the loop reports a divergence
     moments = (rows * frequencies[:_FREQUENT_ROWS, None]).T @ rows
     direction: Tensor = torch.linalg.eigh(moments)[1][:, -1].to(table.dtype)
-    return direction
+    return direction.contiguous()

@@ -53,6 +53,10 @@ class Ranks:
         with self._contact():
             distributed.all_reduce(tensor, group=self.gpu_group if tensor.is_cuda else None)
 
+    def copy_from_leader(self, tensor: Tensor) -> None:
+        with self._contact():
+            distributed.broadcast(tensor, src=0, group=self.gpu_group if tensor.is_cuda else None)
+
     def from_leader(self, item: Item | None) -> Item:
         items: list[Any] = [item]
         if self.size > 1:
