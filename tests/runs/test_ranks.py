@@ -67,7 +67,7 @@ def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
     ranks[1].kill()
     codes, outputs = finish(ranks)
     assert codes == [1, -9]
-    assert "lost contact with another rank" in outputs[0][1]
+    assert "lost contact with another rank (" in outputs[0][1]
     assert "Traceback" not in outputs[0][1]
     assert "ran on 2 processes" in cli("train", corpus, "--out", out, "--resume", code=2).err
 

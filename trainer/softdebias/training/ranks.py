@@ -1,6 +1,7 @@
 """The processes that torchrun started, or this one alone."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,14 @@ from softdebias.errors import SoftdebiasError
 
 # Long enough for another machine to tokenise a large corpus.
 PATIENCE = timedelta(hours=1)
+# gloo and NCCL tell their failures apart only in words.
+_NO_MEMORY = re.compile("out of memory|allocate memory|DefaultCPUAllocator|bad_alloc", re.I)
+_NO_CONTACT = re.compile(
+    "connection (closed|reset|refused)|socket (unexpectedly )?closed|broken pipe|timed out|timeout"
+    "|unreachable|no route|remote process exited",
+    re.I,
+)
+_SOURCE_LINE = re.compile(r"\[\S+\.\w+:\d+\] ")
 
 Item = TypeVar("Item")
 
@@ -80,10 +89,24 @@ class Ranks:
         try:
             yield
         except RuntimeError as error:
+            cause = _cause(error)
+            if isinstance(error, torch.OutOfMemoryError) or _NO_MEMORY.search(cause):
+                raise MemoryError(cause) from error
+            problem = "failed to exchange data with the other ranks"
+            mend = "When that is mended, start"
+            if _NO_CONTACT.search(cause):
+                problem = "lost contact with another rank"
+                mend = "The other ranks' output may say why. Start"
             raise SoftdebiasError(
-                f"rank {self.rank} lost contact with another rank, and stops. Start all ranks "
-                "again with --resume to go on from the last checkpoint."
+                f"rank {self.rank} {problem} ({cause}). {mend} all ranks again with --resume to "
+                "go on from the last checkpoint."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    """On one line, without the places in torch's source or gloo's general advice."""
+    text = re.split("Exception raised from|This is typically caused", str(error))[0]
+    return " ".join(_SOURCE_LINE.sub("", text).split()).rstrip(".")
 
 
 ALONE = Ranks(0, 1)
