@@ -18,9 +18,10 @@ from matplotlib.image import imread
 import softdebias
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.training import device, ranks
+from softdebias.training import device
 from softdebias.training.loop import Trainer
 from synthetic import QUICK
+from thread_ranks import on_ranks
 
 
 def python(*arguments, **settings):
@@ -106,27 +107,23 @@ def test_auto_passes_over_a_gpu_that_cannot_run_a_kernel(monkeypatch, caplog):
 
 
 @pytest.mark.parametrize(
-    ("own", "others_gpu", "has_nccl", "group"),
+    ("devices", "has_nccl", "group"),
     [
-        ("cuda:0", "gpu 1", True, "nccl"),
-        ("cuda:1", "gpu 1", True, None),
-        ("cuda:0", None, True, None),
-        ("cpu", "gpu 1", True, None),
-        ("cuda:0", "gpu 1", False, None),
+        (("cuda:0", "cuda:1"), True, "nccl"),
+        (("cuda:0", "cuda:0"), True, None),
+        (("cuda:0", "cpu"), True, None),
+        (("cuda:0", "cuda:1"), False, None),
     ],
 )
-def test_ranks_use_nccl_only_if_each_has_its_own_gpu(monkeypatch, own, others_gpu, has_nccl, group):
-    def gather(into, own_gpu):
-        into[:] = [own_gpu, others_gpu]
-
+def test_ranks_use_nccl_only_if_each_has_its_own_gpu(monkeypatch, devices, has_nccl, group):
     def properties(device):
         return SimpleNamespace(uuid=f"gpu {device.index}")
 
     monkeypatch.setattr(torch.cuda, "get_device_properties", properties)
-    monkeypatch.setattr(ranks.distributed, "is_nccl_available", lambda: has_nccl)
-    monkeypatch.setattr(ranks.distributed, "all_gather_object", gather)
-    monkeypatch.setattr(ranks.distributed, "new_group", lambda backend: backend)
-    assert ranks.Ranks(0, 2).on(torch.device(own)).gpu_group == group
+    monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
+    monkeypatch.setattr(torch.distributed, "new_group", lambda backend: backend)
+    chosen = on_ranks(lambda ranks: ranks.on(torch.device(devices[ranks.rank])).gpu_group)
+    assert chosen == [group, group]
 
 
 @pytest.mark.parametrize(("window", "negatives"), [(10, 15), (30, 5), (5, 30), (30, 30)])

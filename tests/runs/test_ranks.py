@@ -1,21 +1,24 @@
-"""Two real ranks on loopback."""
+"""Two real ranks on loopback. Each fails if it sends a pickle."""
 
 import json
 import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from loopback import LOOPBACK, free_port, rank_environment
 from synthetic import QUICK
 
+WATCHED_RANK = Path(__file__).parents[1] / "watched_rank.py"
 
-def start_ranks(*arguments):
+
+def start_ranks(*arguments, **variables):
     """As torchrun would on two machines, where no agent stops one rank when the other dies."""
-    shared = rank_environment()
-    command = [sys.executable, "-m", "softdebias", *map(str, arguments), "--threads", "1"]
+    shared = rank_environment() | variables
+    command = [sys.executable, WATCHED_RANK, *map(str, arguments), "--threads", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return [subprocess.Popen(command, env=shared | {"RANK": rank}, **pipes) for rank in "01"]
 
@@ -31,13 +34,14 @@ def finish(ranks):
 
 def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tmp_path):
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    torchrun += ["--master-addr", "127.0.0.1", "--master-port", free_port(), "-m", "softdebias"]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", free_port(), WATCHED_RANK]
     command = [*torchrun, "sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", "0.01,10"]
     done = subprocess.run(
         command, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=180
     )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Ranking") == 1
+    assert done.stderr.count("sent JSON") == 2
     written = [path.relative_to(tmp_path) for path in tmp_path.rglob("vectors.bin")]
     assert len(written) == 4
     assert all(
@@ -46,9 +50,12 @@ def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tm
 
 
 def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
-    flags = (*QUICK, "--epochs", 8, "--conditional")
-    codes, outputs = finish(start_ranks("train", corpus, "--out", tmp_path / "unbroken", *flags))
+    flags = (*QUICK, "--epochs", 8, "--lambda", 10, "--conditional")
+    # In this run alone, rank 1 finds other eigenvectors. The last line shows that it is harmless.
+    command = ("train", corpus, "--out", tmp_path / "unbroken", *flags)
+    codes, outputs = finish(start_ranks(*command, RANK_WITH_FLIPPED_EIGENVECTORS="1"))
     assert codes == [0, 0], outputs
+    assert all("sent JSON" in errors for _, errors in outputs)
     assert outputs[1][0] == ""
     cli("train", corpus, "--out", tmp_path / "alone", *flags)
     shared, alone = (

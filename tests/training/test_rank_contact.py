@@ -1,11 +1,55 @@
 """What ranks say to each other, and what they tell the user when that fails."""
 
+import math
+import os
+import pickle
+
 import pytest
 import torch
 from torch import distributed
 
+from softdebias.config import WORD_SETS, Config
 from softdebias.errors import SoftdebiasError
 from softdebias.training.ranks import Ranks
+from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.wordset import WordSet
+from thread_ranks import on_ranks
+
+
+def as_received(kind, record):
+    return on_ranks(lambda ranks: ranks.from_leader(kind, record if ranks.leads else None))[1]
+
+
+def test_a_config_and_a_word_set_arrive_as_they_were():
+    config = Config(
+        reference=os.fsdecode(b"caf\xe9.bin"),
+        vary={"swap": (0.0, 0.1 + 0.2), "dim": (8, 16)},
+        also=({"lambda": 1.0, "refit": True},),
+    )
+    for name in WORD_SETS:
+        sent = (config, load_wordset(name))
+        assert repr(as_received(tuple[Config, WordSet], sent)) == repr(sent)
+
+
+def test_numbers_that_are_not_finite_arrive():
+    assert repr(as_received(list[float], [math.nan, math.inf])) == "[nan, inf]"
+
+
+def test_a_record_of_another_kind_is_refused():
+    with pytest.raises(SoftdebiasError, match=r"rank 1 cannot use what rank 0 sent .*\$\.dim"):
+        as_received(Config, {"dim": "large"})
+
+
+def test_a_pickle_is_refused():
+    def talk(ranks):
+        if not ranks.leads:
+            return ranks.receive(str, 0)
+        content = pickle.dumps("text")
+        ranks.send_tensor(torch.tensor([len(content)]), 1)
+        return ranks.send_tensor(torch.tensor(list(content), dtype=torch.uint8), 1)
+
+    with pytest.raises(SoftdebiasError, match="rank 1 cannot use what rank 0 sent"):
+        on_ranks(talk)
 
 
 def add_up_and_meet(error, monkeypatch):

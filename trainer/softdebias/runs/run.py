@@ -52,12 +52,12 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
     """Under torchrun this is rank 0, the only one that writes."""
     folder, command = RunFolder(request.out), request.command
     with collected_warnings() as warnings, own_torch_settings():
-        config, wordset = ranks.from_leader(_resolve(request, folder))
+        config, wordset = ranks.from_leader(tuple[Config, WordSet], _resolve(request, folder))
         setup = prepare(request.inputs, config, request.plan, request.progress, wordset)
         identity = Identity(
             command=command,
             config=config_values(setup.config, command),
-            fingerprints=ranks.from_leader(setup.fingerprints),
+            fingerprints=ranks.from_leader(dict[str, str], setup.fingerprints),
             processes=ranks.size if setup.agenda.product else 1,
             wordset=wordset,
         )
@@ -87,9 +87,9 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
 
 def follow(request: Request, ranks: Ranks) -> None:
     """What the ranks other than 0 do."""
-    chosen: tuple[Config, WordSet] = ranks.from_leader(None)
-    setup = prepare(request.inputs, chosen[0], request.plan, False, chosen[1])
-    if ranks.from_leader(None) != setup.fingerprints:
+    config, wordset = ranks.from_leader(tuple[Config, WordSet])
+    setup = prepare(request.inputs, config, request.plan, False, wordset)
+    if ranks.from_leader(dict[str, str]) != setup.fingerprints:
         raise InputError(
             ", ".join(setup.inputs),
             f"rank {ranks.rank} has another corpus or reference than rank 0. "

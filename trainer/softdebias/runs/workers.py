@@ -2,18 +2,22 @@
 
 import threading
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from enum import StrEnum, auto
 
-import torch
-
+from softdebias.runs.job_transfer import receive_job, receive_progress, send_job, send_progress
 from softdebias.runs.jobs import Job, OnStride, advance
 from softdebias.runs.setup import TABLES_A_TRAINING, Setup
 from softdebias.training.device import free_memory
-from softdebias.training.loop import State, most_threads
+from softdebias.training.loop import most_threads
 from softdebias.training.ranks import Ranks
 from softdebias.training.threads import side_by_side
 
-_WAIT = "wait"
+
+class _Order(StrEnum):
+    TRAIN_ALONE = auto()
+    TRAIN_TOGETHER = auto()
+    WAIT = auto()  # so that a long rest is not taken for a lost rank 0
+    STOP = auto()
 
 
 class Threads:
@@ -54,22 +58,24 @@ class RankWorkers:
         return 1 if self._shared else min(waiting, self._ranks.size)
 
     def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
-        cpu, ranks = torch.device("cpu"), self._ranks
+        ranks = self._ranks
         own, *others = jobs * ranks.size if self._shared else jobs
         for rank, job in enumerate(others, 1):
-            ranks.send((_moved(job, cpu), self._shared), rank)
+            ranks.send(_Order.TRAIN_TOGETHER if self._shared else _Order.TRAIN_ALONE, rank)
+            send_job(job, ranks, rank)
         for rank in range(len(others) + 1, ranks.size):
-            ranks.send(_WAIT, rank)  # so that a long rest is not taken for a lost rank 0
+            ranks.send(_Order.WAIT, rank)
         if self._shared:
             advance(self._setup, own, on_stride, ranks)
-            return [own]
+            return jobs
         advance(self._setup, own, lambda tokens, loss: on_stride(tokens * len(jobs), loss))
-        returned = (ranks.receive(rank) for rank in range(1, len(jobs)))
-        return [own, *(_moved(job, self._setup.device) for job in returned)]
+        for rank, job in enumerate(others, 1):
+            receive_progress(job, ranks, rank)
+        return jobs
 
     def dismiss(self) -> None:
         for rank in range(1, self._ranks.size):
-            self._ranks.send(None, rank)
+            self._ranks.send(_Order.STOP, rank)
 
 
 Workers = Threads | RankWorkers
@@ -77,16 +83,16 @@ Workers = Threads | RankWorkers
 
 def serve(setup: Setup, ranks: Ranks) -> None:
     """The other ranks' side: advance what rank 0 sends, until it dismisses them."""
-    while order := ranks.receive(0):
-        if order == _WAIT:
-            continue
-        job, shared = _moved(order[0], setup.device), order[1]
-        if shared:
-            advance(setup, job, lambda *_: None, ranks)
-        else:
-            advance(setup, job, lambda *_: None)
-            ranks.send(_moved(job, torch.device("cpu")), 0)
+    while (order := ranks.receive(_Order, 0)) != _Order.STOP:
+        if order != _Order.WAIT:
+            _serve_one_job(setup, ranks, order)
 
 
-def _moved(job: Job, device: torch.device) -> Job:
-    return replace(job, state=State(job.state.model.to(device), job.state.position))
+def _serve_one_job(setup: Setup, ranks: Ranks, order: _Order) -> None:
+    """Its tables are freed on return, before the next job's arrive."""
+    job = receive_job(setup.agenda, setup.device, ranks, 0)
+    if order == _Order.TRAIN_TOGETHER:
+        advance(setup, job, lambda *_: None, ranks)
+    else:
+        advance(setup, job, lambda *_: None)
+        send_progress(job, ranks, 0)

@@ -1,13 +1,19 @@
-"""The processes that torchrun started, or this one alone."""
+"""The processes that torchrun started, or this one alone.
 
+They send each other tensors and JSON. torch's calls for objects would send pickles, which run code.
+"""
+
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
+import msgspec
 import torch
 import torch.distributed as distributed
 from torch import Tensor
@@ -25,7 +31,7 @@ _NO_CONTACT = re.compile(
 )
 _SOURCE_LINE = re.compile(r"\[\S+\.\w+:\d+\] ")
 
-Item = TypeVar("Item")
+Record = TypeVar("Record")
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,11 @@ class Ranks:
         if self.size == 1:
             return self
         usable = device.type == "cuda" and distributed.is_nccl_available()
-        gpus: list[str | None] = [None] * self.size
+        own = str(torch.cuda.get_device_properties(device).uuid) if usable else ""
+        gpus = {self._from(source, str, own) for source in range(self.size)}
+        if len(gpus - {""}) < self.size:
+            return self
         with self._contact():
-            own = str(torch.cuda.get_device_properties(device).uuid) if usable else None
-            distributed.all_gather_object(gpus, own)
-            if len(set(gpus) - {None}) < self.size:
-                return self
             return Ranks(self.rank, self.size, distributed.new_group(backend="nccl"))
 
     def total(self, value: float) -> float:
@@ -66,23 +71,61 @@ class Ranks:
         with self._contact():
             distributed.broadcast(tensor, src=0, group=self.gpu_group if tensor.is_cuda else None)
 
-    def from_leader(self, item: Item | None) -> Item:
-        items: list[Any] = [item]
+    def from_leader(self, kind: type[Record], record: Record | None = None) -> Record:
+        """Rank 0 gives the record, and all ranks get it."""
+        return self._from(0, kind, record)
+
+    def send(self, record: object, to: int) -> None:
+        self._write(record, partial(distributed.send, dst=to))
+
+    def receive(self, kind: type[Record], source: int) -> Record:
+        return self._read(kind, source, partial(distributed.recv, src=source))
+
+    def send_tensor(self, tensor: Tensor, to: int) -> None:
+        with self._contact():
+            distributed.send(tensor.cpu().contiguous(), dst=to)
+
+    def receive_into(self, tensor: Tensor, source: int) -> None:
+        """In place, so that a table on a CPU is never in memory twice."""
+        is_direct = tensor.is_cpu and tensor.is_contiguous()
+        with self._contact():
+            landing = tensor if is_direct else torch.empty(tensor.shape, dtype=tensor.dtype)
+            distributed.recv(landing, src=source)
+            if not is_direct:
+                tensor.copy_(landing)
+
+    def _from(self, source: int, kind: type[Record], record: Record | None) -> Record:
+        broadcast = partial(distributed.broadcast, src=source)
+        if self.rank != source:
+            return self._read(kind, source, broadcast)
+        assert record is not None
         if self.size > 1:
-            with self._contact():
-                distributed.broadcast_object_list(items, src=0)
-        received: Item = items[0]
-        return received
+            self._write(record, broadcast)
+        return record
 
-    def send(self, item: object, to: int) -> None:
+    def _write(self, record: object, transfer: Callable[[Tensor], object]) -> None:
+        # Python's JSON, unlike msgspec's, keeps NaN and a file name's undecodable bytes.
+        text = bytearray(json.dumps(msgspec.to_builtins(record)), "ascii")
         with self._contact():
-            distributed.send_object_list([item], dst=to)
+            transfer(torch.tensor([len(text)]))
+            transfer(torch.frombuffer(text, dtype=torch.uint8))
 
-    def receive(self, source: int) -> Any:
-        items = [None]
+    def _read(
+        self, kind: type[Record], source: int, transfer: Callable[[Tensor], object]
+    ) -> Record:
         with self._contact():
-            distributed.recv_object_list(items, src=source)
-        return items[0]
+            transfer(length := torch.tensor([0]))
+            transfer(text := torch.empty(int(length), dtype=torch.uint8))
+        try:
+            return msgspec.convert(json.loads(text.numpy().tobytes()), kind)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise self.misunderstood(source, error) from None
+
+    def misunderstood(self, source: int, sign: object) -> SoftdebiasError:
+        return SoftdebiasError(
+            f"rank {self.rank} cannot use what rank {source} sent ({sign}). "
+            "Run the same command, and the same version of softdebias, on every machine."
+        )
 
     @contextmanager
     def _contact(self) -> Iterator[None]:
