@@ -16,6 +16,7 @@ from softdebias.runs.jobs import Job
 from softdebias.store.records import History
 from softdebias.tasks import sweep
 from softdebias.training.loop import Position, State
+from softdebias.training.ranks import Ranks
 from softdebias.training.skipgram import Model, empty_table
 from thread_ranks import on_ranks, own_rank
 
@@ -23,6 +24,7 @@ CPU = torch.device("cpu")
 AGENDA = sweep.agenda(
     Config(lambdas=(0.1,), seeds=2, vary={"dim": (4, 8), "conditional": (False, True)})
 )
+SETUP = SimpleNamespace(agenda=AGENDA, device=CPU, table_bytes=80)
 
 
 def job_of(plan):
@@ -71,10 +73,9 @@ def test_a_rank_holds_one_jobs_tables_and_rank_0_takes_them_back_in_place(monkey
         job.finished = True
 
     def work(ranks):
-        setup = SimpleNamespace(agenda=AGENDA, device=CPU)
         if not ranks.leads:
-            return workers.serve(setup, ranks)
-        leader = workers.RankWorkers(setup, ranks)
+            return workers.serve(SETUP, ranks)
+        leader = workers.RankWorkers(SETUP, ranks)
         for width in (2, 1, 2):
             returned = leader.advance(jobs[:width], None)
         leader.dismiss()
@@ -89,3 +90,9 @@ def test_a_rank_holds_one_jobs_tables_and_rank_0_takes_them_back_in_place(monkey
     assert job.state.model.inputs is table
     assert table[0, 0] == 2
     assert alive == [1, 2, 3, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("free_tables", "width"), [(0, 1), (6, 2), (11, 4), (100, 8)])
+def test_rank_0_hands_out_no_more_jobs_than_its_memory_holds(monkeypatch, free_tables, width):
+    monkeypatch.setattr(workers, "free_memory", lambda device: free_tables * SETUP.table_bytes)
+    assert workers.RankWorkers(SETUP, Ranks(0, 8)).width(20) == width

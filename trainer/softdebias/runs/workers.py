@@ -12,6 +12,8 @@ from softdebias.training.loop import most_threads
 from softdebias.training.ranks import Ranks
 from softdebias.training.threads import side_by_side
 
+_TABLES_A_JOB = 2  # the word vectors and the context vectors
+
 
 class _Order(StrEnum):
     TRAIN_ALONE = auto()
@@ -53,9 +55,12 @@ class RankWorkers:
         self._setup = setup
         self._ranks = ranks
         self._shared = setup.agenda.product is not None
+        # Rank 0 opens and saves every job, so it holds the others' tables beside its own training.
+        spare_tables = free_memory(setup.device) // setup.table_bytes - TABLES_A_TRAINING
+        self._fit_in_memory = 1 + max(0, spare_tables) // _TABLES_A_JOB
 
     def width(self, waiting: int) -> int:
-        return 1 if self._shared else min(waiting, self._ranks.size)
+        return 1 if self._shared else min(waiting, self._ranks.size, self._fit_in_memory)
 
     def advance(self, jobs: list[Job], on_stride: OnStride) -> list[Job]:
         ranks = self._ranks
