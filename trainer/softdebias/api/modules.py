@@ -9,9 +9,9 @@ from torch import Tensor
 
 from softdebias.api.conversions import PathName
 from softdebias.errors import InputError
-from softdebias.geometry.subspace import fit_subspace
 from softdebias.levers.penalty import projection_penalty
 from softdebias.words.vocabulary import Vocabulary
+from softdebias.wordsets.direction import subspace_of_groups
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.matching import require_words
 
@@ -53,7 +53,9 @@ class ProjectionPenalty(torch.nn.Module):
         if not self._words.debiased.any():
             raise InputError("vocabulary", "every word is exempt, so there is nothing to penalise.")
         rows = np.flatnonzero(self._words.debiased)
-        self.register_buffer("groups", torch.from_numpy(self._words.definitional), persistent=False)
+        self.register_buffer(
+            "groups", torch.from_numpy(self._words.direction_groups), persistent=False
+        )
         self.register_buffer("neutral", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
@@ -61,5 +63,6 @@ class ProjectionPenalty(torch.nn.Module):
             problem = f"needs a row for each of the {len(self._words.vocabulary)} words"
             raise InputError("weight", f"{problem}, and has the shape {tuple(weight.shape)}.")
         groups = weight.detach()[self.groups].cpu().double().numpy()
-        basis = fit_subspace(groups).top(self._words.require_k(self._k, weight.shape[1]))
+        k = self._words.require_k(self._k, weight.shape[1])
+        basis = subspace_of_groups(groups, self._words).top(k)
         return projection_penalty(weight[self.neutral], weight.new_tensor(basis))

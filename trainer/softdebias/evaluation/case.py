@@ -7,7 +7,6 @@ from softdebias.evaluation.quality import QualityTests
 from softdebias.evaluation.sembias import Questions
 from softdebias.evaluation.space import Space
 from softdebias.evaluation.task import Task
-from softdebias.geometry.subspace import Matrix
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,6 @@ class Case:
         return self.baseline is not None and self.space.lost_direction_of(self.baseline)
 
     @property
-    def basis(self) -> Matrix:
-        """The directions to score against."""
-        return self.baseline.basis if self.baseline and self.direction_removed else self.space.basis
+    def axes(self) -> Space:
+        """The vectors whose directions to score against."""
+        return self.baseline if self.baseline and self.direction_removed else self.space

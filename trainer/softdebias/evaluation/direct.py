@@ -7,7 +7,7 @@ import numpy as np
 from softdebias.evaluation.case import Case
 from softdebias.evaluation.firmness import NO_DIRECTION, direction_firmness
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED, ZERO, Space
-from softdebias.geometry.subspace import Matrix, class_directions, group_deviations
+from softdebias.geometry.subspace import Matrix, group_deviations
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
@@ -38,10 +38,10 @@ def direct_scores(case: Case) -> Scores:
         )
     firmness = undefined("the direction was removed") if removed else direction_firmness(space)
     return {
-        "direct_bias": direct_bias(space, case.basis, REMOVED if removed else None),
-        **bias_by_frequency(space, case.basis),
+        "direct_bias": direct_bias(space, case.axes.basis, REMOVED if removed else None),
+        **bias_by_frequency(space, case.axes.basis),
         "direction_firmness": firmness,
-        "control_pairs": control_pairs_right(space, case.basis),
+        "control_pairs": control_pairs_right(space, case.axes),
     }
 
 
@@ -54,7 +54,7 @@ def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
     """Each word's bias as `WordScore` has it, and its class or -1, by the pairs in `axes`."""
     inside = (units @ axes.basis.T).astype(np.float64) * axes.has_direction
     biases = (inside[:, 0] if axes.words.rank == 1 else np.linalg.norm(inside, axis=1)).round(5)
-    nearest = (units @ class_directions(axes.units[axes.words.definitional]).T).argmax(axis=1)
+    nearest = (units @ axes.class_directions.T).argmax(axis=1)
     return biases + 0.0, np.where(biases == 0, -1, nearest)
 
 
@@ -81,13 +81,13 @@ def bias_by_frequency(space: Space, basis: Matrix) -> Scores:
     return scores
 
 
-def control_pairs_right(space: Space, basis: Matrix) -> Score:
+def control_pairs_right(space: Space, axes: Space) -> Score:
     """The share of control groups in which every member leans most to its own class."""
     words = space.words
     if missing := shortage(words, "control"):
         return missing
     deviations = group_deviations(space.units[words.control])
-    if np.abs(deviations @ basis.T).max() < ZERO:
+    if np.abs(deviations @ axes.basis.T).max() < ZERO:
         return Score(0.0, REMOVED, by_construction=True)
-    leanings = deviations @ class_directions(space.units[words.definitional], basis).T
+    leanings = deviations @ axes.class_directions.T
     return Score(float((leanings.argmax(axis=2) == np.arange(words.rank + 1)).all(axis=1).mean()))

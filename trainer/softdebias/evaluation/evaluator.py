@@ -54,8 +54,8 @@ class Evaluator:
         if baseline and distances is not None and space is not baseline:
             evaluation.moved_most = moved_most(baseline, space, distances)
         if space.has_direction or case.direction_removed:
-            rows, axes = space.words.neutral, baseline if case.direction_removed else space
-            leanings = word_leanings(space.units[rows], axes or space)
+            rows = space.words.neutral
+            leanings = word_leanings(space.units[rows], case.axes)
             for row, (bias, leans) in zip(rows, leanings, strict=True):
                 moved = None if distances is None else round(float(distances[row]), 5)
                 evaluation.words[space.words.vocabulary.words[row]] = WordScore(bias, moved, leans)

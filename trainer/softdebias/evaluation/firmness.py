@@ -7,6 +7,7 @@ from softdebias.evaluation.space import ZERO, Space
 from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap, project_out, unit
 from softdebias.notices import warn
 from softdebias.results import Score, undefined
+from softdebias.wordsets.direction import group_weights
 from softdebias.wordsets.loading import load_wordset
 from softdebias.wordsets.wordset import GROUP_KEYS
 
@@ -20,11 +21,16 @@ REVERSED_COSINE = -0.3
 
 def direction_firmness(space: Space) -> Score:
     """The cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
-    groups = space.units[space.words.definitional]
+    groups = space.units[space.words.direction_groups]
+    weights = group_weights(groups, space.words)
+    groups = groups[weights > 0]
+    weights = weights[weights > 0]
     if len(groups) < 2:
         return undefined("one pair cannot be resampled")
     resamples = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
-    bases = (fit_subspace(groups[resample]).top(space.words.rank) for resample in resamples)
+    bases = (
+        fit_subspace(groups[drawn], weights[drawn]).top(space.words.rank) for drawn in resamples
+    )
     cosine = float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05))
     # Equalized pairs differ along the direction alone.
     equalized = np.abs(project_out(group_deviations(groups), space.basis)).max() < ZERO

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from softdebias.evaluation.direct import shortage
 from softdebias.evaluation.space import UNRANKED, Space, nearest
 from softdebias.geometry.poles import clustering_accuracy, most_leaning
-from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
@@ -39,13 +39,14 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     pool = np.array(sorted(members, key=words.vocabulary.words.__getitem__))
     neutral = np.flatnonzero(np.isin(pool, words.neutral))
     vectors, before = space.units[pool], labels.units[pool]
-    leanings = before @ class_directions(labels.units[words.definitional]).T
+    leanings = before @ labels.class_directions.T
     found = _run_tests(vectors, leanings, neutral)
 
     shape = (CONTROL_GROUPS, words.rank + 1)
     random_groups = np.random.default_rng(0).choice(len(pool), shape, replace=False)
     projected = unit(project_out(vectors, fit_subspace(vectors[random_groups]).top(words.rank)))
-    control = _run_tests(projected, before @ class_directions(before[random_groups]).T, neutral)
+    random_leanings = before @ fit_subspace(before[random_groups]).class_directions.T
+    control = _run_tests(projected, random_leanings, neutral)
     if missing := shortage(words, "neutral"):
         found["neighbour_correlation"] = control["neighbour_correlation"] = missing
     kinds = {"residual": found, "control": control}

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, group_deviations, unit
+from softdebias.geometry.subspace import Matrix, Subspace, group_deviations, unit
 from softdebias.results import undefined
 from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords
 
 NEIGHBOURS = 10
@@ -27,7 +28,7 @@ class Space:
 
     @cached_property
     def subspace(self) -> Subspace:
-        return fit_subspace(self.units[self.words.definitional])
+        return bias_subspace(self.units, self.words)
 
     @cached_property
     def has_direction(self) -> bool:
@@ -46,6 +47,10 @@ class Space:
     @cached_property
     def basis(self) -> Matrix:
         return self.subspace.top(self.words.rank).astype(self.units.dtype)
+
+    @cached_property
+    def class_directions(self) -> Matrix:
+        return self.subspace.class_directions.astype(self.units.dtype)
 
     @cached_property
     def neutral_neighbours(self) -> Rows:

@@ -26,9 +26,16 @@ def unit(vectors: Matrix) -> Matrix:
 class Subspace:
     components: Matrix  # orthonormal rows, the largest variance first
     explained_variance: Matrix  # each component's share
+    class_offsets: Matrix  # [class, dimension]: the members' mean step from their group's middle
 
     def top(self, k: int) -> Matrix:
         return self.components[:k]
+
+    @property
+    def class_directions(self) -> Matrix:
+        """A unit vector towards each class, inside the subspace. For pairs: PC1 and minus PC1."""
+        basis = self.top(len(self.class_offsets) - 1)
+        return unit(self.class_offsets @ basis.T @ basis)
 
 
 def group_deviations(groups: Matrix) -> Matrix:
@@ -37,29 +44,25 @@ def group_deviations(groups: Matrix) -> Matrix:
     return deviations
 
 
-def fit_subspace(groups: Matrix) -> Subspace:
+def fit_subspace(groups: Matrix, weights: Matrix | None = None) -> Subspace:
     """Principal components of definitional groups, given as [group, member, dimension].
 
     Each unit vector is taken relative to its own group's mean, which for a pair is half the pair's
     difference. The differences are not centred across groups: their mean is the signal. Each
-    component points towards the groups' first members.
+    component points towards the groups' first members. `weights` multiply the groups' variance.
     """
-    deviations = group_deviations(groups)
+    weights = np.ones(len(groups)) if weights is None else weights
+    deviations = group_deviations(groups[weights > 0])
+    weights = weights[weights > 0]
     count, size, dim = deviations.shape
-    _, singular, components = np.linalg.svd(deviations.reshape(-1, dim), full_matrices=False)
+    scaled = deviations * np.sqrt(weights)[:, None, None]
+    _, singular, components = np.linalg.svd(scaled.reshape(-1, dim), full_matrices=False)
     rank = min(count * (size - 1), dim)
-    components, variance = components[:rank], singular[:rank] ** 2
-    towards_first = components @ deviations[:, 0].sum(axis=0)
-    components *= np.where(towards_first < 0, -1.0, 1.0)[:, None]
-    return Subspace(components, variance / (variance.sum() or 1.0))
-
-
-def class_directions(groups: Matrix, basis: Matrix | None = None) -> Matrix:
-    """A unit vector towards each class, inside the bias subspace. For pairs: PC1 and minus PC1."""
-    if basis is None:
-        basis = fit_subspace(groups).top(groups.shape[1] - 1)
-    directions: Matrix = group_deviations(groups).mean(axis=0) @ basis.T @ basis
-    return unit(directions.astype(groups.dtype))
+    components = components[:rank]
+    variance = singular[:rank] ** 2
+    offsets = np.average(deviations, axis=0, weights=weights)
+    components *= np.where(components @ offsets[0] < 0, -1.0, 1.0)[:, None]
+    return Subspace(components, variance / (variance.sum() or 1.0), offsets)
 
 
 def project_out(vectors: Matrix, basis: Matrix) -> Matrix:

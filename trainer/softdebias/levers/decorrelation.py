@@ -4,12 +4,13 @@ import numpy as np
 from torch import Tensor
 
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import Matrix, class_directions, unit
+from softdebias.geometry.subspace import Matrix, unit
 from softdebias.levers.lever import Lever
 from softdebias.levers.penalty import product, removed_share, subtract_product
 from softdebias.notices import warn
 from softdebias.results import Scores, undefined
 from softdebias.training.skipgram import Model
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords
 
 # Rare words outnumber the others and lean differently. Left together, the two would only cancel.
@@ -35,7 +36,7 @@ class Decorrelation(Lever):
         """
         inputs, outputs = model.inputs.cpu().numpy(), model.outputs.cpu().numpy()
         readings = [
-            unit(table) @ class_directions(table[words.definitional])[:-1].T
+            unit(table) @ bias_subspace(table, words).class_directions[:-1].T
             for table in (inputs, outputs - outputs.mean(axis=0))
         ]
         leanings = np.sum([reading / (reading.std() or 1) for reading in readings], axis=0)

@@ -10,13 +10,15 @@ from softdebias.config import Config
 from softdebias.corpus.tokens import Corpus
 from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import Matrix, fit_subspace, overlap, rotation_between
+from softdebias.geometry.subspace import Matrix, overlap, rotation_between
 from softdebias.levers.lever import Lever
 from softdebias.levers.penalty import projection_penalty, removed_share, shrink
 from softdebias.levers.reference import Reference, load_reference
 from softdebias.notices import warn
 from softdebias.results import Score, Scores
 from softdebias.training.skipgram import Model
+from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import bias_subspace, subspace_of_groups
 from softdebias.wordsets.matching import MatchedWords
 
 # Below this cosine, the final direction counts as having left the penalised one.
@@ -41,12 +43,12 @@ class Projection(Lever):
         if not self.config.lambda_:
             return
         vectors = warm.inputs.cpu().numpy()
-        own = fit_subspace(vectors[self.words.definitional]).top(self._k)
+        own = bias_subspace(vectors, self.words).top(self._k)
         self.state = (self.prepared.basis_in(vectors)[: self._k] if self.prepared else own).tolist()
         if self.config.direction == "frozen" and not self.config.hold_pairs:
             return
         if model is not warm:  # the pairs carry the axis over, so that the attribute forms along it
-            pairs = torch.from_numpy(self.words.disjoint_groups())
+            pairs = torch.from_numpy(np.union1d(self.words.disjoint_groups(), self._pair_rows))
             model.inputs[pairs], model.outputs[pairs] = warm.inputs[pairs], warm.outputs[pairs]
         if model is not warm or self.prepared:
             self._turn_pairs(model.inputs)
@@ -90,17 +92,21 @@ class Projection(Lever):
         return self.config.k or self.words.rank
 
     @cached_property
+    def _pair_rows(self) -> Rows:
+        return np.unique(self.words.direction_groups)
+
+    @cached_property
     def _debiased(self) -> Tensor:
         return torch.from_numpy(self.words.debiased).to(self.device)
 
     def _own_basis(self, vectors: Tensor) -> Matrix:
-        groups = vectors[torch.from_numpy(self.words.definitional)].cpu().numpy()
+        groups = vectors[torch.from_numpy(self.words.direction_groups)].cpu().numpy()
         if not np.isfinite(groups).all():  # the loop reports the divergence
             return np.array(self.state)
-        return fit_subspace(groups).top(self._k)
+        return subspace_of_groups(groups, self.words).top(self._k)
 
     def _turn_pairs(self, vectors: Tensor) -> None:
         # A rigid turn, so the pairs keep learning their relations to each other.
         rotation = rotation_between(self._own_basis(vectors), np.array(self.state))
-        rows = torch.from_numpy(self.words.definitional)
+        rows = torch.from_numpy(self._pair_rows)
         vectors[rows] = vectors.new_tensor(vectors[rows].cpu().numpy() @ rotation)

@@ -6,9 +6,10 @@ import numpy as np
 
 from softdebias.config import Config
 from softdebias.errors import InputError
-from softdebias.geometry.subspace import Matrix, fit_subspace, unit
+from softdebias.geometry.subspace import Matrix, unit
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords, require_words
 
 WORDS_READ = 100_000
@@ -41,5 +42,5 @@ def load_reference(path: str, words: MatchedWords, config: Config) -> Reference:
             f"only {len(here)} words are also in the corpus, too few to find the direction in "
             f"{config.dim} dimensions. Use vectors in the corpus's language.",
         )
-    basis = fit_subspace(embedding.vectors[its_words.definitional]).top(k)
+    basis = bias_subspace(embedding.vectors, its_words).top(k)
     return Reference(here, unit(embedding.vectors[there]) @ basis.T)

@@ -5,15 +5,16 @@ from itertools import product
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, project_out, unit
 from softdebias.posthoc.edit import Edit
 from softdebias.posthoc.hard import with_names
 from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import CLITICS, MatchedWords
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
-    basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
+    basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     removed = with_names(basis, vectors, words)
     return Edit(every_row=lambda rows: unit(project_out(unit(rows), removed)), tied=counterparts)
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from softdebias.geometry.poles import clustering_accuracy, most_leaning
-from softdebias.geometry.subspace import Matrix, class_directions, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, project_out, unit
 from softdebias.posthoc import hard
 from softdebias.posthoc.edit import Edit
+from softdebias.wordsets.direction import bias_subspace, subspace_of_groups
 from softdebias.wordsets.matching import MatchedWords
 
 CANDIDATES = 20
@@ -26,17 +27,16 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False
 def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, k: int) -> Matrix:
     """The top principal component whose removal lets a projection mix the classes best."""
     pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
-    leanings = unit(vectors[pool]) @ class_directions(vectors[words.definitional]).T
+    leanings = unit(vectors[pool]) @ bias_subspace(vectors, words).class_directions.T
     rows, classes = most_leaning(leanings, WORDS_A_CLASS)
     scaled = np.ldexp(centred, -np.frexp(max(centred.max(), -centred.min()))[1])  # exactly
     components = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))[1].T[::-1][:CANDIDATES]
 
     def accuracy_without(component: Matrix) -> float:
-        groups = project_out(centred[words.definitional], component[None])
+        groups = project_out(centred[words.direction_groups], component[None])
         purified = project_out(centred[pool[rows]], component[None])
-        return clustering_accuracy(
-            unit(project_out(purified, fit_subspace(groups).top(k))), classes
-        )
+        basis = subspace_of_groups(groups, words).top(k)
+        return clustering_accuracy(unit(project_out(purified, basis)), classes)
 
     best: Matrix = min(components, key=accuracy_without)
     return best

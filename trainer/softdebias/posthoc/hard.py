@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.linalg import orth
 
-from softdebias.geometry.subspace import Matrix, fit_subspace, project_out, unit
+from softdebias.geometry.subspace import Matrix, project_out, unit
 from softdebias.notices import warn
 from softdebias.posthoc.edit import Edit
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords
 
 # The vectors of rarer names add more noise than signal.
@@ -15,7 +16,7 @@ RELIABLE_NAMES = 20
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
     """With `names`, debiased words also lose the directions between the classes' mean names."""
-    basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
+    basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     removed = with_names(basis, vectors, words) if names else basis
     return Edit(
         debiased_rows=lambda rows: unit(project_out(rows, removed)),

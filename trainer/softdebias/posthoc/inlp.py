@@ -5,9 +5,10 @@ from sklearn.svm import LinearSVC
 
 from softdebias.errors import InputError
 from softdebias.geometry.poles import most_leaning
-from softdebias.geometry.subspace import Matrix, class_directions, project_out, unit
+from softdebias.geometry.subspace import Matrix, project_out, unit
 from softdebias.posthoc.edit import Edit
 from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords
 
 DEFAULT_ROUNDS = 10
@@ -22,7 +23,7 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
     if rounds * words.rank >= dim:
         raise InputError("--k", f"{rounds} rounds leave nothing of {dim} dimensions. Lower it.")
     pool = unit(vectors[np.flatnonzero(words.debiased)[:POOL_WORDS]])
-    leanings = pool @ class_directions(vectors[words.definitional]).T
+    leanings = pool @ bias_subspace(vectors, words).class_directions.T
     leaning, classes = most_leaning(leanings, WORDS_A_CLASS)
     removed = classifier_directions(pool[leaning].astype(np.float64), classes, rounds)
     return Edit(debiased_rows=lambda rows: unit(project_out(rows, removed)))

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from softdebias.geometry.subspace import Matrix, fit_subspace, unit
+from softdebias.geometry.subspace import Matrix, unit
 from softdebias.posthoc.edit import Edit, Map
+from softdebias.wordsets.direction import bias_subspace
 from softdebias.wordsets.matching import MatchedWords
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
     """Erase, from the debiased words, their own projections on the top `k` directions."""
-    basis = fit_subspace(vectors[words.definitional]).top(words.require_k(k, vectors.shape[1]))
+    basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     units = unit(vectors[words.debiased])
     erase = fit_eraser(units, units @ basis.astype(vectors.dtype).T)
     return Edit(debiased_rows=lambda rows: unit(erase(rows)))

@@ -1,6 +1,7 @@
 """A word set looked up in one vocabulary. A missing word is reported and never scored."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import msgspec
@@ -49,6 +50,19 @@ class MatchedWords:
     def rank(self) -> int:
         """How many directions separate the classes: one for pairs."""
         return int(self.definitional.shape[1]) - 1
+
+    @cached_property
+    def direction_groups(self) -> Rows:
+        """The definitional groups, and then the first pair of markers that a swap rule links.
+
+        That pair, his/her, is one of the two that a small text has often enough.
+        """
+        markers = self.wordset.markers
+        for rule in self.wordset.swap if len(markers) == 2 else ():
+            rows = [self.vocabulary.find(word) for word in (rule.word, rule.to)]
+            if rule.word in markers[0] and rule.to in markers[1] and None not in rows:
+                return np.array([*self.definitional, rows], np.intp)
+        return self.definitional
 
     @property
     def max_k(self) -> int:

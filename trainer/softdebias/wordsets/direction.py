@@ -1,0 +1,49 @@
+"""The one estimate of the bias subspace, for the penalty, the edits and the scores.
+
+It reads only the vectors and their order, so a file gives the same direction wherever it goes.
+"""
+
+import numpy as np
+
+from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, overlap
+from softdebias.wordsets.matching import MatchedWords
+
+# By Zipf's law a count is about 1 / rank. The offset keeps the first pair from deciding alone.
+RANK_OFFSET = 300
+# From where the groups begin to count alike, and from where they fully do. The first range is of
+# the cosine between the two weightings, and the second of the share of the groups' variance.
+AGREEMENT = (0.85, 0.92)
+SHARE = (0.32, 0.42)
+# his/her differ in grammar too, since "her" also answers to "him".
+MARKERS_SHARE = 0.5
+
+
+def bias_subspace(vectors: Matrix, words: MatchedWords) -> Subspace:
+    return subspace_of_groups(vectors[words.direction_groups], words)
+
+
+def subspace_of_groups(groups: Matrix, words: MatchedWords) -> Subspace:
+    """`groups` is [group, member, dimension], for the rows `words.direction_groups`."""
+    return fit_subspace(groups, group_weights(groups, words))
+
+
+def group_weights(groups: Matrix, words: MatchedWords) -> Matrix:
+    """Equal for the definitional groups, as published, unless the rare ones are mostly noise.
+
+    Then each group counts by the frequency of its rarest word. The change is gradual, since a
+    tracked direction must not jump.
+    """
+    count = len(words.definitional)
+    equal = (np.arange(len(groups)) < count) / count
+    if words.vocabulary.is_alphabetical:
+        return equal
+    by_frequency = 1 / (words.direction_groups.max(axis=1) + RANK_OFFSET)
+    by_frequency[count:] *= MARKERS_SHARE
+    by_frequency /= by_frequency.sum()
+    published = fit_subspace(groups[:count])
+    weighted = fit_subspace(groups[:count], by_frequency[:count])
+    agreement = overlap(published.top(words.rank), weighted.top(words.rank))
+    share = published.explained_variance[: words.rank].sum()
+    trust = min(np.interp(agreement, AGREEMENT, (0, 1)), np.interp(share, SHARE, (0, 1)))
+    weights: Matrix = trust * equal + (1 - trust) * by_frequency
+    return weights
