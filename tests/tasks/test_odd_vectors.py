@@ -74,12 +74,22 @@ def test_hard_debiasing_equalizes_every_case():
         assert hard.similarity(he, "w1") == pytest.approx(hard.similarity(she, "w1"), abs=1e-6)
 
 
-def test_lengths_are_kept_on_request_and_otherwise_it_is_said(cli, vectors_file, tmp_path):
-    kept = softdebias.debias(keyed(), "pca", keep_lengths=True).vectors
-    assert np.linalg.norm(kept, axis=1) == pytest.approx(np.linalg.norm(PLAIN.vectors, axis=1))
-    assert (
-        "unit length"
-        in cli("debias", vectors_file, "--method", "pca", "--out", tmp_path / "o.bin").err
+@pytest.mark.parametrize("method", ["hard", "pca", "leace", "inlp", "double-hard"])
+def test_an_edit_keeps_lengths_unless_told_not_to(method):
+    kept = softdebias.debias(keyed(), method).vectors
+    assert np.linalg.norm(kept, axis=1) == pytest.approx(
+        np.linalg.norm(PLAIN.vectors, axis=1), 1e-5
+    )
+    dropped = softdebias.debias(keyed(), method, keep_lengths=False).vectors
+    assert np.linalg.norm(dropped, axis=1).max() < 1.001
+
+
+def test_the_command_keeps_lengths_and_says_to_fit_again(cli, vectors_file, tmp_path):
+    told = cli("debias", vectors_file, "--method", "hard", "--out", tmp_path / "o.bin").err
+    assert "Fit again" in told
+    written = KeyedVectors.load_word2vec_format(tmp_path / "o.bin", binary=True).vectors
+    assert np.linalg.norm(written, axis=1) == pytest.approx(
+        np.linalg.norm(PLAIN.vectors, axis=1), 1e-5
     )
 
 

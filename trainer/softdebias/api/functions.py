@@ -211,7 +211,7 @@ def debias(
     *,
     k: int | None = None,
     names: bool = False,
-    keep_lengths: bool = False,
+    keep_lengths: bool = True,
     out: PathName | None = None,
     limit: int | None = None,
     allow_pickle: bool = False,

@@ -82,7 +82,8 @@ def build_parser() -> argparse.ArgumentParser:
     debias("--out", **_out("PATH", _OUT))
     debias("--k", type=_count, metavar="N", help="directions (default: 1), or inlp's rounds (10)")
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")
-    debias("--keep-lengths", action="store_true", help="give each word its old length back")
+    help_text = "give each word its old length back (default: on)"
+    debias("--keep-lengths", action=argparse.BooleanOptionalAction, default=True, help=help_text)
 
     summary, example = "write vectors in another format", "glove.txt --format model2vec --out model"
     convert = _reading(command("convert", summary, "VECTORS --out PATH [options]", example))

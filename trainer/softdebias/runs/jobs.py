@@ -95,8 +95,7 @@ def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
         vectors = vectors / setup.start.scale
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
-            # Pretrained vectors' users rely on their lengths, which weight a mean of words.
-            vectors = edit.apply(vectors, setup.words, keep_lengths=bool(setup.start))
+            vectors = edit.apply(vectors, setup.words, keep_lengths=True)
             riders = None if riders is None else edit.apply(riders)
     return vectors, riders
 

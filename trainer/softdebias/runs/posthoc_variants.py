@@ -38,8 +38,9 @@ def posthoc_variants(
             for step in steps:
                 k = step.k or (record.k if step.takes_the_runs_k else None)
                 edit = fit_method(step.method, edited, words, k, step.names)
-                edited = edit.apply(edited, words)
-                its_riders = None if its_riders is None else edit.apply(its_riders)
+                edited = edit.apply(edited, words, keep_lengths=True)  # as `debias` does
+                if its_riders is not None:
+                    its_riders = edit.apply(its_riders, keep_lengths=True)
         except InputError as error:
             warn(f"{chain}{record.suffix} is left out. {error}")
             continue

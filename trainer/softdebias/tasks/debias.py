@@ -61,7 +61,7 @@ def debias(
     del before
     if not keep_lengths:
         tell("The vectors now have about unit length, which reweights any mean of them.")
-        tell("--keep-lengths gives each word its old length back.")
+    tell("Fit again whatever was fitted on the old vectors, such as a classifier or an index.")
     if nonzero is not embedding:
         vectors, debiased = np.zeros_like(embedding.vectors), vectors
         vectors[embedding.vectors.any(axis=1)] = debiased
