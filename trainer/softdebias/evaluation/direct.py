@@ -7,15 +7,17 @@ import numpy as np
 from softdebias.evaluation.case import Case
 from softdebias.evaluation.firmness import NO_DIRECTION, direction_firmness
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED, ZERO, Space
-from softdebias.geometry.subspace import Matrix, group_deviations
+from softdebias.geometry.subspace import Matrix, group_deviations, project_out
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
+from softdebias.wordsets.direction import group_leads
 from softdebias.wordsets.matching import MatchedWords
 
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)
 MIN_WORDS = 3
 SHARE_OF_A_VOCABULARY = 0.02
 REMOVED = "against the baseline's direction, which was removed from every word"
+DIRECTION_REMOVED = undefined("the direction was removed")
 
 
 def shortage(words: MatchedWords, title: str) -> Score | None:
@@ -33,15 +35,15 @@ def shortage(words: MatchedWords, title: str) -> Score | None:
 def direct_scores(case: Case) -> Scores:
     space, removed = case.space, case.direction_removed
     if not (removed or space.has_direction):
-        return dict.fromkeys(
-            ("direct_bias", "direction_firmness", "control_pairs"), undefined(NO_DIRECTION)
-        )
-    firmness = undefined("the direction was removed") if removed else direction_firmness(space)
+        keys = ("direct_bias", "direction_firmness", "control_pairs", "reversed_pairs")
+        return dict.fromkeys(keys, undefined(NO_DIRECTION))
+    firmness = DIRECTION_REMOVED if removed else direction_firmness(space)
     return {
         "direct_bias": direct_bias(space, case.axes.basis, REMOVED if removed else None),
         **bias_by_frequency(space, case.axes.basis),
         "direction_firmness": firmness,
         "control_pairs": control_pairs_right(space, case.axes),
+        "reversed_pairs": DIRECTION_REMOVED if removed else reversed_pairs(space),
     }
 
 
@@ -86,8 +88,19 @@ def control_pairs_right(space: Space, axes: Space) -> Score:
     words = space.words
     if missing := shortage(words, "control"):
         return missing
-    deviations = group_deviations(space.units[words.control])
+    deviations = group_deviations(space.units[words.in_class_order(words.control)])
     if np.abs(deviations @ axes.basis.T).max() < ZERO:
         return Score(0.0, REMOVED, by_construction=True)
     leanings = deviations @ axes.class_directions.T
     return Score(float((leanings.argmax(axis=2) == np.arange(words.rank + 1)).all(axis=1).mean()))
+
+
+def reversed_pairs(space: Space) -> Score:
+    """How many definitional and equalize groups have a member on another class's side."""
+    words = space.words
+    groups = words.in_class_order(words.disjoint_groups())
+    wrong = groups[group_leads(space.units, groups, space.class_directions) < 0]
+    if len(wrong):
+        return Score(float(len(wrong)), ", ".join(map(words.title, wrong)))
+    outside = project_out(group_deviations(space.units[groups]), space.basis)
+    return Score(0.0, by_construction=bool(np.abs(outside).max() < ZERO))  # they were equalized

@@ -4,12 +4,10 @@ import numpy as np
 
 from softdebias.errors import InputError
 from softdebias.evaluation.space import ZERO, Space
-from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap, project_out, unit
+from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap, project_out
 from softdebias.notices import warn
 from softdebias.results import Score, undefined
-from softdebias.wordsets.direction import group_weights
-from softdebias.wordsets.loading import load_wordset
-from softdebias.wordsets.wordset import GROUP_KEYS
+from softdebias.wordsets.direction import group_weights, warn_of_contradicted_order
 
 NO_DIRECTION = "the pairs' words have the same vectors, so there is no direction"
 RESAMPLES = 200
@@ -46,9 +44,10 @@ def require_direction(name: str, space: Space) -> None:
 def warn_of_a_weak_direction(name: str, space: Space) -> None:
     if not space.has_direction:
         return
-    if space.words.rank == 1:
-        _warn_of_reversed_pairs(space)
-    coverage = space.words.coverage["definitional"]
+    words = space.words
+    groups = np.concatenate([words.disjoint_groups(), words.control])
+    warn_of_contradicted_order(space.units, words, space.class_directions, groups, REVERSED_COSINE)
+    coverage = words.coverage["definitional"]
     if coverage.found < min(RELIABLE_GROUPS, coverage.listed):
         warn(
             f"Only {coverage.found} of the {coverage.listed} definitional pairs are in the "
@@ -60,18 +59,3 @@ def warn_of_a_weak_direction(name: str, space: Space) -> None:
             f"{name}: the direction is not firm. One resample of the pairs in twenty has a cosine "
             f"under {firmness:.2f} with it. More text or more pairs would help."
         )
-
-
-def _warn_of_reversed_pairs(space: Space) -> None:
-    words, known = space.words, load_wordset()
-    checked = set(known.definitional + known.equalize + known.control)
-    for title in GROUP_KEYS:
-        pairs = getattr(words, title)
-        cosines = unit(group_deviations(space.units[pairs])[:, 0]) @ space.basis[0]
-        for rows in pairs[cosines < REVERSED_COSINE]:
-            pair = tuple(words.vocabulary.words[row] for row in rows)
-            if pair not in checked or words.wordset.definitional != known.definitional:
-                warn(
-                    f"The `{title}` pair {'/'.join(pair)} points against the others. If it is "
-                    "listed the wrong way round, swap its words."
-                )

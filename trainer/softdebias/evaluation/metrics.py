@@ -79,6 +79,9 @@ METRICS = {metric.key: metric for metric in (
     Metric("control_pairs", "Control pairs the right way", BIAS, "higher", direct_scores,
            "The share of pairs such as duke/duchess that keep the attribute, as they should.",
            "quality/control_pairs_right", compared=True),
+    Metric("reversed_pairs", "Reversed pairs", DETAIL, "lower", direct_scores,
+           "How many of the pairs that methods fit on point the wrong way, as when wife is more "
+           "male than husband."),
     Metric("weat_mean/{}/statistic", "WEAT statistic, {}", BIAS, "lower", _weat,
            "How much more a family of word-association tests ties words such as careers to one "
            "class than to the other, as a sum over the words, without its sign.",

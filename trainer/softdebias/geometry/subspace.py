@@ -44,6 +44,20 @@ def group_deviations(groups: Matrix) -> Matrix:
     return deviations
 
 
+def class_leads(members: Matrix, class_directions: Matrix) -> Matrix:
+    """[..., member]: how far each lies beyond the border with the nearest other class.
+
+    `members` is [..., member, dimension], in the order of the classes. A negative lead is on the
+    wrong side. For pairs it is the component along the member's own class direction.
+    """
+    leanings = members @ class_directions.T
+    own = np.einsum("...cc->...c", leanings)[..., None]
+    apart = np.maximum(1 - class_directions @ class_directions.T, 1e-9)
+    is_own = np.eye(len(class_directions), dtype=bool)
+    leads: Matrix = np.where(is_own, np.inf, (own - leanings) / apart).min(axis=-1)
+    return leads
+
+
 def fit_subspace(groups: Matrix, weights: Matrix | None = None) -> Subspace:
     """Principal components of definitional groups, given as [group, member, dimension].
 

@@ -11,6 +11,7 @@ from softdebias.geometry.subspace import Matrix, unit
 from softdebias.posthoc import METHODS
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
+from softdebias.wordsets.sides import Sides
 
 MIN_FITTING_WORDS = 30
 Map = Callable[[Matrix], Matrix]
@@ -22,7 +23,7 @@ class Edit:
 
     every_row: Map = unit  # gives a new array
     debiased_rows: Map | None = None
-    each_group: Map | None = None
+    each_group: Callable[[Matrix, Sides], Matrix] | None = None  # its members in class order
     # The rows that are to share one vector, whatever else was done to them.
     tied: Callable[[MatchedWords], list[Rows]] | None = None
 
@@ -32,11 +33,13 @@ class Edit:
         """Without `words`, each row is treated as a word to debias."""
         edited = self.every_row(vectors)
         if self.debiased_rows:
-            rows = words.debiased if words else slice(None)
-            edited[rows] = self.debiased_rows(edited[rows])
+            debiased = words.debiased if words else slice(None)
+            edited[debiased] = self.debiased_rows(edited[debiased])
         if self.each_group and words:
             for group in words.groups_in_every_case():
-                edited[group] = self.each_group(edited[group])
+                sides = words.sides(group)
+                rows = group[np.argsort(sides.classes)]
+                edited[rows] = self.each_group(edited[rows], sides)
         lengths = np.hypot.reduce(vectors, axis=1, keepdims=True) if keep_lengths else None
         for group in self.tied(words) if self.tied and words else ():
             edited[group] = unit(edited[group].mean(axis=0))

@@ -1,26 +1,33 @@
 """Hard debiasing (Bolukbasi et al. 2016): neutralize, then equalize."""
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import orth
 
-from softdebias.geometry.subspace import Matrix, project_out, unit
+from softdebias.geometry.subspace import Matrix, class_leads, project_out, unit
 from softdebias.notices import warn
 from softdebias.posthoc.edit import Edit
-from softdebias.wordsets.direction import bias_subspace
+from softdebias.wordsets.direction import bias_subspace, warn_of_contradicted_order
 from softdebias.wordsets.matching import MatchedWords
+from softdebias.wordsets.sides import Sides
 
 # The vectors of rarer names add more noise than signal.
 NAMES_A_CLASS = 60
 RELIABLE_NAMES = 20
+# In a subspace of several directions, a member can lie so near a border that it has no side.
+CLEAR_LEAD = 0.25
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
     """With `names`, debiased words also lose the directions between the classes' mean names."""
-    basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
+    subspace = bias_subspace(vectors, words)
+    basis = subspace.top(words.require_k(k, vectors.shape[1]))
+    warn_of_contradicted_order(vectors, words, subspace.class_directions, words.disjoint_groups())
     removed = with_names(basis, vectors, words) if names else basis
     return Edit(
         debiased_rows=lambda rows: unit(project_out(rows, removed)),
-        each_group=lambda members: _equalize(members.astype(np.float64), basis),
+        each_group=partial(_equalize, basis, subspace.class_directions),
     )
 
 
@@ -44,9 +51,20 @@ def warn_of_few_names(words: MatchedWords) -> None:
         )
 
 
-def _equalize(members: Matrix, basis: Matrix) -> Matrix:
-    """Unit vectors that share their part outside the subspace and differ only inside it."""
-    mean = members.mean(axis=0)
+def _equalize(basis: Matrix, class_directions: Matrix, members: Matrix, sides: Sides) -> Matrix:
+    """Unit vectors that share their part outside the subspace and differ only inside it.
+
+    The published step keeps the sign of the members' difference, however faint, and stretches it.
+    Here a known group takes its classes' sides, and a group whose order is in doubt gets no longer.
+    """
+    mean = members.mean(axis=0, dtype=np.float64)
     shared = project_out(mean, basis)
-    inside = unit((members - mean) @ basis.T @ basis)
-    return unit(shared + np.sqrt(max(0.0, 1 - float(shared @ shared))) * inside)
+    inside = (members - mean) @ basis.T @ basis
+    reach = np.sqrt(max(0.0, 1 - float(shared @ shared)))
+    lead = class_leads(unit(inside), class_directions).min()
+    if not (sides.is_as_listed and (sides.is_known or lead > 0)):
+        reach = np.linalg.norm(inside, axis=1).min()
+        shared = unit(shared) * np.sqrt(max(0.0, 1 - reach**2))
+    if sides.is_known and lead < CLEAR_LEAD:
+        inside = class_directions
+    return unit(shared + reach * unit(inside))

@@ -11,7 +11,7 @@ from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.firmness import require_direction
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
-from softdebias.notices import log, tell, warn
+from softdebias.notices import collected_warnings, log, tell, warn
 from softdebias.posthoc import METHODS
 from softdebias.posthoc.edit import Edit, fit_method
 from softdebias.reporting.terminal import format_coverage
@@ -49,8 +49,9 @@ def debias(
     nonzero = embedding.without_zero_rows(source.name, "stay zero")
     words = require_words(wordset, nonzero.vocabulary, source.name)
     log.info(format_coverage(words.coverage))
-    require_direction(source.name, before := Space(nonzero.vectors, words))
-    edit = fit_method(method, nonzero.vectors, words, k, names)
+    with collected_warnings():  # so that each is given once
+        require_direction(source.name, before := Space(nonzero.vectors, words))
+        edit = fit_method(method, nonzero.vectors, words, k, names)
     model = embedding.model if output and output.is_folder else None
     keep_lengths |= embedding.model is not None  # a static model's lengths are its tokens' weights
     vectors = edit.apply(nonzero.vectors, words, keep_lengths)

@@ -5,7 +5,17 @@ It reads only the vectors and their order, so a file gives the same direction wh
 
 import numpy as np
 
-from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, overlap
+from softdebias.geometry.subspace import (
+    Matrix,
+    Subspace,
+    class_leads,
+    fit_subspace,
+    group_deviations,
+    overlap,
+    unit,
+)
+from softdebias.notices import warn
+from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
 # By Zipf's law a count is about 1 / rank. The offset keeps the first pair from deciding alone.
@@ -47,3 +57,22 @@ def group_weights(groups: Matrix, words: MatchedWords) -> Matrix:
     trust = min(np.interp(agreement, AGREEMENT, (0, 1)), np.interp(share, SHARE, (0, 1)))
     weights: Matrix = trust * equal + (1 - trust) * by_frequency
     return weights
+
+
+def group_leads(vectors: Matrix, groups: Rows, class_directions: Matrix) -> Matrix:
+    """For each group, the least lead of a member, as a cosine. Below 0, it is reversed."""
+    leads: Matrix = class_leads(unit(group_deviations(vectors[groups])), class_directions).min(1)
+    return leads
+
+
+def warn_of_contradicted_order(
+    vectors: Matrix, words: MatchedWords, class_directions: Matrix, groups: Rows, below: float = 0
+) -> None:
+    """Name the user's groups that a built-in list, or else the vectors, have in another order."""
+    for group, lead in zip(groups, group_leads(vectors, groups, class_directions), strict=True):
+        sides = words.sides(group)
+        if not sides.is_as_listed or (lead < below and not sides.is_known):
+            warn(
+                f"{words.title(group)} points against the others, so equalizing does not stretch "
+                "it. If it is listed the wrong way round, swap its words."
+            )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from softdebias.errors import InputError
 from softdebias.words.languages import ELISIONS
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
+from softdebias.wordsets.sides import KnownClasses, Sides
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
 MIN_GROUPS = 3
@@ -61,8 +62,22 @@ class MatchedWords:
         for rule in self.wordset.swap if len(markers) == 2 else ():
             rows = [self.vocabulary.find(word) for word in (rule.word, rule.to)]
             if rule.word in markers[0] and rule.to in markers[1] and None not in rows:
-                return np.array([*self.definitional, rows], np.intp)
-        return self.definitional
+                return self.in_class_order(np.array([*self.definitional, rows], np.intp))
+        return self.in_class_order(self.definitional)
+
+    @cached_property
+    def _known_classes(self) -> KnownClasses:
+        return KnownClasses(self.wordset)
+
+    def sides(self, group: Rows) -> Sides:
+        return self._known_classes.sides([self.vocabulary.words[row] for row in group])
+
+    def in_class_order(self, groups: Rows) -> Rows:
+        ordered = [group[np.argsort(self.sides(group).classes)] for group in groups]
+        return np.array(ordered, np.intp).reshape(groups.shape)
+
+    def title(self, group: Rows) -> str:
+        return "/".join(self.vocabulary.words[row] for row in group)
 
     @property
     def max_k(self) -> int:
