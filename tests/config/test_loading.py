@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from softdebias.config import Config
-from softdebias.config.loading import config_toml, config_values, load_config
+from softdebias.config.loading import config_toml, config_values, load_config, typed_values
 from softdebias.config.options import lever_settings
 from softdebias.errors import InputError
+from softdebias.runs.plans import Plan
 from synthetic import QUICK
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -84,17 +85,36 @@ def test_options_may_be_numpy_numbers():
     )
 
 
-def test_thorough_keeps_its_meaning_in_a_version_1_config(tmp_path, caplog):
-    (tmp_path / "old.toml").write_text('format_version = 1\npreset = "thorough"')
-    old = load_config(tmp_path / "old.toml")
-    assert lever_settings(old) == {"decorrelation": 100, "refit": 1}
-    assert "format_version = 2" in caplog.text
-    (tmp_path / "saved.toml").write_text(config_toml(config_values(old, "sweep")))
-    assert load_config(tmp_path / "saved.toml") == old
-    assert not lever_settings(load_config(tmp_path / "old.toml", {"preset": "plain"}))
-    (tmp_path / "plain.toml").write_text('format_version = 1\npreset = "plain"')
-    today = load_config(tmp_path / "plain.toml", {"preset": "thorough"})
-    assert lever_settings(today) == {"conditional": 1, "refit": 1}
+OLD_THOROUGH = [
+    'format_version = 1\npreset = "thorough"',
+    'format_version = 1\npreset = "thorough"\ndecorrelation = 100.0\nrefit = true',
+    'format_version = 2\npreset = "thorough"\npreset_version = 1',
+]
+
+
+@pytest.mark.parametrize("text", OLD_THOROUGH)
+def test_version_1s_thorough_keeps_its_levers_and_loses_its_name(tmp_path, text):
+    (path := tmp_path / "old.toml").write_text(text)
+    old = load_config(path)
+    assert old == load_config(flags={"decorrelation": 100, "refit": True})
+    assert Plan(old, old).name == "lambda-10_decorrelation-100_refit"
+    for preset in ("plain", "thorough"):
+        assert load_config(path, {"preset": preset}) == load_config(flags={"preset": preset})
+
+
+@pytest.mark.parametrize("text", OLD_THOROUGH)
+def test_a_stopped_run_of_version_1s_thorough_takes_its_config_again(tmp_path, text):
+    (path := tmp_path / "old.toml").write_text(text)
+    stored = Config(preset="thorough", preset_version=1, decorrelation=100, refit=True)
+    assert load_config(path, base=stored) == stored
+    assert Plan(stored, stored).name == "lambda-10_thorough"
+    assert typed_values(config_values(stored, "train")) == {"decorrelation": 100, "refit": True}
+
+
+@pytest.mark.parametrize("flags", [{}, {"preset": "thorough"}])
+def test_a_file_without_a_version_is_of_todays_format(tmp_path, flags):
+    (path := tmp_path / "mine.toml").write_text('preset = "thorough"')
+    assert lever_settings(load_config(path, flags)) == {"conditional": 1, "refit": 1}
 
 
 def test_only_a_sweep_whose_variants_were_not_chosen_adds_thorough():

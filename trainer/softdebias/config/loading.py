@@ -14,10 +14,10 @@ from msgspec import inspect as types
 
 from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
+from softdebias.config.upgrading import upgraded
 from softdebias.errors import InputError, printable
 from softdebias.files.reading import read_text
 from softdebias.files.settings import SettingsFile
-from softdebias.notices import warn
 
 FORMAT_VERSION = 2
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
@@ -27,22 +27,22 @@ def load_config(
     path: Path | None = None, flags: Mapping[str, object] | None = None, base: Config | None = None
 ) -> Config:
     """`base` or the defaults, overridden by the TOML file at `path`, overridden by `flags`."""
-    config, given = base or Config(), set(flags or {})
+    config = base or Config()
+    flags = flags or {}
+    # A resumed run keeps the names that its variants' folders have.
+    upgrades = config.preset_version == FORMAT_VERSION
+    given = set(flags)
     if path is not None:
         file = SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION)
-        if file.version == 1 and file.values.get("preset") == "thorough":
-            file.values.setdefault("preset_version", 1)
-            warn(
-                f"{path}: in a version-1 config, thorough means decorrelation and a refit. For "
-                "today's, write `format_version = 2`, and remove any `decorrelation`."
-            )
+        values = file.values
+        if upgrades:
+            values = upgraded({"preset_version": file.version} | values, "preset" in flags)
         config = _override(
-            config, file.values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
+            config, values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
         )
-        given |= file.values.keys()
-    config = _override(
-        config, flags or {}, Path(), lambda key, fault: InputError(flag_of(key), fault)
-    )
+        given |= values.keys()
+    flags = upgraded(flags) if upgrades else flags
+    config = _override(config, flags, Path(), lambda key, fault: InputError(flag_of(key), fault))
     if base is None and config.class_field and "conditional" not in given:
         config = msgspec.structs.replace(config, conditional=True)
     if base is None and given & _CHOOSE_VARIANTS and "add_thorough" not in given:
@@ -89,14 +89,6 @@ def _printable(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
-def version_1_values(values: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of a version-1 run, with what keeps their meaning and its variants' names."""
-    varied = {key: [value] for key, value in values.items()} | values.get("vary", {})
-    has_thorough = all(value in varied[key] for key, value in THOROUGH[1].items())
-    kept = {"preset_version": 1} if has_thorough or values["preset"] == "thorough" else {}
-    return {"plant": False, "add_thorough": False, "reader_version": 1, **kept, **values}
-
-
 def config_toml(values: Mapping[str, Any]) -> str:
     """Without what the preset implies, so that changing the preset in the file takes effect."""
     implied = _implied(values)
@@ -106,6 +98,7 @@ def config_toml(values: Mapping[str, Any]) -> str:
 
 def typed_values(values: Mapping[str, Any]) -> dict[str, Any]:
     """The options that a command line must give to arrive at these values."""
+    values = upgraded(values)
     usual = msgspec.to_builtins(Config()) | _implied(values)
     encode = msgspec.json.encode  # so that a list equals a tuple
     typed = {key: value for key, value in values.items() if encode(value) != encode(usual.get(key))}

@@ -40,7 +40,7 @@ class SettingsFile:
         self.values: dict[str, Any] = (
             parse_json(text, path) if text.lstrip().startswith("{") else self._parse_toml()
         )
-        version = self.version = self.values.pop("format_version", 1)
+        version = self.version = self.values.pop("format_version", format_version)
         if type(version) is not int or not 1 <= version <= format_version:
             raise self.error(
                 "format_version",

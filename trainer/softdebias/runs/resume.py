@@ -7,8 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from softdebias.config import Config
-from softdebias.config.loading import config_values, load_config, version_1_values
+from softdebias.config.loading import config_values, load_config
 from softdebias.config.options import OF_THE_BASELINE, OPTIONS
+from softdebias.config.upgrading import version_1_values
 from softdebias.errors import InputError
 from softdebias.notices import warn
 from softdebias.runs.plans import Plan, added_plans, thorough_plans, varied_plans

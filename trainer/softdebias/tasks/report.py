@@ -2,7 +2,8 @@
 
 import re
 
-from softdebias.config.loading import load_config, version_1_values
+from softdebias.config.loading import load_config
+from softdebias.config.upgrading import version_1_values
 from softdebias.errors import InputError, printable
 from softdebias.reporting.judging import judge
 from softdebias.results import Results, Study
