@@ -32,7 +32,7 @@ def main():
         os.environ["SOFTDEBIAS_CACHE"], out = scratch, Path(scratch, "run")
         tokens, files = COPIES * write_text(text := Path(scratch, "text")), [text] * COPIES
         reading, _, reading_memory = measured("-c", TOKENISE, *files)
-        flags = ("--out", out, "--epochs", 1, "--device", "cpu")
+        flags = ("--out", out, "--lambda", 10, "--epochs", 1, "--device", "cpu")
         whole, peak, memory = measured("-m", "softdebias", "train", *files, *flags)
         training = trained_variant(out)["training_seconds"] / tokens * 1e9
     header = ["M tokens", "Tokenising, s", "Its GB", "Training, ns a token", "Command, s", "Its GB"]

@@ -30,7 +30,8 @@ def main():
     rows = []
     for name, options in runs.items():
         with tempfile.TemporaryDirectory() as out:
-            softdebias.train(arguments.corpus, out, epochs=arguments.epochs, **options)
+            settings = {"lambda_": 10, "epochs": arguments.epochs} | options
+            softdebias.train(arguments.corpus, out, **settings)
             run = trained_variant(out)
         bias = ("direct_bias", "weat_mean/terms/gap", "weat_mean/names/gap")
         scores = (run[key] for key in (*bias, "control_pairs", *QUALITY_KEYS))

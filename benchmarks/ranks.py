@@ -13,8 +13,8 @@ def main():
     for ranks in arguments.ranks:
         with tempfile.TemporaryDirectory() as out:
             torchrun = ("-m", "torch.distributed.run", "--master-addr", "127.0.0.1")
-            train = ("-m", "softdebias", "train", arguments.corpus, "--out", out, *flags)
-            measured(*torchrun, "--nproc-per-node", ranks, *train)
+            train = ("-m", "softdebias", "train", arguments.corpus, "--out", out)
+            measured(*torchrun, "--nproc-per-node", ranks, *train, "--lambda", 10, *flags)
             run = trained_variant(out)
         scores = (run[key] for key in ("direct_bias", *QUALITY_KEYS, "held_out_loss"))
         rows.append([ranks, *scores, f"{run['training_seconds']:.0f}"])

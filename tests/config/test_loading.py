@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tomli_w
 
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config, typed_values
@@ -108,7 +109,10 @@ def test_a_stopped_run_of_version_1s_thorough_takes_its_config_again(tmp_path, t
     stored = Config(preset="thorough", preset_version=1, decorrelation=100, refit=True)
     assert load_config(path, base=stored) == stored
     assert Plan(stored, stored).name == "lambda-10_thorough"
-    assert typed_values(config_values(stored, "train")) == {"decorrelation": 100, "refit": True}
+    assert typed_values(config_values(stored, "train"), "train") == {
+        "decorrelation": 100,
+        "refit": True,
+    }
 
 
 @pytest.mark.parametrize("flags", [{}, {"preset": "thorough"}])
@@ -121,3 +125,42 @@ def test_only_a_sweep_whose_variants_were_not_chosen_adds_thorough():
     assert load_config(flags={"seeds": 3}).add_thorough
     assert not load_config(flags={"lambdas": "1"}).add_thorough
     assert load_config(flags={"lambdas": "1", "add_thorough": True}).add_thorough
+
+
+METHODS = [
+    ({}, "lambda-10_thorough"),
+    ({"dim": 8, "direction": "frozen"}, "lambda-10_thorough"),
+    ({"lambda": 10}, "lambda-10"),
+    ({"lambda": 0}, "lambda-0"),
+    ({"preset": "plain"}, "lambda-10"),
+    ({"preset": "thorough", "lambda": 3}, "lambda-3_thorough"),
+    ({"swap": 0.5}, "lambda-10_swap-0.5"),
+    ({"refit": False}, "lambda-10"),
+]
+
+
+@pytest.mark.parametrize(("given", "name"), METHODS)
+def test_train_is_thorough_unless_a_flag_or_a_file_names_a_method(tmp_path, given, name):
+    config = load_config(flags=given, command="train")
+    assert Plan(config, config).name == name
+    (path := tmp_path / "mine.toml").write_text(tomli_w.dumps(given))
+    assert load_config(path, command="train") == config
+
+
+@pytest.mark.parametrize("command", ["train", "sweep"])
+@pytest.mark.parametrize("given", [given for given, _ in METHODS])
+def test_the_recorded_config_and_command_repeat_the_method(tmp_path, given, command):
+    def recorded(path=None, flags=None):
+        return config_values(load_config(path, flags, command=command), command)
+
+    if command == "sweep":
+        given = {key.replace("lambda", "lambdas"): value for key, value in given.items()}
+    values = recorded(flags=given)
+    (path := tmp_path / "config.toml").write_text(config_toml(values))
+    assert recorded(path) == values
+    assert recorded(flags=typed_values(values, command)) == values
+
+
+def test_a_resume_takes_no_default_method():
+    stored = load_config(flags={"lambda": 10}, command="train")
+    assert load_config(base=stored, command="train") == stored != load_config(command="train")

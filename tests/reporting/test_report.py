@@ -127,7 +127,7 @@ def test_a_table_too_wide_for_the_terminal_keeps_every_cell():
 )
 def test_the_command_to_repeat_a_run_gives_its_options(flags):
     config = load_config(flags=flags)
-    typed = flags_of(typed_values(config_values(config, "sweep")))
+    typed = flags_of(typed_values(config_values(config, "sweep"), "sweep"))
     given = vars(build_parser().parse_args(["sweep", "c", "--out", "o", *typed]))
     assert load_config(flags={k: v for k, v in given.items() if k in options_of("sweep")}) == config
 

@@ -155,7 +155,7 @@ def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
 
     monkeypatch.setattr(checkpoint, "save_checkpoint", recording_save)
     monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", seconds)
-    cli("train", corpus, "--out", tmp_path, *QUICK)
+    cli("train", corpus, "--out", tmp_path, *QUICK, "--lambda", 10)
     gaps = [after - before for before, after in zip(saved, [*saved[1:], 1], strict=True)]
     assert max(gaps) < (0.1001 if seconds else 0.02)
     assert (tmp_path / "vectors.bin").read_bytes() == (

@@ -116,7 +116,9 @@ def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, s
     assert groups["lambda-0"] == [*usual[:3], "lambda-1_k-2", *usual[3:]]
     kept = "lambda-10/seed-0/vectors.bin"
     assert (tmp_path / kept).read_bytes() == (sweep.out / kept).read_bytes()
-    alone = softdebias.train(corpus, dim=16, warmup=0.5, epochs=2, subsample=0, device="cpu")
+    alone = softdebias.train(
+        corpus, lambda_=10, dim=16, warmup=0.5, epochs=2, subsample=0, device="cpu"
+    )
     varied = read_vectors(tmp_path / "lambda-10_warmup-0.5_dim-16/seed-0/vectors.bin")
     assert (alone.vectors == varied.vectors).all()
     baseline = tmp_path / "lambda-0_dim-16/seed-0/vectors.bin"

@@ -36,7 +36,7 @@ def train(cli, corpus, tmp_path):
 
 
 def test_a_planted_bias_is_found_at_lambda_0_and_gone_at_lambda_10(train):
-    plain, debiased = train("plain", "--lambda", 0), train("debiased")
+    plain, debiased = train("plain", "--lambda", 0), train("debiased", "--lambda", 10)
     assert stereotype_gap(plain.vectors) > 0.4
     assert abs(stereotype_gap(debiased.vectors)) < stereotype_gap(plain.vectors) / 10
     assert plain.scores["direct_bias"] > 0.2
@@ -106,7 +106,7 @@ def test_a_reference_decides_which_direction_is_penalised(train, other_space, tm
     between_topics = unit(baseline[topics[0]].mean(axis=0) - baseline[topics[1]].mean(axis=0))
 
     def cosine(name, *flags):
-        train(name, "--direction", "frozen", *flags)
+        train(name, "--lambda", 10, "--direction", "frozen", *flags)
         history = json.loads((tmp_path / name / "lambda-10/seed-0/training.json").read_text())
         return abs(between_topics @ history["basis"][0])
 
@@ -177,8 +177,8 @@ def test_decorrelation_hides_the_baselines_leanings_from_a_linear_reader(train, 
     assert "needs a sweep" in run.results["variants"][1]["scores"]["residual/linear_probe"]["note"]
 
 
-def test_the_thorough_preset_marks_its_direct_bias_as_zero_by_construction(train):
-    variant = train("run", "--preset", "thorough").results["variants"][-1]
+def test_the_default_is_thorough_with_a_direct_bias_of_zero_by_construction(train):
+    variant = train("run").results["variants"][-1]
     assert variant["name"] == "lambda-10_thorough"
     assert variant["scores"]["direct_bias"]["by_construction"]
     assert variant["options"] == {"conditional": 1, "refit": 1}

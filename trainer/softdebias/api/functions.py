@@ -102,7 +102,10 @@ def train(
     progress: bool = False,
     **options: Any,
 ) -> KeyedVectors:
-    """Train one embedding. Without `out`, only the returned vectors are kept."""
+    """Train one embedding: `thorough`, unless you name `lambda_`, a preset or a lever.
+
+    Without `out`, only the returned vectors are kept.
+    """
     with scratch_folder() as scratch:
         folder = Path(out or scratch)
         _run("train", training.agenda, corpus, folder, config, options, resume, progress, bool(out))

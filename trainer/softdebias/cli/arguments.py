@@ -43,7 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: runs/demo)")
 
     usage = "CORPUS... --out DIR [options]"
-    example = "corpus.txt --out runs/one --lambda 10"
+    example = "corpus.txt --out runs/one"
     _add_training(command("train", "train one debiased embedding", usage, example), "train")
     summary = "train several lambdas, and compare them with post-hoc debiasing"
     example = "text8 --out runs/text8 --lambdas 1,10 --seeds 3"
@@ -176,4 +176,5 @@ def _flag_settings(option: Option) -> dict[str, Any]:
         settings["metavar"] = metavar
     if option.hidden:
         return settings | {"help": argparse.SUPPRESS}
+    default = option.default_text or default
     return settings | {"help": option.help + ("" if default is None else f" (default: {default})")}

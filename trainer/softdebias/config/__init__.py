@@ -54,7 +54,8 @@ def _sweep(group: str, text: str, metavar: str | None = None, **traits: object) 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lambda"}):
     lambda_: Annotated[
-        Weight, _about(COMMON, "weight of the bias penalty; 0 is plain skip-gram", only="train")
+        Weight,
+        _about(COMMON, "the penalty's weight; alone, it trains just the penalty", only="train"),
     ] = 10.0
     lambdas: Annotated[
         tuple[Weight, ...],
@@ -76,7 +77,11 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     ] = "auto"
     preset: Annotated[
         Literal["plain", "thorough"],
-        _about(COMMON, "thorough is --conditional --refit, the best that training can do"),
+        _about(
+            COMMON,
+            "thorough is the penalty with --conditional --refit, the best that training can do",
+            default_text="thorough in train, unless you name a method",
+        ),
     ] = "plain"
     init: Annotated[
         str | None, _path(COMMON, "go on from these vectors, in their dimension", "VECTORS")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from os import PathLike, fspath
 from os.path import expanduser
 from pathlib import Path
@@ -21,12 +21,16 @@ from softdebias.files.settings import SettingsFile
 
 FORMAT_VERSION = 2
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
+_NAME_A_METHOD = {"lambda", "preset", *LEVERS_OFF}
 
 
 def load_config(
-    path: Path | None = None, flags: Mapping[str, object] | None = None, base: Config | None = None
+    path: Path | None = None,
+    flags: Mapping[str, object] | None = None,
+    base: Config | None = None,
+    command: str = "sweep",
 ) -> Config:
-    """`base` or the defaults, overridden by the TOML file at `path`, overridden by `flags`."""
+    """`base` or the command's defaults, overridden by the TOML file at `path`, then by `flags`."""
     config = base or Config()
     flags = flags or {}
     # A resumed run keeps the names that its variants' folders have.
@@ -43,15 +47,26 @@ def load_config(
         given |= values.keys()
     flags = upgraded(flags) if upgrades else flags
     config = _override(config, flags, Path(), lambda key, fault: InputError(flag_of(key), fault))
-    if base is None and config.class_field and "conditional" not in given:
-        config = msgspec.structs.replace(config, conditional=True)
-    if base is None and given & _CHOOSE_VARIANTS and "add_thorough" not in given:
-        config = msgspec.structs.replace(config, add_thorough=False)
+    if base is None:
+        method = _unnamed(given, bool(config.class_field), command)
+        config = _override(config, method, Path(), InputError)
     for key, option in OPTIONS.items():
         needed = option.needs if getattr(config, option.field.name) else None
         if needed and not any(values_of(config, needed)):
             raise InputError(flag_of(key), f"this does nothing alone. Add {flag_of(needed)}.")
     return config
+
+
+def _unnamed(given: Set[str], has_class_field: bool, command: str) -> dict[str, Any]:
+    """The method's options that follow from which others were given."""
+    values: dict[str, Any] = {}
+    if has_class_field:
+        values["conditional"] = True
+    if command == "train" and not has_class_field and given.isdisjoint(_NAME_A_METHOD):
+        values["preset"] = "thorough"
+    if command == "sweep" and not given.isdisjoint(_CHOOSE_VARIANTS):
+        values["add_thorough"] = False
+    return {key: value for key, value in values.items() if key not in given}
 
 
 def _override(
@@ -96,15 +111,20 @@ def config_toml(values: Mapping[str, Any]) -> str:
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **kept})
 
 
-def typed_values(values: Mapping[str, Any]) -> dict[str, Any]:
+def typed_values(values: Mapping[str, Any], command: str) -> dict[str, Any]:
     """The options that a command line must give to arrive at these values."""
     values = upgraded(values)
     usual = msgspec.to_builtins(Config()) | _implied(values)
     encode = msgspec.json.encode  # so that a list equals a tuple
     typed = {key: value for key, value in values.items() if encode(value) != encode(usual.get(key))}
-    if values.get("add_thorough") and typed.keys() & _CHOOSE_VARIANTS:
-        typed["add_thorough"] = True
-    return typed
+
+    def would_differ() -> dict[str, Any]:
+        unnamed = _unnamed(typed.keys(), "class_field" in values, command)
+        return {k: values[k] for k, v in unnamed.items() if encode(values.get(k, v)) != encode(v)}
+
+    if would_differ():  # the weight alone names the penalty
+        typed |= {key: values[key] for key in ("lambda", "lambdas") if key in values}
+    return typed | would_differ()
 
 
 def _implied(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Option(msgspec.Struct, frozen=True):
     hidden: bool = False  # only stored files need it
     needs: str | None = None  # the option without which it does nothing
     repeats: bool = False  # its flag is given once for each item
+    default_text: str | None = None  # for --help, where the default depends on other options
 
 
 def flag_of(key: str) -> str:

@@ -58,7 +58,8 @@ def repeat_command(record: Results | Study) -> str:
         ]
     out = "again" if record.folder == "." else f"{record.folder}-again"
     others = OPTIONS.keys() - options_of(record.command)  # version 1's runs are given some
-    typed = {key: value for key, value in typed_values(record.config).items() if key not in others}
+    values = typed_values(record.config, record.command)
+    typed = {key: value for key, value in values.items() if key not in others}
     return _command(record.command, *inputs, "--out", out, *flags_of(typed))
 
 

@@ -101,7 +101,7 @@ def follow(request: Request, ranks: Ranks) -> None:
 
 def _resolve(request: Request, folder: RunFolder) -> tuple[Config, WordSet]:
     if not (request.resume and folder.identity.exists()):
-        config = load_config(request.config_file, request.options)
+        config = load_config(request.config_file, request.options, command=request.command)
         folder.require_unused()
         if request.resume:
             log.warning("%s has no run to resume, so a new one starts.", folder.root)
