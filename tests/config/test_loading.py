@@ -136,6 +136,11 @@ METHODS = [
     ({"preset": "thorough", "lambda": 3}, "lambda-3_thorough"),
     ({"swap": 0.5}, "lambda-10_swap-0.5"),
     ({"refit": False}, "lambda-10"),
+    ({"class_field": "region"}, "lambda-0_conditional"),
+    ({"class_field": "region", "conditional": True}, "lambda-0_conditional"),
+    ({"class_field": "sex", "lambda": 10}, "lambda-10_conditional"),
+    ({"class_field": "sex", "refit": True}, "lambda-10_thorough"),
+    ({"class_field": "sex", "preset": "thorough"}, "lambda-10_thorough"),
 ]
 
 
@@ -148,13 +153,16 @@ def test_train_is_thorough_unless_a_flag_or_a_file_names_a_method(tmp_path, give
 
 
 @pytest.mark.parametrize("command", ["train", "sweep"])
-@pytest.mark.parametrize("given", [given for given, _ in METHODS])
+@pytest.mark.parametrize(
+    "given",
+    [given for given, _ in METHODS] + [{"class_field": "sex", "lambdas": Config().lambdas}],
+)
 def test_the_recorded_config_and_command_repeat_the_method(tmp_path, given, command):
     def recorded(path=None, flags=None):
         return config_values(load_config(path, flags, command=command), command)
 
-    if command == "sweep":
-        given = {key.replace("lambda", "lambdas"): value for key, value in given.items()}
+    if command == "sweep" and "lambda" in given:
+        given = given | {"lambdas": given["lambda"]}
     values = recorded(flags=given)
     (path := tmp_path / "config.toml").write_text(config_toml(values))
     assert recorded(path) == values

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pyarrow.parquet
 import pytest
@@ -107,9 +108,28 @@ def test_the_field_switches_conditional_on_and_is_part_of_the_run(cli, tmp_path)
         in cli("train", *flags, "--class-field", "region", "--no-conditional", code=2).err
     )
     output = cli("train", *flags, "--class-field", "region")
-    assert "lambda-10_conditional" in output.out
+    assert "lambda-0_conditional" in output.out
     count = sum(side == "x" for _, side in records)
     assert f"x ({count}; {16 * count:,})" in output.err
     assert "&lt;b&gt; (" in (tmp_path / "out/report.html").read_text()
     saved(tmp_path / "r", [(records[0][0], None), *records[1:]], "csv")
     assert "corpus has other content" in cli("train", *flags, "--resume", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "trained", "more"),
+    [
+        ((), "lambda-0_conditional", "."),
+        (("--lambdas", 10), "lambda-10_conditional", ", and that of gender,"),
+    ],
+)
+def test_a_field_alone_is_all_that_a_sweep_trains_on_names_and_judges_by(
+    cli, tmp_path, flags, trained, more
+):
+    records = [(line, ("north", "south")[side]) for line, side in classed_documents(600)]
+    command = ("sweep", saved(tmp_path / "r", records, "csv"), "--out", tmp_path / "out", *QUICK)
+    output = cli(*command, "--class-field", "region", "--no-plant", "--pca-ks", 1, *flags)
+    assert {path.name for path in tmp_path.glob("out/lambda-*")} == {"lambda-0", trained}
+    opening = "The bias in question is that of region, between (north and south|south and north)"
+    assert re.search(opening + re.escape(more), (tmp_path / "out/report.html").read_text())
+    assert ("No winner: only planted bias measures the field region" in output.out) == (not flags)

@@ -164,6 +164,18 @@ class Results(msgspec.Struct, kw_only=True):
     paired_families: list[str] = msgspec.field(default_factory=lambda: ["terms"])
     warnings: list[str] = []
 
+    @property
+    def class_field(self) -> str | None:
+        """The field of the records that training conditioned on."""
+        return self.config.get("class_field")
+
+    @property
+    def is_about_the_field_alone(self) -> bool:
+        """Whether no training acted on the word set's attribute."""
+        return bool(self.class_field) and not any(
+            variant.lambda_ or variant.options.keys() - {"conditional"} for variant in self.variants
+        )
+
 
 class Requirement(msgspec.Struct, frozen=True):
     text: str

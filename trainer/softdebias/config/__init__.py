@@ -116,7 +116,8 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         _about(CORPUS, "the text's field in JSONL, CSV or Parquet", "NAME", may_change=True),
     ] = None
     class_field: Annotated[
-        str | None, _about(CORPUS, "the field with each record's class; sets --conditional", "NAME")
+        str | None,
+        _about(CORPUS, "the field of each record to debias by: --conditional, no penalty", "NAME"),
     ] = None
     language: Annotated[
         Literal["ca", "de", "fr", "it", "tr", "none"] | None,

@@ -21,7 +21,7 @@ from softdebias.files.settings import SettingsFile
 
 FORMAT_VERSION = 2
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
-_NAME_A_METHOD = {"lambda", "preset", *LEVERS_OFF}
+_WEIGHT_KEYS = {"train": "lambda", "sweep": "lambdas"}
 
 
 def load_config(
@@ -60,11 +60,16 @@ def load_config(
 def _unnamed(given: Set[str], has_class_field: bool, command: str) -> dict[str, Any]:
     """The method's options that follow from which others were given."""
     values: dict[str, Any] = {}
+    if not (weight := _WEIGHT_KEYS.get(command)):
+        return values
+    named = given & {weight, "preset", *LEVERS_OFF}
     if has_class_field:
         values["conditional"] = True
-    if command == "train" and not has_class_field and given.isdisjoint(_NAME_A_METHOD):
+        if named <= {"conditional"}:  # the penalty is on the word set's attribute, not the field's
+            values[weight] = 0.0 if command == "train" else (0.0,)
+    elif command == "train" and not named:
         values["preset"] = "thorough"
-    if command == "sweep" and not given.isdisjoint(_CHOOSE_VARIANTS):
+    if command == "sweep" and (has_class_field or given & _CHOOSE_VARIANTS):
         values["add_thorough"] = False
     return {key: value for key, value in values.items() if key not in given}
 
@@ -123,7 +128,7 @@ def typed_values(values: Mapping[str, Any], command: str) -> dict[str, Any]:
         return {k: values[k] for k, v in unnamed.items() if encode(values.get(k, v)) != encode(v)}
 
     if would_differ():  # the weight alone names the penalty
-        typed |= {key: values[key] for key in ("lambda", "lambdas") if key in values}
+        typed[_WEIGHT_KEYS[command]] = values[_WEIGHT_KEYS[command]]
     return typed | would_differ()
 
 

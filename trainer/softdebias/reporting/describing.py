@@ -3,11 +3,21 @@
 from softdebias.config.options import OPTIONS, value_text
 from softdebias.posthoc import METHODS
 from softdebias.reporting.summary import rows_of
-from softdebias.results import OUTSIDE, Results, Variant
+from softdebias.results import OUTSIDE, Attribute, Results, Variant
+
+
+def attributes(results: Results) -> list[Attribute]:
+    """What the run set out to reduce: a field of the records, the word set's attribute, or both."""
+    if not (results.class_field and results.corpus):
+        return [results.attribute]
+    field = Attribute(results.class_field, tuple(results.corpus.classes))
+    is_same = field.name.casefold() == results.attribute.name.casefold()
+    return [field] if is_same or results.is_about_the_field_alone else [field, results.attribute]
 
 
 def opening(results: Results) -> str:
-    config, corpus, attribute = results.config, results.corpus, results.attribute
+    config = results.config
+    corpus = results.corpus
     seeds = max(len(row.runs) for row in rows_of(results.variants))
     inputs = ", ".join(results.inputs[:3]) + (" and more" if results.inputs[3:] else "")
     if corpus:
@@ -23,8 +33,11 @@ def opening(results: Results) -> str:
         what += f" Training started from {config['init']}." if "init" in config else ""
     else:
         what = f"Finished word embeddings were compared with a baseline, {inputs}."
-    classes = f"{', '.join(attribute.classes[:-1])} and {attribute.classes[-1]}"
-    what += f" The bias in question is that of {attribute.name}, between {classes}."
+    subjects = (
+        f"that of {one.name}, between {', '.join(one.classes[:-1])} and {one.classes[-1]}"
+        for one in attributes(results)
+    )
+    what += f" The bias in question is {', and '.join(subjects)}."
     if results.verdict:
         what += (
             " Each variant is one way to reduce it. The best leaves the least of the bias that the "

@@ -8,7 +8,7 @@ import jinja2
 from softdebias.config.loading import config_toml
 from softdebias.evaluation.metrics import row_of
 from softdebias.reporting.advice import repeat_command
-from softdebias.reporting.describing import opening, variant_kinds
+from softdebias.reporting.describing import attributes, opening, variant_kinds
 from softdebias.reporting.figures import TRADE_OFF, featured_variants
 from softdebias.reporting.study_views import study_findings, study_tables
 from softdebias.reporting.tables import Table, details_table, run_tables
@@ -27,8 +27,9 @@ _CAPTIONS = {
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
     short, *tables = run_tables(results)
+    names = " and ".join(attribute.name for attribute in attributes(results))
     return _template(results, figures).render(
-        title=f"Bias in word embeddings: {results.attribute.name}",
+        title=f"Bias in word embeddings: {names}",
         opening=opening(results),
         sentences=results.verdict.sentences if results.verdict else [],
         advice=results.verdict.advice if results.verdict else [],

@@ -35,7 +35,12 @@ def judge(results: Results) -> Verdict | None:
         sentences.append(
             "This text is too small for conclusions, which take some millions of words."
         )
-    if not ranking.deciding:
+    if not ranking.deciding and results.is_about_the_field_alone:
+        sentences.append(
+            f"No winner: only planted bias measures the field {results.class_field}, and the "
+            "baseline shows none clearly."
+        )
+    elif not ranking.deciding:
         sentences.append(
             "No winner: the baseline shows no bias on any score that no method forces."
         )

@@ -62,6 +62,8 @@ def deciding_scores(results: Results) -> dict[str, float]:
     planted = [(row.mean("planted_bias"), row.mean("planted_bias_error")) for row in baselines]
     if all(bias and error is not None and bias > CLEAR_ERRORS * error for bias, error in planted):
         return {"planted_bias": 0.0}
+    if results.is_about_the_field_alone:  # the other scores are of another attribute
+        return {}
     paired = {f"weat_mean/{family}/gap" for family in results.paired_families}
     floors = {
         metric.key: 1 / results.classes if metric.unbiased == "chance" else metric.unbiased

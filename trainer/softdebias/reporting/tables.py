@@ -70,7 +70,8 @@ def short_table(results: Results) -> Table:
     if not verdict:
         metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
         main = [metric for metric in metrics if metric.compared or metric.key == GAP]
-        return _table_of("summary", "Main scores", results, main)
+        table = _table_of("summary", "Main scores", results, main)
+        return replace(table, notes=table.notes + _whose_bias(results))
     keys = [*verdict.deciding[:2], GAP, "direct_bias"]
     shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
     cells = {}
@@ -86,7 +87,17 @@ def short_table(results: Results) -> Table:
     if any(row[-1].text == "doubtful" for row in cells.values()):
         notes.append("doubtful: its loss is over the budget, but its interval is not.")
     notes += legend(_scores(list(rows.values()), [metric_of("planted_bias"), *shown]))
+    notes += _whose_bias(results)
     return Table("summary", "Ranking, the least biased first", columns, cells, notes)
+
+
+def _whose_bias(results: Results) -> list[str]:
+    if not results.class_field:
+        return []
+    return [
+        f"Only a sweep's planted bias measures the field {results.class_field}. The other bias "
+        f"scores are of the word set's attribute, {results.attribute.name}."
+    ]
 
 
 def details_table(results: Results) -> Table:
