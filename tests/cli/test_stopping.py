@@ -91,6 +91,14 @@ def test_a_stop_while_tokenising_leaves_nothing_in_the_cache(corpus, tmp_path):
     assert list(tmp_path.rglob("*")) == [cache]
 
 
+def test_a_stop_names_the_folder_that_the_command_chose(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = run_interrupted(
+        "softdebias.cli.commands.train", "plain", signal.SIGTERM, "train", corpus
+    )
+    assert done.stderr.endswith("with --out runs/train --resume to go on.\n")
+
+
 def test_a_rank_that_waits_for_the_others_can_be_stopped(corpus, tmp_path):
     command = [sys.executable, "-m", "softdebias", "train", corpus, "--out", tmp_path]
     environment = rank_environment() | {"RANK": "0"}

@@ -188,3 +188,13 @@ def test_the_default_is_thorough_with_a_direct_bias_of_zero_by_construction(trai
 def test_a_diverging_run_stops_and_exports_nothing(train, tmp_path, rate):
     assert "Lower --learning-rate" in train("run", "--learning-rate", rate, code=1).err
     assert not [*tmp_path.glob("run/**/*.bin"), *tmp_path.glob("run/results.json")]
+
+
+def test_without_out_each_run_gets_a_new_folder_under_runs(cli, corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs/train").mkdir(parents=True)  # as a command that has just started leaves it
+    cli("train", "absent.txt", code=2)
+    assert "Add --out" in cli("train", corpus, "--resume", code=2).err
+    assert "Vectors: runs/train-2/vectors.bin" in cli("train", corpus, *QUICK).out
+    assert sorted(path.name for path in tmp_path.glob("runs/*")) == ["train", "train-2"]
+    assert [path.parent.name for path in tmp_path.glob("runs/*/vectors.bin")] == ["train-2"]

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from softdebias.cli.arguments import build_parser
+from softdebias.cli.default_out import claim_folder, release_folder
 from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError, printable
-from softdebias.notices import log
+from softdebias.notices import log, tell
 
 FAILED, BAD_INPUT, NOT_MET = 1, 2, 3
 _OPEN_ENDED = {"inspect": "asked", "compare": "variants"}
@@ -35,14 +36,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif unknown:
         mend = f"`softdebias {arguments.command} --help` lists what it does."
         return _fail(f"error: {arguments.command} does not take {unknown[0]}. {mend}", BAD_INPUT)
+    needs_folder = "out" in arguments and arguments.out is None
+    if needs_folder and getattr(arguments, "resume", False):
+        return _fail("error: --resume: this needs the run's folder. Add --out DIR.", BAD_INPUT)
+    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, no other rank writes or logs
     then_resume = " Run the same command with --resume to go on." if "resume" in arguments else ""
+    claimed = None
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     log.addHandler(handler)
-    log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    log.setLevel(logging.INFO if leads else logging.ERROR)
     if hasattr(sys.stdout, "reconfigure"):  # a word must not crash a console that lacks its letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        if needs_folder and leads:
+            arguments.out = claimed = claim_folder(arguments.command)
+            then_resume = then_resume.replace("--resume", f"--out {claimed} --resume")
+            tell(f"Writing to {claimed}.")
         with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
             from softdebias.cli import commands
 
@@ -62,6 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("error: out of memory. Lower --dim or --limit, or raise --min-count.", FAILED)
     finally:
         log.removeHandler(handler)
+        if claimed:
+            release_folder(claimed)
 
 
 def _fail(message: str, code: int) -> int:

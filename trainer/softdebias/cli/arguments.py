@@ -40,10 +40,10 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     demo = command("demo", "run a small sweep, offline", "[--out DIR]", "--out runs/first")
-    demo.add_argument("--out", type=Path, metavar="DIR", help="a new folder (default: runs/demo)")
+    demo.add_argument("--out", **_folder("demo"))
 
-    usage = "CORPUS... --out DIR [options]"
-    example = "corpus.txt --out runs/one"
+    usage = "CORPUS... [options]"
+    example = "corpus.txt"
     _add_training(command("train", "train one debiased embedding", usage, example), "train")
     summary = "train several lambdas, and compare them with post-hoc debiasing"
     example = "text8 --out runs/text8 --lambdas 1,10 --seeds 3"
@@ -64,13 +64,13 @@ def build_parser() -> argparse.ArgumentParser:
     inspect("--json", action="store_true", help="print JSON")
 
     summary = "compare any vectors with a baseline, as a sweep does"
-    usage = "BASELINE NAME=VECTORS... --out DIR [options]"
+    usage = "BASELINE NAME=VECTORS... [options]"
     example = "a.bin,b.bin mine=a2.bin,b2.bin --posthoc hard --out runs/mine"
     parser_of_compare = command("compare", summary, usage, example)
     compare = parser_of_compare.add_argument
     compare("baseline", metavar="BASELINE", help="vectors before debiasing; commas part seeds")
     compare("variants", nargs="*", metavar="NAME=VECTORS", help="likewise, after debiasing")
-    compare("--out", **_out("DIR", "a new folder"))
+    compare("--out", **_folder("compare"))
     compare("--labels-from", metavar="VECTORS", help="another baseline, to say how words leant")
     compare("--verbose", action="store_true", help=_VERBOSE)
     _add_reading(parser_of_compare)
@@ -91,8 +91,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     summary = "study what removing principal components does"
     example = "glove.txt word2vec.bin --out runs/study"
-    analyze = _reading(command("analyze", summary, "VECTORS... --out DIR [options]", example), "+")
-    analyze("--out", **_out("DIR", "a new folder"))
+    analyze = _reading(command("analyze", summary, "VECTORS... [options]", example), "+")
+    analyze("--out", **_folder("analyze"))
     analyze("--k", type=_count, default=10, metavar="N", help="components to go to (default: 10)")
 
     summary = "suggest more exempt words, in a word-set file to review"
@@ -119,6 +119,11 @@ def _out(metavar: str, text: str) -> dict[str, Any]:
     return {"required": True, "type": Path, "metavar": metavar, "help": text}
 
 
+def _folder(command: str) -> dict[str, Any]:
+    text = f"a new folder for the results (default: runs/{command}, or the next free number)"
+    return {"type": Path, "metavar": "DIR", "help": text}
+
+
 def _reading(parser: argparse.ArgumentParser, nargs: str | None = None) -> Callable[..., object]:
     """Adds what every command on finished vectors takes, and gives the function to add more."""
     parser.add_argument("vectors", nargs=nargs, metavar="VECTORS", help=_VECTORS)
@@ -136,9 +141,9 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
     add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help="files, folders, - (standard input) or text8")
-    add("--out", **_out("DIR", "a new folder for the vectors, results and logs"))
+    add("--out", **_folder(command))
     add("--config", type=Path, metavar="FILE", help="a TOML file of options; flags override it")
-    add("--resume", action="store_true", help="go on with the run in DIR")
+    add("--resume", action="store_true", help="go on with the run in --out")
     add("--verbose", action="store_true", help=_VERBOSE)
     _add_options(parser, command)
 

@@ -31,7 +31,7 @@ tqdm.set_lock(threading.RLock())
 def train(arguments: Namespace) -> int:
     from softdebias.tasks.train import agenda
 
-    return _run(_request(arguments, agenda), arguments.verbose, RunFolder(arguments.out).product)
+    return _run(_request(arguments, agenda), arguments.verbose)
 
 
 def sweep(arguments: Namespace) -> int:
@@ -164,7 +164,7 @@ def _request(given: Namespace, agenda: Any) -> "Request":
     return Request(given.command, agenda, *files, _options(given), given.resume, progress=True)
 
 
-def _run(request: "Request", verbose: bool = False, vectors: Path | None = None) -> int:
+def _run(request: "Request", verbose: bool = False) -> int:
     from softdebias.runs.run import follow, run
     from softdebias.training.ranks import joined_ranks
 
@@ -172,13 +172,15 @@ def _run(request: "Request", verbose: bool = False, vectors: Path | None = None)
         if not ranks.leads:
             follow(request, ranks)
             return 0
+        folder = RunFolder(request.out)
         results = run(request, ranks)
     assert results
     trained = next(variant for variant in results.variants if variant.vectors)
     print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
-    print(f"Vectors: {vectors or RunFolder(request.out).vectors('VARIANT', 'N')}")
+    vectors = folder.product if request.command == "train" else folder.vectors("VARIANT", "N")
+    print(f"Vectors: {vectors}")
     if results.config.get("format") == "model2vec":
-        print(f"Model:   {RunFolder(request.out).model}")
+        print(f"Model:   {folder.model}")
     _print_views(request.out, results.warnings)
     print(f"\n{format_results(results, verbose)}")
     return 0 if all(variant.scores for variant in results.variants) else 1

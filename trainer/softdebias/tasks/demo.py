@@ -1,6 +1,5 @@
 """`demo`: a sweep on the text in gensim's wheel, a sample of Wikipedia and the Lee news corpus."""
 
-from itertools import count
 from pathlib import Path
 
 from gensim.test.utils import datapath
@@ -12,8 +11,6 @@ OPTIONS: dict[str, object] = {"epochs": 10, "dim": 64, "min_count": 3, "holdout"
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 
-def request(out: Path | None) -> Request:
-    folders = (Path("runs", f"demo-{n}" if n > 1 else "demo") for n in count(1))
-    out = out or next(folder for folder in folders if not folder.exists())
+def request(out: Path) -> Request:
     files = [datapath(_WIKIPEDIA), datapath("lee_background.cor")]
     return Request("sweep", sweep.agenda, files, out, None, OPTIONS, progress=True)
