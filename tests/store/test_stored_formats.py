@@ -11,7 +11,8 @@ from softdebias.wordsets.loading import load_wordset
 
 
 @pytest.fixture(
-    params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda p: p.name
+    params=sorted(path.parent for path in Path(__file__).parents[1].glob("stored/*/sweep")),
+    ids=lambda p: p.name,
 )
 def stored(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "stored")

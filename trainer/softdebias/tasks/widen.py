@@ -10,8 +10,9 @@ from softdebias.files.writing import write_bytes
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.vocabulary import fold
+from softdebias.wordsets.exempt import exempt_mask
 from softdebias.wordsets.loading import chosen_wordset, widened_toml
-from softdebias.wordsets.matching import MatchedWords, exempt_mask, require_words
+from softdebias.wordsets.matching import MatchedWords, require_words
 
 TRAINING_WORDS = 20_000
 

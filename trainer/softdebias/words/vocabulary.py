@@ -12,8 +12,10 @@ Rows = NDArray[np.intp]
 
 
 def fold(word: str) -> str:
-    """The form that spellings share when they differ only in case or in how parts are joined."""
-    return normalize(word).replace(" ", "_").replace("\u00a0", "_").replace("-", "_")
+    """The form that spellings share when they differ in case, joining or a last full stop."""
+    form = normalize(word).replace(" ", "_").replace("\u00a0", "_").replace("-", "_")
+    # After a number or another stop, as in "3." and "u.s.", it is part of the word.
+    return form[:-1] if form.endswith(".") and form[:-1].isalpha() else form
 
 
 class Vocabulary:

@@ -24,11 +24,12 @@ from softdebias.wordsets.checks import (
 from softdebias.wordsets.lists import WordList
 from softdebias.wordsets.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUILT_IN_FOLDER = Path(__file__).parent
 
 _FIELDS = {field.name: field.type for field in msgspec.structs.fields(WordSet)}
-_WORD_KEYS = ("exempt", "neutral", "debias_only", "phrase_starters")
+_EXEMPT_KEYS = ("exempt", "exempt_endings", "except_endings")
+_WORD_KEYS = (*_EXEMPT_KEYS, "neutral", "debias_only", "phrase_starters")
 _EXAMPLES = {
     **dict.fromkeys(_WORD_KEYS, '["nurse", "pilot"], or the name of a file'),
     **dict.fromkeys(GROUP_KEYS, '[["he", "she"], ["man", "woman"]], or the name of a file'),
@@ -113,6 +114,11 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
             raise file.error(key, f"`{key}`: {error}. Write it as {_EXAMPLES[key]}.") from None
     if inherited and set(inherited.definitional).isdisjoint(values["definitional"]):
         values |= {key: none for key, none in UNNAMED.items() if key not in given}
+    if inherited and "exempt" not in given:
+        # The built-in lists grow, and must not come to contradict a file that extends them.
+        written = (given.keys() - from_files) & {"neutral", "debias_only"}
+        own = {fold(word) for key in written for word in values[key]}
+        values["exempt"] = tuple(word for word in inherited.exempt if fold(word) not in own)
     wordset = oriented(WordSet(**values))
     neutral = not_exempt(wordset, wordset.neutral)
     if "neutral" not in given or from_files & {"neutral", "exempt"}:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softdebias.errors import InputError
-from softdebias.words.languages import ELISIONS
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
+from softdebias.wordsets.exempt import CLITICS as CLITICS
+from softdebias.wordsets.exempt import exempt_mask
 from softdebias.wordsets.sides import KnownClasses, Sides
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
 MIN_GROUPS = 3
-CLITICS = ("s", "d", "ll")
 
 
 class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -202,16 +202,3 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
     return MatchedWords(
         wordset, vocabulary, *groups, neutral, debiased, names, tests, matcher.coverage
     )
-
-
-def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
-    """An exempt word is exempt in every spelling, and with a clitic: Queen, queen's, l'actrice."""
-    exempt = {fold(word) for word in wordset.all_exempt}
-    elided = {prefix for prefixes in ELISIONS.values() for prefix in prefixes}
-
-    def is_exempt(form: str) -> bool:
-        before, _, after = form.rpartition("'")
-        has_clitic = before in exempt and after in CLITICS
-        return form in exempt or has_clitic or (before in elided and after in exempt)
-
-    return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))

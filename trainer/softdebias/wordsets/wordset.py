@@ -43,6 +43,8 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     equalize: Groups = ()
     control: Groups = ()
     exempt: Words = ()
+    exempt_endings: Words = ()  # for compounds that are written as one word
+    except_endings: Words = ()  # no rule exempts a word that ends in one of these
     neutral: Words = ()
     debias_only: Words = ()
     names: tuple[SomeWords, ...] = ()  # one list for each class
@@ -59,6 +61,16 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def all_exempt(self) -> Words:
         groups = self.definitional + self.equalize + self.control + self.markers
         return self.exempt + tuple(word for group in groups for word in group)
+
+    @property
+    def never_exempt(self) -> Words:
+        """The words that are there to be debiased or scored."""
+        words = self.neutral + self.debias_only + sum(self.names, ())
+        for test in self.weat:
+            words += test.x + test.y
+            if test.identities == "xy":
+                words += test.a + test.b
+        return words
 
     @property
     def group_members(self) -> tuple[Words, ...]:
