@@ -1,4 +1,5 @@
 import inspect
+import json
 import random
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import softdebias
 from softdebias.cli.arguments import build_parser
 from softdebias.config import Config
 from softdebias.config.options import options_of
-from synthetic import planted_embedding, words_of
+from synthetic import PAIRS, planted_embedding, words_of
 
 QUICK = {"epochs": 2, "dim": 24, "subsample": 0, "device": "cpu"}
 
@@ -162,3 +163,33 @@ def test_the_gpu_benchmark_needs_only_torch_and_numpy():
     benchmarks = Path(__file__).parents[2] / "benchmarks"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=benchmarks, text=True)
     assert all(getattr(Config(), key) == value for key, value in literal_eval(printed).items())
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ({}, "has no `names`"),
+        ({"decorrelation": 1}, "Prefer --conditional"),
+        ({"lambda_": 100, "direction": "frozen", "hold_pairs": False}, "has left the penalised"),
+    ],
+)
+def test_train_logs_the_same_warnings_with_and_without_a_folder(
+    corpus, tmp_path, caplog, options, warning
+):
+    def logged(out):
+        caplog.clear()
+        softdebias.train(corpus, out, words=words, **QUICK, **options)
+        return [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+
+    words = tmp_path / "words.json"
+    words.write_text(json.dumps({"definitional": [*PAIRS[:4], ("abbot2", "abbess2")]}))
+    warnings = logged(None)
+    assert warnings == logged(tmp_path / "out")
+    for text in (warning, "Only 4 of the 5 definitional pairs", "too small for conclusions"):
+        assert text in " ".join(warnings)
+
+
+def test_enough_text_is_not_called_too_small(corpus, caplog, monkeypatch):
+    monkeypatch.setattr("softdebias.reporting.judging.MIN_TOKENS", 50_000)
+    softdebias.train(corpus, **QUICK)
+    assert "too small" not in caplog.text

@@ -1,7 +1,9 @@
 """The verdict: which variant to pick and why, in sentences whose numbers the tables have."""
 
+from collections.abc import Mapping
 from math import hypot
 
+from softdebias.corpus.tokens import CorpusFacts
 from softdebias.evaluation.metrics import metric_of
 from softdebias.posthoc import METHODS
 from softdebias.reporting.advice import advice
@@ -11,6 +13,7 @@ from softdebias.results import HARD, Results, Standing, Verdict
 
 GAP = "task/tpr_gap"
 MIN_TOKENS = 5_000_000
+TOO_SMALL = "This text is too small for conclusions, which take some millions of words."
 # With one seed there is no interval, so only a difference this large is mentioned.
 ONE_SEED_THRESHOLD = 0.01
 CONTROL_PAIRS_TOLERANCE = 0.05
@@ -31,10 +34,8 @@ def judge(results: Results) -> Verdict | None:
         name for name in eligible if ranking.is_clearly_below(name, rows[name].first.baseline)
     ]
     sentences = verdict.sentences
-    if results.corpus and results.corpus.tokens_kept < MIN_TOKENS and "init" not in results.config:
-        sentences.append(
-            "This text is too small for conclusions, which take some millions of words."
-        )
+    if results.corpus and is_too_small(results.corpus, results.config):
+        sentences.append(TOO_SMALL)
     if not ranking.deciding and results.is_about_the_field_alone:
         sentences.append(
             f"No winner: only planted bias measures the field {results.class_field}, and the "
@@ -62,6 +63,11 @@ def judge(results: Results) -> Verdict | None:
     )
     verdict.advice = advice(results, verdict)
     return verdict
+
+
+def is_too_small(corpus: CorpusFacts, config: Mapping[str, object]) -> bool:
+    """Pretrained vectors bring the text that they were trained on."""
+    return corpus.tokens_kept < MIN_TOKENS and "init" not in config
 
 
 def share_text(standing: Standing) -> tuple[str, str]:

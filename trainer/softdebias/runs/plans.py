@@ -63,6 +63,10 @@ class Plan:
             parts.append(key.replace("_", "-") + ("" if is_switch else f"-{value_text(value)}"))
         return "_".join(parts)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}, seed {self.seed}"
+
     def changed(self, **settings: Any) -> "Plan":
         config = replace(self.config, **settings)
         for key, off in LEVERS_OFF.items():

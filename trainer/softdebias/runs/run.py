@@ -16,6 +16,7 @@ from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.files.writing import write_bytes
 from softdebias.notices import collected_warnings, log, tell, warn
+from softdebias.reporting.judging import TOO_SMALL, is_too_small
 from softdebias.reporting.terminal import format_corpus, format_coverage
 from softdebias.results import Results, versions
 from softdebias.runs.plans import Agenda
@@ -45,7 +46,7 @@ class Request:
     options: Mapping[str, object]
     resume: bool = False
     progress: bool = False
-    is_kept: bool = True  # if not, only the vectors matter, and nothing is scored or shown
+    is_kept: bool = True  # if not, only the vectors and the warnings matter
 
 
 def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
@@ -66,6 +67,9 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
             tell(sentence)
         log.info(format_corpus(setup.corpus.facts))
         log.info(format_coverage(setup.evaluator.coverage))
+        # A sweep says it in its verdict.
+        if setup.agenda.product and is_too_small(setup.corpus.facts, identity.config):
+            warn(TOO_SMALL)
         with folder.locked():
             if request.resume and folder.identity.exists():
                 require_same_run(folder, identity)
@@ -76,9 +80,10 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
             trained = _train(setup, folder, ranks, request.progress)
             if setup.agenda.product and config.format == "model2vec" and not folder.model.exists():
                 write_model(folder.model, read_vectors(folder.product), setup.tokenizer)
-            if not request.is_kept:
-                return None
             with threadpool_limits(setup.threads):
+                if not request.is_kept:
+                    Scoring(setup, folder, trained).warn_of_faults()
+                    return None
                 results = _score(setup, identity, folder, trained, warnings)
             if setup.agenda.product:  # a sweep keeps its warm-ups, for more lambdas
                 shutil.rmtree(folder.checkpoints, ignore_errors=True)

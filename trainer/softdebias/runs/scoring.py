@@ -66,6 +66,16 @@ class Scoring:
             if baseline and agenda.posthoc:
                 yield from self._score_posthoc(plans[0], records[0], baseline, labels)
 
+    def warn_of_faults(self) -> None:
+        """The warnings of `variants`, for vectors that get no report and so no costly scores."""
+        plans = self._setup.agenda.scored
+        for plan in plans:
+            space = self._space(plan)
+            scores = self._setup.evaluator.quick_scores(space, space.basis)
+            self._review(plan, space, scores, own_labels=True)
+            if plan is plans[0]:
+                warn_of_a_weak_direction(plan.name, space)
+
     def noise_floor(self) -> Iterator[Variant]:
         for plans in self._baselines():
             for (_, before), (plan, after) in pairwise((p, self._space(p)) for p in plans):
@@ -88,10 +98,10 @@ class Scoring:
         return Variant(name=plan.name, method="soft", seed=plan.seed, **fields)
 
     def _score_trained(self, plan: Plan, baseline: Space | None, labels: Space | None) -> Scored:
-        history, title = self._trained.history(plan), f"{plan.name}, seed {plan.seed}"
+        history = self._trained.history(plan)
         space, evaluation = None, Evaluation(scores={})
         if history.failure:
-            warn(f"{title}: {history.failure}")
+            warn(f"{plan.title}: {history.failure}")
         else:
             space = baseline if baseline and plan.is_baseline else self._space(plan)
             evaluation = self._setup.evaluator.evaluate(space, baseline, labels)
@@ -102,8 +112,7 @@ class Scoring:
             evaluation.scores = self._planted(riders) | evaluation.scores
             if baseline:
                 evaluation.scores["prediction_left"] = self._prediction_left(plan)
-            for lever in self._setup.levers(plan, history.levers).values():
-                lever.review(title, space, evaluation.scores, own_labels=labels is None)
+            self._review(plan, space, evaluation.scores, own_labels=labels is None)
         return self._variant(
             plan,
             evaluation,
@@ -112,6 +121,10 @@ class Scoring:
             training_seconds=round(history.seconds, 2),
             options=lever_settings(plan.config),
         ), space
+
+    def _review(self, plan: Plan, space: Space, scores: Scores, own_labels: bool) -> None:
+        for lever in self._setup.levers(plan, self._trained.history(plan).levers).values():
+            lever.review(plan.title, space, scores, own_labels)
 
     def _planted(self, riders: Matrix | None) -> Scores:
         planted = self._setup.planted
