@@ -17,7 +17,6 @@ def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64, cla
     model = Model(
         *(0.4 * torch.randn(2, words, dim, generator=stream, dtype=torch.float64)).to(dtype)
     )
-    damping = Model(*torch.rand(2, words, generator=stream, dtype=torch.float64).to(dtype))
     blocks = Blocks(centres, outputs, documents, count * CENTRES)
     if classes:
         blocks = replace(
@@ -25,7 +24,7 @@ def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64, cla
             classes=torch.randint(classes + 1, centres.shape, generator=stream).int(),
             ratios=2 * torch.rand(words, classes + 1, generator=stream).to(dtype),
         )
-    return model, blocks, damping
+    return model, blocks
 
 
 def gradients(loss_of, model):

@@ -42,13 +42,13 @@ def penalised():
 def test_a_step_with_its_penalty_is_the_gradient_of_the_whole_loss(penalised, name):
     vectors, _, both = penalised
     penalty, formula = both(300.0)[name]
-    model, blocks, _ = random_problem(words=len(vectors))
+    model, blocks = random_problem(words=len(vectors))
     model, rate = Model(vectors.clone(), model.outputs), 1e-9
     skipgram = SkipGram(5, 5, 8, CPU, torch.float64)
     whole, _ = gradients(lambda m: skipgram.loss(m, blocks) + formula(m.inputs), model)
     task_alone, _ = gradients(lambda m: skipgram.loss(m, blocks), model)
 
-    skipgram.descend(model, blocks, rate, Model(*torch.ones(2, len(vectors), dtype=torch.float64)))
+    skipgram.descend(model, blocks, rate)
     penalty.act(model, rate * blocks.token_count)
     descent = (vectors - model.inputs) / (rate * blocks.token_count)
     torch.testing.assert_close(descent, whole, atol=1e-6, rtol=0)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from gensim.models import KeyedVectors
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors

@@ -29,11 +29,11 @@ def test_the_replayed_step_is_the_plain_step(shard, conditional):
         ratios = 2 * torch.rand(1000, 3, device=GPU, generator=stream)
         blocks = replace(blocks, classes=blocks.centres % 3, ratios=ratios)
     start = Model(*torch.randn(2, 1000, 32, device=GPU, generator=stream) / 4)
-    damping = Model(*torch.rand(2, 1000, device=GPU, generator=stream))
+    frozen = torch.rand(1000, device=GPU, generator=stream) < 0.3
     plain, replayed, graphed = start.clone(), start.clone(), GraphedSkipGram(5, 5, 16, GPU)
     for rate in (0.01, 0.002):
-        SkipGram(5, 5, 16, GPU).descend(plain, blocks, rate, damping)
-        graphed.descend(replayed, blocks, rate, damping)
+        SkipGram(5, 5, 16, GPU).descend(plain, blocks, rate, frozen)
+        graphed.descend(replayed, blocks, rate, frozen)
     torch.testing.assert_close(replayed.inputs, plain.inputs, atol=1e-5, rtol=0)
     assert not torch.allclose(start.inputs, plain.inputs, atol=1e-2)
 
@@ -41,11 +41,11 @@ def test_the_replayed_step_is_the_plain_step(shard, conditional):
 def test_steps_do_not_wait_for_the_host(corpus, shard):
     trainer = Trainer(load_corpus([str(corpus)], Config()), Config(), GPU)
     model = trainer.initial_state(0).model
-    trainer.skipgram.descend(model, shard, 0.01, trainer.damping)
+    trainer.skipgram.descend(model, shard, 0.01)
     with warnings.catch_warnings(action="ignore"):
         torch.cuda.set_sync_debug_mode("error")
     try:
-        trainer.skipgram.descend(model, shard, 0.01, trainer.damping)
+        trainer.skipgram.descend(model, shard, 0.01)
         with pytest.raises(RuntimeError):
             float(model.inputs[0, 0])
     finally:

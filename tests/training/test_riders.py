@@ -17,7 +17,7 @@ CPU = torch.device("cpu")
 
 @pytest.mark.parametrize("classes", [0, 2])
 def test_a_riders_step_is_the_gradient_of_a_word_in_its_place(classes):
-    model, blocks, _ = random_problem(dtype=torch.float32, classes=classes)
+    model, blocks = random_problem(dtype=torch.float32, classes=classes)
     word = int(blocks.centres.flatten().mode()[0])
     places = torch.nonzero(blocks.centres == word)
     planted = torch.zeros_like(blocks.centres)
@@ -27,11 +27,11 @@ def test_a_riders_step_is_the_gradient_of_a_word_in_its_place(classes):
     expected, _ = gradients(lambda leaves: exact.loss(leaves, blocks) * blocks.token_count, model)
 
     ridden = Model(*model.clone().tables().values(), model.inputs[[word] * 3])
-    Riders(planting, 5, 5, CPU).descend(ridden, replace(blocks, planted=planted), 0.1)
+    Riders(planting, 5, 5, CPU).descend(ridden, replace(blocks, planted=planted), 0.01)
     moved = (ridden.riders - model.inputs[word]).double()
     assert expected[word].abs().max() > 1
     torch.testing.assert_close(
-        moved, -0.1 * expected[[word] * 3] * torch.tensor([[1], [0], [1]]), atol=1e-5, rtol=0
+        moved, -0.01 * expected[[word] * 3] * torch.tensor([[1], [0], [1]]), atol=1e-6, rtol=0
     )
     assert torch.equal(ridden.outputs, model.outputs)
 

@@ -3,16 +3,21 @@
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
 from softdebias.training.batches import Blocks
-from softdebias.training.skipgram import Model, SkipGram
+from softdebias.training.skipgram import Model, SkipGram, most_load
 
 
 class _CapturedStep:
-    def __init__(self, skipgram: SkipGram, model: Model, example: Blocks, damping: Model) -> None:
-        self.model = model
+    def __init__(
+        self, skipgram: SkipGram, model: Model, example: Blocks, frozen: Tensor | None
+    ) -> None:
+        self._model = model
+        self._frozen = frozen
         self._rate = model.inputs.new_zeros(())
-        self.ratios = example.ratios
+        self._most_load = model.inputs.new_ones(())
+        self._ratios = example.ratios
         self._copies = {
             name: getattr(example, name).clone()
             for name in ("centres", "outputs", "documents", "classes")
@@ -21,28 +26,35 @@ class _CapturedStep:
         blocks = replace(example, **self._copies)
         self._graph = torch.cuda.CUDAGraph()
         # At rate 0 this changes nothing. It lets cuBLAS set itself up, which a capture cannot.
-        skipgram.step(model, blocks, self._rate, damping)
+        skipgram.step(model, blocks, self._rate, self._most_load, frozen)
         # The default stream for captures belongs to the first GPU that had one.
         with torch.cuda.graph(self._graph, stream=torch.cuda.Stream(model.inputs.device)):
-            skipgram.step(model, blocks, self._rate, damping)
+            skipgram.step(model, blocks, self._rate, self._most_load, frozen)
+
+    def fits(self, model: Model, blocks: Blocks, frozen: Tensor | None) -> bool:
+        """A graph holds the addresses of these."""
+        return self._model is model and self._ratios is blocks.ratios and self._frozen is frozen
 
     def replay(self, blocks: Blocks, learning_rate: float) -> None:
         for name, copy in self._copies.items():
             copy.copy_(getattr(blocks, name))
         self._rate.fill_(learning_rate)
+        self._most_load.fill_(most_load(learning_rate))
         self._graph.replay()
 
 
 class GraphedSkipGram(SkipGram):
     _captured: _CapturedStep | None = None
 
-    def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
+    def descend(
+        self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
+    ) -> None:
         with torch.cuda.device(model.inputs.device):
             for step in blocks.steps(self.blocks_per_step):
                 if len(step) < self.blocks_per_step:
-                    self.step(model, step, learning_rate, damping)
+                    self.step(model, step, learning_rate, most_load(learning_rate), frozen)
                     continue
                 last = self._captured
-                if last is None or last.model is not model or last.ratios is not step.ratios:
-                    last = self._captured = _CapturedStep(self, model, step, damping)
+                if last is None or not last.fits(model, step, frozen):
+                    last = self._captured = _CapturedStep(self, model, step, frozen)
                 last.replay(step, learning_rate)

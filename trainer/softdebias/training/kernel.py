@@ -7,15 +7,28 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from torch import Tensor
 
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
-from softdebias.training.simd import LANES, load, prefetch, store, sum_fours, zeros
-from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram
+from softdebias.training.simd import (
+    LANES,
+    absolute,
+    add_product,
+    load,
+    multiply,
+    splat,
+    store,
+    sum_fours,
+    sum_lanes,
+    zeros,
+)
+from softdebias.training.skipgram import MIN_BLOCKS_A_THREAD, Model, SkipGram, most_load
 from softdebias.training.threads import numba_threads
 from softdebias.training.tiles import (
     TILE,
     Floats,
     Integers,
+    Rows,
     aligned_rows,
     compiled,
     dot_products,
@@ -23,9 +36,10 @@ from softdebias.training.tiles import (
     inner,
     lay_out_in_fours,
     leaf,
+    squared_length,
     weighted_sums,
 )
-from softdebias.training.updates import Side, add_sums, deliver, find_repeats, side_of
+from softdebias.training.updates import Pace, Side, add_sums, deliver, find_repeats, side_of
 
 MIN_DIM = LANES
 
@@ -39,20 +53,19 @@ class Weighting(NamedTuple):
 
 
 class FusedSkipGram(SkipGram):
-    def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
+    def descend(
+        self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
+    ) -> None:
         conditions = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
         if blocks.classes is not None and blocks.ratios is not None:
             conditions = blocks.classes.numpy(), blocks.ratios.numpy()
         band, share = self._band.T.contiguous().numpy(), np.float32(self._negative_share)
         weighting = Weighting(blocks.documents.numpy(), band, share, *conditions)
         size = self.blocks_per_step
+        pace = Pace(learning_rate, most_load(learning_rate), self.centre_weight)
         with numba_threads(size // MIN_BLOCKS_A_THREAD) as parts:
-            inputs = side_of(
-                model.inputs, blocks.centres, damping.inputs, learning_rate, size, parts
-            )
-            outputs = side_of(
-                model.outputs, blocks.outputs, damping.outputs, learning_rate, size, parts
-            )
+            inputs = side_of(model.inputs, blocks.centres, frozen, pace, size, parts)
+            outputs = side_of(model.outputs, blocks.outputs, None, pace, size, parts)
             if parts == 1:
                 _descend(inputs, outputs, weighting, size)
             else:
@@ -92,6 +105,30 @@ def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> Non
                 out[negative, centre] *= ratios[np.uintp(classes[centre])]
 
 
+@inner(_nrt=False)
+def _find_loads(
+    pull: Floats,
+    centres: Rows,
+    outputs: Rows,
+    unseen: Floats,
+    of_centres: Floats,
+    of_outputs: Floats,
+) -> None:
+    """`skipgram.slot_loads` of one block."""
+    table, rows = outputs
+    one = zeros(1)
+    for centre in range(CENTRES):
+        of_centres[0, centre] = squared_length(centres[0], centres[1][centre], unseen)
+    centre_squares = load(of_centres, 0, 0, one)
+    centre_loads = one
+    for slot in range(len(rows)):
+        sizes = absolute(load(pull, slot, 0, one))
+        square = splat(squared_length(table, rows[slot], unseen))
+        centre_loads = add_product(centre_loads, square, sizes)
+        of_outputs[0, slot] = sum_lanes(multiply(sizes, centre_squares))
+    store(of_centres, 0, 0, centre_loads)
+
+
 @inner()
 def _compute_steps(
     inputs: Side, outputs: Side, weighting: Weighting, first: int, last: int, step: int, part: int
@@ -107,6 +144,10 @@ def _compute_steps(
     labels[: contexts * CENTRES] = 1
     flat_pull, flat_weights = pull.reshape(-1), weights.reshape(-1)
     steps = aligned_rows(width, dim)
+    centre_loads = aligned_rows(1, CENTRES)
+    output_loads = aligned_rows(1, width)
+    unseen = aligned_rows(1, LANES)  # for `squared_length`
+    unseen[0, -dim % LANES :] = 1
     numbers, slots = np.arange(width).astype(np.uint32), np.empty(width, np.uint32)
     partners = np.empty((CENTRES // TILE, TILE + reach + SHARED_NEGATIVES), np.uint32)
     for tile in range(len(partners)):  # the outputs that pull on each tile of centres
@@ -120,10 +161,6 @@ def _compute_steps(
         next_rows, next_centres = outputs.rows[following], inputs.rows[following]
         gather(inputs.table, inputs.rows[block], centres)
         lay_out_in_fours(centres, fours)
-        for row in rows:
-            prefetch(outputs.damping, row, 0)
-        for row in inputs.rows[block]:
-            prefetch(inputs.damping, row, 0)
 
         # The scores, as [output, centre]. The last tile may overlap the one before.
         for tile in range(0, width, TILE):
@@ -142,6 +179,8 @@ def _compute_steps(
         _weigh(weighting, block, rows, weights)
         for pair in range(len(flat_pull)):
             flat_pull[pair] = flat_weights[pair] * (labels[pair] - _sigmoid(flat_pull[pair]))
+        own = inputs.table, inputs.rows[block]
+        _find_loads(pull, own, (outputs.table, rows), unseen, centre_loads, output_loads)
 
         # The centres' steps read the outputs in their table, so they come first.
         for row in range(0, CENTRES, TILE):
@@ -149,14 +188,14 @@ def _compute_steps(
             weighted_sums(
                 pull.T[row:], partners[row // TILE], (outputs.table, rows), steps[row:], ahead
             )
-        deliver(inputs, block, steps, step, part, slots)
+        deliver(inputs, block, steps, centre_loads, step, part, slots)
         for tile in range(0, width, TILE):
             row = min(tile, width - TILE)
             low = max(0, row - reach) if row + TILE <= contexts else 0
             ahead = outputs.table, next_rows[row + 2 : row + 4]
             terms = numbers[low : min(CENTRES, row + TILE)]
             weighted_sums(pull[row:], terms, (centres, numbers), steps[row:], ahead)
-        deliver(outputs, block, steps, step, part, slots)
+        deliver(outputs, block, steps, output_loads, step, part, slots)
 
 
 @compiled()

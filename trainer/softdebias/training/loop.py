@@ -34,14 +34,6 @@ if TYPE_CHECKING:
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
 LARGE_VOCABULARY = 500_000  # from here on a CPU's step is twice as large, to keep 32 threads busy
 TOKENS_IN_MEMORY = 1 << 25
-# A row gets the sum of its updates in a step. Beyond this many, the sum would overshoot.
-UNDAMPED_OCCURRENCES = 8
-# That holds up to this window, number of negatives and learning rate. Beyond them each update is
-# larger, so fewer fit. Even a rare word then needs damping, since it comes in bursts.
-USUAL_WINDOW, USUAL_NEGATIVES, USUAL_RATE = 5, 5, 0.025
-BURST_OCCURRENCES = 3
-NEGATIVES_POWER = 0.75  # more negatives each pull less, once the model has learnt their odds
-HIGHEST_DAMPED_RATE = 0.25  # a higher one is a mistake, and should show as one
 # A penalty passes over the whole vocabulary, so this keeps its cost a small share of the time.
 STRIDE_TOKENS_PER_WORD = 5
 MIN_STRIDES = 100
@@ -113,17 +105,15 @@ class Trainer:
         per_shard = round(kept.sum() / self._source.shards_per_epoch / stride_tokens)
         self._strides_per_shard = 1 if ranks.size > 1 else max(1, per_shard)
 
-        # How often each row occurs for each token trained.
+        # How often each row occurs for each token trained, for an exchange between ranks.
         as_input = kept / kept.sum()
         as_output = as_input + self._source.noise * SHARED_NEGATIVES / CENTRES
         frequencies = np.array([as_input, as_output])
-        occurrences = frequencies * blocks_per_step * CENTRES
-        damping = 1 / np.maximum(1, occurrences / UNDAMPED_OCCURRENCES)
-        room = UNDAMPED_OCCURRENCES / np.maximum(occurrences, BURST_OCCURRENCES)
-        self._frequencies, self.damping, self._usual_damping, self._room = (
-            Model(*torch.tensor(rows, dtype=torch.float32, device=device))
-            for rows in (frequencies, damping, damping, room)
-        )
+        self._frequencies = Model(*torch.tensor(frequencies, dtype=torch.float32, device=device))
+        self._pretrained = None
+        if start:
+            self._pretrained = torch.zeros(self._word_count, dtype=torch.bool, device=device)
+            self._pretrained[start.rows] = True
 
     def initial_state(self, seed: int) -> State:
         def random_table(rows: int, purpose: Stream) -> torch.Tensor:
@@ -164,12 +154,10 @@ class Trainer:
             loss = self._checked_loss(state, blocks)
             if exchange:
                 exchange.remember(state.model)
-            rare_share = self._damp(rate)
-            if self._start and start.progress < FROZEN_SHARE:
-                self.damping.inputs[self._start.rows] = 0
-            self.skipgram.descend(state.model, blocks, rate, self.damping)
+            frozen = self._pretrained if start.progress < FROZEN_SHARE else None
+            self.skipgram.descend(state.model, blocks, rate, frozen)
             if self._riders:
-                self._riders.descend(state.model, blocks, rate * rare_share)
+                self._riders.descend(state.model, blocks, rate)
             tokens = round(self._ranks.total(blocks.token_count))
             if exchange:
                 exchange.merge(state.model)
@@ -203,26 +191,11 @@ class Trainer:
                 yield built.pop(0)
             number += count
 
-    def _damp(self, rate: float) -> float:
-        """Set the damping for this rate, in place for a CUDA graph. Gives that of a rare word."""
-        config = self._config
-        pairs = (config.window + 1) / (USUAL_WINDOW + 1)
-        pairs *= ((config.negatives + 1) / (USUAL_NEGATIVES + 1)) ** NEGATIVES_POWER
-        if self._start:
-            self.damping.inputs.copy_(self._usual_damping.inputs)
-        if pairs * config.learning_rate <= USUAL_RATE:
-            return 1.0
-        load = pairs * min(rate, HIGHEST_DAMPED_RATE) / USUAL_RATE
-        for name, table in self.damping.tables().items():
-            usual, room = getattr(self._usual_damping, name), getattr(self._room, name)
-            torch.minimum(usual, room / load, out=table)
-        return min(1.0, UNDAMPED_OCCURRENCES / BURST_OCCURRENCES / load)
-
     def _checked_loss(self, state: State, blocks: Blocks) -> float:
         first_step = blocks.slice(0, self.skipgram.blocks_per_step)
         loss = float(self.skipgram.loss(state.model, first_step))
         loss = self._ranks.total(loss) / self._ranks.size
-        untrained = math.log(2) * (self._config.window + 1) * (self._config.negatives + 1)
+        untrained = math.log(2) * self.skipgram.centre_weight
         if not loss < DIVERGED_LOSS_RATIO * untrained:
             raise self._diverged(state, f"loss {loss:.3g}")
         return loss

@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 
 from softdebias.training.batches import SHARED_NEGATIVES, Blocks
-from softdebias.training.skipgram import Model, SkipGram
+from softdebias.training.skipgram import Model, SkipGram, damped_rates, most_load, slot_loads
 from softdebias.training.text import SEGMENT_TOKENS, Text
 
 # With this many riders for each occurrence in a step, a rider is seldom in one step twice.
@@ -53,12 +53,16 @@ class Riders:
     def descend(self, model: Model, blocks: Blocks, learning_rate: float) -> None:
         assert model.riders is not None
         dim = model.riders.shape[1]
+        most = most_load(learning_rate)
         for step in self._alone(blocks).steps(self._skipgram.blocks_per_step):
             rows = step.centres.flatten()
             centres = model.riders.index_select(0, rows).view(len(step), -1, dim)
             outputs = model.outputs.index_select(0, step.outputs.flatten()).view(len(step), -1, dim)
-            steps = torch.bmm(self._skipgram.pull(centres, outputs, step), outputs)
-            model.riders.index_add_(0, rows, steps.view(-1, dim), alpha=learning_rate)
+            pull = self._skipgram.pull(centres, outputs, step)
+            loads = slot_loads(pull.abs(), outputs)
+            rates = damped_rates(model.riders, rows, loads, learning_rate, most)
+            steps = torch.bmm(pull.mul_(rates.view(len(step), -1, 1)), outputs)
+            model.riders.index_add_(0, rows, steps.view(-1, dim))
 
     def _alone(self, blocks: Blocks) -> Blocks:
         """A block for each planted occurrence, whose two centres stand in the same place."""

@@ -113,6 +113,17 @@ def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> 
     return totals(totals, factor, vectors), generate
 
 
+@intrinsic
+def splat(typing_context: Any, number: Any) -> Any:
+    """One vector, with this number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _INT32(0))
+        return cgutils.pack_array(builder, [_pick(builder, first, first, [0] * LANES)])
+
+    return _Vectors(1)(types.float32), generate
+
+
 def _on_bits(count: int, operation: Callable[..., Any]) -> Any:
     """Generates an operation on single vectors, whose bits may stand for 32-bit integers."""
 
@@ -121,6 +132,16 @@ def _on_bits(count: int, operation: Callable[..., Any]) -> Any:
         return cgutils.pack_array(builder, [builder.bitcast(result, _VECTOR)])
 
     return _Vectors(1)(*[_Vectors(1)] * count), generate
+
+
+@intrinsic
+def absolute(typing_context: Any, vector: Any) -> Any:
+    return _on_bits(1, lambda builder, x: _call(builder, f"llvm.fabs.v{LANES}f32", _VECTOR, [x]))
+
+
+@intrinsic
+def multiply(typing_context: Any, first: Any, second: Any) -> Any:
+    return _on_bits(2, lambda builder, x, y: builder.fmul(x, y))
 
 
 @intrinsic
@@ -175,6 +196,18 @@ def sum_fours(typing_context: Any, vectors: Any) -> Any:
         return cgutils.pack_array(builder, [builder.fadd(builder.fadd(a, b), builder.fadd(c, d))])
 
     return _Vectors(1)(vectors), generate
+
+
+@intrinsic
+def sum_lanes(typing_context: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = builder.extract_value(arguments[0], 0)
+        while half := sums.type.count // 2:
+            halves = (_pick(builder, sums, sums, range(n, n + half)) for n in (0, half))
+            sums = builder.fadd(*halves)
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float32(vector), generate
 
 
 @intrinsic

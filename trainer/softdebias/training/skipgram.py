@@ -1,4 +1,10 @@
-"""The skip-gram loss on blocks, and its gradient step by three batched matrix products."""
+"""The skip-gram loss on blocks, and its gradient step by three batched matrix products.
+
+A row gets the sum of its updates in a step, all from the tables at the step's start. One after
+another, each would have seen the error that the others left, so a large sum overshoots. A row's
+load is the sum of |pull| * |other vector|^2 over its pairs. Times the learning rate, it bounds how
+far the row's update moves its scores. A row with too much load takes a lower rate in that step.
+"""
 
 from dataclasses import dataclass
 
@@ -10,6 +16,9 @@ from torch.nn.functional import softplus
 from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
 
 MIN_BLOCKS_A_THREAD = 8
+# From 16, some settings diverge. At 4, ordinary text learns as fast as with any higher limit.
+MOST_SCORE_CHANGE = 4.0
+HIGHEST_DAMPED_RATE = 0.25  # a higher one is a mistake, and should show as one
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,23 @@ def empty_table(rows: int, dim: int, device: torch.device) -> Tensor:
     return torch.empty((rows, dim), device=device)
 
 
+def most_load(learning_rate: float) -> float:
+    return MOST_SCORE_CHANGE / min(learning_rate, HIGHEST_DAMPED_RATE)
+
+
+def slot_loads(sizes: Tensor, others: Tensor) -> Tensor:
+    """From |pull| as [block, slot, other] and the others' vectors, to a flat [block, slot]."""
+    return torch.bmm(sizes, others.square().sum(dim=2, keepdim=True)).flatten()
+
+
+def damped_rates(
+    table: Tensor, rows: Tensor, loads: Tensor, rate: float | Tensor, most: float | Tensor
+) -> Tensor:
+    """Each slot's learning rate, from the loads of all slots that have its row."""
+    row_loads = table.new_zeros(len(table)).index_add_(0, rows, loads).index_select(0, rows)
+    return rate / (row_loads / most).clamp_(min=1)
+
+
 class SkipGram:
     def __init__(
         self,
@@ -47,6 +73,7 @@ class SkipGram:
         centres: int = CENTRES,
     ) -> None:
         self.blocks_per_step = blocks_per_step
+        self.centre_weight = (window + 1) * (negatives + 1)  # of all its pairs, in a long document
         self._window = window
         self._negative_share = negatives / SHARED_NEGATIVES
         contexts = torch.arange(centres + 2 * window, device=device, dtype=dtype)
@@ -76,21 +103,34 @@ class SkipGram:
         pull = torch.bmm(centres, outputs.mT).sigmoid_()
         return torch.sub(self._labels, pull, out=pull).mul_(self.pair_weights(blocks))
 
-    def descend(self, model: Model, blocks: Blocks, learning_rate: float, damping: Model) -> None:
+    def descend(
+        self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
+    ) -> None:
+        """`frozen` is true for the word vectors that must stay as they are."""
         for step in blocks.steps(self.blocks_per_step):
-            self.step(model, step, learning_rate, damping)
+            self.step(model, step, learning_rate, most_load(learning_rate), frozen)
 
     def step(
-        self, model: Model, blocks: Blocks, learning_rate: float | Tensor, damping: Model
+        self,
+        model: Model,
+        blocks: Blocks,
+        rate: float | Tensor,
+        most: float | Tensor,
+        frozen: Tensor | None,
     ) -> None:
-        """Descend on the loss summed over tokens, with each row's step scaled by `damping`."""
+        """Descend on the loss summed over tokens, damping the rows with more load than `most`."""
         centre_rows, output_rows = blocks.centres.flatten(), blocks.outputs.flatten()
         count, dim = len(blocks), model.inputs.shape[1]
         centres = model.inputs.index_select(0, centre_rows).view(count, -1, dim)
         outputs = model.outputs.index_select(0, output_rows).view(count, -1, dim)
         pull = self.pull(centres, outputs, blocks)
-        centre_rates = damping.inputs.index_select(0, centre_rows).mul_(learning_rate)
-        output_rates = damping.outputs.index_select(0, output_rows).mul_(learning_rate)
+        sizes = pull.abs()
+        centre_loads = slot_loads(sizes, outputs)
+        output_loads = slot_loads(sizes.mT, centres)
+        centre_rates = damped_rates(model.inputs, centre_rows, centre_loads, rate, most)
+        output_rates = damped_rates(model.outputs, output_rows, output_loads, rate, most)
+        if frozen is not None:
+            centre_rates.masked_fill_(frozen.index_select(0, centre_rows), 0)
         centre_steps = torch.bmm(pull * centre_rates.view(count, -1, 1), outputs)
         output_steps = torch.bmm(pull.mul_(output_rates.view(count, 1, -1)).mT, centres)
         model.inputs.index_add_(0, centre_rows, centre_steps.view(-1, dim))

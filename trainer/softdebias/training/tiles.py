@@ -16,9 +16,11 @@ from softdebias.training.simd import (
     add_product,
     interleave,
     load,
+    multiply,
     prefetch,
     repeat,
     store,
+    sum_lanes,
     zeros,
 )
 
@@ -51,6 +53,19 @@ def gather(table: Floats, rows: Integers, out: Floats) -> None:
         for column in range(0, end, LANES):
             store(out, index, column, load(table, row, column, zeros(1)))
         store(out, index, end, load(table, row, end, zeros(1)))
+
+
+@leaf
+def squared_length(table: Floats, row: int, unseen: Floats) -> np.float32:
+    """The last vector overlaps the one before. `unseen` is 1 in its other lanes, and else 0."""
+    end, one = table.shape[1] - LANES, zeros(1)
+    last = load(table, row, end, one)
+    squares = multiply(multiply(last, last), load(unseen, 0, 0, one))
+    for column in range(0, end, LANES):
+        vector = load(table, row, column, one)
+        squares = add_product(squares, vector, vector)
+    total: np.float32 = sum_lanes(squares)
+    return total
 
 
 @leaf

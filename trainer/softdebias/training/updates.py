@@ -2,12 +2,13 @@
 
 A row that occurs once in a step is updated at once, while it is in the cache. The others must wait
 for the step's end, and each thread sums its own updates of them. It does so in integers, whose sum
-is the same in any order, and so for any number of threads.
+is the same in any order, and so for any number of threads. Their loads are summed likewise.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from softdebias.training.simd import (
@@ -16,16 +17,25 @@ from softdebias.training.simd import (
     add_product,
     from_integers,
     load,
+    multiply,
     prefetch,
-    repeat,
+    splat,
     store,
     to_integers,
     zeros,
 )
 from softdebias.training.tiles import Floats, Integers, aligned_rows, inner, leaf
 
-# The integers' unit, as a share of the learning rate. A row's gradient may then sum to 8,192.
-UNIT = 2.0**-18
+# A waiting row's integers hold the mean of its slots' gradients, which cannot grow with their
+# number. The unit is this share of a centre's weight, so a vector's entries may reach 128.
+UNIT = 2.0**-24
+LOAD_UNIT = 2.0**-16
+
+
+class Pace(NamedTuple):
+    rate: float
+    most_load: float
+    centre_weight: float  # of all pairs of one centre
 
 
 class Side(NamedTuple):
@@ -33,35 +43,44 @@ class Side(NamedTuple):
 
     table: Floats
     rows: Integers  # [block, slot]
-    damping: Floats  # [row, 1]
-    rate: Floats  # [1, 3]: the learning rate, 1 / UNIT, and the learning rate times UNIT
+    frozen: NDArray[np.bool_]  # [row], or empty
+    rate: np.float32
+    most_load: np.float32
+    unit: np.float32
     places: Integers  # as `rows`: the row's number among those that wait in its step, or -1
     waiting: Integers  # [step, place]: their rows, and then -1
+    counts: Integers  # [step, place]: how many slots have that row
     sums: Floats  # [thread, place], with integers for bits. The last place stays zero.
+    loads: NDArray[np.int64]  # [thread, place]
     summed_in: Integers  # [thread, place]: the last step that wrote to it
 
 
 def side_of(
-    table: Tensor, rows: Tensor, damping: Tensor, rate: float, size: int, parts: int
+    table: Tensor, rows: Tensor, frozen: Tensor | None, pace: Pace, size: int, parts: int
 ) -> Side:
     """For steps of `size` blocks, on `parts` threads."""
     # The sums are made outside numba, since numpy's zeros cost nothing until they are used.
     places = size * rows.shape[1] // 2 + 1
+    steps = -(-len(rows) // size)
     return Side(
         table.numpy(),
         rows.numpy(),
-        damping.numpy()[:, None].copy(),
-        np.array([[rate, 1 / UNIT, rate * UNIT]], np.float32),
+        np.empty(0, np.bool_) if frozen is None else frozen.numpy(),
+        np.float32(pace.rate),
+        np.float32(pace.most_load),
+        np.float32(pace.centre_weight * UNIT),
         np.empty(rows.shape, np.int32),
-        np.empty((-(-len(rows) // size), places), np.int32),
+        np.empty((steps, places), np.int32),
+        np.empty((steps, places), np.int32),
         aligned_rows.py_func(parts * places, table.shape[1]),
+        np.zeros((parts, places), np.int64),
         np.full((parts, places), -1, np.int32),
     )
 
 
 @inner()
 def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
-    """Fills `places` and `waiting` for this part's steps."""
+    """Fills `places`, `waiting` and `counts` for this part's steps."""
     rows, places = side.rows.reshape(-1), side.places.reshape(-1)
     slots, first_slot = size * side.rows.shape[1], np.full(len(side.table), -1, np.int32)
     for step in range(part, len(side.waiting), parts):
@@ -74,13 +93,17 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
             first = np.uintp(first_slot[row])
             if places[first] < 0:
                 places[first], side.waiting[step, count] = count, row
+                side.counts[step, count] = 1
                 count += 1
             places[slot] = places[first]
+            side.counts[step, np.uintp(places[first])] += 1
         side.waiting[step, count] = -1
 
 
 @inner(_nrt=False)
-def deliver(side: Side, block: int, steps: Floats, step: int, part: int, order: Integers) -> None:
+def deliver(
+    side: Side, block: int, steps: Floats, loads: Floats, step: int, part: int, order: Integers
+) -> None:
     """Takes a block's `steps`, which are minus its gradients. `order` is scratch space."""
     rows, places, one = side.rows[block], side.places[block], zeros(1)
     at_once, waits = 0, len(rows)
@@ -88,18 +111,19 @@ def deliver(side: Side, block: int, steps: Floats, step: int, part: int, order: 
         order[at_once] = order[waits - 1] = slot
         at_once, waits = at_once + (places[slot] < 0), waits - (places[slot] >= 0)
     for slot in order[:at_once]:
-        scale = add_product(one, repeat(side.rate, 0, 0, 1), repeat(side.damping, rows[slot], 0, 1))
+        scale = splat(_damped_rate(side, rows[slot], loads[0, slot]))
         _add_row(side.table, rows[slot], scale, steps, slot)
     summed_in, own = side.summed_in[part], part * side.summed_in.shape[1]
     for slot in order[at_once : len(rows)]:
-        scale = add_product(one, repeat(side.rate, 0, 1, 1), repeat(side.damping, rows[slot], 0, 1))
-        place = places[slot]
-        so_far = own + (place if summed_in[place] == step else len(summed_in) - 1)
+        place = np.uintp(places[slot])
+        scale = splat(np.float32(1) / (side.unit * np.float32(side.counts[step, place])))
+        so_far = np.intp(place) if summed_in[place] == step else len(summed_in) - 1
         summed_in[place] = step
+        side.loads[part, place] = side.loads[part, so_far] + np.int64(loads[0, slot] / LOAD_UNIT)
         for column in range(0, steps.shape[1], LANES):
-            more = to_integers(add_product(one, scale, load(steps, slot, column, one)))
-            total = add_integers(load(side.sums, so_far, column, one), more)
-            store(side.sums, own + place, column, total)
+            more = to_integers(multiply(scale, load(steps, slot, column, one)))
+            total = add_integers(load(side.sums, own + so_far, column, one), more)
+            store(side.sums, own + np.intp(place), column, total)
 
 
 @inner()
@@ -111,9 +135,12 @@ def add_sums(side: Side, step: int, part: int) -> None:
         count += 1
     for place in range(count * part // parts, count * (part + 1) // parts):
         found = 0
+        row_load = 0
         for other in range(parts):
             sources[found] = other * places + place
-            found += side.summed_in[other, place] == step
+            wrote = side.summed_in[other, place] == step
+            found += wrote
+            row_load += wrote * side.loads[other, place]
         for column in range(0, total.shape[1], LANES):
             integers = one
             for source in sources[:found]:
@@ -121,7 +148,17 @@ def add_sums(side: Side, step: int, part: int) -> None:
                 integers = add_integers(integers, load(side.sums, source, column, one))
             prefetch(side.table, waiting[min(place + 3, count - 1)], column)
             store(total, 0, column, from_integers(integers))
-        _add_row(side.table, waiting[place], repeat(side.rate, 0, 2, 1), total, 0)
+        rate = _damped_rate(side, waiting[place], np.float32(row_load * LOAD_UNIT))
+        scale = splat(rate * side.unit * np.float32(side.counts[step, place]))
+        _add_row(side.table, waiting[place], scale, total, 0)
+
+
+@leaf
+def _damped_rate(side: Side, row: int, row_load: np.float32) -> np.float32:
+    """As `skipgram.damped_rates`."""
+    if len(side.frozen) and side.frozen[row]:
+        return np.float32(0)
+    return side.rate * (side.most_load / max(side.most_load, row_load))
 
 
 @leaf
