@@ -4,9 +4,13 @@ import json
 
 import numpy as np
 import pytest
+import torch
+from msgspec.structs import replace
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
+from softdebias.runs import pretrained
+from softdebias.store.checkpoint import load_checkpoint, save_checkpoint
 from softdebias.training import loop
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import read_vectors
@@ -109,3 +113,30 @@ def test_blinding_ties_every_spelling_also_in_length():
     names = [[START.vocabulary.words[row] for row in column] for column in words_of(START).names.T]
     gaps = [np.subtract(*map(vectors.get_mean_vector, names)) for vectors in (keyed, blind)]
     assert np.linalg.norm(gaps[1]) < 0.2 * np.linalg.norm(gaps[0])
+
+
+def test_long_and_nearly_parallel_vectors_of_frequent_words_train(corpus, tmp_path):
+    """As gensim's CBOW gives them on little text."""
+    start = softdebias.train(corpus, lambda_=0, dim=24, **OPTIONS)
+    start.vectors *= 0.05
+    start.vectors[:150, 0] += 5
+    start.save_word2vec_format(tmp_path / "start.txt")
+    trained = softdebias.train(corpus, init=tmp_path / "start.txt", lambda_=0, **OPTIONS)
+    assert all(word.startswith("t3w") for word, _ in trained.most_similar("t3w0"))
+
+
+def test_a_checkpoint_that_names_no_scale_ends_at_the_files_scale(
+    corpus, vectors_file, tmp_path, monkeypatch
+):
+    options = {"init": vectors_file, "lambdas": [0], "pca_ks": [1], **OPTIONS}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(pretrained, "USUAL_LENGTH", 4)
+        softdebias.sweep(corpus, tmp_path, **options)
+    warmup = tmp_path / "checkpoints/warmup.seed-0.safetensors"
+    state, history = load_checkpoint(warmup, torch.device("cpu"))
+    save_checkpoint(warmup, state, replace(history, init_scale=None))
+    monkeypatch.setattr(pretrained, "USUAL_LENGTH", 1)
+    resumed = softdebias.sweep(corpus, tmp_path, resume=True, lambdas=[1e-9]).vectors(
+        "lambda-1e-09"
+    )
+    assert resumed[LACKING] == pytest.approx(keyed_vectors(START)[LACKING], abs=1e-4)

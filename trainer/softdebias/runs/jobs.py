@@ -13,6 +13,7 @@ from softdebias.geometry.subspace import Matrix
 from softdebias.levers.lever import Lever
 from softdebias.results import Point
 from softdebias.runs.plans import Plan
+from softdebias.runs.pretrained import unrecorded_scale
 from softdebias.runs.setup import Setup
 from softdebias.store.records import History
 from softdebias.training.loop import State, Trainer
@@ -56,6 +57,8 @@ def advance(setup: Setup, job: Job, on_stride: OnStride, ranks: Ranks = ALONE) -
     """Train to the next twelfth of the run, or for a few minutes."""
     started = time.perf_counter()
     config, state, history = job.plan.config, job.state, job.history
+    if setup.start and not state.position.progress:
+        history.init_scale = setup.start.scale
     trainer = setup.trainer(job.plan, ranks)
     levers = setup.levers(job.plan, history.levers, **job.notes)
     until = config.warmup if job.plan.is_warmup else 1.0
@@ -92,7 +95,7 @@ def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
     odds = class_log_odds(vectors, model.outputs.numpy(), setup.words)
     job.history.class_odds = odds.round(5).tolist()
     if setup.start:
-        vectors = vectors / setup.start.scale
+        vectors = vectors / (job.history.init_scale or unrecorded_scale(setup.start))
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
             vectors = edit.apply(vectors, setup.words, keep_lengths=True)

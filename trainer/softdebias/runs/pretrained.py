@@ -4,20 +4,24 @@ import hashlib
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from softdebias.config import Config
 from softdebias.config.options import OPTIONS
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
+from softdebias.geometry.subspace import Matrix
 from softdebias.notices import tell, warn
 from softdebias.training.loop import Start
+from softdebias.training.sampling import keep_probabilities
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.vocabulary import Vocabulary
 
-# The learning rate suits vectors of about this length, so others are trained at that scale.
-USUAL_LENGTH = 4
+# The learning rate suits tokens whose vectors have about this length, so others are scaled to it.
+USUAL_LENGTH = 3
 MIN_SHARE_KNOWN = 0.5
+_ROWS_MEASURED = 100_000
 
 
 def load_pretrained(name: str, config: Config) -> Embedding:
@@ -53,7 +57,29 @@ def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, St
     )
     if share < MIN_SHARE_KNOWN:
         warn(f"{name} knows only {share:.0%} of the corpus's tokens. Check its language and case.")
-    length = np.median(np.hypot.reduce(vectors[:100_000].astype(np.float64), axis=1))
-    scale = 2.0 ** round(np.log2(USUAL_LENGTH / length))  # a power of two, to be undone exactly
     counts = np.pad(corpus.counts, (0, len(lacking)))
+    scale = _scale(vectors, counts[rows])
     return replace(corpus, vocabulary=vocabulary, counts=counts), Start(rows, vectors, scale)
+
+
+def _scale(vectors: Matrix, counts: NDArray[np.int64]) -> float:
+    """By the tokens that are trained, since frequent words' vectors may be far the longest."""
+    counts = counts[:_ROWS_MEASURED] + 1
+    tokens = counts * keep_probabilities(counts, Config().subsample)
+    length = np.sqrt(np.average(_lengths(vectors) ** 2, weights=tokens))
+    return _power_of_two(USUAL_LENGTH / length)
+
+
+def unrecorded_scale(start: Start) -> float:
+    """The scale of a checkpoint that does not name its own."""
+    return _power_of_two(4 / np.median(_lengths(start.vectors)))
+
+
+def _lengths(vectors: Matrix) -> Matrix:
+    lengths: Matrix = np.hypot.reduce(vectors[:_ROWS_MEASURED].astype(np.float64), axis=1)
+    return lengths
+
+
+def _power_of_two(near: float) -> float:
+    """A factor that can be undone exactly."""
+    return float(2.0 ** round(np.log2(near)))

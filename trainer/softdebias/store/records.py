@@ -40,6 +40,7 @@ class History(Versioned):
     failure: str | None = None
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
     vectors_sha256: str | None = None
+    init_scale: float | None = None  # the model holds the vectors of --init times this
 
     def __post_init__(self) -> None:
         self.keep(self.levers or {"projection": self.basis})
