@@ -72,7 +72,7 @@ def write_tokens(corpus, folder):
     return str(Path(folder, "tokens.txt"))
 
 
-def gensim_run(tokens_file, config, threads):
+def gensim_run(tokens_file, config, threads, pretrained=None):
     """The seconds of its corpus_file skip-gram, without building the vocabulary, and the model."""
     model = Word2Vec(
         sg=1,
@@ -85,6 +85,10 @@ def gensim_run(tokens_file, config, threads):
         workers=threads,
     )
     model.build_vocab(corpus_file=tokens_file)
+    if pretrained:
+        for word, vector in zip(pretrained.vocabulary.words, pretrained.vectors, strict=True):
+            if word in model.wv:
+                model.wv.vectors[model.wv.key_to_index[word]] = vector
     started = time.perf_counter()
     model.train(corpus_file=tokens_file, total_words=model.corpus_total_words, epochs=config.epochs)
     return time.perf_counter() - started, model
