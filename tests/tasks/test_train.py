@@ -1,6 +1,7 @@
 """`train`, on a corpus with a planted bias."""
 
 import json
+import re
 import tomllib
 
 import numpy as np
@@ -201,3 +202,39 @@ def test_without_out_each_run_gets_a_new_folder_under_runs(cli, corpus, tmp_path
     assert "Vectors: runs/train-2/vectors.bin" in cli("train", corpus, *QUICK).out
     assert sorted(path.name for path in tmp_path.glob("runs/*")) == ["train", "train-2"]
     assert [path.parent.name for path in tmp_path.glob("runs/*/vectors.bin")] == ["train-2"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--lambda", 10), ("--lambda", 10, "--direction", "frozen")])
+def test_a_pair_that_keeps_the_other_classs_company_ends_on_its_own_sides(
+    cli, corpus, tmp_path, flags
+):
+    def leans(*flags):
+        out = tmp_path / str(len(list(tmp_path.iterdir())))
+        cli("train", tmp_path / "text.txt", "--out", out, *QUICK, *flags)
+        found = softdebias.inspect(out / "vectors.bin", ["husband", "wife"])["words"]
+        return [word["vectors"]["leans"] for word in found]
+
+    swapped = {"husband": "wife", "wife": "husband"}
+    text = re.sub(r"\b(husband|wife)\b", lambda word: swapped[word[0]], corpus.read_text())
+    (tmp_path / "text.txt").write_text(text)
+    assert leans("--lambda", 0) == ["female", "male"]
+    assert leans(*flags) == ["male", "female"]
+
+
+def test_evaluate_gives_a_runs_own_figures(train):
+    for name, flags in {"thorough": (), "penalty": ("--lambda", 1)}.items():
+        run = train(name, *flags)
+        again = softdebias.evaluate(run.vectors)["vectors"]["scores"]
+        assert {"direct_bias", "direction_firmness", "control_pairs"} < again.keys()
+        for key in again.keys() & run.scores.keys():
+            assert again[key]["value"] == pytest.approx(run.scores[key], abs=1e-6), key
+
+
+def test_the_refit_keeps_each_words_length(train):
+    edited, unedited = (
+        KeyedVectors.load_word2vec_format(train(name, "--conditional", *flags).vectors, binary=True)
+        for name, flags in {"edited": ("--refit",), "unedited": ()}.items()
+    )
+    lengths = np.linalg.norm(unedited.vectors, axis=1)
+    assert np.linalg.norm(edited.vectors, axis=1) == pytest.approx(lengths, rel=1e-5)
+    assert not np.allclose(edited.vectors, unedited.vectors, atol=0.01)

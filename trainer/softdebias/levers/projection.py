@@ -4,13 +4,14 @@ from functools import cached_property
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from torch import Tensor
 
 from softdebias.config import Config
 from softdebias.corpus.tokens import Corpus
 from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import Matrix, overlap, rotation_between
+from softdebias.geometry.subspace import Matrix, class_leads, overlap, rotation_between
 from softdebias.levers.lever import Lever
 from softdebias.levers.penalty import projection_penalty, removed_share, shrink
 from softdebias.levers.reference import Reference, load_reference
@@ -23,6 +24,8 @@ from softdebias.wordsets.matching import MatchedWords
 
 # Below this cosine, the final direction counts as having left the penalised one.
 SAME_DIRECTION = 0.9999
+# The least cosine of a built-in group's member with its class's direction.
+SIDE_MARGIN = 0.1
 
 
 class Projection(Lever):
@@ -45,7 +48,7 @@ class Projection(Lever):
         vectors = warm.inputs.cpu().numpy()
         own = bias_subspace(vectors, self.words).top(self._k)
         self.state = (self.prepared.basis_in(vectors)[: self._k] if self.prepared else own).tolist()
-        if self.config.direction == "frozen" and not self.config.hold_pairs:
+        if not self._holds_pairs:
             return
         if model is not warm:  # the pairs carry the axis over, so that the attribute forms along it
             pairs = torch.from_numpy(np.union1d(self.words.disjoint_groups(), self._pair_rows))
@@ -56,6 +59,8 @@ class Projection(Lever):
     def act(self, model: Model, exposure: float) -> None:
         if not self.state:
             return
+        if self._holds_pairs:
+            self._keep_sides(model.inputs)
         if self.config.direction == "tracked":
             self.state = self._own_basis(model.inputs).tolist()
         elif self.config.hold_pairs:
@@ -78,6 +83,12 @@ class Projection(Lever):
         penalised = np.array(self.state, dtype=np.float32)
         cosine, apparent = overlap(space.basis, penalised), direct_bias(space, penalised)
         scores |= {"penalised/cosine_with_own": Score(cosine), "penalised/direct_bias": apparent}
+        if (
+            self._holds_pairs
+            and len(self._known_groups)
+            and (sides := scores.get("reversed_pairs"))
+        ):
+            scores["reversed_pairs"] = replace(sides, by_construction=sides.value == 0)
         if cosine < SAME_DIRECTION:
             warning = f"{name}: the direction has left the penalised one (cosine {cosine:.4f})."
             if (true := scores["direct_bias"].value) is not None:
@@ -90,6 +101,16 @@ class Projection(Lever):
     @property
     def _k(self) -> int:
         return self.config.k or self.words.rank
+
+    @property
+    def _holds_pairs(self) -> bool:
+        return self.config.direction == "tracked" or self.config.hold_pairs
+
+    @cached_property
+    def _known_groups(self) -> Rows:
+        words = self.words
+        groups = np.unique(np.vstack([words.disjoint_groups(), words.direction_groups]), axis=0)
+        return words.in_class_order(groups[[words.sides(group).is_known for group in groups]])
 
     @cached_property
     def _pair_rows(self) -> Rows:
@@ -104,6 +125,17 @@ class Projection(Lever):
         if not np.isfinite(groups).all():  # the loop reports the divergence
             return np.array(self.state)
         return subspace_of_groups(groups, self.words).top(self._k)
+
+    def _keep_sides(self, vectors: Tensor) -> None:
+        """The penalty leaves only the exempt words on the direction, and little to hold them."""
+        rows = torch.from_numpy(self._known_groups)
+        members = vectors[rows].cpu().numpy()
+        groups = vectors[torch.from_numpy(self.words.direction_groups)].cpu().numpy()
+        if not (len(rows) and np.isfinite(groups).all()):
+            return
+        towards = subspace_of_groups(groups, self.words).class_directions
+        shortfall = SIDE_MARGIN * np.linalg.norm(members, axis=2) - class_leads(members, towards)
+        vectors[rows] = vectors.new_tensor(members + shortfall.clip(min=0)[..., None] * towards)
 
     def _turn_pairs(self, vectors: Tensor) -> None:
         # A rigid turn, so the pairs keep learning their relations to each other.

@@ -10,7 +10,8 @@ from softdebias.posthoc.edit import Edit
 from softdebias.posthoc.hard import with_names
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.direction import bias_subspace
-from softdebias.wordsets.matching import CLITICS, MatchedWords
+from softdebias.wordsets.exempt import CLITICS
+from softdebias.wordsets.matching import MatchedWords
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from softdebias.errors import InputError
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
-from softdebias.wordsets.exempt import CLITICS as CLITICS
 from softdebias.wordsets.exempt import exempt_mask
 from softdebias.wordsets.sides import KnownClasses, Sides
 from softdebias.wordsets.wordset import Groups, Words, WordSet
