@@ -42,6 +42,11 @@ class Plan:
         return [name for name, lever in LEVERS.items() if lever.is_on(self.config)]
 
     @property
+    def uses_direction(self) -> bool:
+        config = self.config
+        return bool(config.lambda_ or config.refit or config.blind or config.decorrelation)
+
+    @property
     def needs_baseline(self) -> bool:
         return any(LEVERS[name].baseline_note for name in self.levers)
 

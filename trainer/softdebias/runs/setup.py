@@ -31,6 +31,7 @@ from softdebias.training.ranks import ALONE, Ranks
 from softdebias.training.riders import Planting
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.tokenizer import Tokenizer
+from softdebias.wordsets.fit import require_fit
 from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import MatchedWords, require_words
 from softdebias.wordsets.phrases import chosen_tokenizer
@@ -112,7 +113,12 @@ def prepare(
     fingerprints["corpus"] = corpus.facts.sha256
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     mend = "Use more text, lower --min-count"
-    words = require_words(wordset, corpus.vocabulary, ", ".join(names), mend)
+    source = ", ".join(names)
+    uses_direction = any(one.uses_direction for one in plan(config).trained)
+    # With --init, a corpus on a narrow subject may lack the pairs, which then come last.
+    words = require_words(wordset, corpus.vocabulary, source, mend, uses_direction and not start)
+    if uses_direction and pretrained:
+        require_fit(wordset, pretrained.vocabulary, str(config.init))
     where = device.type if config.device == "auto" else config.device
     config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
     agenda, evaluator = plan(config), Evaluator(words, tests)

@@ -47,6 +47,13 @@ class Vocabulary:
 
         return len(sample) >= 100 and rises(1) and rises(len(sample) // 2)
 
+    @cached_property
+    def has_short_words_first(self) -> bool:
+        """A sign of an order by frequency, since in every language the common words are short."""
+        first = np.mean([len(word) for word in self.words[:100]])
+        sample = np.mean([len(word) for word in self.words[:: max(1, len(self) // 2000)]])
+        return bool(first < 0.88 * sample) and not self.is_alphabetical
+
     def find(self, word: str) -> int | None:
         """The row of the exact word, else of its most frequent other spelling."""
         row = self.rows.get(word)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from softdebias.errors import InputError
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
 from softdebias.wordsets.exempt import exempt_mask
+from softdebias.wordsets.fit import better_set, require_fit
 from softdebias.wordsets.sides import KnownClasses, Sides
 from softdebias.wordsets.wordset import Groups, Words, WordSet
 
@@ -160,20 +161,28 @@ class _Matcher:
 
 
 def require_words(
-    wordset: WordSet, vocabulary: Vocabulary, source: str, mend: str = "Use more of the vectors"
+    wordset: WordSet,
+    vocabulary: Vocabulary,
+    source: str,
+    mend: str = "Use more of the vectors",
+    must_fit: bool = True,
 ) -> MatchedWords:
     """The matched words, if they are enough to define a direction."""
     words = match_words(wordset, vocabulary)
     pairs = words.coverage["definitional"]
     if pairs.found < (needed := min(MIN_GROUPS, pairs.listed)):
         keys = ", ".join(repr(word[:30]) for word in vocabulary.words[:5])
+        mend = f"{mend}, or name other pairs with --words."
+        if better := better_set(wordset, vocabulary):
+            mend = f"Pass --words {better}."
         raise InputError(
             source,
             f"only {pairs.found} of the {pairs.listed} definitional pairs of {wordset.name!r} are "
             f"in the vocabulary, and the direction needs {needed} (missing: "
-            f"{', '.join(pairs.missing[:8])}). Its words are such as {keys}. {mend}, or name other "
-            "pairs with --words.",
+            f"{', '.join(pairs.missing[:8])}). Its words are such as {keys}. {mend}",
         )
+    if must_fit:
+        require_fit(wordset, vocabulary, source)
     return words
 
 
