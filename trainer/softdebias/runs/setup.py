@@ -20,6 +20,7 @@ from softdebias.files.reading import file_sha256
 from softdebias.levers.lever import Lever
 from softdebias.levers.table import LEVERS
 from softdebias.results import Score, undefined
+from softdebias.runs.evidence import require_evidence
 from softdebias.runs.plans import Agenda, Plan
 from softdebias.runs.planting import plant
 from softdebias.runs.posthoc_variants import require_names
@@ -119,6 +120,8 @@ def prepare(
     words = require_words(wordset, corpus.vocabulary, source, mend, uses_direction and not start)
     if uses_direction and pretrained:
         require_fit(wordset, pretrained.vocabulary, str(config.init))
+    elif uses_direction and not config.reference:
+        require_evidence(corpus, words, source)
     where = device.type if config.device == "auto" else config.device
     config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
     agenda, evaluator = plan(config), Evaluator(words, tests)
