@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from softdebias.config import WORD_SETS
+from softdebias.config import WORD_SETS, Config
 from softdebias.geometry.subspace import unit
 from softdebias.vectors.embedding import Embedding
 from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.exempt import exempt_mask
-from softdebias.wordsets.loading import load_wordset
+from softdebias.wordsets.loading import chosen_wordset, load_wordset
 from softdebias.wordsets.wordset import WeatTest, WordSet
 from synthetic import edited, planted_embedding, words_of
 
@@ -98,3 +98,19 @@ def test_a_files_own_neutral_word_wins_over_a_list_that_it_extends(tmp_path):
     assert exempt_among(load_wordset(), ["batsman", "oarsman"]) == ["batsman", "oarsman"]
     assert exempt_among(load_wordset(path), ["batsman", "oarsman"]) == ["oarsman"]
     assert load_wordset(path).neutral == ("batsman",)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "exempt"),
+    [
+        ("she/he\ngal/guy\nze/zo", {"queen", "widow", "half-sister"}),
+        ("mann/frau\nvater/mutter", {"mama"}),
+        ("north/south\neast/west", set()),
+    ],
+)
+def test_pairs_of_a_built_in_attribute_keep_its_exempt_words(tmp_path, pairs, exempt):
+    (tmp_path / "pairs.txt").write_text(pairs)
+    wordset = chosen_wordset(Config(pairs=str(tmp_path / "pairs.txt")))
+    words = ["queen", "widow", "half-sister", "nurse"] + ["mama"] * ("mann" in pairs)
+    debiased = match_words(wordset, Vocabulary(words)).debiased
+    assert {word for word, moves in zip(words, debiased, strict=True) if not moves} == exempt

@@ -12,7 +12,7 @@ from softdebias.config import WORD_SETS, Config
 from softdebias.errors import InputError, printable
 from softdebias.files.settings import SettingsFile
 from softdebias.files.tables import list_text
-from softdebias.notices import warn
+from softdebias.notices import tell, warn
 from softdebias.words.vocabulary import fold
 from softdebias.wordsets.checks import (
     check_groups,
@@ -45,6 +45,7 @@ _ROLES = (
     "For words to score, pass it as --neutral, with --neutral-column if it has several. For pairs "
     "that define the attribute, pass it as --pairs."
 )
+_FOR_MORE = "To keep the attribute in other words, write a word set with `exempt`."
 _JOB_HEADING = re.compile(r"(profession|occupation|job)s?", re.IGNORECASE)
 _SETTINGS = re.compile(r'\A\s*\{|^\s*["\w]+\s*=\s*["\'\[{\d\u201c]|^\s*\[\[\w+\]\]', re.MULTILINE)
 
@@ -77,6 +78,8 @@ def chosen_wordset(config: Config) -> WordSet:
     if config.neutral:
         lists["neutral"] = _Listed(read(config.neutral, config.neutral_column).words())
     if config.pairs and not config.words:
+        scored = {fold(word) for word in lists.get("neutral", ())}
+        lists["exempt"] = [word for word in lists["exempt"] if fold(word) not in scored]
         return _assemble(SettingsFile(Path(config.pairs), "", (), FORMAT_VERSION), lists, None)
     return load_wordset(config.words, config.encoding, lists)
 
@@ -177,12 +180,22 @@ def _from_bare_list(listed: WordList) -> dict[str, Any]:
 
 
 def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
-    warn(
-        f"{path}: read as definitional pairs. No other word is exempt. For the built-in gender "
-        "lists too, write a word set with `extends`."
-    )
-    empty: dict[str, Any] = {k: [] for k in _FIELDS if k not in ("name", "neutral", *UNNAMED)}
-    return empty | {"extends": WORD_SETS[0], "definitional": groups}
+    """Pairs of a built-in attribute keep its exempt words, or "queen" would lose its gender."""
+    values: dict[str, Any] = {k: [] for k in _FIELDS if k not in ("name", "neutral", *UNNAMED)}
+    values |= {"extends": WORD_SETS[0], "definitional": groups}
+    listed = {frozenset(map(fold, group)) for group in groups}
+
+    def shared(known: WordSet) -> int:
+        its_groups = known.definitional + known.equalize + known.control
+        return len(listed & {frozenset(map(fold, group)) for group in its_groups})
+
+    known = max(map(load_wordset, WORD_SETS), key=shared)
+    if not shared(known):
+        warn(f"{path}: read as definitional pairs. No other word is exempt. {_FOR_MORE}")
+        return values
+    tell(f"{path}: read as definitional pairs, with the exempt words of {known.name}.")
+    exempt = {key: getattr(known, key) for key in _EXEMPT_KEYS}
+    return values | exempt | {"exempt": tuple(dict.fromkeys(known.all_exempt))}
 
 
 def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:
