@@ -17,7 +17,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from softdebias.reporting.tensorboard_logs import CurveLog
 from softdebias.results import Point
 from softdebias.runs import jobs
-from softdebias.runs.resume import stored_config, widened
+from softdebias.runs.resume import stored_config
+from softdebias.runs.widening import widened
 from softdebias.store import checkpoint
 from softdebias.store.folder import RunFolder
 from synthetic import QUICK

@@ -5,8 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from softdebias.config.loading import load_config
+from softdebias.store.checkpoint import load_checkpoint
+from softdebias.store.records import History, read_json
 from softdebias.wordsets.loading import load_wordset
 
 
@@ -36,15 +39,22 @@ def test_results_give_a_report(cli, stored, name):
     )
 
 
-def test_a_stopped_sweep_resumes_to_the_results_that_it_would_have_had(cli, stored):
+def test_a_stopped_sweep_resumes_from_its_checkpoint(cli, stored):
     def direct_bias():
         variants = json.loads((stored / "sweep/results.json").read_text())["variants"]
         return {run["name"]: run["scores"]["direct_bias"]["value"] for run in variants}
 
     unbroken = direct_bias()
-    assert not (stored / "sweep/lambda-10_decorrelation-5").exists()
+    (stored / "sweep/results.json").unlink()
+    finished = {path: path.read_bytes() for path in stored.glob("sweep/*/*/vectors.bin")}
+    name = "lambda-10_decorrelation-5"
+    checkpoint = stored / f"sweep/checkpoints/{name}.seed-0.safetensors"
+    reached = load_checkpoint(checkpoint, torch.device("cpu"))[1].points
     cli("sweep", stored / "corpus.txt", "--out", stored / "sweep", "--resume")
-    assert direct_bias() == pytest.approx(unbroken, abs=1e-3)
+    points = read_json(stored / f"sweep/{name}/seed-0/training.json", History).points
+    assert points[: len(reached)] == reached != points
+    assert all(path.read_bytes() == content for path, content in finished.items())
+    assert direct_bias() == pytest.approx(unbroken, abs=0.02)
 
 
 def test_what_version_2_added(cli, tmp_path):

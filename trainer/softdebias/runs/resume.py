@@ -1,21 +1,26 @@
 """Holding a resumed run against what it was started with."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from softdebias.config import Config
+from softdebias.config import HUB, WORD_SETS, Config
 from softdebias.config.loading import config_values, load_config
-from softdebias.config.options import OF_THE_BASELINE, OPTIONS
+from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.config.upgrading import version_1_values
 from softdebias.errors import InputError
-from softdebias.notices import warn
-from softdebias.runs.plans import Plan, added_plans, thorough_plans, varied_plans
+from softdebias.notices import tell, warn
+from softdebias.runs.widening import widened, without_diverged
 from softdebias.store.folder import RunFolder
 from softdebias.store.records import Identity, not_as_written, read_json
+from softdebias.wordsets.loading import chosen_wordset, load_wordset
 from softdebias.wordsets.wordset import UNNAMED, WordSet
+
+_TESTS = ("benchmark", "sembias", "task")
 
 
 def stored_config(folder: RunFolder) -> Config:
@@ -30,41 +35,76 @@ def stored_config(folder: RunFolder) -> Config:
         raise not_as_written(folder.identity, str(error)) from None
 
 
-def stored_wordset(folder: RunFolder, is_named: bool) -> WordSet | None:
-    """The run's own copy, unless the resume names lists anew."""
-    return None if is_named else read_json(folder.identity, Identity).wordset
+def require_options(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> None:
+    """A job script may always pass --resume. A bare one must not start with the defaults."""
+    if not file and options.keys() <= {"threads", "device"}:
+        mend = "Check --out. To start one, give the whole command."
+        raise InputError(folder.root, f"there is no run to resume here. {mend}")
+    warn(f"{folder.root} has no run to resume, so a new one starts.")
 
 
-def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
-    """A resumed sweep keeps every variant that it has finished."""
+def resumed(
+    folder: RunFolder, file: Path | None, options: Mapping[str, object]
+) -> tuple[Config, WordSet]:
+    """The stored options, with what the resume adds."""
+    earlier, options = _without_tests(stored_config(folder), options)
+    earlier = without_diverged(earlier, folder)
+    config = widened(load_config(file, options, earlier), earlier, folder)
+    _require_stored_files(config, earlier, folder)
+    if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
+        listed = ",".join(f"{weight:g}" for weight in dropped)
+        warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
+    without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
+    asked = load_config(file, options, replace(earlier, **without_lists))
+    identity = read_json(folder.identity, Identity)
+    if identity.wordset and not (asked.words or asked.neutral or asked.pairs):
+        return config, identity.wordset
+    wordset = chosen_wordset(config)
+    if identity.wordset and _has_only_grown(identity.wordset, wordset):
+        tell("The lists of exempt words have grown since this run started. It keeps its own.")
+        return config, identity.wordset
+    return config, wordset
 
-    def finished(plans: list[Plan]) -> list[Config]:
-        return [p.config for p in plans if folder.history(p.name, p.seed).exists()]
 
-    done = finished([plan for plan in varied_plans(earlier) if not plan.is_baseline])
-    baselines = finished([plan.baseline() for plan in varied_plans(earlier)])
-    thorough = finished(thorough_plans(earlier))
-    added = [one for one in earlier.also if finished(added_plans(earlier, one))]
-    others = thorough + [done for one in added for done in finished(added_plans(earlier, one))]
+def _has_only_grown(stored: WordSet, today: WordSet) -> bool:
+    """By words of the built-in sets, which a release may lengthen."""
+    if stored == today:
+        return False
+    built_in = [load_wordset(name) for name in WORD_SETS]
+    for key in ("equalize", "exempt", "exempt_endings", "except_endings"):
+        known = {item for one in built_in for item in (*getattr(one, key), *one.all_exempt)}
+        if not set(getattr(stored, key)) ^ set(getattr(today, key)) <= known:
+            return False
+        today = replace(today, **{key: getattr(stored, key)})
+    return today == stored
 
-    def kept_by(key: str) -> list[Config]:
-        return done + baselines if key in OF_THE_BASELINE else done
 
-    return replace(
-        config,
-        also=(*added, *(one for one in config.also if one not in added)),
-        pca_ks=tuple(
-            sorted({*config.pca_ks, *(earlier.pca_ks if folder.results.exists() else ())})
-        ),
-        posthoc=tuple(dict.fromkeys(earlier.posthoc + config.posthoc)),
-        lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in done)})),
-        seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + others)]),
-        add_thorough=config.add_thorough or bool(thorough),
-        vary={
-            key: tuple(sorted({*values, *(getattr(one, key) for one in kept_by(key))}))
-            for key, values in (earlier.vary | config.vary).items()
-        },
-    )
+def _without_tests(
+    earlier: Config, options: Mapping[str, object]
+) -> tuple[Config, dict[str, object]]:
+    """`--benchmark none` drops the stored benchmarks, and so for the other further scores."""
+    options = dict(options)
+    for key in options.keys() & set(_TESTS):
+        given = options[key]
+        items = list(given) if isinstance(given, list | tuple) else [given]
+        if "none" in items:
+            dropped = [name for name in OPTIONS if key in (name, OPTIONS[name].needs)]
+            earlier = replace(earlier, **{name: getattr(Config(), name) for name in dropped})
+            options[key] = [item for item in items if item != "none"] or None
+    return earlier, options
+
+
+def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) -> None:
+    def paths(of: Config, key: str) -> set[str]:
+        value = getattr(of, key)
+        return set(value if isinstance(value, tuple) else filter(None, [value]))
+
+    for key in (*_TESTS, "init", "reference", "phrases"):
+        for path in paths(config, key) & paths(earlier, key):
+            if not (path.startswith(HUB) or Path(path).exists()):
+                mend = f"Give its new path with --{key}"
+                mend += f", or go on without it with --{key} none." if key in _TESTS else "."
+                raise InputError(folder.root, f"this run's --{key}, {path}, is gone. {mend}")
 
 
 def require_same_run(folder: RunFolder, now: Identity) -> None:

@@ -4,14 +4,11 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
-from softdebias.config.options import WORD_OPTIONS
 from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.files.writing import write_bytes
@@ -20,7 +17,7 @@ from softdebias.reporting.judging import TOO_SMALL, is_too_small
 from softdebias.reporting.terminal import format_corpus, format_coverage
 from softdebias.results import Results, versions
 from softdebias.runs.plans import Agenda
-from softdebias.runs.resume import require_same_run, stored_config, stored_wordset, widened
+from softdebias.runs.resume import require_options, require_same_run, resumed
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.scoring import Scoring
 from softdebias.runs.setup import Setup, prepare
@@ -54,7 +51,8 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
     folder, command = RunFolder(request.out), request.command
     with collected_warnings() as warnings, own_torch_settings():
         config, wordset = ranks.from_leader(tuple[Config, WordSet], _resolve(request, folder))
-        setup = prepare(request.inputs, config, request.plan, request.progress, wordset)
+        with folder.keeping_options(config_toml(config_values(config, command))):
+            setup = prepare(request.inputs, config, request.plan, request.progress, wordset)
         identity = Identity(
             command=command,
             config=config_values(setup.config, command),
@@ -77,6 +75,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
                 folder.require_unused()
             write_json(folder.identity, identity)
             write_bytes(folder.config, config_toml(identity.config).encode())
+            folder.pending.unlink(missing_ok=True)
             trained = _train(setup, folder, ranks, request.progress)
             if setup.agenda.product and config.format == "model2vec" and not folder.model.exists():
                 write_model(folder.model, read_vectors(folder.product), setup.tokenizer)
@@ -105,23 +104,16 @@ def follow(request: Request, ranks: Ranks) -> None:
 
 
 def _resolve(request: Request, folder: RunFolder) -> tuple[Config, WordSet]:
-    if not (request.resume and folder.identity.exists()):
-        config = load_config(request.config_file, request.options, command=request.command)
-        folder.require_unused()
-        if request.resume:
-            log.warning("%s has no run to resume, so a new one starts.", folder.root)
-        return config, chosen_wordset(config)
-    earlier = stored_config(folder)
-    config = widened(load_config(request.config_file, request.options, earlier), earlier, folder)
-    if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
-        listed = ",".join(f"{weight:g}" for weight in dropped)
-        warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
-    if dropped_tests := [path for path in earlier.benchmark if path not in config.benchmark]:
-        warn(f"No longer scored: {', '.join(dropped_tests)}. To keep a benchmark, list it again.")
-    without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
-    asked = load_config(request.config_file, request.options, replace(earlier, **without_lists))
-    stored = stored_wordset(folder, bool(asked.words or asked.neutral or asked.pairs))
-    return config, stored or chosen_wordset(config)
+    if request.resume and folder.identity.exists():
+        return resumed(folder, request.config_file, request.options)
+    folder.require_unused()
+    base = None
+    if request.resume and folder.pending.exists():
+        base = load_config(folder.pending, command=request.command)
+    elif request.resume:
+        require_options(folder, request.config_file, request.options)
+    config = load_config(request.config_file, request.options, base, request.command)
+    return config, chosen_wordset(config)
 
 
 def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:
@@ -132,8 +124,10 @@ def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Sch
         else:
             scheduler.train(workers := RankWorkers(setup, ranks), progress)
             workers.dismiss()
-    if setup.agenda.product and (failure := scheduler.history(setup.agenda.product).failure):
-        raise DivergedError(failure)
+    agenda = setup.agenda
+    needed = [agenda.product] if agenda.product else [p for p in agenda.scored if p.is_baseline]
+    if all(failures := [scheduler.failure(plan) for plan in needed]):
+        raise DivergedError(failures[0])
     return scheduler
 
 

@@ -6,7 +6,6 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from softdebias.errors import DivergedError
 from softdebias.files.reading import file_sha256
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.table import LEVERS
@@ -30,6 +29,7 @@ class Scheduler:
     def __init__(self, setup: Setup, folder: RunFolder) -> None:
         self._setup, self._folder = setup, folder
         self._warmup_runs: dict[tuple[str, int], Plan] = {}
+        self._warmup_failures: dict[tuple[str, int], str] = {}
 
     def vectors_path(self, plan: Plan) -> Path:
         if plan == self._setup.agenda.product:
@@ -64,17 +64,31 @@ class Scheduler:
             smoothing=0.02,
         ) as bar:
             self._run(warmups, workers, bar)
-            self._run([plan for plan in waiting if not plan.needs_baseline], workers, bar)
-            self._run([plan for plan in waiting if plan.needs_baseline], workers, bar)
+            for needs_baseline in (False, True):
+                ready = [plan for plan in waiting if plan.needs_baseline == needs_baseline]
+                self._run([plan for plan in ready if not self._inherit_failure(plan)], workers, bar)
             bar.total = bar.n
+
+    def failure(self, plan: Plan) -> str | None:
+        has_ended = self._folder.history(plan.name, plan.seed).exists()
+        return self.history(plan).failure if has_ended else None
+
+    def _inherit_failure(self, plan: Plan) -> bool:
+        """Record it, if the warm-up or the baseline that the plan rests on has diverged."""
+        failure = self._warmup_failures.get((plan.warmup().name, plan.seed))
+        if plan.needs_baseline:
+            failure = failure or self.failure(plan.baseline())
+        if failure:
+            write_json(self._folder.history(plan.name, plan.seed), History(failure=failure))
+        return bool(failure)
 
     def _is_done(self, plan: Plan) -> bool:
         """The history is written last, so it vouches for the vectors."""
         if not self._folder.history(plan.name, plan.seed).exists():
             return False
-        if plan.is_baseline and not all(map(Path.exists, self._note_paths(plan).values())):
-            return False
         paths = [self.vectors_path(plan)]
+        if plan.is_baseline:
+            paths += self._note_paths(plan).values()
         if self._setup.planting:
             paths.append(self._folder.riders(plan.name, plan.seed))
         history = self.history(plan)
@@ -143,12 +157,13 @@ class Scheduler:
     def _save(self, job: Job) -> None:
         plan, setup = job.plan, self._setup
         own = self._folder.checkpoint(plan.name, plan.seed)
-        if job.history.failure and (plan.is_baseline or plan.is_warmup):  # others rest on these
-            raise DivergedError(job.history.failure)
+        if plan.is_warmup and job.history.failure:
+            self._warmup_failures[plan.name, plan.seed] = job.history.failure
+            return
         if plan.is_warmup or not job.finished:
             checkpoint.save_checkpoint(own, job.state, job.history)
             return
-        if plan.is_baseline:
+        if plan.is_baseline and not job.history.failure:
             for name, path in self._note_paths(plan).items():
                 note = LEVERS[name].study_baseline(job.state.model, setup.words)
                 checkpoint.save_note(path, note)

@@ -49,12 +49,17 @@ class Scoring:
             (plan.name, plan.seed): other
             for plans in self._baselines()
             for plan, other in pairwise(plans + plans[:1])
+            if other is not plan
         }
         for key, group in groupby(agenda.scored, lambda plan: (plan.baseline().name, plan.seed)):
             plans, records = list(group), []
+            if failure := self._trained.failure(plans[0]):
+                warn(f"{plans[0].title}: {failure} Its variants have nothing to be compared with.")
+                yield self._variant(plans[0], Evaluation(scores={})), None
+                continue
             is_compared = plans[0].is_baseline and plans[0] != agenda.product
             baseline = self._space(plans[0]) if is_compared else None
-            labels = self._space(labelled_by[key]) if labelled_by else None
+            labels = self._space(labelled_by[key]) if key in labelled_by else None
             for plan in plans:
                 variant, space = self._score_trained(plan, baseline, labels)
                 if space and plan is plans[0]:
@@ -84,7 +89,8 @@ class Scoring:
 
     def _baselines(self) -> list[list[Plan]]:
         """Each in all of its seeds."""
-        return [list(g) for _, g in groupby(self._setup.agenda.baselines, lambda plan: plan.name)]
+        plans = [plan for plan in self._setup.agenda.baselines if not self._trained.failure(plan)]
+        return [list(group) for _, group in groupby(plans, lambda plan: plan.name)]
 
     def _space(self, plan: Plan) -> Space:
         return Space(self._trained.vectors(plan), self._setup.words)

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from softdebias.errors import InputError, printable
+from softdebias.errors import InputError, SoftdebiasError, printable
 from softdebias.files.scratch import scratch_folder
+from softdebias.files.writing import write_bytes
 from softdebias.posthoc.chains import STEP
 
 _FIXED_NAMES = re.compile(
@@ -33,6 +34,7 @@ class RunFolder:
         self.root = root
         self.identity = root / "run.json"
         self.config = root / "config.toml"
+        self.pending = root / ".options.toml"  # until there is a run.json
         self.results = root / "results.json"
         self.study = root / "study.json"
         self.product = root / "vectors.bin"
@@ -95,6 +97,25 @@ class RunFolder:
         if names:
             mend = "Give --out a new folder."
             raise InputError(self.root, f"`{names[0]}` is here and would be overwritten. {mend}")
+
+    @contextmanager
+    def keeping_options(self, toml: str) -> Iterator[None]:
+        """For a resume after a stop in here. A refusal leaves nothing behind."""
+        if self.identity.exists():
+            yield
+            return
+        was_stopped = self.pending.exists()
+        made = [path for path in (self.root, *self.root.parents) if not path.exists()]
+        write_bytes(self.pending, toml.encode())
+        try:
+            yield
+        except SoftdebiasError:
+            if not was_stopped:
+                self.pending.unlink(missing_ok=True)
+            for path in made:
+                with suppress(OSError):
+                    path.rmdir()
+            raise
 
     @contextmanager
     def all_at_once(self) -> Iterator["RunFolder"]:

@@ -21,7 +21,7 @@ class Versioned(msgspec.Struct, kw_only=True):
 class Identity(Versioned, kw_only=True):
     """What a run was started with, so that a resume can be held against it."""
 
-    format_version: int = 2
+    format_version: int = 3
     command: str
     config: dict[str, Any]
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
