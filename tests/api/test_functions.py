@@ -143,7 +143,7 @@ def test_an_error_in_the_callers_iterator_is_its_own():
 
 def test_a_refusal_carries_the_warning_that_explains_it():
     with pytest.raises(softdebias.InputError, match="definitional pairs") as refusal:
-        softdebias.train(["他是一名医生而她是一名护士"] * 9)
+        softdebias.train(["他是一名医生而她是一名护士"] * 9, language="none")
     assert "without spaces" in refusal.value.__notes__[0]
 
 

@@ -88,7 +88,7 @@ def test_a_folder_with_other_files_is_used(cli, corpus, tmp_path):
 
 
 def test_a_second_process_on_the_same_folder(corpus, tmp_path):
-    command = [sys.executable, "-m", "softdebias", "train", corpus, "--out", tmp_path, "--resume"]
+    command = [sys.executable, "-m", "softdebias", "train", corpus, "--out", tmp_path]
     with RunFolder(tmp_path).locked():
         second = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert second.returncode == 2

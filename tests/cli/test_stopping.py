@@ -88,7 +88,8 @@ def test_a_stop_while_tokenising_leaves_nothing_in_the_cache(corpus, tmp_path):
     done = run_interrupted(commit, "plain", signal.SIGTERM, *train, SOFTDEBIAS_CACHE=str(cache))
     assert done.returncode == 143, done.stderr
     assert done.stderr.endswith("stopped. Run the same command with --resume to go on.\n")
-    assert list(tmp_path.rglob("*")) == [cache]
+    assert not list(cache.iterdir())
+    assert [path.name for path in (tmp_path / "run").iterdir()] == [".options.toml"]
 
 
 def test_a_stop_names_the_folder_that_the_command_chose(corpus, tmp_path, monkeypatch):

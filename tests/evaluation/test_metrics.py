@@ -118,7 +118,7 @@ def test_control_pairs_by_hand():
         "f": [1, 1, 1],
     }
     space = small_space(vectors, control=(("a", "b"), ("c", "d"), ("e", "f")))
-    assert control_pairs_right(space, space.basis).value == pytest.approx(2 / 3)
+    assert control_pairs_right(space, space).value == pytest.approx(2 / 3)
 
 
 def test_bias_by_frequency_by_hand():

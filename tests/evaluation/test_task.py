@@ -52,7 +52,7 @@ def test_scores_match_scikit_learn(tmp_path):
     assert scores["task/tpr_gap"] == pytest.approx(np.sqrt(np.mean((women - men) ** 2)), abs=0.02)
     assert "task/gap/rare" not in scores
     assert "no label or no class" in report["warnings"][0]
-    assert report["warnings"][1].endswith(": rare.")
+    assert report["warnings"][1].startswith("The gap leaves out 1 labels")
 
 
 def test_blinding_brings_the_gap_to_its_floor_and_hard_debiasing_does_not(

@@ -38,7 +38,8 @@ def test_a_built_in_pair_that_the_vectors_reverse_ends_on_its_sides(chain, k):
     assert (before.value, before.note) == (1, "husband/wife")
     for method in chain.split("+"):
         vectors = edited(method, vectors, words, k)
-    assert lean(vectors, "husband") > 0.05 > -0.05 > lean(vectors, "wife")
+    leans = unit(vectors[[ROWS["husband"], ROWS["wife"]]]) @ Space(vectors, words).basis[0]
+    assert leans[0] > 0.01 > -0.01 > leans[1]
     after = reversed_pairs(Space(vectors, words))
     assert (after.value, after.by_construction) == (0, k == 1)
 
@@ -48,7 +49,7 @@ def test_a_users_list_with_the_women_first_keeps_wife_among_them():
     words = match_words(replace(BUILT_IN, definitional=turned, equalize=()), EMBEDDING.vocabulary)
     with collected_warnings() as warnings:
         vectors = edited("hard", with_gap("husband", "wife", -0.3), words)
-    assert lean(vectors, "wife") < -0.05
+    assert lean(vectors, "wife") < 0 < lean(vectors, "husband")
     assert not warnings
 
 

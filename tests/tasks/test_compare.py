@@ -27,6 +27,8 @@ def test_a_sweeps_own_vectors_get_that_sweeps_scores(cli, sweep, tmp_path):
     for run in results["variants"]:
         theirs = sweep.variants[run["name"].replace("baseline", "lambda-0"), run["seed"]]
         assert len(run["scores"]) > 50
+        # Only the sweep knows that its penalty forced this score.
+        assert run["scores"].pop("reversed_pairs")["value"] == 0
         assert run["scores"] == {key: theirs["scores"][key] for key in run["scores"]}
     assert results["noise_floor"][0]["scores"] == sweep.results["noise_floor"][0]["scores"]
     assert " ".join(results["verdict"]["sentences"]) in output.out

@@ -33,7 +33,9 @@ def test_the_scale_changes_no_score_and_no_method(scale):
     assert scores(scaled)["direct_bias"] == pytest.approx(scores(keyed())["direct_bias"])
     for method in METHODS:
         expected = softdebias.debias(keyed(), method).vectors
-        assert softdebias.debias(scaled, method).vectors == pytest.approx(expected, abs=2e-3)
+        assert softdebias.debias(scaled, method).vectors / scale == pytest.approx(
+            expected, abs=2e-3
+        )
 
 
 def test_equal_vectors_get_no_score():

@@ -12,6 +12,7 @@ from softdebias.vectors.embedding import Embedding
 from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.exempt import exempt_mask
 from softdebias.wordsets.loading import chosen_wordset, load_wordset
+from softdebias.wordsets.matching import match_words
 from softdebias.wordsets.wordset import WeatTest, WordSet
 from synthetic import edited, planted_embedding, words_of
 

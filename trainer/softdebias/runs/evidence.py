@@ -19,7 +19,8 @@ from softdebias.wordsets.matching import MatchedWords
 GROUPS = 20
 CONTEXT_WORDS = 5000
 WINDOW = 5
-CLEAR = 5  # standard errors
+CLEAR = 4  # standard errors
+MOST_SURPRISE = 2  # so that no one phrase decides
 # With less of both, a text is only too small to tell, and it gets vectors.
 ENOUGH_TOKENS = 1_000_000
 ENOUGH_OCCURRENCES = 100
@@ -55,6 +56,7 @@ def agreement(counts: Matrix) -> float:
     shares = counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True).clip(min=1)
     expected = shares * counts.sum(axis=1, keepdims=True)
     surprise = (counts - expected) / np.sqrt(expected.clip(min=1e-9))
+    surprise = surprise.clip(-MOST_SURPRISE, MOST_SURPRISE)
     # [two groups, context]. By chance, each product is as likely to have either sign.
     products = np.array([(one * other).sum(axis=0) for one, other in combinations(surprise, 2)])
     sums = products.sum(axis=1)

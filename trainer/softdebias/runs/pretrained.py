@@ -72,7 +72,7 @@ def _scale(vectors: Matrix, counts: NDArray[np.int64]) -> float:
 
 def unrecorded_scale(start: Start) -> float:
     """The scale of a checkpoint that does not name its own."""
-    return _power_of_two(4 / np.median(_lengths(start.vectors)))
+    return _power_of_two(4 / float(np.median(_lengths(start.vectors))))
 
 
 def _lengths(vectors: Matrix) -> Matrix:

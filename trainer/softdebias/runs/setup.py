@@ -114,14 +114,14 @@ def prepare(
     fingerprints["corpus"] = corpus.facts.sha256
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     mend = "Use more text, lower --min-count"
-    source = ", ".join(names)
+    named = ", ".join(names)
     uses_direction = any(one.uses_direction for one in plan(config).trained)
     # With --init, a corpus on a narrow subject may lack the pairs, which then come last.
-    words = require_words(wordset, corpus.vocabulary, source, mend, uses_direction and not start)
+    words = require_words(wordset, corpus.vocabulary, named, mend, uses_direction and not start)
     if uses_direction and pretrained:
         require_fit(wordset, pretrained.vocabulary, str(config.init))
     elif uses_direction and not config.reference:
-        require_evidence(corpus, words, source)
+        require_evidence(corpus, words, named)
     where = device.type if config.device == "auto" else config.device
     config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
     agenda, evaluator = plan(config), Evaluator(words, tests)

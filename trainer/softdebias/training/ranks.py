@@ -13,7 +13,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar
 
-import msgspec
 import torch
 import torch.distributed as distributed
 from torch import Tensor
@@ -104,6 +103,8 @@ class Ranks:
         return record
 
     def _write(self, record: object, transfer: Callable[[Tensor], object]) -> None:
+        import msgspec  # one process trains with torch and numpy alone
+
         # Python's JSON, unlike msgspec's, keeps NaN and a file name's undecodable bytes.
         text = bytearray(json.dumps(msgspec.to_builtins(record)), "ascii")
         with self._contact():
@@ -113,6 +114,8 @@ class Ranks:
     def _read(
         self, kind: type[Record], source: int, transfer: Callable[[Tensor], object]
     ) -> Record:
+        import msgspec
+
         with self._contact():
             transfer(length := torch.tensor([0]))
             transfer(text := torch.empty(int(length), dtype=torch.uint8))
