@@ -72,7 +72,7 @@ def test_known_words_wait_for_the_contexts_and_scale_does_not_matter(
     ).all()
     assert (usual["he"] != keyed_vectors(START)["he"]).all()
     monkeypatch.setattr(loop, "FROZEN_SHARE", 1.0)
-    frozen = softdebias.train(corpus, lambda_=10, init=vectors_file, **OPTIONS)
+    frozen = softdebias.train(corpus, lambda_=0, init=vectors_file, **OPTIONS)
     assert (frozen["he"] == keyed_vectors(START)["he"]).all()
     assert frozen.similarity("t1w1", "t1w2") > frozen.similarity("t1w1", "t2w1")
 

@@ -11,8 +11,9 @@ from softdebias.config import Config
 from softdebias.corpus.tokens import Corpus
 from softdebias.evaluation.direct import direct_bias
 from softdebias.evaluation.space import Space
-from softdebias.geometry.subspace import Matrix, class_leads, overlap, rotation_between
+from softdebias.geometry.subspace import Matrix, overlap, rotation_between
 from softdebias.levers.lever import Lever
+from softdebias.levers.pairs import levelled, on_their_sides, typical_word, unequalized_groups
 from softdebias.levers.penalty import projection_penalty, removed_share, shrink
 from softdebias.levers.reference import Reference, load_reference
 from softdebias.notices import warn
@@ -24,8 +25,7 @@ from softdebias.wordsets.matching import MatchedWords
 
 # Below this cosine, the final direction counts as having left the penalised one.
 SAME_DIRECTION = 0.9999
-# The least cosine of a built-in group's member with its class's direction.
-SIDE_MARGIN = 0.1
+SAMPLED_WORDS = 2000  # whose mean stands for the typical word
 
 
 class Projection(Lever):
@@ -60,7 +60,7 @@ class Projection(Lever):
         if not self.state:
             return
         if self._holds_pairs:
-            self._keep_sides(model.inputs)
+            self._hold_pairs(model.inputs)
         if self.config.direction == "tracked":
             self.state = self._own_basis(model.inputs).tolist()
         elif self.config.hold_pairs:
@@ -107,10 +107,19 @@ class Projection(Lever):
         return self.config.direction == "tracked" or self.config.hold_pairs
 
     @cached_property
+    def _groups(self) -> Rows:
+        """Those to equalize, and his/her. No word is in two."""
+        groups = self.words.disjoint_groups(), unequalized_groups(self.words)
+        return self.words.in_class_order(np.vstack(groups))
+
+    @cached_property
     def _known_groups(self) -> Rows:
-        words = self.words
-        groups = np.unique(np.vstack([words.disjoint_groups(), words.direction_groups]), axis=0)
-        return words.in_class_order(groups[[words.sides(group).is_known for group in groups]])
+        return self._groups[[self.words.sides(group).is_known for group in self._groups]]
+
+    @cached_property
+    def _debiased_sample(self) -> Rows:
+        rows = np.flatnonzero(self.words.debiased)
+        return rows[:: max(1, len(rows) // SAMPLED_WORDS)]
 
     @cached_property
     def _pair_rows(self) -> Rows:
@@ -126,16 +135,23 @@ class Projection(Lever):
             return np.array(self.state)
         return subspace_of_groups(groups, self.words).top(self._k)
 
-    def _keep_sides(self, vectors: Tensor) -> None:
-        """The penalty leaves only the exempt words on the direction, and little to hold them."""
-        rows = torch.from_numpy(self._known_groups)
-        members = vectors[rows].cpu().numpy()
-        groups = vectors[torch.from_numpy(self.words.direction_groups)].cpu().numpy()
-        if not (len(rows) and np.isfinite(groups).all()):
-            return
-        towards = subspace_of_groups(groups, self.words).class_directions
-        shortfall = SIDE_MARGIN * np.linalg.norm(members, axis=2) - class_leads(members, towards)
-        vectors[rows] = vectors.new_tensor(members + shortfall.clip(min=0)[..., None] * towards)
+    def _hold_pairs(self, vectors: Tensor) -> None:
+        def read(rows: Rows) -> Matrix:
+            return vectors[torch.from_numpy(rows)].cpu().numpy()
+
+        def write(rows: Rows, members: Matrix) -> None:
+            vectors[torch.from_numpy(rows)] = vectors.new_tensor(members)
+
+        members = read(self._groups)
+        sample = read(self._debiased_sample)
+        if not (np.isfinite(members).all() and np.isfinite(sample).all()):
+            return  # the loop reports a divergence
+        typical = typical_word(sample)
+        write(self._groups, levelled(members, typical, min(1.0, self.config.lambda_)))
+        subspace = subspace_of_groups(read(self.words.direction_groups), self.words)
+        write(
+            self._known_groups, on_their_sides(read(self._known_groups), subspace.class_directions)
+        )
 
     def _turn_pairs(self, vectors: Tensor) -> None:
         # A rigid turn, so the pairs keep learning their relations to each other.

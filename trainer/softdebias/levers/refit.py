@@ -1,11 +1,15 @@
 """Ending a training with a post-hoc method, fitted on the pairs and on first names."""
 
+from dataclasses import replace
+
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
 from softdebias.levers.lever import Lever
+from softdebias.levers.pairs import levelled, typical_word, unequalized_groups
 from softdebias.posthoc import blind, hard
 from softdebias.posthoc.edit import Edit
 from softdebias.results import EDITED, Score, Scores
+from softdebias.wordsets.matching import MatchedWords
 
 
 class Refit(Lever):
@@ -13,7 +17,7 @@ class Refit(Lever):
     uses_names = True
 
     def finish(self, vectors: Matrix) -> Edit:
-        return hard.fit(vectors, self.words, self.config.k, names=True)
+        return replace(hard.fit(vectors, self.words, self.config.k, names=True), last=_level)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         hard.warn_of_few_names(self.words)
@@ -27,3 +31,9 @@ class Blind(Refit):
 
     def finish(self, vectors: Matrix) -> Edit:
         return blind.fit(vectors, self.words, self.config.k)
+
+
+def _level(vectors: Matrix, words: MatchedWords) -> None:
+    """The edit has moved the typical word."""
+    rows = unequalized_groups(words)
+    vectors[rows] = levelled(vectors[rows], typical_word(vectors[words.debiased]), 1.0)

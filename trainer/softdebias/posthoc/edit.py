@@ -26,6 +26,7 @@ class Edit:
     each_group: Callable[[Matrix, Sides], Matrix] | None = None  # its members in class order
     # The rows that are to share one vector, whatever else was done to them.
     tied: Callable[[MatchedWords], list[Rows]] | None = None
+    last: Callable[[Matrix, MatchedWords], None] | None = None  # changes the table in place
 
     def apply(
         self, vectors: Matrix, words: MatchedWords | None = None, keep_lengths: bool = False
@@ -45,6 +46,8 @@ class Edit:
             edited[group] = unit(edited[group].mean(axis=0))
             if lengths is not None:
                 lengths[group] = lengths[group].mean()
+        if self.last and words:
+            self.last(edited, words)
         return edited if lengths is None else unit(edited) * lengths
 
 

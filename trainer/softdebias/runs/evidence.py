@@ -20,6 +20,7 @@ GROUPS = 20
 CONTEXT_WORDS = 5000
 WINDOW = 5
 CLEAR = 4  # standard errors
+LUCK_OF_THE_BEST = 2  # of up to 190 comparisons
 MOST_SURPRISE = 2  # so that no one phrase decides
 # With less of both, a text is only too small to tell, and it gets vectors.
 ENOUGH_TOKENS = 1_000_000
@@ -62,7 +63,7 @@ def agreement(counts: Matrix) -> float:
     sums = products.sum(axis=1)
     variances = np.square(products).sum(axis=1) + 1e-9
     together = sums.sum() / np.sqrt(variances.sum())
-    return float(max(together, np.abs(sums / np.sqrt(variances)).max()))
+    return float(max(together, np.abs(sums / np.sqrt(variances)).max() - LUCK_OF_THE_BEST))
 
 
 def _context_counts(text: Text, members: Rows) -> Matrix:
