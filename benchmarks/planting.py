@@ -15,7 +15,7 @@ from softdebias.config import THOROUGH, Config
 from softdebias.evaluation.planted import planted_scores
 from softdebias.posthoc.edit import fit_method
 from softdebias.runs.plans import Agenda, Plan
-from softdebias.runs.planting import candidates, neighbours_evidence, plant_by
+from softdebias.runs.planting import Classing, candidates, neighbours_evidence, plant_by
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.setup import prepare
 from softdebias.runs.workers import Threads
@@ -105,7 +105,7 @@ def main():
 
     nouns = words.marks(words.wordset.group_members) * (words.marks(markers) == 0)
     pool = candidates(setup.corpus, words, setup.config.subsample)
-    planting = plant_by(setup.corpus, pool, neighbours_evidence(nouns, 2), 2, "nouns")
+    planting = plant_by(setup.corpus, pool, Classing(neighbours_evidence(nouns, 2), 2, "nouns"))
     rows["By nouns, not pronouns"] = shares_left(replace(setup, planted=planting), ["thorough"])
     print_table(["Planting", "Baseline", *COLUMNS], [[name, *row] for name, row in rows.items()])
 

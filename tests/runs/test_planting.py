@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from scipy.stats import sem
 
 import softdebias
 from softdebias.config import Config
@@ -77,18 +78,40 @@ def test_prediction_left_is_a_slope():
     assert prediction_left(0.4 * before + [3, -3], before).value == pytest.approx(0.4)
 
 
-def test_a_placebo_planting_scores_zero(tmp_path):
-    labels = np.random.default_rng(5).integers(2, size=6000)
-    records = zip(classed_documents(), labels.tolist(), strict=True)
-    (tmp_path / "text").write_text(
-        "\n".join(json.dumps({"text": t, "c": c}) for (t, _), c in records)
-    )
-    sweep = softdebias.sweep(
-        tmp_path / "text", tmp_path / "out", class_field="c", lambdas=[0], **OPTIONS
-    )
-    scores = sweep.results["variants"][0]["scores"]
-    assert abs(scores["planted_bias"]["value"]) < 0.01
-    assert "judged by: Planted" not in (tmp_path / "out/report.html").read_text()
+def topical_documents(count=6000, lines_a_topic=20):
+    """A planted word meets another topic every few lines, as in real documents."""
+    random = np.random.default_rng(0)
+    for topic in np.repeat(random.integers(40, size=count // lines_a_topic), lines_a_topic):
+        words = [f"t{topic}w{index}" for index in random.integers(5, size=8)]
+        # A document uses few of the planted words, and repeats them.
+        words += [f"w{(7 * topic + n) % 80}" for n in random.integers(20, size=2)]
+        yield " ".join([*random.permutation(words), *BUILT_IN.definitional[topic % 3]])
+
+
+@pytest.mark.parametrize("lines_a_coin", [1, 20, 300])
+def test_classes_by_a_coin_score_zero(tmp_path, lines_a_coin):
+    def planted_bias(seed, has_fixed_stretches):
+        coins = np.random.default_rng(seed).integers(2, size=6000).tolist()
+        lines = enumerate(topical_documents())
+        records = ({"text": line, "coin": coins[n // lines_a_coin]} for n, line in lines)
+        (tmp_path / "text").write_text("\n".join(map(json.dumps, records)))
+        corpus = load_corpus([str(tmp_path / "text")], Config(class_field="coin", holdout=0))
+        planting = plant(corpus, match_words(BUILT_IN, corpus.vocabulary), 0, has_fixed_stretches)
+        # A spelling's vector stands in here as the counts of the words around it.
+        spellings = np.zeros((planting.rider_count, len(corpus.vocabulary)))
+        for offset in (-2, -1, 1, 2):
+            np.add.at(
+                spellings, (planting.riders, corpus.tokens[planting.positions + offset, None]), 1
+            )
+        return planted_scores(spellings, 2)["planted_bias"].value
+
+    def errors_from_zero(has_fixed_stretches):
+        found = [planted_bias(seed, has_fixed_stretches) for seed in range(8)]
+        return abs(np.mean(found)) / sem(found)
+
+    assert errors_from_zero(False) < 3
+    if lines_a_coin == 1:
+        assert errors_from_zero(True) > 6
 
 
 def test_riders_get_what_debiased_words_get_and_change_no_real_vector(classed, tmp_path):

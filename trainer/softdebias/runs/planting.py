@@ -1,11 +1,13 @@
 """Choosing the words and the occurrences for the planted-bias test.
 
 A word gets a spelling for each class, which occurs only in that class's passages. It gets as many
-placebo spellings, each for one fold of the corpus, which take equally from all classes. An
-occurrence lies in one class and one fold, so it serves one spelling of each kind.
+placebo spellings, which take equally from all classes (see `placebos`). Each drawn occurrence
+serves one spelling of each kind.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,34 +17,49 @@ from torch.nn.functional import pad
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.results import Score, undefined
+from softdebias.runs.placebos import Numbers, placebos
 from softdebias.training.riders import Planting
 from softdebias.training.sampling import keep_probabilities
 from softdebias.training.text import SEGMENT_TOKENS, Passages, Text, whole_corpus
 from softdebias.words.vocabulary import Rows
 from softdebias.wordsets.matching import MatchedWords
 
-WORDS, MIN_WORDS = 400, 30
-MIN_OCCURRENCES, MAX_OCCURRENCES = 40, 250  # of one spelling
+WORDS = 800
+MIN_WORDS = 30
+MIN_OCCURRENCES = 40  # of one spelling, as is the next
+MAX_OCCURRENCES = 250
 MAX_CLASSES = 4
 NEIGHBOURS = (-2, -1, 1, 2)  # the passages whose markers give a passage its class
 MIN_MARKERS = 3
-# Two classes seldom share a stretch of text and its topic, so two placebos must not either.
-STRETCH_PASSAGES = 100
-_FOLDS = 12  # they can be joined into 2, 3 or 4
 _CANDIDATES = 20_000
+# The planting of a run with `has_fixed_stretches`, whose placebos take turns by stretches.
+_FIXED_WORDS = 400
+_FIXED_PASSAGES = 100
+_FIXED_FOLDS = 12
 
 Evidence = Callable[[Text, Passages], Tensor]  # each token's class, from 1, or 0
-Numbers = NDArray[np.int64]
 
 
-def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | Score:
+@dataclass(frozen=True)
+class Classing:
+    evidence: Evidence
+    classes: int
+    source: str  # for the reader
+    has_fixed_stretches: bool = False
+
+
+def plant(
+    corpus: Corpus, words: MatchedWords, subsample: float, has_fixed_stretches: bool = False
+) -> Planting | Score:
     """The same planting for every seed and variant, or the reason that there is none."""
-    pool = candidates(corpus, words, subsample)
     if corpus.labels is not None:
-        return plant_by(corpus, pool, _labels, len(corpus.facts.classes), "the documents' labels")
-    marks = words.marks(words.wordset.markers or words.wordset.group_members)
-    evidence = neighbours_evidence(marks, words.rank + 1)
-    return plant_by(corpus, pool, evidence, words.rank + 1, "the neighbouring passages' markers")
+        classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
+    else:
+        marks = words.marks(words.wordset.markers or words.wordset.group_members)
+        evidence = neighbours_evidence(marks, words.rank + 1)
+        classing = Classing(evidence, words.rank + 1, "the neighbouring passages' markers")
+    classing = replace(classing, has_fixed_stretches=has_fixed_stretches)
+    return plant_by(corpus, candidates(corpus, words, subsample), classing)
 
 
 def candidates(corpus: Corpus, words: MatchedWords, subsample: float) -> Rows:
@@ -72,75 +89,117 @@ def neighbours_evidence(
     return evidence
 
 
-def plant_by(
-    corpus: Corpus, pool: Rows, evidence: Evidence, classes: int, source: str
-) -> Planting | Score:
-    counts = np.zeros((len(pool), classes, _FOLDS), np.int64)
-    for _, *cell in _occurrences(corpus, pool, evidence):
-        np.add.at(counts, tuple(cell), 1)
+class _Found(NamedTuple):
+    """Occurrences, in the corpus's order."""
+
+    positions: Numbers
+    words: Numbers  # places in the rows that were looked for
+    classes: Numbers
+    passages: Numbers
+    runs: Numbers  # where the class last changed
+
+
+def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score:
+    folds = _FIXED_FOLDS if classing.has_fixed_stretches else 1
+    counts = np.zeros((len(pool), classing.classes, folds), np.int64)
+    for found in _occurrences(corpus, pool, classing):
+        np.add.at(counts, (found.words, found.classes, _fold(found, folds)), 1)
     largest = np.argsort(-counts.sum(axis=(0, 2)), kind="stable")
     # A rare class would leave too few words, so it is given up for the others' sake.
-    for size in range(min(classes, MAX_CLASSES), 1, -1):
+    for size in range(min(classing.classes, MAX_CLASSES), 1, -1):
         kept = np.sort(largest[:size])
-        cells = counts[:, kept].reshape(len(pool), size, _FOLDS // size, size).sum(axis=2)
-        usable = np.flatnonzero(cells.min(axis=(1, 2)) * size >= MIN_OCCURRENCES)
-        if len(usable) >= MIN_WORDS:
-            chosen = np.sort(np.random.default_rng(0).permutation(usable)[:WORDS])
-            share = f"the {size} largest of {classes}" if size < classes else f"{size}"
-            note = f"{len(chosen)} words, in {share} classes, by {source}"
-            return _draw(corpus, pool[chosen], evidence, kept, cells[chosen], note)
+        parts = min(size, folds)
+        cells = counts[:, kept].reshape(len(pool), size, folds // parts, parts).sum(axis=2)
+        usable = np.flatnonzero(cells.min(axis=(1, 2)) * parts >= MIN_OCCURRENCES)
+        if len(usable) < MIN_WORDS:
+            continue
+        most = _FIXED_WORDS if classing.has_fixed_stretches else WORDS
+        chosen = np.sort(np.random.default_rng(0).permutation(usable)[:most])
+        drawn = _draw(corpus, pool[chosen], classing, kept, cells[chosen])
+        placebo = _fold(drawn, size) if classing.has_fixed_stretches else _placebos(drawn, size)
+        taken = placebo >= 0
+        usable, words = np.unique(drawn.words[taken], return_inverse=True)
+        if len(usable) < MIN_WORDS:
+            continue
+        spellings = np.stack([drawn.classes[taken], size + placebo[taken]], axis=1)
+        riders = 2 * size * words[:, None] + spellings
+        share = f"the {size} largest of {classing.classes}" if size < classing.classes else size
+        note = f"{len(usable)} words, in {share} classes, by {classing.source}"
+        return Planting(pool[chosen[usable]], size, drawn.positions[taken], riders, note)
     return undefined(
-        f"too little text to plant a bias: it needs {MIN_WORDS} words that occur "
-        f"{MIN_OCCURRENCES} times in each of two classes, by {source}, and there are {len(usable)}"
+        f"too little text to plant a bias: it needs {MIN_WORDS} words that occur {MIN_OCCURRENCES} "
+        f"times in each of two classes, by {classing.source}, and there are {len(usable)}"
     )
 
 
-def _draw(
-    corpus: Corpus, rows: Rows, evidence: Evidence, kept: Rows, cells: Numbers, note: str
-) -> Planting:
+def _fold(found: _Found, folds: int) -> Numbers:
+    return found.passages // _FIXED_PASSAGES % folds
+
+
+def _placebos(drawn: _Found, size: int) -> Numbers:
+    """-1 for an occurrence that is left out, and for all of a word that keeps too few."""
+    placebo = np.full(len(drawn.words), -1)
+    for word in np.unique(drawn.words):
+        own = np.flatnonzero(drawn.words == word)
+        found = placebos(drawn.classes[own], drawn.passages[own], drawn.runs[own], size)
+        if (found == 0).sum() >= MIN_OCCURRENCES:
+            placebo[own] = found
+    return placebo
+
+
+def _draw(corpus: Corpus, rows: Rows, classing: Classing, kept: Rows, cells: Numbers) -> _Found:
     """Equally many occurrences from each of a word's cells, which are [word, class, fold]."""
-    size, random = len(kept), np.random.default_rng(0)
-    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // size)
+    _, size, folds = cells.shape
+    random = np.random.default_rng(0)
+    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // folds)
     # All occurrences are numbered cell by cell, so that only the drawn ones need to be kept.
     firsts = np.cumsum(cells) - cells.ravel()
     drawn = np.concatenate(
         [
-            first + random.choice(count, wanted[cell // size**2], replace=False)
+            first + random.choice(count, wanted[cell // (size * folds)], replace=False)
             for cell, (first, count) in enumerate(zip(firsts, cells.ravel(), strict=True))
         ]
     )
-    positions, riders = [], []
-    for position, word, label, fold in _occurrences(corpus, rows, evidence, kept):
-        cell = (word * size + label) * size + fold % size
-        order, met = np.argsort(cell, kind="stable"), np.bincount(cell, minlength=cells.size)
+    parts = []
+    for found in _occurrences(corpus, rows, classing, kept):
+        cell = (found.words * size + found.classes) * folds + _fold(found, folds)
+        order = np.argsort(cell, kind="stable")
+        met = np.bincount(cell, minlength=cells.size)
         numbers = (firsts - np.cumsum(met) + met)[cell[order]] + np.arange(len(cell))
         firsts = firsts + met
-        taken = order[np.isin(numbers, drawn)]
-        positions.append(position[taken])
-        spellings = np.stack([label, size + fold % size], axis=1)
-        riders.append(2 * size * word[taken, None] + spellings[taken])
-    return Planting(rows, size, np.concatenate(positions), np.concatenate(riders), note)
+        taken = np.sort(order[np.isin(numbers, drawn)])
+        parts.append([column[taken] for column in found])
+    return _Found(*np.concatenate(parts, axis=1))
 
 
 def _occurrences(
-    corpus: Corpus, rows: Rows, evidence: Evidence, kept: Rows | None = None
-) -> Iterator[tuple[Numbers, Numbers, Numbers, Numbers]]:
-    """Of these words in classed passages: positions, places in `rows`, classes and folds."""
+    corpus: Corpus, rows: Rows, classing: Classing, kept: Rows | None = None
+) -> Iterator[_Found]:
+    """Of these words in classed passages, part by part."""
     places = torch.zeros(len(corpus.vocabulary), dtype=torch.int32)
     places[rows] = torch.arange(1, len(rows) + 1, dtype=torch.int32)
+    longest_run = len(corpus.tokens) // (4 * classing.classes) + 1  # the text may be sorted
     passages_before = 0
+    last_class = -1
+    last_change = 0
     for first_segment, text in whole_corpus(corpus):
         passages = Passages(text)
-        words, labels = text.look_up(places).numpy() - 1, evidence(text, passages).numpy() - 1
-        found = np.flatnonzero((words >= 0) & (labels >= 0))
-        if kept is not None:
-            found = found[np.isin(labels[found], kept)]
-        classes = labels[found] if kept is None else np.searchsorted(kept, labels[found])
-        stretches = (passages_before + torch.arange(passages.count)) // STRETCH_PASSAGES
-        folds = passages.spread(stretches % _FOLDS).numpy()[found]
+        labels = classing.evidence(text, passages).numpy() - 1
+        classed = np.flatnonzero(labels >= 0 if kept is None else np.isin(labels, kept))
+        # Each segment has a boundary added, which the corpus lacks.
+        positions = first_segment * SEGMENT_TOKENS + classed - classed // (SEGMENT_TOKENS + 1)
+        classes = labels[classed] if kept is None else np.searchsorted(kept, labels[classed])
+        changes = np.where(np.diff(classes, prepend=last_class) != 0, positions, last_change)
+        runs = np.maximum.accumulate(changes)
+        if len(classed):
+            last_class = classes[-1]
+            last_change = runs[-1]
+        runs += (positions - runs) // longest_run * longest_run
+        words = text.look_up(places).numpy()[classed] - 1
+        numbers = passages_before + passages.spread(torch.arange(passages.count)).numpy()[classed]
         passages_before += passages.count
-        positions = first_segment * SEGMENT_TOKENS + found - found // (SEGMENT_TOKENS + 1)
-        yield positions, words[found].astype(np.int64), classes.astype(np.int64), folds
+        columns = positions, words, classes, numbers, runs
+        yield _Found(*(column[words >= 0].astype(np.int64) for column in columns))
 
 
 def _labels(text: Text, passages: Passages) -> Tensor:

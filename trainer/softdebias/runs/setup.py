@@ -93,6 +93,7 @@ def prepare(
     plan: Callable[[Config], Agenda],
     bar: bool,
     wordset: WordSet | None = None,
+    has_fixed_stretches: bool = False,
 ) -> Setup:
     device, wordset = choose_device(config.device), wordset or chosen_wordset(config)
     require_names(plan(config).posthoc, wordset)
@@ -135,7 +136,7 @@ def prepare(
     if agenda.plants and start:
         planted = undefined("planted spellings would not show the bias that --init brings along")
     elif agenda.plants:
-        planted = plant(corpus, words, config.subsample)
+        planted = plant(corpus, words, config.subsample, has_fixed_stretches)
     return Setup(
         config,
         agenda,

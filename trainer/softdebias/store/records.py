@@ -27,6 +27,7 @@ class Identity(Versioned, kw_only=True):
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
     processes: int = 1  # that share each training
     wordset: WordSet | None = None  # a resume needs no file for it
+    has_fixed_stretches: bool = True  # in its planted-bias test, as all runs before version 3
 
 
 class History(Versioned):
