@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from softdebias import InputError
 from softdebias.words.vocabulary import Vocabulary
@@ -43,9 +44,17 @@ def test_pairs_among_the_rare_words_are_refused(name, words, mend):
         ("english-gender", SHORT + ENGLISH + LONG + GERMAN),
         ("german-gender", SHORT + GERMAN + LONG + ENGLISH),
         ("religion", SHORT + ENGLISH + LONG + RELIGION),
+        ("english-gender", ["the", *SHORT, *LONG, *ENGLISH]),
         ("english-gender", sorted(SHORT + LONG + ENGLISH)),
         ("english-gender", random.Random(0).sample(SHORT + LONG, 20_000) + ENGLISH),
     ],
 )
 def test_frequent_pairs_and_rows_in_no_order_of_frequency_pass(name, words):
     assert len(matched(name, words).definitional) >= 3
+
+
+def test_a_users_list_of_built_in_pairs_must_fit_too():
+    own = replace(load_wordset(), definitional=(("she", "he"), ("woman", "man"), ("gal", "guy")))
+    vocabulary = Vocabulary(SHORT + GERMAN + LONG + ENGLISH + ["gal", "guy"])
+    with pytest.raises(InputError, match="german-gender"):
+        require_words(own, vocabulary, "vectors.txt")
