@@ -17,11 +17,12 @@ from softdebias.posthoc.edit import fit_method
 from softdebias.runs.plans import Agenda, Plan
 from softdebias.runs.planting import Classing, candidates, neighbours_evidence, plant_by
 from softdebias.runs.scheduler import Scheduler
-from softdebias.runs.setup import prepare
+from softdebias.runs.setup import Choices, prepare
 from softdebias.runs.workers import Threads
 from softdebias.store.folder import RunFolder
 from softdebias.training.device import training_threads
 from softdebias.training.text import Passages, whole_corpus
+from softdebias.wordsets.loading import load_wordset
 
 TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH[2]}
 COLUMNS = ["hard", "hard with names", *TRAINED]
@@ -36,7 +37,7 @@ def set_up(corpus, names, seeds, **options):
     ]
     baselines = [Plan(config, config).baseline().changed(seed=seed) for seed in range(seeds)]
     agenda = Agenda(plans, baselines=baselines, plants=True)
-    return prepare([str(corpus)], config, lambda _: agenda, bar=False)
+    return prepare([str(corpus)], Choices(config, load_wordset()), lambda _: agenda, bar=False)
 
 
 def shares_left(setup, names, spellings=None):

@@ -79,3 +79,14 @@ def test_a_run_keeps_its_lists_when_the_built_in_ones_have_grown(sweep_in, tmp_p
     (tmp_path / "english-gender.toml").write_text('extends = "english-gender"\nexempt = ["t1w1"]')
     error = sweep_in("--resume", "--words", tmp_path / "english-gender.toml", code=2).err
     assert "other content" in error
+
+
+def test_a_text_that_a_run_was_started_on_is_not_refused_later(sweep_in, monkeypatch):
+    def refuse(*_):
+        raise softdebias.InputError("text", "a later release refuses this.")
+
+    sweep_in(*SMALL)
+    for check in ("corpus.cache.require_ready", "runs.setup.require_evidence"):
+        monkeypatch.setattr(f"softdebias.{check}", refuse)
+    monkeypatch.setattr("softdebias.wordsets.matching.require_fit", refuse)
+    assert len(sweep_in("--resume", "--lambdas", 3).variants) == 5

@@ -50,7 +50,8 @@ def test_a_stopped_sweep_resumes_from_its_checkpoint(cli, stored):
     name = "lambda-10_decorrelation-5"
     checkpoint = stored / f"sweep/checkpoints/{name}.seed-0.safetensors"
     reached = load_checkpoint(checkpoint, torch.device("cpu"))[1].points
-    cli("sweep", stored / "corpus.txt", "--out", stored / "sweep", "--resume")
+    output = cli("sweep", stored / "corpus.txt", "--out", stored / "sweep", "--resume")
+    assert "An earlier release started this run" in output.err
     points = read_json(stored / f"sweep/{name}/seed-0/training.json", History).points
     assert points[: len(reached)] == reached != points
     assert all(path.read_bytes() == content for path, content in finished.items())

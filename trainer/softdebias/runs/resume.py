@@ -14,9 +14,11 @@ from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.config.upgrading import version_1_values
 from softdebias.errors import InputError
 from softdebias.notices import tell, warn
+from softdebias.runs.setup import Choices
 from softdebias.runs.widening import widened, without_diverged
 from softdebias.store.folder import RunFolder
 from softdebias.store.records import Identity, not_as_written, read_json
+from softdebias.wordsets.checks import not_exempt
 from softdebias.wordsets.loading import chosen_wordset, load_wordset
 from softdebias.wordsets.wordset import UNNAMED, WordSet
 
@@ -38,14 +40,12 @@ def stored_config(folder: RunFolder) -> Config:
 def require_options(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> None:
     """A job script may always pass --resume. A bare one must not start with the defaults."""
     if not file and options.keys() <= {"threads", "device"}:
-        mend = "Check --out. To start one, give the whole command."
+        mend = "Check --out. To start one, leave out --resume."
         raise InputError(folder.root, f"there is no run to resume here. {mend}")
     warn(f"{folder.root} has no run to resume, so a new one starts.")
 
 
-def resumed(
-    folder: RunFolder, file: Path | None, options: Mapping[str, object]
-) -> tuple[Config, WordSet]:
+def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> Choices:
     """The stored options, with what the resume adds."""
     earlier, options = _without_tests(stored_config(folder), options)
     earlier = without_diverged(earlier, folder)
@@ -57,25 +57,34 @@ def resumed(
     without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
     asked = load_config(file, options, replace(earlier, **without_lists))
     identity = read_json(folder.identity, Identity)
-    if identity.wordset and not (asked.words or asked.neutral or asked.pairs):
-        return config, identity.wordset
-    wordset = chosen_wordset(config)
-    if identity.wordset and _has_only_grown(identity.wordset, wordset):
-        tell("The lists of exempt words have grown since this run started. It keeps its own.")
-        return config, identity.wordset
-    return config, wordset
+    wordset = identity.wordset
+    if not wordset or asked.words or asked.neutral or asked.pairs:
+        today = chosen_wordset(config)
+        if wordset and _has_only_grown(wordset, today):
+            tell("The lists of exempt words have grown since this run started. It keeps its own.")
+        else:
+            wordset = today
+    if identity.has_fixed_stretches:
+        warn(
+            "An earlier release started this run. What it trained is kept, and the rest trains as "
+            "today, which differs a little. For a clean comparison, start again in a new folder."
+        )
+    return Choices(config, wordset, True, identity.has_fixed_stretches)
 
 
 def _has_only_grown(stored: WordSet, today: WordSet) -> bool:
     """By words of the built-in sets, which a release may lengthen."""
     if stored == today:
         return False
+    with_todays_exempt = today
     built_in = [load_wordset(name) for name in WORD_SETS]
     for key in ("equalize", "exempt", "exempt_endings", "except_endings"):
         known = {item for one in built_in for item in (*getattr(one, key), *one.all_exempt)}
         if not set(getattr(stored, key)) ^ set(getattr(today, key)) <= known:
             return False
         today = replace(today, **{key: getattr(stored, key)})
+    if today.neutral == not_exempt(with_todays_exempt, stored.neutral):
+        today = replace(today, neutral=stored.neutral)
     return today == stored
 
 
@@ -102,8 +111,9 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
     for key in (*_TESTS, "init", "reference", "phrases"):
         for path in paths(config, key) & paths(earlier, key):
             if not (path.startswith(HUB) or Path(path).exists()):
-                mend = f"Give its new path with --{key}"
-                mend += f", or go on without it with --{key} none." if key in _TESTS else "."
+                mend = f"Give its new path with --{key}."
+                if key in _TESTS:
+                    mend = f"Put it back, or drop it with --{key} none, beside any new --{key}."
                 raise InputError(folder.root, f"this run's --{key}, {path}, is gone. {mend}")
 
 

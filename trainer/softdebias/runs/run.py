@@ -20,19 +20,16 @@ from softdebias.runs.plans import Agenda
 from softdebias.runs.resume import require_options, require_same_run, resumed
 from softdebias.runs.scheduler import Scheduler
 from softdebias.runs.scoring import Scoring
-from softdebias.runs.setup import Setup, prepare
+from softdebias.runs.setup import Choices, Setup, prepare
 from softdebias.runs.workers import RankWorkers, Threads, serve
 from softdebias.store.folder import RunFolder
 from softdebias.store.recording import record_results
-from softdebias.store.records import Identity, read_json, write_json
+from softdebias.store.records import Identity, write_json
 from softdebias.training.device import own_torch_settings, training_threads
 from softdebias.training.ranks import ALONE, Ranks
 from softdebias.vectors.model_writing import write_model
 from softdebias.vectors.reading import read_vectors
 from softdebias.wordsets.loading import chosen_wordset
-from softdebias.wordsets.wordset import WordSet
-
-_Resolved = tuple[Config, WordSet, bool]  # the last is `Identity.has_fixed_stretches`
 
 
 @dataclass(frozen=True)
@@ -52,18 +49,17 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
     """Under torchrun this is rank 0, the only one that writes."""
     folder, command = RunFolder(request.out), request.command
     with collected_warnings() as warnings, own_torch_settings():
-        config, wordset, is_fixed = ranks.from_leader(_Resolved, _resolve(request, folder))
+        choices = ranks.from_leader(Choices, _resolve(request, folder))
+        config = choices.config
         with folder.keeping_options(config_toml(config_values(config, command))):
-            setup = prepare(
-                request.inputs, config, request.plan, request.progress, wordset, is_fixed
-            )
+            setup = prepare(request.inputs, choices, request.plan, request.progress)
         identity = Identity(
             command=command,
             config=config_values(setup.config, command),
             fingerprints=ranks.from_leader(dict[str, str], setup.fingerprints),
             processes=ranks.size if setup.agenda.product else 1,
-            wordset=wordset,
-            has_fixed_stretches=is_fixed,
+            wordset=choices.wordset,
+            has_fixed_stretches=choices.has_fixed_stretches,
         )
         ranks = ranks.on(setup.device)
         for sentence in setup.corpus.description:
@@ -96,8 +92,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
 
 def follow(request: Request, ranks: Ranks) -> None:
     """What the ranks other than 0 do."""
-    config, wordset, is_fixed = ranks.from_leader(_Resolved)
-    setup = prepare(request.inputs, config, request.plan, False, wordset, is_fixed)
+    setup = prepare(request.inputs, ranks.from_leader(Choices), request.plan, bar=False)
     if ranks.from_leader(dict[str, str]) != setup.fingerprints:
         raise InputError(
             ", ".join(setup.inputs),
@@ -108,10 +103,9 @@ def follow(request: Request, ranks: Ranks) -> None:
         serve(setup, ranks.on(setup.device))
 
 
-def _resolve(request: Request, folder: RunFolder) -> _Resolved:
+def _resolve(request: Request, folder: RunFolder) -> Choices:
     if request.resume and folder.identity.exists():
-        is_fixed = read_json(folder.identity, Identity).has_fixed_stretches
-        return *resumed(folder, request.config_file, request.options), is_fixed
+        return resumed(folder, request.config_file, request.options)
     folder.require_unused()
     base = None
     if request.resume and folder.pending.exists():
@@ -119,7 +113,7 @@ def _resolve(request: Request, folder: RunFolder) -> _Resolved:
     elif request.resume:
         require_options(folder, request.config_file, request.options)
     config = load_config(request.config_file, request.options, base, request.command)
-    return config, chosen_wordset(config), False
+    return Choices(config, chosen_wordset(config))
 
 
 def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:

@@ -33,7 +33,6 @@ from softdebias.training.riders import Planting
 from softdebias.vectors.reading import VectorSource
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.wordsets.fit import require_fit
-from softdebias.wordsets.loading import chosen_wordset
 from softdebias.wordsets.matching import MatchedWords, require_words
 from softdebias.wordsets.phrases import chosen_tokenizer
 from softdebias.wordsets.wordset import WordSet
@@ -41,6 +40,16 @@ from softdebias.wordsets.wordset import WordSet
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
 TABLES_A_TRAINING = 4
 TABLES_AT_PEAK = 6
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a run is to do, from its options and from what a resumed one has stored."""
+
+    config: Config
+    wordset: WordSet
+    is_resumed: bool = False  # so its text was accepted when it started
+    has_fixed_stretches: bool = False  # as in `Identity`
 
 
 @dataclass(frozen=True)
@@ -88,14 +97,11 @@ class Setup:
 
 
 def prepare(
-    inputs: Sequence[str] | Sentences,
-    config: Config,
-    plan: Callable[[Config], Agenda],
-    bar: bool,
-    wordset: WordSet | None = None,
-    has_fixed_stretches: bool = False,
+    inputs: Sequence[str] | Sentences, choices: Choices, plan: Callable[[Config], Agenda], bar: bool
 ) -> Setup:
-    device, wordset = choose_device(config.device), wordset or chosen_wordset(config)
+    config = choices.config
+    wordset = choices.wordset
+    device = choose_device(config.device)
     require_names(plan(config).posthoc, wordset)
     tests = read_user_tests(config)
     fingerprints = {}
@@ -107,7 +113,7 @@ def prepare(
             )
     tokenizer, start = chosen_tokenizer(config), None
     pretrained = load_pretrained(config.init, config) if config.init else None
-    corpus = load_corpus(inputs, config, bar, _is_run_folder, tokenizer.phrases)
+    corpus = load_corpus(inputs, config, bar, _is_run_folder, tokenizer.phrases, choices.is_resumed)
     if pretrained:
         fingerprints["file of --init"] = fingerprint(pretrained)
         corpus, start = joined(corpus, pretrained, str(config.init))
@@ -116,12 +122,14 @@ def prepare(
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     mend = "Use more text, lower --min-count"
     named = ", ".join(names)
-    uses_direction = any(one.uses_direction for one in plan(config).trained)
+    checks_direction = not choices.is_resumed and any(
+        p.uses_direction for p in plan(config).trained
+    )
     # With --init, a corpus on a narrow subject may lack the pairs, which then come last.
-    words = require_words(wordset, corpus.vocabulary, named, mend, uses_direction and not start)
-    if uses_direction and pretrained:
+    words = require_words(wordset, corpus.vocabulary, named, mend, checks_direction and not start)
+    if checks_direction and pretrained:
         require_fit(wordset, pretrained.vocabulary, str(config.init))
-    elif uses_direction and not config.reference:
+    elif checks_direction and not config.reference:
         require_evidence(corpus, words, named)
     where = device.type if config.device == "auto" else config.device
     config = msgspec.structs.replace(config, k=words.require_k(config.k, config.dim), device=where)
@@ -136,7 +144,7 @@ def prepare(
     if agenda.plants and start:
         planted = undefined("planted spellings would not show the bias that --init brings along")
     elif agenda.plants:
-        planted = plant(corpus, words, config.subsample, has_fixed_stretches)
+        planted = plant(corpus, words, config.subsample, choices.has_fixed_stretches)
     return Setup(
         config,
         agenda,
