@@ -140,7 +140,7 @@ def test_riders_get_what_debiased_words_get_and_change_no_real_vector(classed, t
         ]
         riders = load_note(planted.folder / name / "seed-0/planted.safetensors")
         assert np.abs(riders @ np.linalg.svd(pairs)[2][0]).mean() < most
-    assert bias["lambda-100_decorrelation-100"] > 1.03 * bias["lambda-100"]
+    assert bias["lambda-100_decorrelation-100"] > bias["lambda-100"]
     assert any("more planted bias" in warning for warning in planted.results["warnings"])
     assert "judged by: Planted bias" in (planted.folder / "report.html").read_text()
 

@@ -124,3 +124,14 @@ def test_a_file_that_appears_while_debias_works_is_kept(cli, vectors_file, tmp_p
     )
     error = cli("debias", vectors_file, "--method", "hard", "--out", tmp_path / "o.bin", code=2).err
     assert ("exists already" in error, (tmp_path / "o.bin").read_text()) == (True, "mine")
+
+
+def test_rows_in_no_order_of_frequency_get_no_scores_by_rank():
+    words = [*PLAIN.vocabulary.words, *(f"a_rare_word_{n}" for n in range(3000))]
+    vectors = np.vstack([PLAIN.vectors, np.random.default_rng(0).normal(size=(3000, 20))])
+    order = np.random.default_rng(0).permutation(len(words))
+    ranked = keyed(vectors, words)
+    shuffled = keyed(vectors[order], [words[row] for row in order])
+    key = "direct_bias_by_rank/1-1000"
+    assert "no order of frequency" in scores(shuffled)[key]["note"]
+    assert scores(shuffled, baseline=ranked)[key] == scores(ranked)[key]

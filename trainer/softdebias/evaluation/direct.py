@@ -72,7 +72,7 @@ def _mean_length(components: Matrix, note: str | None = None) -> Score:
 
 def bias_by_frequency(space: Space, basis: Matrix) -> Scores:
     """Direct bias of all debiased words, by their rank in the vocabulary."""
-    if space.words.vocabulary.is_alphabetical:
+    if space.words.vocabulary.is_unranked:
         return {f"direct_bias_by_rank/1-{FREQUENCY_BANDS[1]}": UNRANKED}
     components = space.units @ basis.T
     scores = {}

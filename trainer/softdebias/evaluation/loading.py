@@ -34,7 +34,7 @@ def _on_shared_words(vectors: Embedding, baseline: Embedding) -> list[Embedding]
             f"Both are scored on the {len(here):,} words that they share, of "
             f"{len(vectors.vocabulary):,} and {len(baseline.vocabulary):,}."
         )
-    if vectors.vocabulary.is_alphabetical:  # the baseline may know the frequencies
+    if vectors.vocabulary.is_unranked:  # the baseline may know the frequencies
         here, there = here[there.argsort()], there[there.argsort()]
     shared = vectors.select(here)
     return [shared, Embedding(shared.vocabulary, baseline.vectors[there])]

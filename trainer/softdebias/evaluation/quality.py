@@ -43,7 +43,7 @@ class QualityTests:
 
     def __init__(self, vocabulary: Vocabulary, benchmarks: Mapping[str, Items] = {}) -> None:
         self.counts: dict[str, tuple[int, int]] = {}  # found, listed
-        self._unranked = vocabulary.is_alphabetical and len(vocabulary) > ANALOGY_WORDS
+        self._unranked = vocabulary.is_unranked and len(vocabulary) > ANALOGY_WORDS
         self._pairs: dict[str, tuple[Rows, list[float]]] = {}
         self._questions: dict[str, Rows] = {}
         rows = _first_rows(vocabulary, len(vocabulary) if self._unranked else SIMILARITY_WORDS)

@@ -29,7 +29,7 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     """
     words = space.words
     frequent = np.flatnonzero(words.debiased[:POOL_WORDS])
-    unranked = words.vocabulary.is_alphabetical and len(words.vocabulary) > POOL_WORDS
+    unranked = words.vocabulary.is_unranked and len(words.vocabulary) > POOL_WORDS
     if labels is None or len(frequent) < MIN_POOL_WORDS or unranked:
         lack = f"{MIN_POOL_WORDS} words to debias, not {len(frequent)}" if labels else "a baseline"
         reason = UNRANKED if labels and unranked else undefined(f"it needs {lack}")

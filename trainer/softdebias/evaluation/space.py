@@ -15,7 +15,7 @@ NEIGHBOURS = 10
 ZERO = 1e-6
 # The few words of a list that another language shares say nothing of the list.
 MIN_SHARE = 0.1
-UNRANKED = undefined("the words are in alphabetical order, so their frequencies are unknown")
+UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
 _SIMILARITIES_AT_ONCE = 1 << 24
 
 

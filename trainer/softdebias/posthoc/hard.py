@@ -36,7 +36,8 @@ def with_names(basis: Matrix, vectors: Matrix, words: MatchedWords) -> Matrix:
     warn_of_few_names(words)
     if not len(words.names):
         return basis
-    means = unit(vectors[words.names[:NAMES_A_CLASS]]).mean(axis=0)
+    names = words.names if words.vocabulary.is_unranked else words.names[:NAMES_A_CLASS]
+    means = unit(vectors[names]).mean(axis=0)
     widened: Matrix = orth(np.concatenate([basis, means[1:] - means[0]]).T).T
     return widened
 

@@ -73,10 +73,10 @@ class VectorSource:
         tell(f"Read {self.name}: {count:,} words x {dim}. It starts: {first}")
         if all((rows == rows[0]).all() for rows in (embedding.vectors[:2], embedding.vectors)):
             raise InputError(self.name, "every word has the same vector. Export them again.")
-        if vocabulary.is_alphabetical:
+        if vocabulary.is_unranked:
             warn(
-                f"{self.name}: the words are in alphabetical order, and methods and scores take "
-                "the first for the most frequent. Sort the file by frequency if you can."
+                f"{self.name}: the rows seem to be in no order of frequency, so scores by rank are "
+                "undefined, and methods may learn from rare words. Sort the file if you can."
             )
         return embedding
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from softdebias.words.tokenizer import normalize
 
 Rows = NDArray[np.intp]
+_ENOUGH_TO_TELL = 2000
 
 
 def fold(word: str) -> str:
@@ -37,8 +38,23 @@ class Vocabulary:
         return {form: row for row, form in reversed(list(enumerate(self.folded)))}
 
     @cached_property
-    def is_alphabetical(self) -> bool:
+    def is_unranked(self) -> bool:
         """If so, a word's row says nothing of its frequency."""
+        is_shuffled = len(self) >= _ENOUGH_TO_TELL and not self._starts_short(300)
+        return is_shuffled or self._is_alphabetical
+
+    @cached_property
+    def has_short_words_first(self) -> bool:
+        return self._starts_short(100) and not self.is_unranked
+
+    def _starts_short(self, count: int) -> bool:
+        """A sign of an order by frequency, since in every language the common words are short."""
+        first = np.mean([len(word) for word in self.words[:count]])
+        sample = np.mean([len(word) for word in self.words[:: max(1, len(self) // 2000)]])
+        return bool(first < 0.88 * sample)
+
+    @cached_property
+    def _is_alphabetical(self) -> bool:
         sample = self.words[:: max(1, len(self) // 200)]
 
         def rises(step: int) -> bool:
@@ -46,13 +62,6 @@ class Vocabulary:
             return sum(a <= b or a.lower() <= b.lower() for a, b in pairs) >= 0.98 * len(pairs)
 
         return len(sample) >= 100 and rises(1) and rises(len(sample) // 2)
-
-    @cached_property
-    def has_short_words_first(self) -> bool:
-        """A sign of an order by frequency, since in every language the common words are short."""
-        first = np.mean([len(word) for word in self.words[:100]])
-        sample = np.mean([len(word) for word in self.words[:: max(1, len(self) // 2000)]])
-        return bool(first < 0.88 * sample) and not self.is_alphabetical
 
     def find(self, word: str) -> int | None:
         """The row of the exact word, else of its most frequent other spelling."""

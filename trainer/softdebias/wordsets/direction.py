@@ -45,7 +45,7 @@ def group_weights(groups: Matrix, words: MatchedWords) -> Matrix:
     """
     count = len(words.definitional)
     equal = (np.arange(len(groups)) < count) / count
-    if words.vocabulary.is_alphabetical:
+    if words.vocabulary.is_unranked:
         return equal
     by_frequency = 1 / (words.direction_groups.max(axis=1) + RANK_OFFSET)
     by_frequency[count:] *= MARKERS_SHARE
