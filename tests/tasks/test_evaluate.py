@@ -138,6 +138,9 @@ def test_a_slight_turn_of_shared_axes_is_not_aligned_away():
     units = unit(BEFORE.vectors)
     assert not needs_alignment(units, units @ expm(0.2 * (np.eye(20, k=1) - np.eye(20, k=-1))))
     assert needs_alignment(units, np.roll(units, 1, axis=1))
+    turned = units @ expm(0.6 * (np.eye(20, k=1) - np.eye(20, k=-1)))
+    assert 0.6 < (units * turned).sum(axis=1).mean() < 0.8
+    assert needs_alignment(units, turned)
 
 
 def test_a_names_direction_from_few_names_gets_a_warning(cli, vectors_file, tmp_path):

@@ -135,3 +135,16 @@ def test_rows_in_no_order_of_frequency_get_no_scores_by_rank():
     key = "direct_bias_by_rank/1-1000"
     assert "no order of frequency" in scores(shuffled)[key]["note"]
     assert scores(shuffled, baseline=ranked)[key] == scores(ranked)[key]
+
+
+def test_words_that_share_a_vector_keep_their_neighbours(caplog):
+    rows = PLAIN.vocabulary.rows
+    vectors = PLAIN.vectors.copy()
+    for number, job in enumerate(BUILT_IN.neutral[:60]):
+        vectors[[rows[f"w{15 * number + n}"] for n in range(15)]] = vectors[rows[job]]
+    vectors[rows["daughter"]] = vectors[rows["son"]]
+    jittered = vectors * (1 + 1e-7 * np.random.default_rng(0).normal(size=vectors.shape))
+    found = scores(keyed(jittered), baseline=keyed(vectors))
+    assert found["neighbour_stability"]["value"] == 1
+    assert "son/daughter have the same vector" in caplog.text
+    assert scores(keyed(), baseline=keyed(vectors))["neighbour_stability"]["value"] < 0.2

@@ -47,6 +47,8 @@ def warn_of_a_weak_direction(name: str, space: Space) -> None:
     words = space.words
     groups = np.concatenate([words.disjoint_groups(), words.control])
     warn_of_contradicted_order(space.units, words, space.class_directions, groups, REVERSED_COSINE)
+    for group in groups[np.abs(group_deviations(space.units[groups])).max(axis=(1, 2)) < ZERO][:5]:
+        warn(f"{name}: {words.title(group)} have the same vector, so they show no direction.")
     coverage = words.coverage["definitional"]
     if coverage.found < min(RELIABLE_GROUPS, coverage.listed):
         warn(

@@ -3,12 +3,12 @@
 import numpy as np
 
 from softdebias.evaluation.direct import shortage
-from softdebias.evaluation.space import Space, nearest
+from softdebias.evaluation.space import ZERO, Space, nearest
 from softdebias.geometry.subspace import Matrix, procrustes
 from softdebias.results import MovedWord, Score, Scores, undefined
 
-# Between two seeds a word's vectors are unrelated, and a rotation undoes most of the difference.
-UNRELATED_COSINE = 0.5
+# Between two trainings, a rotation undoes much of the difference, also where they started alike.
+SAME_AXES_COSINE = 0.9
 ALIGNMENT_GAIN = 0.8
 MOVED_WORDS = 10
 # Rare words move for no reason that a reader could follow.
@@ -46,15 +46,29 @@ def needs_alignment(before: Matrix, after: Matrix) -> bool:
     before, after = before[:MOVED_WORDS_AMONG], after[:MOVED_WORDS_AMONG]
     if before.shape != after.shape:
         return True
-    if np.einsum("ij,ij->i", before, after).mean() >= UNRELATED_COSINE:
+    if np.einsum("ij,ij->i", before, after).mean() >= SAME_AXES_COSINE:
         return False
     aligned, as_they_are = (displacements(before, after, align).mean() for align in (True, False))
     return bool(aligned < ALIGNMENT_GAIN * as_they_are)
 
 
 def neighbour_stability(before: Space, after: Space) -> float:
-    old, new = before.neutral_neighbours, after.neutral_neighbours
-    return float((old[:, :, None] == new[:, None, :]).any(axis=2).mean())
+    """Taken both ways, so that making all words tie does not keep every neighbour."""
+    return float(np.minimum(_still_near(before, after), _still_near(after, before)).mean())
+
+
+def _still_near(source: Space, target: Space) -> Matrix:
+    """For each neutral word, the share of its neighbours in `source` that are so in `target`.
+
+    A word that ties with the last neighbour counts, since a model may give many words one vector.
+    """
+    words = target.units[target.words.neutral]
+    theirs, own = (
+        np.einsum("wd,wnd->wn", words, target.units[space.neutral_neighbours])
+        for space in (source, target)
+    )
+    shares: Matrix = (theirs >= own.min(axis=1, keepdims=True) - ZERO).mean(axis=1)
+    return shares
 
 
 def moved_most(before: Space, after: Space, distances: Matrix) -> list[MovedWord]:
