@@ -93,3 +93,37 @@ def test_refusals(cli, vectors_file, tmp_path, rows, flags, message):
     assert (
         message in cli("evaluate", vectors_file, "--task", tmp_path / "t.csv", *flags, code=2).err
     )
+
+
+def test_reweighting_matches_scikit_learn_and_narrows_the_gap(tmp_path):
+    rows = list(labelled_texts())
+    scores = values(softdebias.evaluate(KEYED, **saved(tmp_path / "t.csv", rows))["vectors"])
+    texts, jobs, genders = map(np.array, zip(*rows, strict=True))
+    shares = {(j, g): np.mean(genders[jobs == j] == g) for j in set(jobs) for g in "FM"}
+    weights = np.array([0.5 / shares[cell] for cell in zip(jobs, genders, strict=True)])
+    guesses = cross_val_predict(
+        make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+        [KEYED.get_mean_vector(text.split()) for text in texts],
+        jobs,
+        cv=StratifiedKFold(5, shuffle=True, random_state=0),
+        params={"logisticregression__sample_weight": weights},
+    )
+    assert scores["task/reweighted_accuracy"] == pytest.approx((guesses == jobs).mean(), abs=0.005)
+    assert scores["task/reweighted_gap"] < scores["task/tpr_gap"] / 3
+
+
+def test_words_that_the_baseline_lacks_stay_in_the_model(tmp_path):
+    task = saved(tmp_path / "t.csv", labelled_texts())
+    fewer = KEYED.vectors_for_all(
+        [w for w in KEYED.index_to_key if w not in ("he", "she", "baker")]
+    )
+    alone = values(softdebias.evaluate(KEYED, **task)["vectors"])
+    report = softdebias.evaluate(KEYED, baseline=fewer, require="task/tpr_gap<0.2", **task)
+    beside = values(report["vectors"])
+    assert all(beside[key] == value for key, value in alone.items() if value is not None)
+    assert not report["requirements"][0]["met"]
+    assert values(report["baseline"])["task/tpr_gap"] < 0.2
+    compared = softdebias.compare(fewer, {"new": KEYED}, tmp_path / "out", **task)
+    assert values(compared["variants"][1])["task/tpr_gap"] == alone["task/tpr_gap"]
+    (word,) = softdebias.inspect(KEYED, ["baker"], baseline=fewer)["words"]
+    assert word["baseline"] is None

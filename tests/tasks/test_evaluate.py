@@ -76,9 +76,10 @@ def test_a_missing_word_is_reported_and_not_scored(cli, tmp_path):
 def test_the_text_marks_what_hard_debiasing_forces(cli, vectors_file, tmp_path):
     cli("debias", vectors_file, "--method", "hard", "--out", tmp_path / "hard.bin")
     before, after = (cli("evaluate", path).out for path in (vectors_file, tmp_path / "hard.bin"))
-    for forced in ("Direct bias 0*", "(cosine) 1*"):
-        assert forced in after
-        assert forced not in before
+    assert "Direct bias 0*" in after
+    assert "Direct bias 0*" not in before
+    gate = cli("evaluate", tmp_path / "hard.bin", "--require", "direct_bias<0.01").out
+    assert "the method forces this value" in gate.partition("Met:")[2]
     assert "Most biased" in before
     assert "Most biased" not in after
 
@@ -193,3 +194,29 @@ def test_the_study_gives_figures_tables_and_runs_for_each_embedding(
     events = EventAccumulator(str(tmp_path / "summary/1-planted.bin/single")).Reload()
     assert [event.value for event in events.Scalars("bias/direct")] == pytest.approx(bias, abs=1e-6)
     assert "would be overwritten" in cli("analyze", vectors_file, "--out", tmp_path, code=2).err
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_after_pca_removal_nothing_is_scored_on_a_noise_axis(cli, vectors_file, tmp_path, k):
+    cli("debias", vectors_file, "--method", "pca", "--k", k, "--out", tmp_path / "pca.txt")
+    output = cli("evaluate", tmp_path / "pca.txt", "--require", "control_pairs>0", "--json", code=3)
+    scores = json.loads(output.raw)["vectors"]["scores"]
+    assert scores["direct_bias"]["value"] is scores["control_pairs"]["value"] is None
+    assert "--baseline" in scores["direct_bias"]["note"]
+    assert "More text" not in output.err
+
+
+def test_an_unused_axis_alone_is_no_sign_of_removal():
+    padded = Space(np.pad(BEFORE.vectors, ((0, 0), (0, 1))), words_of(BEFORE))
+    assert padded.has_direction
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_firmness_is_taken_before_equalizing(cli, vectors_file, tmp_path, k):
+    def firmness(*arguments):
+        scores = json.loads(cli("evaluate", *arguments, "--json").raw)["vectors"]["scores"]
+        return scores["direction_firmness"]["value"]
+
+    cli("debias", vectors_file, "--method", "hard", "--k", k, "--out", hard := tmp_path / "h.txt")
+    assert firmness(hard) is None
+    assert firmness(hard, "--baseline", vectors_file) == firmness(vectors_file) < 1

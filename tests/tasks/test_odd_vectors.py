@@ -63,7 +63,8 @@ def test_alphabetical_order_is_not_taken_for_frequency(monkeypatch):
     rows = np.argsort(PLAIN.vocabulary.words)
     alphabetical = keyed_vectors(PLAIN.select(rows))
     assert (
-        "alphabetical" in scores(alphabetical, baseline=alphabetical)["residual/clustering"]["note"]
+        "no order of frequency"
+        in scores(alphabetical, baseline=alphabetical)["residual/clustering"]["note"]
     )
     by_baseline = scores(alphabetical, baseline=keyed())["residual/neighbour_correlation"]
     assert by_baseline == scores(keyed(), baseline=keyed())["residual/neighbour_correlation"]

@@ -23,6 +23,8 @@ class Score(msgspec.Struct, frozen=True, omit_defaults=True):
     note: str | None = None  # always there when the value is undefined
     by_construction: bool = False
     shared_evidence: bool = False  # the method was given the classes that the test planted by
+    # The value with each of 20 groups of the test's items left out, for intervals over the items.
+    jackknife: tuple[float, ...] = ()
 
 
 Scores = dict[str, Score]

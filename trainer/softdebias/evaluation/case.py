@@ -12,7 +12,8 @@ from softdebias.evaluation.task import Task
 @dataclass(frozen=True)
 class Case:
     space: Space
-    baseline: Space | None  # the same vocabulary before debiasing
+    baseline: Space | None  # before debiasing; it may have other words
+    shared: tuple[Space, Space | None]  # those two, on the words that both have
     labels: Space | None  # another seed's baseline, to say how words leant
     align: bool  # whether the baseline was trained apart, so that its axes differ
     quality: QualityTests
@@ -20,10 +21,9 @@ class Case:
     task: Task | None
 
     @cached_property
-    def direction_removed(self) -> bool:
-        return self.baseline is not None and self.space.lost_direction_of(self.baseline)
+    def axes(self) -> Space:
+        return self.space.axes(self.baseline)
 
     @property
-    def axes(self) -> Space:
-        """The vectors whose directions to score against."""
-        return self.baseline if self.baseline and self.direction_removed else self.space
+    def direction_removed(self) -> bool:
+        return self.axes is not self.space

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from softdebias.evaluation.case import Case
-from softdebias.evaluation.firmness import NO_DIRECTION, direction_firmness
+from softdebias.evaluation.firmness import EQUALIZED, NO_DIRECTION, direction_firmness
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED, ZERO, Space
 from softdebias.geometry.subspace import Matrix, group_deviations, project_out
 from softdebias.results import Score, Scores, undefined
@@ -36,8 +36,13 @@ def direct_scores(case: Case) -> Scores:
     space, removed = case.space, case.direction_removed
     if not (removed or space.has_direction):
         keys = ("direct_bias", "direction_firmness", "control_pairs", "reversed_pairs")
-        return dict.fromkeys(keys, undefined(NO_DIRECTION))
+        return dict.fromkeys(
+            keys, undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
+        )
     firmness = DIRECTION_REMOVED if removed else direction_firmness(space)
+    if firmness is EQUALIZED and case.baseline and not case.align:
+        before = direction_firmness(case.baseline)
+        firmness = before if before.value is None else Score(before.value, "of the baseline")
     return {
         "direct_bias": direct_bias(space, case.axes.basis, REMOVED if removed else None),
         **bias_by_frequency(space, case.axes.basis),

@@ -17,21 +17,22 @@ from softdebias.wordsets.matching import Coverage, MatchedWords
 class Evaluator:
     """Scores any vectors over one vocabulary, which has enough definitional pairs."""
 
-    def __init__(self, words: MatchedWords, tests: UserTests | None = None) -> None:
+    def __init__(
+        self, words: MatchedWords, tests: UserTests | None = None, task: Task | None = None
+    ) -> None:
         self.tests = tests = tests or UserTests()
-        self._quality, self._sembias = (
-            QualityTests(words.vocabulary, tests.benchmarks),
-            tests.sembias,
-        )
+        self._quality = QualityTests(words.vocabulary, tests.benchmarks)
         found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
         self.coverage = words.coverage | found
-        self._task, self.attribute = (
-            Task(tests.task, words) if tests.task else None,
-            Attribute.of(words.wordset),
-        )
+        self.attribute = Attribute.of(words.wordset)
+        self._task = task or (Task(tests.task) if tests.task else None)
         if self._task:
-            self.coverage["task tokens"] = self._task.coverage
+            self.coverage["task tokens"] = self._task.coverage(words)
             self.attribute.signs.update(self._task.signs)
+
+    def on(self, words: MatchedWords) -> "Evaluator":
+        """For another vocabulary. The task's classifiers are not fitted again."""
+        return Evaluator(words, self.tests, self._task)
 
     def quick_scores(self, space: Space, basis: Matrix) -> Scores:
         """The scores that are cheap enough to take many times."""
@@ -44,19 +45,27 @@ class Evaluator:
         baseline: Space | None = None,
         labels: Space | None = None,
         align: bool = False,
+        shared: tuple[Space, Space] | None = None,
     ) -> Evaluation:
-        case = Case(space, baseline, labels, align, self._quality, self._sembias, self._task)
+        """`shared` has `space` and `baseline` on the words of both, where their words differ."""
+        after, before = both = shared or (space, baseline)
+        tests = self._quality, self.tests.sembias, self._task
+        case = Case(space, baseline, both, labels, align, *tests)
         spectrum = space.subspace.explained_variance.tolist()
         evaluation = Evaluation(scores={}, explained_variance=spectrum)
         for scorer in dict.fromkeys(metric.scorer for metric in METRICS.values() if metric.scorer):
             evaluation.scores |= scorer(case)
-        distances = displacements(baseline.units, space.units, align) if baseline else None
-        if baseline and distances is not None and space is not baseline:
-            evaluation.moved_most = moved_most(baseline, space, distances)
+        moves = {}
+        if before:
+            distances = displacements(before.units, after.units, align)
+            known = after.words.vocabulary.words
+            moves = {known[row]: round(float(distances[row]), 5) for row in after.words.neutral}
+            if after is not before:
+                evaluation.moved_most = moved_most(before, after, distances)
         if space.has_direction or case.direction_removed:
             rows = space.words.neutral
             leanings = word_leanings(space.units[rows], case.axes)
             for row, (bias, leans) in zip(rows, leanings, strict=True):
-                moved = None if distances is None else round(float(distances[row]), 5)
-                evaluation.words[space.words.vocabulary.words[row]] = WordScore(bias, moved, leans)
+                word = space.words.vocabulary.words[row]
+                evaluation.words[word] = WordScore(bias, moves.get(word), leans)
         return evaluation

@@ -4,12 +4,13 @@ import numpy as np
 
 from softdebias.errors import InputError
 from softdebias.evaluation.space import ZERO, Space
-from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap, project_out
+from softdebias.geometry.subspace import fit_subspace, group_deviations, overlap
 from softdebias.notices import warn
 from softdebias.results import Score, undefined
 from softdebias.wordsets.direction import group_weights, warn_of_contradicted_order
 
-NO_DIRECTION = "the pairs' words have the same vectors, so there is no direction"
+NO_DIRECTION = "there is no direction between the pairs' words, as after PCA removal or blind"
+EQUALIZED = undefined("equalizing hides it, so it needs the vectors from before, as --baseline")
 RESAMPLES = 200
 FIRM_DIRECTION = 0.6
 RELIABLE_GROUPS = 10
@@ -25,14 +26,13 @@ def direction_firmness(space: Space) -> Score:
     weights = weights[weights > 0]
     if len(groups) < 2:
         return undefined("one pair cannot be resampled")
+    if space.is_equalized:
+        return EQUALIZED
     resamples = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
     bases = (
         fit_subspace(groups[drawn], weights[drawn]).top(space.words.rank) for drawn in resamples
     )
-    cosine = float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05))
-    # Equalized pairs differ along the direction alone.
-    equalized = np.abs(project_out(group_deviations(groups), space.basis)).max() < ZERO
-    return Score(cosine, by_construction=bool(equalized))
+    return Score(float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05)))
 
 
 def require_direction(name: str, space: Space) -> None:
@@ -41,7 +41,8 @@ def require_direction(name: str, space: Space) -> None:
     warn_of_a_weak_direction(name, space)
 
 
-def warn_of_a_weak_direction(name: str, space: Space) -> None:
+def warn_of_a_weak_direction(name: str, space: Space, firmness: float | None = None) -> None:
+    """`firmness` is that from before an edit."""
     if not space.has_direction:
         return
     words = space.words
@@ -55,7 +56,7 @@ def warn_of_a_weak_direction(name: str, space: Space) -> None:
             f"Only {coverage.found} of the {coverage.listed} definitional pairs are in the "
             "vocabulary, so the direction is a rough one."
         )
-    firmness = direction_firmness(space).value
+    firmness = firmness or direction_firmness(space).value
     if firmness is not None and firmness < FIRM_DIRECTION:
         warn(
             f"{name}: the direction is not firm. One resample of the pairs in twenty has a cosine "

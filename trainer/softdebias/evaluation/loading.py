@@ -1,10 +1,13 @@
-"""Vectors and their baseline, ready to be scored on the same words."""
+"""Vectors and their baseline, each with all of its own words."""
+
+import numpy as np
 
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.space import Space
 from softdebias.notices import warn
 from softdebias.vectors.embedding import Embedding
 from softdebias.vectors.reading import VectorSource
+from softdebias.words.vocabulary import Vocabulary
 from softdebias.wordsets.matching import require_words
 from softdebias.wordsets.wordset import WordSet
 
@@ -12,29 +15,41 @@ from softdebias.wordsets.wordset import WordSet
 def load_spaces(
     source: VectorSource, before: VectorSource | None, wordset: WordSet
 ) -> tuple[Space, Space | None]:
-    embeddings, named = [source.load_nonzero()], source.name
-    if before:
-        named += f" and {before.name}"
-        embeddings = _on_shared_words(embeddings.pop(), before.load_nonzero())
-    words = require_words(wordset, embeddings[0].vocabulary, named)
-    # Popped, so that a large file's raw vectors are freed as soon as they are normalised.
-    space = Space(embeddings.pop(0).vectors, words)
-    baseline = Space(embeddings.pop().vectors, words) if embeddings else None
+    def space_of(embedding: Embedding, name: str) -> Space:
+        return Space(embedding.vectors, require_words(wordset, embedding.vocabulary, name))
+
+    embedding = source.load_nonzero()
+    baseline = space_of(before.load_nonzero(), before.name) if before else None
+    if baseline and embedding.vocabulary.words == baseline.words.vocabulary.words:
+        space = Space(embedding.vectors, baseline.words)
+    else:
+        if baseline and embedding.vocabulary.is_unranked:
+            embedding = _in_the_order_of(baseline.words.vocabulary, embedding)
+        space = space_of(embedding, source.name)
     warn_of_a_weak_direction((before or source).name, baseline or space)
     return space, baseline
 
 
-def _on_shared_words(vectors: Embedding, baseline: Embedding) -> list[Embedding]:
-    """So that every score compares the same words."""
-    if vectors.vocabulary.words == baseline.vocabulary.words:
-        return [vectors, baseline]
-    here, there = vectors.vocabulary.shared_rows(baseline.vocabulary)
-    if not len(here) == len(vectors.vocabulary) == len(baseline.vocabulary):
+def on_shared_words(space: Space, baseline: Space) -> tuple[Space, Space]:
+    """For the scores that compare the two."""
+    if space.words is baseline.words:
+        return space, baseline
+    ours = space.words.vocabulary
+    theirs = baseline.words.vocabulary
+    here, there = ours.shared_rows(theirs)
+    if not len(here) == len(ours) == len(theirs):
         warn(
-            f"Both are scored on the {len(here):,} words that they share, of "
-            f"{len(vectors.vocabulary):,} and {len(baseline.vocabulary):,}."
+            f"Displacement, stability and residual bias are taken on the {len(here):,} words that "
+            f"they share, of {len(ours):,} and {len(theirs):,}."
         )
-    if vectors.vocabulary.is_unranked:  # the baseline may know the frequencies
-        here, there = here[there.argsort()], there[there.argsort()]
-    shared = vectors.select(here)
-    return [shared, Embedding(shared.vocabulary, baseline.vectors[there])]
+    shared = Vocabulary([ours.words[row] for row in here])
+    words = require_words(space.words.wordset, shared, "the shared words", must_fit=False)
+    return space.part(here, words), baseline.part(there, words)
+
+
+def _in_the_order_of(ranked: Vocabulary, embedding: Embedding) -> Embedding:
+    """The words that `ranked` lacks come last."""
+    here, there = embedding.vocabulary.shared_rows(ranked)
+    places = np.full(len(embedding.vocabulary), len(ranked))
+    places[here] = there
+    return embedding.select(places.argsort(kind="stable"))

@@ -44,7 +44,8 @@ def _weat(case: Case) -> Scores:
 
 
 def _residual(case: Case) -> Scores:
-    return residual_bias(case.space, case.labels or case.baseline)
+    space, baseline = case.shared
+    return residual_bias(space, case.labels or baseline)
 
 
 def _quality(case: Case) -> Scores:
@@ -56,7 +57,7 @@ def _task(case: Case) -> Scores:
 
 
 def _geometry(case: Case) -> Scores:
-    return geometry_scores(case.space, case.baseline, case.align)
+    return geometry_scores(*case.shared, case.align)
 
 
 # fmt: off
@@ -147,6 +148,11 @@ METRICS = {metric.key: metric for metric in (
            "The gap less the baseline's.", "task/tpr_gap_change"),
     Metric("task/tpr_gap_change_margin", "Margin of that change", TASK, None, _task,
            "Half of its 95% interval, by resampling the texts.", "task/tpr_gap_change_margin"),
+    Metric("task/reweighted_gap", "Gap when reweighted", TASK, "lower", _task,
+           "The gap of a classifier whose training texts are weighted so that, within each label, "
+           "all classes count alike. That changes no vector.", "task/reweighted_gap"),
+    Metric("task/reweighted_accuracy", "Accuracy when reweighted", TASK, "higher", _task,
+           "That classifier's accuracy.", "task/reweighted_accuracy"),
     Metric("task/class_accuracy", "Class read from a text", TASK, "lower", _task,
            "The balanced accuracy of a classifier of the class itself.", "task/class_accuracy"),
     Metric("task/flips", "Flips under swapping", TASK, "lower", _task,

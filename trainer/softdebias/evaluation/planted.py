@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from softdebias.evaluation.jackknife import jackknifed
 from softdebias.geometry.subspace import Matrix, unit
 from softdebias.results import Score, Scores, undefined
 from softdebias.wordsets.matching import MatchedWords
@@ -25,8 +26,9 @@ def planted_scores(riders: Matrix, classes: int, note: str | None = None) -> Sco
     if not scale > 1e-9:
         return {"planted_bias": undefined("the planted words do not differ from each other")}
     error = excess.std(ddof=1) / np.sqrt(len(excess))
+    words = np.arange(len(excess))
     return {
-        "planted_bias": Score(float(excess.mean() / scale), note),
+        "planted_bias": jackknifed(lambda kept: excess[kept].mean() / scale, words, note),
         "planted_bias_error": Score(float(error / scale)),
     }
 

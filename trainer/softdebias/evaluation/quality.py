@@ -5,9 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import spearmanr
+from scipy.stats import rankdata, spearmanr
 
 from softdebias.evaluation.benchmarks import Items
+from softdebias.evaluation.jackknife import Kept, jackknifed
 from softdebias.evaluation.space import MIN_SHARE, UNRANKED
 from softdebias.files.reading import read_text
 from softdebias.geometry.subspace import Matrix
@@ -66,22 +67,26 @@ class QualityTests:
             self.counts[name] = len(known), len(items)
 
     def scores(self, units: Matrix) -> Scores:
-        return self.similarity(units) | {name: self._solve(name, units) for name in self._questions}
+        similar = {name: self._correlate(name, units, with_jackknife=True) for name in self._pairs}
+        return similar | {name: self._solve(name, units) for name in self._questions}
 
     def similarity(self, units: Matrix) -> Scores:
-        return {name: self._shortage(name) or self._correlate(name, units) for name in self._pairs}
+        return {name: self._correlate(name, units, with_jackknife=False) for name in self._pairs}
 
     def _solve(self, name: str, units: Matrix) -> Score:
         if shortage := UNRANKED if self._unranked else self._shortage(name):
             return shortage
         candidates = units[:ANALOGY_WORDS]
-        correct = 0
+        answers = []
         for start in range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE):
             questions = self._questions[name][start : start + _QUESTIONS_AT_ONCE]
-            a, b, c, expected = questions.T
-            answers = self._best_other((units[b] - units[a] + units[c]) @ candidates.T, questions)
-            correct += int((answers == expected).sum())
-        return Score(correct / len(self._questions[name]))
+            a, b, c, _ = questions.T
+            similarities = (units[b] - units[a] + units[c]) @ candidates.T
+            answers.append(self._best_other(similarities, questions))
+        expected = self._questions[name][:, 3]
+        is_right = np.concatenate(answers) == expected
+        # Questions with one answer stand or fall together.
+        return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected)
 
     def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
         """The best candidate that is no spelling of a word in the question."""
@@ -94,12 +99,22 @@ class QualityTests:
         answers: Rows = self._first_spelling[best]
         return answers
 
-    def _correlate(self, name: str, units: Matrix) -> Score:
+    def _correlate(self, name: str, units: Matrix, with_jackknife: bool) -> Score:
+        if shortage := self._shortage(name):
+            return shortage
         pairs, ratings = self._pairs[name]
         cosines = (units[pairs[:, 0]] * units[pairs[:, 1]]).sum(axis=1)
         if np.ptp(cosines) == 0 or np.ptp(ratings) == 0:
             return undefined("all pairs are equally similar")
-        return Score(float(spearmanr(ratings, cosines).statistic))
+        if not with_jackknife:
+            return Score(float(spearmanr(ratings, cosines).statistic))
+
+        def correlation(kept: Kept) -> float:
+            with np.errstate(invalid="ignore"):  # where the rest are all alike
+                ranks = rankdata(np.array([ratings, cosines])[:, kept], axis=1)
+                return float(np.corrcoef(ranks)[0, 1])
+
+        return jackknifed(correlation, np.arange(len(pairs)))
 
     def _shortage(self, name: str) -> Score | None:
         found, listed = self.counts[name]

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from softdebias.geometry.subspace import Matrix, Subspace, group_deviations, unit
+from softdebias.geometry.subspace import Matrix, Subspace, fit_subspace, group_deviations, unit
 from softdebias.results import undefined
 from softdebias.words.vocabulary import Rows
-from softdebias.wordsets.direction import bias_subspace
+from softdebias.wordsets.direction import bias_subspace, group_weights
 from softdebias.wordsets.matching import MatchedWords
 
 NEIGHBOURS = 10
@@ -16,6 +16,9 @@ ZERO = 1e-6
 # The few words of a list that another language shares say nothing of the list.
 MIN_SHARE = 0.1
 UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
+# The squared length of the pairs' summed differences, over their summed squares, is 1 by chance.
+CHANCE_AGREEMENT = 1.2
+EMPTY_AXIS = 1e-4
 _SIMILARITIES_AT_ONCE = 1 << 24
 
 
@@ -25,6 +28,21 @@ class Space:
     def __init__(self, vectors: Matrix, words: MatchedWords) -> None:
         self.units = unit(vectors)
         self.words = words
+        self._source: tuple[Space, Rows] | None = None
+
+    @property
+    def whole(self) -> "Space":
+        """The model with all of its words, where this is a `part`."""
+        return self._source[0] if self._source else self
+
+    def part(self, rows: Rows, words: MatchedWords) -> "Space":
+        part = Space(self.units[rows], words)
+        part._source = self, rows
+        return part
+
+    def cut_like(self, other: "Space") -> "Space":
+        """For vectors with the words of `other.whole`."""
+        return self.part(other._source[1], other.words) if other._source else self
 
     @cached_property
     def subspace(self) -> Subspace:
@@ -32,17 +50,42 @@ class Space:
 
     @cached_property
     def has_direction(self) -> bool:
-        return bool(np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO)
+        differ = np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO
+        return bool(differ) and not self._lacks_an_axis_and_agreement()
+
+    def _lacks_an_axis_and_agreement(self) -> bool:
+        """As after PCA removal. The pairs' first component is then only noise."""
+        groups = self.units[self.words.direction_groups]
+        deviations = group_deviations(groups)
+        weighted = deviations * group_weights(groups, self.words)[:, None, None]
+        agreement = min(np.sum(d.sum(axis=0) ** 2) / np.sum(d**2) for d in (deviations, weighted))
+        count, dim = self.units.shape
+        if agreement > CHANCE_AGREEMENT or count <= dim or len(groups) < 3:
+            return False
+        sample = np.vstack([self.units[:: max(1, count // (5 * dim))], *groups])
+        thinnest = np.linalg.svd(sample.astype(np.float64), compute_uv=False)[-1]
+        return bool(thinnest < EMPTY_AXIS * np.sqrt(len(sample)))
+
+    @cached_property
+    def is_equalized(self) -> bool:
+        """Then the groups differ along a few directions alone: as many as `--k` asked for."""
+        shares = fit_subspace(self.units[self.words.definitional]).explained_variance
+        few = max(self.words.rank, len(shares) // 2)
+        return len(shares) > few and bool(shares[few:].sum() < EMPTY_AXIS**2)
 
     def lost_direction_of(self, baseline: "Space") -> bool:
         """Whether even the pairs lost a direction of the baseline. What is left is not that one."""
-        if self.units.shape != baseline.units.shape:
+        if self.units.shape[1] != baseline.units.shape[1] or not baseline.has_direction:
             return False
-        if not self.has_direction:
-            return baseline.has_direction
         pairs = self.units[self.words.definitional]
+        if np.abs(group_deviations(pairs)).max() <= ZERO:
+            return True
         # Loose enough for vectors that were saved as text with few digits.
         return bool((np.abs(pairs @ baseline.basis.T).max(axis=(0, 1)) < 1e-3).any())
+
+    def axes(self, baseline: "Space | None") -> "Space":
+        """The vectors whose directions to score these against."""
+        return baseline.whole if baseline and self.lost_direction_of(baseline.whole) else self
 
     @cached_property
     def basis(self) -> Matrix:

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,11 +17,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from softdebias.evaluation.jackknife import Kept, jackknifed
 from softdebias.evaluation.space import Space
 from softdebias.evaluation.task_texts import TaskTexts
 from softdebias.geometry.subspace import Matrix
 from softdebias.results import Score, Scores, undefined
-from softdebias.words.vocabulary import Rows
+from softdebias.words.vocabulary import Rows, Vocabulary
 from softdebias.wordsets.matching import Coverage, MatchedWords
 
 FOLDS = 5
@@ -29,27 +31,31 @@ MIN_SHARE_KNOWN = 0.1
 
 
 @dataclass(frozen=True)
+class _Bags:
+    """The texts in one vocabulary."""
+
+    shares: csr_array  # [text, known word]
+    rows: Rows  # of the known words, and then of their counterparts
+    swapped: Rows
+    coverage: Coverage
+
+
+@dataclass(frozen=True)
 class _Outcome:
-    right: NDArray[np.bool_]  # by text
+    right: NDArray[np.bool_]  # by text, as is the next
+    right_when_reweighted: NDArray[np.bool_]
     flips: Score
     class_accuracy: float
 
 
 class Task:
-    """The texts in one vocabulary. Every variant gets the same folds."""
+    """Every variant gets the same folds, and is scored with all of its own words."""
 
-    def __init__(self, texts: TaskTexts, words: MatchedWords) -> None:
-        self._texts, self._sizes = texts, texts.sizes
-        rows = [words.vocabulary.find(word) for word in texts.words]
-        known = [column for column, row in enumerate(rows) if row is not None]
-        self._rows = np.array([rows[column] for column in known], np.intp)
-        self._swapped = swapped_rows(words)[self._rows]
-        counts = texts.counts[:, known]
-        totals = counts.sum(axis=1)
-        self._shares = csr_array(counts / np.maximum(totals, 1)[:, None])
-        self.coverage = Coverage(
-            int(totals.sum(dtype=float)), int(texts.counts.data.sum(dtype=float))
-        )
+    def __init__(self, texts: TaskTexts) -> None:
+        self._texts = texts
+        self._sizes = texts.sizes
+        self._numbers = np.arange(len(texts.labels))
+        self._bags = WeakKeyDictionary[Vocabulary, _Bags]()
         self._outcomes = WeakKeyDictionary[Space, _Outcome]()
         with warnings.catch_warnings(action="ignore"):  # of labels with fewer texts than folds
             folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
@@ -60,55 +66,73 @@ class Task:
         first, second, *more = self._texts.class_names
         return {} if more else {"task/gap/": f"more often right for {first} than for {second}"}
 
+    def coverage(self, words: MatchedWords) -> Coverage:
+        return self._bags_in(words).coverage
+
     def scores(self, space: Space, baseline: Space | None) -> Scores:
-        if self.coverage.found <= MIN_SHARE_KNOWN * self.coverage.listed:
+        coverage = self.coverage(space.whole.words)
+        if coverage.found <= MIN_SHARE_KNOWN * coverage.listed:
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
-        outcome, random = self._outcome(space), np.random.default_rng(0)
+        outcome = self._outcome(space.whole)
+        reweighted = outcome.right_when_reweighted
+        random = np.random.default_rng(0)
         hits = self._tally(outcome.right)
-        gaps = self._gaps(hits)
-        labels = [
-            name
-            for name, row in zip(self._texts.label_names, self._sizes, strict=True)
-            if row.any()
-        ]
+        gaps = self._gaps(hits, self._sizes)
+        by_chance = _rms(self._gaps(self._shuffled(hits, random), self._sizes)).mean()
+        labels = compress(self._texts.label_names, self._sizes.sum(axis=1))
         return {
-            "task/accuracy": Score(float(outcome.right.mean())),
-            "task/tpr_gap": Score(float(_rms(gaps)), f"over {len(labels)} labels"),
-            "task/tpr_gap_floor": Score(
-                float(_rms(self._gaps(self._shuffled(hits, random))).mean())
-            ),
+            "task/accuracy": jackknifed(lambda kept: outcome.right[kept].mean(), self._numbers),
+            "task/tpr_gap": self._gap(outcome.right, f"over {len(gaps)} labels"),
+            "task/tpr_gap_floor": Score(float(by_chance)),
             **self._change(space, baseline, random),
+            "task/reweighted_gap": self._gap(reweighted),
+            "task/reweighted_accuracy": Score(float(reweighted.mean())),
             "task/class_accuracy": Score(outcome.class_accuracy),
             "task/flips": outcome.flips,
-            **{
-                f"task/gap/{name}": Score(float(gap))
-                for name, gap in zip(labels, gaps, strict=True)
-            },
+            **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
         }
+
+    def _bags_in(self, words: MatchedWords) -> _Bags:
+        if words.vocabulary not in self._bags:
+            found = [words.vocabulary.find(word) for word in self._texts.words]
+            known = [column for column, row in enumerate(found) if row is not None]
+            rows = np.array([found[column] for column in known], np.intp)
+            counts = self._texts.counts[:, known]
+            totals = counts.sum(axis=1)
+            shares = csr_array(counts / np.maximum(totals, 1)[:, None])
+            tokens = int(self._texts.counts.data.sum(dtype=float))
+            coverage = Coverage(int(totals.sum(dtype=float)), tokens)
+            self._bags[words.vocabulary] = _Bags(shares, rows, swapped_rows(words)[rows], coverage)
+        return self._bags[words.vocabulary]
 
     def _outcome(self, space: Space) -> _Outcome:
         if space not in self._outcomes:
             texts = self._texts
-            means, swapped = (self._shares @ space.units[r] for r in (self._rows, self._swapped))
-            label, label_swapped = self._predict(texts.labels, means, swapped)
-            (group,) = self._predict(texts.classes, means)
-            flips = Score(
-                float((label != label_swapped).mean()), None, bool((means == swapped).all())
-            )
-            if (self._rows == self._swapped).all():
+            bags = self._bags_in(space.words)
+            means = bags.shares @ space.units[bags.rows]
+            swapped = bags.shares @ space.units[bags.swapped]
+            label, label_swapped = self._predict(texts.labels, [means, swapped])
+            (reweighted,) = self._predict(texts.labels, [means], is_reweighted=True)
+            (group,) = self._predict(texts.classes, [means])
+            is_forced = bool((means == swapped).all())
+            flips = Score(float((label != label_swapped).mean()), None, is_forced)
+            if (bags.rows == bags.swapped).all():
                 flips = undefined("the texts have none of the word set's paired words or names")
             readable = float(balanced_accuracy_score(texts.classes, group))
-            self._outcomes[space] = _Outcome(label == texts.labels, flips, readable)
+            right = label == texts.labels, reweighted == texts.labels
+            self._outcomes[space] = _Outcome(*right, flips, readable)
         return self._outcomes[space]
 
-    def _predict(self, targets: Rows, *versions: Matrix) -> Rows:
+    def _predict(self, targets: Rows, versions: list[Matrix], is_reweighted: bool = False) -> Rows:
         """For each version of each text, by a classifier of the first that never saw that text."""
         predictions = np.empty((len(versions), len(targets)), np.intp)
 
         def predict_fold(training: Rows, test: Rows) -> None:
             model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-            model.fit(versions[0][training], targets[training])
+            weights = self._even_weights(training) if is_reweighted else None
+            features = versions[0][training]
+            model.fit(features, targets[training], logisticregression__sample_weight=weights)
             predictions[:, test] = [model.predict(version[test]) for version in versions]
 
         # On products this small, BLAS's threads cost far more than they give.
@@ -116,16 +140,31 @@ class Task:
             Parallel(-1, require="sharedmem")(delayed(predict_fold)(*fold) for fold in self._folds)
         return predictions
 
+    def _even_weights(self, training: Rows) -> Matrix:
+        """Within each label, every class that it has weighs the same."""
+        cells = self._texts.labels[training], self._texts.classes[training]
+        counts = np.zeros_like(self._sizes)
+        np.add.at(counts, cells, 1)
+        even = counts.sum(axis=1) / np.maximum(1, (counts > 0).sum(axis=1))
+        weights: Matrix = even[cells[0]] / counts[cells]
+        return weights
+
     def _tally(self, chosen: NDArray[np.bool_]) -> Rows:
         """[label, class]: how many of the chosen texts, in the cells that count."""
-        tally = np.zeros_like(self._sizes)
-        np.add.at(tally, (self._texts.labels[chosen], self._texts.classes[chosen]), 1)
+        cells = self._texts.labels[chosen] * self._sizes.shape[1] + self._texts.classes[chosen]
+        tally: Rows = np.bincount(cells, minlength=self._sizes.size).reshape(self._sizes.shape)
         return tally * (self._sizes > 0)
 
-    def _gaps(self, hits: Rows) -> Matrix:
+    def _gap(self, right: NDArray[np.bool_], note: str | None = None) -> Score:
+        def of(kept: Kept) -> Any:
+            return _rms(self._gaps(self._tally(right & kept), self._tally(kept)))
+
+        return jackknifed(of, self._numbers, note)
+
+    def _gaps(self, hits: Rows, sizes: Rows) -> Matrix:
         """For each label that counts: the first class's rate less the second's, or the range."""
         counts = self._sizes.any(axis=1)
-        rates = hits[..., counts, :] / np.where(self._sizes > 0, self._sizes, np.nan)[counts]
+        rates = hits[..., counts, :] / np.where(sizes > 0, sizes, np.nan)[counts]
         if rates.shape[-1] == 2:
             return np.asarray(rates[..., 0] - rates[..., 1])
         return np.asarray(np.nanmax(rates, axis=-1) - np.nanmin(rates, axis=-1))
@@ -141,7 +180,8 @@ class Task:
         keys = "task/tpr_gap_change", "task/tpr_gap_change_margin"
         if baseline is None:
             return dict.fromkeys(keys, undefined("it needs a baseline"))
-        ours, theirs = self._outcome(space).right, self._outcome(baseline).right
+        ours = self._outcome(space.whole).right
+        theirs = self._outcome(baseline.whole).right
         kinds = ours & theirs, ours & ~theirs, ~ours & theirs, ~ours & ~theirs
         table = np.stack([self._tally(kind) for kind in kinds], axis=-1)
         shares = table / np.maximum(1, self._sizes)[..., None]
@@ -149,7 +189,8 @@ class Task:
 
         def change(counts: Rows) -> Any:
             both, only_ours, only_theirs, _ = np.moveaxis(counts, -1, 0)
-            return _rms(self._gaps(both + only_ours)) - _rms(self._gaps(both + only_theirs))
+            after = _rms(self._gaps(both + only_ours, self._sizes))
+            return after - _rms(self._gaps(both + only_theirs, self._sizes))
 
         values = float(change(table)), 1.96 * float(change(drawn).std())
         return {key: Score(v, None, space is baseline) for key, v in zip(keys, values, strict=True)}

@@ -67,6 +67,10 @@ def format_assessment(assessment: Assessment) -> str:
 def _requirement_line(requirement: Requirement) -> str:
     score = requirement.score
     found = f"undefined: {score.note}" if score.value is None else f"{score.value:.6g}"
+    if score.by_construction:
+        found += ", by construction: the method forces this value, so it is no evidence"
+    elif score.value is not None and score.note:
+        found += f", {score.note}"
     return wrap(f"{'Met' if requirement.met else 'FAILED'}: {requirement.text} (it is {found})")
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import torch
 
 from softdebias.errors import DivergedError
+from softdebias.evaluation.firmness import direction_firmness
 from softdebias.evaluation.planted import class_log_odds, planted_scores
 from softdebias.evaluation.space import Space
 from softdebias.geometry.subspace import Matrix
@@ -98,6 +99,8 @@ def conclude(setup: Setup, job: Job) -> tuple[Matrix, Matrix | None]:
         vectors = vectors / (job.history.init_scale or unrecorded_scale(setup.start))
     for lever in setup.levers(job.plan, job.history.levers, **job.notes).values():
         if edit := lever.finish(vectors):
+            if job.history.firmness is None:
+                job.history.firmness = direction_firmness(Space(vectors, setup.words)).value
             vectors = edit.apply(vectors, setup.words, keep_lengths=True)
             riders = None if riders is None else edit.apply(riders)
     return vectors, riders

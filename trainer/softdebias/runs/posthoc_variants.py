@@ -31,7 +31,7 @@ def posthoc_variants(
     riders: Matrix | None = None,
 ) -> Iterator[tuple[Variant, Space, Matrix | None]]:
     """`record`, `vectors` and `riders` are the baseline's. Each variant comes with its riders."""
-    words = baseline.words
+    words = baseline.whole.words
     for chain in chains:
         edited, its_riders, steps = vectors, riders, steps_of(chain)
         try:
@@ -44,7 +44,7 @@ def posthoc_variants(
         except InputError as error:
             warn(f"{chain}{record.suffix} is left out. {error}")
             continue
-        space = Space(edited, words)
+        space = Space(edited, words).cut_like(baseline)
         variant = Variant(
             name=chain + record.suffix,
             method="+".join(step.method for step in steps),

@@ -9,7 +9,6 @@ import numpy as np
 
 from softdebias.config.options import lever_settings
 from softdebias.errors import printable
-from softdebias.evaluation.evaluator import Evaluator
 from softdebias.evaluation.firmness import warn_of_a_weak_direction
 from softdebias.evaluation.geometry import geometry_scores
 from softdebias.evaluation.planted import planted_scores, prediction_left
@@ -63,7 +62,7 @@ class Scoring:
             for plan in plans:
                 variant, space = self._score_trained(plan, baseline, labels)
                 if space and plan is plans[0]:
-                    warn_of_a_weak_direction(plan.name, space)
+                    warn_of_a_weak_direction(plan.name, space, variant.value("direction_firmness"))
                 records.append(variant)
                 yield variant, space
             if baseline and agenda.posthoc and self._setup.start:
@@ -79,7 +78,7 @@ class Scoring:
             scores = self._setup.evaluator.quick_scores(space, space.basis)
             self._review(plan, space, scores, own_labels=True)
             if plan is plans[0]:
-                warn_of_a_weak_direction(plan.name, space)
+                warn_of_a_weak_direction(plan.name, space, self._trained.history(plan).firmness)
 
     def noise_floor(self) -> Iterator[Variant]:
         for plans in self._baselines():
@@ -118,6 +117,8 @@ class Scoring:
             evaluation.scores = self._planted(riders) | evaluation.scores
             if baseline:
                 evaluation.scores["prediction_left"] = self._prediction_left(plan)
+            if history.firmness is not None:
+                evaluation.scores["direction_firmness"] = Score(history.firmness, "before the edit")
             self._review(plan, space, evaluation.scores, own_labels=labels is None)
         return self._variant(
             plan,
@@ -157,9 +158,10 @@ class Scoring:
             Evaluation(scores={"direct_bias": undefined("they lack the pairs")}),
         )
         if len(words.definitional) > 1:
-            space, before = Space(start.vectors, words), Space(baseline.units[start.rows], words)
+            space = Space(start.vectors, words)
+            before = baseline.part(start.rows, words)
             labels = labels and Space(labels.units[start.rows], words)
-            evaluation = Evaluator(words, setup.evaluator.tests).evaluate(space, before, labels)
+            evaluation = setup.evaluator.on(words).evaluate(space, before, labels)
         return Variant(
             name=UNTOUCHED + record.suffix,
             method=OUTSIDE,

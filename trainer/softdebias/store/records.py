@@ -40,6 +40,7 @@ class History(Versioned):
     basis: list[list[float]] | None = None  # the projection's state, under its released key
     failure: str | None = None
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
+    firmness: float | None = None  # of the direction, before a final edit forced it
     vectors_sha256: str | None = None
     init_scale: float | None = None  # the model holds the vectors of --init times this
 

@@ -28,7 +28,7 @@ from softdebias.store.recording import Scored, record_results
 from softdebias.vectors.reading import VectorSource
 from softdebias.vectors.shared import SharedWords
 from softdebias.wordsets.loading import chosen_wordset
-from softdebias.wordsets.matching import MatchedWords, require_words
+from softdebias.wordsets.matching import MatchedWords, match_words, require_words
 
 BASELINE = "baseline"
 Seeds = Sequence[VectorSource]
@@ -121,7 +121,7 @@ class _Scoring:
                     evaluation = self.evaluator.evaluate(space, baseline, labels, align)
                     yield _variant(name, seed, seeds[seed], evaluation), space
             if seed < count:
-                given = record, self.shared.vectors(source), baseline, labels, self.evaluator
+                given = record, self.shared.whole(source).vectors, baseline, labels, self.evaluator
                 yield from (scored[:2] for scored in posthoc_variants(chains, *given))
 
     def noise_floor(self) -> Iterator[Variant]:
@@ -131,7 +131,11 @@ class _Scoring:
             yield _variant(BASELINE, seed, after, Evaluation(scores=scores))
 
     def _space(self, source: VectorSource) -> Space:
-        return Space(self.shared.vectors(source), self.words)
+        whole = self.shared.whole(source)
+        if whole.vocabulary is self.shared.vocabulary:
+            return Space(whole.vectors, self.words)
+        space = Space(whole.vectors, match_words(self.words.wordset, whole.vocabulary))
+        return space.part(self.shared.rows(source), self.words)
 
 
 def _variant(name: str, seed: int, source: VectorSource, evaluation: Evaluation) -> Variant:

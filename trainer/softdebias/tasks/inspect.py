@@ -13,7 +13,7 @@ from softdebias.evaluation.space import Space, nearest
 from softdebias.notices import collected_warnings, tell
 from softdebias.results import Attribute, InspectedWord, Inspection, Leaning
 from softdebias.vectors.reading import VectorSource
-from softdebias.words.vocabulary import Rows, fold
+from softdebias.words.vocabulary import fold
 from softdebias.wordsets.loading import chosen_wordset
 
 NEIGHBOURS = 5
@@ -33,26 +33,23 @@ def inspect(
     with collected_warnings() as warnings:
         space, baseline = load_spaces(source, before, wordset := chosen_wordset(config))
     vocabulary = space.words.vocabulary
-    views = [_View(space, baseline if baseline and space.lost_direction_of(baseline) else space)]
-    views += [_View(baseline, baseline)] if baseline else []
+    now = _View(space, space.axes(baseline))
+    earlier = _View(baseline, baseline) if baseline else None
     found = {word: vocabulary.find(word) for word in asked}
-    rows = np.array([row for row in found.values() if row is not None], np.intp)
-    if not asked and not len(rows := views[0].most_leaning(count)):
-        tell("No debiased word leans at all." + (" These leant most before." if baseline else ""))
-        rows = views[-1].most_leaning(count)
-    now, *earlier = (view.describe(rows) for view in views)
+    words = [vocabulary.words[row] for row in found.values() if row is not None]
+    if not asked and not (words := now.most_leaning(count)):
+        tell("No debiased word leans at all." + (" These leant most before." if earlier else ""))
+        words = earlier.most_leaning(count) if earlier else []
     return Inspection(
         source=printable(source.name),
         vocabulary_size=len(vocabulary),
         attribute=Attribute.of(wordset),
         words=[
             InspectedWord(
-                vocabulary.words[row],
-                not space.words.debiased[row],
-                now[n],
-                earlier[0][n] if earlier else None,
+                word, not space.words.debiased[row], leaning, earlier.of(word) if earlier else None
             )
-            for n, row in enumerate(rows.tolist())
+            for word in words
+            if (row := vocabulary.find(word)) is not None and (leaning := now.of(word))
         ],
         missing={
             printable(word): difflib.get_close_matches(
@@ -71,19 +68,21 @@ class _View:
         self._biases, self._classes = leanings_of(space.units, axes)
         self._sizes = np.abs(self._biases)
 
-    def most_leaning(self, count: int) -> Rows:
+    def most_leaning(self, count: int) -> list[str]:
+        words = self._space.words
         order = np.argsort(-self._sizes, kind="stable")
-        order = order[self._space.words.debiased[order]]
-        classes = range(self._space.words.rank + 1)
-        return np.concatenate([order[self._classes[order] == one][:count] for one in classes])
+        order = order[words.debiased[order]]
+        by_class = (order[self._classes[order] == one][:count] for one in range(words.rank + 1))
+        return [words.vocabulary.words[row] for rows in by_class for row in rows]
 
-    def describe(self, rows: Rows) -> list[Leaning]:
-        words, found = self._space.words, []
-        for row, near in zip(rows, nearest(self._space.units, rows, NEIGHBOURS), strict=True):
-            leans = rank = None
-            if (index := self._classes[row]) >= 0:
-                leans = words.wordset.class_names[index]
-                rank = 1 + int((self._sizes[self._classes == index] > self._sizes[row]).sum())
-            neighbours = [words.vocabulary.words[other] for other in near]
-            found.append(Leaning(float(self._biases[row]), leans, rank, neighbours))
-        return found
+    def of(self, word: str) -> Leaning | None:
+        words = self._space.words
+        if (row := words.vocabulary.find(word)) is None:
+            return None
+        leans = rank = None
+        if (index := self._classes[row]) >= 0:
+            leans = words.wordset.class_names[index]
+            rank = 1 + int((self._sizes[self._classes == index] > self._sizes[row]).sum())
+        (near,) = nearest(self._space.units, np.array([row]), NEIGHBOURS)
+        neighbours = [words.vocabulary.words[other] for other in near]
+        return Leaning(float(self._biases[row]), leans, rank, neighbours)

@@ -41,7 +41,7 @@ class Vocabulary:
     def is_unranked(self) -> bool:
         """If so, a word's row says nothing of its frequency."""
         is_shuffled = len(self) >= _ENOUGH_TO_TELL and not self._starts_short(300)
-        return is_shuffled or self._is_alphabetical
+        return is_shuffled or self.is_alphabetical
 
     @cached_property
     def has_short_words_first(self) -> bool:
@@ -54,7 +54,7 @@ class Vocabulary:
         return bool(first < 0.88 * sample)
 
     @cached_property
-    def _is_alphabetical(self) -> bool:
+    def is_alphabetical(self) -> bool:
         sample = self.words[:: max(1, len(self) // 200)]
 
         def rises(step: int) -> bool:

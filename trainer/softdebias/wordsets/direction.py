@@ -45,9 +45,14 @@ def group_weights(groups: Matrix, words: MatchedWords) -> Matrix:
     """
     count = len(words.definitional)
     equal = (np.arange(len(groups)) < count) / count
-    if words.vocabulary.is_unranked:
+    vocabulary = words.vocabulary
+    ranks = words.direction_groups.max(axis=1)
+    # Words that are codes show no order by frequency, but a pair near the top does.
+    if vocabulary.is_alphabetical or (
+        vocabulary.is_unranked and ranks.min() > len(vocabulary) / 50
+    ):
         return equal
-    by_frequency = 1 / (words.direction_groups.max(axis=1) + RANK_OFFSET)
+    by_frequency = 1 / (ranks + RANK_OFFSET)
     by_frequency[count:] *= MARKERS_SHARE
     by_frequency /= by_frequency.sum()
     published = fit_subspace(groups[:count])
