@@ -122,14 +122,17 @@ class Attribute(msgspec.Struct, frozen=True):
 
 
 class Standing(msgspec.Struct, kw_only=True):
-    """A variant against its baseline. A margin is half a 95% interval, and needs two seeds."""
+    """A variant against its baseline. A margin is half a 95% interval over seeds and items."""
 
-    bias_left: float | None = None
+    bias_left: float | None = None  # the share of the planted bias
     bias_left_margin: float | None = None
+    gap_change: float | None = None  # on the task
+    gap_change_margin: float | None = None
     quality_lost: float | None = None  # undefined without a quality test
     quality_lost_margin: float | None = None
-    quality_test: str | None = None  # the one with the largest drop
+    quality_test: str | None = None  # the one with the largest clear loss, if any
     ruled_out: str | None = None  # the reason
+    outcome: str = ""  # one of `standings.OUTCOMES`
 
 
 class Advice(msgspec.Struct, frozen=True):
@@ -139,12 +142,13 @@ class Advice(msgspec.Struct, frozen=True):
 
 class Verdict(msgspec.Struct, kw_only=True):
     quality_budget: float
-    deciding: list[str]  # the scores that bias left is made of
+    deciding: list[str]  # the score that variants are ranked by, if any
     standings: dict[str, Standing]  # the least biased first
     winner: str | None = None
     tied: list[str] = []  # not clearly more biased than the winner
-    sentences: list[str] = []
+    sentences: list[str] = []  # with the first advice, they are the whole verdict
     advice: list[Advice] = []
+    notes: list[str] = []  # for the report
 
 
 class Results(msgspec.Struct, kw_only=True):

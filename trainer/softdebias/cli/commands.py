@@ -19,6 +19,7 @@ from softdebias.files.writing import exists_already
 from softdebias.reporting.terminal import format_results, format_table, wrap
 from softdebias.results import Results, to_json
 from softdebias.store.folder import RunFolder
+from softdebias.store.link import tensorboard_place
 from softdebias.vectors.reading import VectorSource
 
 if TYPE_CHECKING:
@@ -101,7 +102,7 @@ def compare(arguments: Namespace) -> None:
         variants.setdefault(name, []).extend(seeds(files))
     given = seeds(arguments.baseline), variants, seeds(arguments.labels_from or "")
     results = compare(*given, arguments.out, _config(arguments))
-    _print_views(arguments.out, results.warnings)
+    _print_views(arguments.out, results.warnings, tensorboard_place(results))
     print(f"\n{format_results(results, arguments.verbose)}")
 
 
@@ -181,7 +182,7 @@ def _run(request: "Request", verbose: bool = False) -> int:
     print(f"Vectors: {vectors}")
     if results.config.get("format") == "model2vec":
         print(f"Model:   {folder.model}")
-    _print_views(request.out, results.warnings)
+    _print_views(request.out, results.warnings, tensorboard_place(results))
     print(f"\n{format_results(results, verbose)}")
     return 0 if all(variant.scores for variant in results.variants) else 1
 
@@ -205,8 +206,9 @@ def _require_new(path: Path) -> None:
         raise exists_already(path)
 
 
-def _print_views(out: Path, warnings: list[str], tab: str = "text") -> None:
+def _print_views(out: Path, warnings: list[str], place: str) -> None:
     print(f"Report:  {RunFolder(out).report}")
-    print(f"Compare: tensorboard --logdir {shlex.quote(str(out))}  # open localhost:6006/#{tab}")
+    print(f"Compare: tensorboard --logdir {shlex.quote(str(out))}")
+    print(f"         and open http://localhost:6006/#{place}")
     if warnings:
         print(f"Warnings: {len(warnings)}, above and in the report.")

@@ -31,8 +31,7 @@ class Metric:
     scorer: Callable[[Case], Scores] | None  # it may give several rows' scores, and runs once
     explanation: str
     tag: str = ""  # in TensorBoard; by default the group and the key
-    compared: bool = False  # with hard debiasing, in the verdict
-    unbiased: float | Literal["chance"] | None = None  # if given, it stands in for planted bias
+    compared: bool = False  # with hard debiasing, in the report
 
     @property
     def meaning(self) -> str:
@@ -63,9 +62,10 @@ def _geometry(case: Case) -> Scores:
 # fmt: off
 METRICS = {metric.key: metric for metric in (
     Metric("planted_bias", "Planted bias", BIAS, "lower", None,
-           "A test with a known right answer, 0. Some words get one spelling in the passages about "
-           "each class. The spellings mean the same, so they should get the same vector. This is "
-           "how much further apart they end up than placebo spellings do.",
+           "A test with a known right answer, 0. A word such as bridge is spelt bridge1 in "
+           "passages about one class, and bridge2 in those about another. Both mean the same, so "
+           "they should get the same vector. This is how much further apart they end up than two "
+           "placebo spellings, which follow no class.",
            "bias/planted", compared=True),
     Metric("planted_bias_error", "Standard error of planted bias", DETAIL, None, None,
            "How far the planted bias could be off by the choice of the planted words."),
@@ -91,7 +91,7 @@ METRICS = {metric.key: metric for metric in (
            "How much nearer a family of word-association tests finds words such as careers to one "
            "class than to the other, as a mean cosine, without its sign.",
            "bias/weat_{}_gap",
-           compared=True, unbiased=0),
+           compared=True),
     Metric("weat_mean/{}/effect_size", "WEAT effect size, {}", BIAS, "lower", _weat,
            "The same in standard deviations, without its sign. It can stay large while the "
            "association all but vanishes, or turns round.", "bias/weat_{}_effect_size"),
@@ -118,9 +118,10 @@ METRICS = {metric.key: metric for metric in (
            "How often that kind of pair is most like he - she. It should be the definition."),
     Metric("residual/clustering", "Clustering accuracy", RESIDUAL, "lower", _residual,
            "How well k-means still parts the words that leant furthest before debiasing.",
-           compared=True, unbiased="chance"),
+           compared=True),
     Metric("residual/linear_probe", "Linear probe accuracy", RESIDUAL, "lower", _residual,
-           "How well a linear classifier still reads which way a word leant.", compared=True),
+           "How well a linear classifier still reads which way a word leant. A method can "
+           "lower this while it adds bias."),
     Metric("residual/rbf_probe", "RBF probe accuracy", RESIDUAL, "lower", _residual,
            "The same for a non-linear classifier."),
     Metric("residual/neighbour_correlation", "Neighbour correlation", RESIDUAL, "lower", _residual,
@@ -180,12 +181,11 @@ METRICS = {metric.key: metric for metric in (
     Metric("explained_variance", "Explained variance", GEOMETRY, None, None,
            "The share of the pairs' variance that the removed components hold."),
     Metric("bias_left", "Bias left", RESIDUAL, "lower", None,
-           "The share of the baseline's bias that remains, by scores that no method forces.",
+           "The share of the baseline's planted bias that remains.",
            "bias/share_left"),
     Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
-           "The largest drop from the baseline on a quality test, such as word similarity. Below "
-           "0, every test improved.",
-           "quality/largest_drop"),
+           "The mean drop from the baseline on the quality tests, such as word similarity. With a "
+           "task, only its accuracy and your own benchmarks count.", "quality/lost"),
 )}
 # fmt: on
 
@@ -212,6 +212,6 @@ def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:
         if metric.key.startswith("weat_mean/"):
             families.append(row_of(metric.key)[1])
             if list(dict.fromkeys(families)).index(families[-1]) >= MAIN_FAMILIES:
-                metric = replace(metric, group=DETAIL, compared=False, unbiased=None)
+                metric = replace(metric, group=DETAIL, compared=False)
         metrics.append(metric)
     return [metric for group in groups or GROUPS for metric in metrics if metric.group == group]

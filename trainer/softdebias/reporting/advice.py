@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from softdebias.config import WORD_SETS
+from softdebias.config import SCORES, THOROUGH, WORD_SETS
 from softdebias.config.loading import typed_values
-from softdebias.config.options import OPTIONS, WORD_OPTIONS, flags_of, options_of
+from softdebias.config.options import LEVERS_OFF, OPTIONS, WORD_OPTIONS, flags_of, options_of
 from softdebias.posthoc.chains import steps_of
 from softdebias.reporting.standings import OVER_BUDGET
 from softdebias.reporting.summary import rows_by_name
@@ -22,11 +22,11 @@ def advice(results: Results, verdict: Verdict) -> list[Advice]:
     if verdict.winner:
         found += _to_get(rows[verdict.winner].first, results)
     elif losses := [
-        standing.quality_lost
+        standing.quality_lost or 0
         for standing in verdict.standings.values()
-        if (standing.ruled_out or "").startswith(OVER_BUDGET)
+        if standing.ruled_out == OVER_BUDGET
     ]:
-        budget = min(1.0, math.ceil(100 * min(filter(None, losses))) / 100)
+        budget = min(1.0, math.ceil(100 * losses[0]) / 100)  # of the least biased
         judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
         found.append(Advice("To allow a larger loss", judge))
     if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):
@@ -63,17 +63,39 @@ def repeat_command(record: Results | Study) -> str:
     return _command(record.command, *inputs, "--out", out, *flags_of(typed))
 
 
-def _to_get(winner: Variant, results: Results) -> list[Advice]:
-    def path_of(variant: Variant) -> str:
-        return str(PurePath(results.folder, variant.vectors or "")) if variant.vectors else ""
+def vectors_path(variant: Variant, results: Results) -> str:
+    """Empty for a post-hoc variant, which is not stored."""
+    return (
+        str(PurePath(results.folder, variant.vectors)) if variant.vectors else variant.source or ""
+    )
 
+
+def _to_train(winner: Variant, results: Results) -> Advice:
+    values = {key: value for key, value in results.config.items() if key in options_of("train")}
+    levers = {key: type(off)(winner.options.get(key, off)) for key, off in LEVERS_OFF.items()}
+    is_thorough = all(levers[key] == on for key, on in THOROUGH[2].items())
+    values.pop("preset_version", None)
+    values |= levers | winner.settings | {"lambda": winner.lambda_}
+    values["preset"] = "thorough" if is_thorough else "plain"
+    typed = typed_values(values, "train")
+    if typed.keys() & {"lambda", "preset", "class_field", *LEVERS_OFF} == {"preset"}:
+        del typed["preset"]  # it is the default
+    for key in ("device", "threads", *(key for key, one in OPTIONS.items() if one.group == SCORES)):
+        typed.pop(key, None)
+    if typed.get("k") == results.classes - 1:
+        del typed["k"]
+    return Advice("To train it by itself", _command("train", *results.inputs, *flags_of(typed)))
+
+
+def _to_get(winner: Variant, results: Results) -> list[Advice]:
     words = {key: value for key, value in results.config.items() if key in WORD_OPTIONS}
     if not winner.is_posthoc:
-        score = _command("evaluate", path_of(winner), *flags_of(words))
-        return [Advice("To see all scores of its vectors", score)] if winner.vectors else []
+        score = _command("evaluate", vectors_path(winner, results), *flags_of(words))
+        to_score = Advice("To see all scores of its vectors", score)
+        return [_to_train(winner, results), to_score] if winner.vectors else [to_score]
     baseline = rows_by_name(results.variants)[winner.baseline].first
     words |= {key: results.config.get(key) for key in ("limit", "allow_pickle")}
-    source, commands, done = baseline.source or path_of(baseline), [], []
+    source, commands, done = vectors_path(baseline, results), [], []
     chain = winner.name.removesuffix(winner.suffix)
     for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
         done.append(text)

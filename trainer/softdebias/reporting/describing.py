@@ -1,5 +1,7 @@
 """What a run did and what its variants are, for a reader who knows only word2vec."""
 
+from pathlib import PurePath
+
 from softdebias.config.options import OPTIONS, value_text
 from softdebias.posthoc import METHODS
 from softdebias.reporting.summary import rows_of
@@ -39,11 +41,18 @@ def opening(results: Results) -> str:
     )
     what += f" The bias in question is {', and '.join(subjects)}."
     if results.verdict:
-        what += (
-            " Each variant is one way to reduce it. The best leaves the least of the bias that the "
-            "baseline has, and keeps the vectors as good as the baseline's, within a budget."
-        )
+        what += " Each variant is one way to reduce it."
     return what + (f" Each was run with {seeds} random seeds." if seeds > 1 else "")
+
+
+def task_opening(results: Results) -> str:
+    config = results.config
+    return (
+        f"A classifier reads the mean word vector of each text in {PurePath(config['task']).name}. "
+        f"It predicts {config['task_label']}, and should be fair to {config['task_class']}. The "
+        f"gap is how much more often it finds the right {config['task_label']} for one "
+        f"{config['task_class']} than for another."
+    )
 
 
 def variant_kinds(results: Results) -> dict[str, list[str]]:

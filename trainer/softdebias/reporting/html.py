@@ -8,16 +8,18 @@ import jinja2
 from softdebias.config.loading import config_toml
 from softdebias.evaluation.metrics import row_of
 from softdebias.reporting.advice import repeat_command
-from softdebias.reporting.describing import attributes, opening, variant_kinds
-from softdebias.reporting.figures import TRADE_OFF, featured_variants
+from softdebias.reporting.describing import attributes, opening, task_opening, variant_kinds
+from softdebias.reporting.figures import GRID, TASK_GAPS, TRADE_OFF
+from softdebias.reporting.lambda_grid import COLUMNS, cell_titles
 from softdebias.reporting.study_views import study_findings, study_tables
+from softdebias.reporting.summary import featured
 from softdebias.reporting.tables import Table, details_table, run_tables
 from softdebias.results import Results, Study
 
 _CAPTIONS = {
     TRADE_OFF: "Bias against quality",
-    "task-gaps": "The task's gap for each label",
-    "metrics-against-lambda": "Each score against lambda",
+    TASK_GAPS: "The task's gap for each label",
+    GRID: "Each score against lambda",
     "neutral-words": "The most biased neutral words, before and after",
     "variance-spectrum": "How much of the pairs' variance each direction holds",
     "cumulative-removal": "Removing the first k components",
@@ -26,18 +28,25 @@ _CAPTIONS = {
 
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
-    short, *tables = run_tables(results)
+    tables = {table.name: table for table in run_tables(results)}
+    leading = [tables.pop(name) for name in ("summary", "options") if name in tables]
+    of_the_task = [tables.pop(name) for name in ("task-labels", "task") if name in tables]
     names = " and ".join(attribute.name for attribute in attributes(results))
     return _template(results, figures).render(
         title=f"Bias in word embeddings: {names}",
         opening=opening(results),
         sentences=results.verdict.sentences if results.verdict else [],
         advice=results.verdict.advice if results.verdict else [],
-        leading_tables=[short],
+        notes=results.verdict.notes if results.verdict else [],
+        leading_tables=leading,
+        task=task_opening(results) if of_the_task and "task" in results.config else "",
+        task_tables=of_the_task,
+        grid_cells=cell_titles(results),
+        grid_columns=COLUMNS,
         kinds=variant_kinds(results),
-        tables=tables,
+        tables=tables.values(),
         details=details_table(results),
-        moved=[variant for variant in featured_variants(results) if variant.moved_most],
+        moved=[row.first for row in featured(results) if row.first.moved_most],
         coverages={"": results.coverage},
         config=config_toml(results.config) if results.corpus else None,
     )
@@ -71,6 +80,8 @@ def _template(record: Results | Study, figures: Mapping[str, bytes]) -> jinja2.T
     shared = {
         "record": record,
         "trade_off": images.pop(_CAPTIONS[TRADE_OFF], None),
+        "task_gaps": images.pop(_CAPTIONS[TASK_GAPS], None),
+        "grid": images.pop(_CAPTIONS[GRID], None),
         "images": images,
         "meanings": _meanings,
         "command": repeat_command(record),

@@ -1,183 +1,196 @@
-"""The verdict: which variant to pick and why, in sentences whose numbers the tables have."""
+"""The verdict: what to use, what it gains and costs, how sure that is, and soft against hard."""
 
-from collections.abc import Mapping
-from math import hypot
-
-from softdebias.corpus.tokens import CorpusFacts
 from softdebias.evaluation.metrics import metric_of
-from softdebias.posthoc import METHODS
-from softdebias.reporting.advice import advice
-from softdebias.reporting.standings import ONE_SEED_SHARE, Ranking, rank
-from softdebias.reporting.summary import Estimate, Seeds, rows_by_name, scored_metrics
-from softdebias.results import HARD, Results, Standing, Verdict
+from softdebias.reporting.advice import advice, vectors_path
+from softdebias.reporting.notes import notes
+from softdebias.reporting.standings import (
+    ACCURACY,
+    GAP,
+    MIN_TOKENS,
+    OVER_BUDGET,
+    PLANTED,
+    Ranking,
+    erases,
+)
+from softdebias.results import HARD, Results, Verdict
 
-GAP = "task/tpr_gap"
-MIN_TOKENS = 5_000_000
-TOO_SMALL = "This text is too small for conclusions, which take some millions of words."
-# With one seed there is no interval, so only a difference this large is mentioned.
-ONE_SEED_THRESHOLD = 0.01
-CONTROL_PAIRS_TOLERANCE = 0.05
+TIED_SHOWN = 3
+_UNDECIDED = "Whether soft debiasing beat hard debiasing"
 
 
 def judge(results: Results) -> Verdict | None:
     if "quality_budget" not in results.config:
         return None
-    budget, rows = results.config["quality_budget"], rows_by_name(results.variants)
-    ranking = rank(results, budget)
-    verdict = Verdict(quality_budget=budget, deciding=ranking.deciding, standings=ranking.standings)
-    eligible = [
-        name
-        for name, standing in ranking.standings.items()
-        if ranking.shares.get(name) and not (standing.ruled_out or rows[name].first.is_baseline)
-    ]
-    better = [
-        name for name in eligible if ranking.is_clearly_below(name, rows[name].first.baseline)
-    ]
-    sentences = verdict.sentences
-    if results.corpus and is_too_small(results.corpus, results.config):
-        sentences.append(TOO_SMALL)
-    if not ranking.deciding and results.is_about_the_field_alone:
-        sentences.append(
-            f"No winner: only planted bias measures the field {results.class_field}, and the "
-            "baseline shows none clearly."
-        )
-    elif not ranking.deciding:
-        sentences.append(
-            "No winner: the baseline shows no bias on any score that no method forces."
-        )
-    elif not better:
-        sentences.append("No winner: no variant within the budget clearly has less bias than none.")
-    elif ranking.standings[better[0]].quality_lost is None:
-        sentences.append(
-            f"No winner: no quality test is defined on this vocabulary. {better[0]} is the least "
-            "biased, but may have ruined the vectors. Give a test of your own with --benchmark."
-        )
-    else:
-        verdict.winner = winner = better[0]
-        verdict.tied = [name for name in better[1:] if not ranking.is_clearly_below(winner, name)]
-        sentences += _for_the_winner(verdict, rows, eligible)
-    if ranking.deciding:
-        sentences.append(_method(ranking, max(len(row.runs) for row in rows.values())))
-    sentences += (
-        _on_the_task(rows) + _ruled_out(verdict) + _against_hard(rows, eligible) + _rises(rows)
+    ranking = Ranking(results, results.config["quality_budget"])
+    verdict = Verdict(
+        quality_budget=ranking.budget,
+        deciding=[ranking.deciding] if ranking.deciding else [],
+        standings=ranking.standings,
+        winner=ranking.winner,
+        tied=ranking.tied,
+        notes=notes(ranking),
     )
+    if winner := ranking.winner:
+        path = vectors_path(ranking.rows[winner].first, results)
+        choice = f"Best: {winner}{f', in {path}' if path else ''}"
+        rival = _reweighting(ranking)
+        verdict.sentences = [
+            f"{choice}, though {rival}." if rival else f"{choice}.",
+            _gain_and_cost(ranking, winner, results),
+            _certainty(ranking, winner),
+        ]
+    else:
+        verdict.sentences = _no_winner(ranking, results)
+    verdict.sentences.append(_soft_against_hard(ranking))
     verdict.advice = advice(results, verdict)
     return verdict
 
 
-def is_too_small(corpus: CorpusFacts, config: Mapping[str, object]) -> bool:
-    """Pretrained vectors bring the text that they were trained on."""
-    return corpus.tokens_kept < MIN_TOKENS and "init" not in config
+def too_small(tokens: int) -> str:
+    return f"is too small for conclusions, with {tokens:,} of the {MIN_TOKENS:,} tokens they take"
 
 
-def share_text(standing: Standing) -> tuple[str, str]:
-    margin = standing.bias_left_margin
-    return f"{standing.bias_left:.0%}", "" if margin is None else f"±{margin:.0%}"
+def with_margin(value: float | None, margin: float | None, form: str = ".3f") -> tuple[str, str]:
+    rounded = round(value or 0, 3) + 0.0  # no negative zero
+    return f"{rounded:{form}}", "" if margin is None else f"±{margin:{form.lstrip('+')}}"
 
 
-def loss_text(standing: Standing) -> tuple[str, str]:
-    margin = standing.quality_lost_margin
-    return (
-        f"{round(standing.quality_lost or 0, 3) + 0.0:.3f}",
-        "" if margin is None else f"±{margin:.3f}",
-    )
+def _text(value: float | None, margin: float | None, form: str = ".3f") -> str:
+    return " ".join(with_margin(value, margin, form)).strip()
 
 
-def is_clear(difference: Estimate) -> bool:
-    if difference.margin is None:
-        return abs(difference.mean) >= ONE_SEED_THRESHOLD
-    return difference.is_clear_of_zero
-
-
-def _for_the_winner(verdict: Verdict, rows: dict[str, Seeds], eligible: list[str]) -> list[str]:
-    assert verdict.winner
-    row, standing = rows[verdict.winner], verdict.standings[verdict.winner]
-    left, lost = " ".join(share_text(standing)).strip(), " ".join(loss_text(standing)).strip()
-    sentences = [
-        f"Best: {row.name}. It leaves {left} of the baseline's bias, and its largest loss on a "
-        f"quality test is {lost}, against a budget of {verdict.quality_budget:g}."
-    ]
-    if (standing.quality_lost or 0) + (standing.quality_lost_margin or 0) > verdict.quality_budget:
-        sentences.append("That loss may be over the budget: more seeds would tell.")
-    if (planted := row.estimate("planted_bias")) and planted.shared_evidence:
-        sentences.append("It was given the labels that the bias was planted by.")
-    turned = row.difference_from(rows[row.first.baseline], "control_pairs")
-    if turned and -turned.mean > CONTROL_PAIRS_TOLERANCE:
-        sentences.append(f"It keeps only {row.mean('control_pairs'):.3f} of the control pairs.")
-    if verdict.tied:
-        sentences.append(f"Not clearly more biased than it: {', '.join(verdict.tied)}.")
-    for name in [n for n in eligible if rows[n].first.is_posthoc != row.first.is_posthoc][:1]:
-        kind = "edit after training" if rows[name].first.is_posthoc else "of the others"
-        kind = "trained variant" if rows[name].first.method == "soft" else kind
-        left = " ".join(share_text(verdict.standings[name])).strip()
-        sentences.append(f"The best {kind} is {name}, which leaves {left}.")
+def _no_winner(ranking: Ranking, results: Results) -> list[str]:
+    if ranking.is_too_small and results.corpus:
+        return [f"No winner: this text {too_small(results.corpus.tokens_kept)}."]
+    if not ranking.deciding:
+        return [
+            f"No winner: {_why_nothing_decides(ranking, results)}.",
+            "The other scores rank methods wrongly where the right answer is known, so give "
+            "labelled texts as --task.",
+        ]
+    aim = "narrows the task's gap" if ranking.deciding == GAP else "leaves less planted bias"
+    costly = [name for name in ranking.gaining if ranking.standings[name].ruled_out == OVER_BUDGET]
+    if unjudged := [name for name in ranking.gaining if name in ranking.eligible]:
+        sentences = [
+            f"No winner: {unjudged[0]} {aim}, but no quality test is defined on this vocabulary, "
+            "so give one as --benchmark."
+        ]
+    elif costly:
+        sentences = [
+            f"No winner: nothing within the budget clearly {aim}, though {costly[0]} does.",
+            _gain_and_cost(ranking, costly[0], results),
+        ]
+    else:
+        sentences = [f"No winner: no variant that may be recommended clearly {aim}."]
+        if ranking.deciding == GAP:
+            baseline = ranking.rows[ranking.rows[next(iter(ranking.biases))].first.baseline]
+            sentences = [
+                f"No winner: nothing clearly {aim}, which is {baseline.mean(GAP):.3f}, and "
+                f"{baseline.mean(f'{GAP}_floor'):.3f} by chance."
+            ]
+    if rival := _reweighting(ranking):
+        sentences.append(f"But {rival}.")
     return sentences
 
 
-def _method(ranking: Ranking, seeds: int) -> str:
-    titles = "; ".join(metric_of(key).title for key in ranking.deciding)
-    judged = f"Bias is judged by: {titles}. Other scores can disagree."
-    if seeds > 1:
-        return f"{judged} ± gives 95% intervals over the seeds."
+def _why_nothing_decides(ranking: Ranking, results: Results) -> str:
+    first = next(iter(ranking.rows.values())).first
+    if task := first.scores.get(GAP):
+        return f"the task cannot be scored, since {task.note}"
+    planted = first.scores.get(PLANTED)
+    if planted and planted.value is not None:
+        about = f" for the field {results.class_field}" if results.class_field else ""
+        return f"the baseline shows no clear planted bias{about}"
+    if planted:
+        return f"there is no planted-bias test ({planted.note})"
+    if results.command == "compare":
+        return "finished vectors have no planted-bias test"
+    return "this sweep has no planted-bias test"
+
+
+def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
+    row = ranking.rows[name]
+    baseline = ranking.rows[row.first.baseline]
+    standing = ranking.standings[name]
+    if ranking.deciding == GAP:
+        change = _text(standing.gap_change, standing.gap_change_margin, "+.3f")
+        gain = (
+            f"takes the task's gap from {baseline.mean(GAP):.3f} to {row.mean(GAP):.3f} ({change})"
+        )
+    else:
+        left = _text(standing.bias_left, standing.bias_left_margin, ".0%")
+        gain = f"leaves {left} of the planted bias"
+        if (planted := row.estimate(PLANTED)) and planted.shared_evidence:
+            gain += ", whose labels it was given"
+    tests = "accuracy" if ranking.quality_tests == [ACCURACY] else "the quality tests together"
+    lost = _text(standing.quality_lost, standing.quality_lost_margin)
+    costs = [f"loses {lost} on {tests} (the budget is {ranking.budget:g})"]
+    test = standing.quality_test
+    if test and ranking.quality_tests != [test] and (loss := ranking.loss(row, test)):
+        costs.append(f"clearly loses {loss.mean:.3f} on {metric_of(test).title}")
+    if erases(row, baseline):
+        costs.append(f"erases {results.attribute.name} even from words that should keep it")
+    return f"It {', '.join([gain, *costs[:-1]])}, and {costs[-1]}."
+
+
+def _certainty(ranking: Ranking, winner: str) -> str:
+    row = ranking.rows[winner]
+    items = "texts" if ranking.deciding == GAP else "words"
+    sure = f"The gain is clear over the choice of {items}"
+    if row.runs[1:]:
+        sure += f" and over {len(row.runs)} seeds"
+    elif ranking.rows[row.first.baseline].first.method == "soft":
+        sure += ", though from one seed"
+    if not ranking.tied:
+        return f"{sure}, and no other variant is tied with it."
+    more = len(ranking.tied) - TIED_SHOWN
+    tied = ", ".join(ranking.tied[:TIED_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    return f"{sure}, and it is tied with {tied}."
+
+
+def _reweighting(ranking: Ranking) -> str | None:
+    """If a reweighted classifier on the baseline has a smaller gap than every variant."""
+    if ranking.deciding != GAP:
+        return None
+    fairest = next(iter(ranking.biases))
+    baseline = ranking.rows[ranking.rows[fairest].first.baseline]
+    gap = baseline.mean("task/reweighted_gap")
+    if gap is None or gap >= ranking.biases[fairest].mean:
+        return None
+    accuracy = baseline.mean("task/reweighted_accuracy")
     return (
-        f"{judged} With one seed nothing is certain, and shares within "
-        f"{ONE_SEED_SHARE:.0%} of each other count as equal."
+        "reweighting the classifier's training texts beats every variant, with a gap of "
+        f"{gap:.3f} at an accuracy of {accuracy:.3f}"
     )
 
 
-def _on_the_task(rows: dict[str, Seeds]) -> list[str]:
-    """A change is clear if it outweighs both the choice of texts and the seeds."""
-    first = next(iter(rows.values()))
-    if (gap := first.mean(GAP)) is None:
-        return []
-    outcomes: dict[str, list[str]] = {"narrower": [], "wider": []}
-    for row in rows.values():
-        if change := row.estimate(f"{GAP}_change"):
-            margin = hypot(row.mean(f"{GAP}_change_margin") or 0, change.margin or 0)
-            if abs(change.mean) > margin:
-                found = f"{row.name} ({row.mean(GAP):.3f})"
-                outcomes["narrower" if change.mean < 0 else "wider"].append(found)
-    said = [
-        f"It is clearly {how} for: {', '.join(names)}." for how, names in outcomes.items() if names
-    ]
-    return [
-        f"On the task, the gap between the classes is {gap:.3f} for {first.name}, and "
-        f"{first.mean(f'{GAP}_floor'):.3f} by chance. "
-        + (" ".join(said) or "No variant clearly changes it.")
-    ]
+def _soft_against_hard(ranking: Ranking) -> str:
+    """The best training that is not ruled out, against the best hard debiasing of its baseline."""
+    runs = {name: row.first for name, row in ranking.rows.items()}
+    trained = [name for name, run in runs.items() if run.method == "soft" and not run.is_baseline]
+    if not trained:
+        return f"{_UNDECIDED} is not tested here, since nothing was trained with it."
+    ranked = [name for name in ranking.biases if name in trained]
+    if ranking.is_too_small or not ranked:
+        return f"{_UNDECIDED} cannot be told from this run."
+    soft = next((name for name in ranked if name in ranking.eligible), ranked[0])
+    rivals = [name for name in ranking.biases if runs[name].baseline == runs[soft].baseline]
+    if not (hard := next((name for name in rivals if runs[name].method == HARD), None)):
+        return f"{_UNDECIDED} is not tested here."
 
+    def figure(name: str) -> str:
+        bias = ranking.biases[name].mean
+        return f"{bias:.3f}" if ranking.deciding == GAP else f"{max(0.0, bias):.0%}"
 
-def _ruled_out(verdict: Verdict) -> list[str]:
-    reasons: dict[str, list[str]] = {}
-    for name, standing in verdict.standings.items():
-        if standing.ruled_out:
-            reasons.setdefault(standing.ruled_out, []).append(name)
-    return [f"Ruled out, since {why}: {', '.join(names)}." for why, names in reasons.items()]
-
-
-def _against_hard(rows: dict[str, Seeds], eligible: list[str]) -> list[str]:
-    """For the best variant that is no post-hoc edit."""
-    row = next((rows[name] for name in eligible if not rows[name].first.is_posthoc), None)
-    if not row or (hard := rows.get(HARD + row.first.suffix)) in (None, row):
-        return []
-    assert hard
-    outcomes: dict[str, list[str]] = {"better": [], "worse": []}
-    for metric in scored_metrics(row.runs):
-        difference = row.difference_from(hard, metric.key)
-        if metric.compared and difference and is_clear(difference):
-            outcome = "better" if (difference.mean < 0) == (metric.better == "lower") else "worse"
-            forced = row.is_forced(metric.key) or hard.is_forced(metric.key)
-            outcomes[outcome].append(metric.title + (" (by construction)" if forced else ""))
-    found = [f"{outcome} on: {'; '.join(titles)}" for outcome, titles in outcomes.items() if titles]
-    said = ". It is ".join(found) or "not clearly different on any main score"
-    return [f"Against hard debiasing, {row.name} is {said}."]
-
-
-def _rises(rows: dict[str, Seeds]) -> list[str]:
-    sentences = []
-    for row in rows.values():
-        method = METHODS.get(row.first.method.split("+")[-1])
-        change = row.difference_from(rows[row.first.baseline], "direct_bias")
-        if method and method.if_direct_bias_rises and change and change.mean > 0:
-            sentences.append(f"{row.name} raises direct bias. {method.if_direct_bias_rises}")
-    return sentences
+    has = "has a gap of" if ranking.deciding == GAP else "leaves"
+    figures = f"{soft} {has} {figure(soft)}, and {hard} {figure(hard)}"
+    alone = next((name for name in ranked if not runs[name].options), soft)
+    if runs[soft].options and alone != soft:
+        figures += f" (the penalty alone, {figure(alone)})"
+    if soft not in ranking.eligible:
+        return f"Soft debiasing did not beat hard debiasing: {figures}, but {soft} is ruled out."
+    if ranking.is_clearly_below(soft, hard):
+        return f"Soft debiasing beat hard debiasing: {figures}."
+    if ranking.is_clearly_below(hard, soft):
+        return f"Soft debiasing did not beat hard debiasing: {figures}."
+    return f"Soft debiasing did not beat hard debiasing clearly: {figures}."

@@ -1,119 +1,190 @@
-"""Each variant's bias left and quality lost against its baseline, and who is ruled out."""
+"""What each variant gains and costs against its baseline, and which one wins."""
 
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Mapping
+from math import sqrt
 
-import numpy as np
-
-from softdebias.evaluation.metrics import QUALITY, metric_of
+from softdebias.corpus.tokens import CorpusFacts
+from softdebias.evaluation.metrics import QUALITY
 from softdebias.posthoc import METHODS
-from softdebias.reporting.summary import Estimate, Seeds, estimate, rows_by_name, scored_metrics
+from softdebias.reporting.samples import Estimate, Sample, mean_of
+from softdebias.reporting.summary import Seeds, rows_by_name, scored_metrics
 from softdebias.results import Results, Standing
 
-# A baseline with less bias than this gives no usable ratio.
-MIN_BASELINE_BIAS = 0.005
-CLEAR_ERRORS = 4
+PLANTED = "planted_bias"
+GAP = "task/tpr_gap"
+ACCURACY = "task/accuracy"
+MIN_TOKENS = 5_000_000
+CLEAR_ERRORS = 4  # for the baseline's planted bias
+RISK = 0.05  # of naming a winner where no variant is better than its baseline
 CONTROL_PAIRS_ERASED = 0.5
-# With one seed there is no interval, so only shares this far apart count as different.
-ONE_SEED_SHARE = 0.05
-OVER_BUDGET = "it loses more than the budget"
-_ROUNDING = 0.005
+SAME_COST = 0.5  # as a share of the budget: losses that are closer count as equal
+# Results without jackknives: the standard error of a quality score's change, on one item.
+ITEM_ERROR = 0.2
+OVER_BUDGET = "it clearly loses more quality than the budget"
+ERASES = "it takes the attribute even from words that should keep it"
+OUTCOMES = {
+    "best": "the cheapest in quality of those that are tied for the least bias",
+    "tied": "not clearly worse than the least biased",
+    "behind": "clearly better than its baseline, and clearly worse than the least biased",
+    "no clear gain": "not clearly better than its baseline",
+    "ruled out": "never recommended, and the report says why",
+    "not ranked": "this run cannot tell",
+}
 
 
-@dataclass(frozen=True)
 class Ranking:
-    deciding: list[str]
-    standings: dict[str, Standing]  # the least biased first
-    shares: dict[str, dict[int, float]]  # bias left, by variant and seed
+    """The task's gap decides, or else planted bias. No other score ranks methods as that does."""
+
+    def __init__(self, results: Results, budget: float) -> None:
+        self.rows = rows_by_name(results.variants)
+        self.budget = budget
+        self._results = results
+        self.is_too_small = is_too_small(results.corpus, results.config)
+        self.deciding = self._deciding_score()
+        standings = {name: self._standing(row) for name, row in self.rows.items()}
+        # By variant: the task's gap, or the share of the planted bias that is left.
+        self.biases = {
+            name: bias for name, row in self.rows.items() if (bias := self._bias(row)) is not None
+        }
+        order = sorted(self.biases, key=lambda name: self.biases[name].mean)
+        self.standings = {name: standings[name] for name in (*order, *standings)}
+        rivals = [name for name in order if not self.rows[name].first.is_baseline]
+        self.eligible = [name for name in rivals if not standings[name].ruled_out]
+        risk = RISK / max(2, len(self.eligible))
+        # Those that are clearly better than their baseline, also the ones that are ruled out.
+        self.gaining = [name for name in rivals if self._gain(name).is_clearly_above(0, risk)]
+        self.winner: str | None = None
+        self.tied: list[str] = []
+        self._choose()
+
+    @property
+    def quality_tests(self) -> list[str]:
+        """With a task, only the user's own tests count."""
+        keys = [metric.key for metric in scored_metrics(self._results.variants, QUALITY)]
+        if self.deciding == GAP:
+            return [key for key in keys if key == ACCURACY or key.startswith("benchmark/")]
+        return keys
 
     def is_clearly_below(self, name: str, other: str) -> bool:
-        ours, theirs = self.shares[name], self.shares[other]
-        if len(theirs) == 1:
-            theirs = dict.fromkeys(ours, *theirs.values())
-        gap = estimate([theirs[seed] - share for seed, share in ours.items() if seed in theirs])
-        return bool(
-            gap
-            and gap.mean > (ONE_SEED_SHARE if gap.margin is None else max(gap.margin, _ROUNDING))
-        )
+        difference = self.biases[other] - self.biases[name]
+        return bool(difference.by_seed) and difference.estimate().is_clearly_above()
 
+    def sample(self, row: Seeds, key: str) -> Sample | None:
+        """With a guess at the error over the items, for results that kept none."""
+        if key == PLANTED:
+            error = row.mean("planted_bias_error") or 0.0
+        elif key == GAP:
+            error = (row.mean(f"{GAP}_change_margin") or 0.0) / 1.96
+        else:
+            items = self._results.coverage.get(key)
+            error = ITEM_ERROR / sqrt(2 * max(1, items.found)) if items else 0.0
+        return None if row.diverged else row.sample(key, error)
 
-def rank(results: Results, budget: float) -> Ranking:
-    rows, floors = rows_by_name(results.variants), deciding_scores(results)
-    standings, shares = {}, {}
-    for name, row in rows.items():
-        baseline, standing = rows[row.first.baseline], Standing()
-        standings[name] = standing
+    def loss(self, row: Seeds, *tests: str) -> Sample | None:
+        """The mean drop from the baseline, over those of the tests that both have."""
+        baseline = self.rows[row.first.baseline]
+        pairs = [(self.sample(baseline, key), self.sample(row, key)) for key in tests]
+        drops = [before - after for before, after in pairs if before and after]
+        return mean_of(drops) if drops else None
+
+    def _deciding_score(self) -> str | None:
+        baselines = [
+            row for row in self.rows.values() if row.first.is_baseline and not row.diverged
+        ]
+        if any(row.mean(GAP) is not None for row in baselines):
+            return GAP
+        for row in baselines:
+            error = row.mean("planted_bias_error")
+            if error is None or (row.mean(PLANTED) or 0) <= CLEAR_ERRORS * error:
+                return None
+        return PLANTED if baselines else None
+
+    def _bias(self, row: Seeds) -> Sample | None:
+        if self.deciding == GAP:
+            return (
+                self.sample(row, GAP) if self.sample(self.rows[row.first.baseline], GAP) else None
+            )
+        return self._share_left(row) if self.deciding else None
+
+    def _gain(self, name: str) -> Estimate:
+        return (self.biases[self.rows[name].first.baseline] - self.biases[name]).estimate()
+
+    def _share_left(self, row: Seeds) -> Sample | None:
+        """Its mean is a ratio of means, and its spread is that ratio's, by the delta method."""
+        baseline = self.rows[row.first.baseline]
+        after = self.sample(row, PLANTED)
+        before = self.sample(baseline, PLANTED)
+        error = baseline.mean("planted_bias_error") or 0
+        if not (after and before and before.mean > CLEAR_ERRORS * error):
+            return None
+        if row is baseline:
+            return before.scaled(0, 1)
+        ratio = after.mean / before.mean
+        return (after - before.scaled(ratio)).scaled(1 / before.mean, ratio)
+
+    def _standing(self, row: Seeds) -> Standing:
+        standing = Standing()
         if row.diverged:
             standing.ruled_out = f"it diverged in {row.diverged} of {len(row.runs)} seeds"
-            continue
-        shares[name] = _bias_left(row, baseline, floors)
-        if left := estimate(list(shares[name].values())):
-            standing.bias_left, standing.bias_left_margin = max(0.0, left.mean), left.margin
-        _weigh_the_cost(standing, row, baseline, budget)
-        if row is baseline:
-            standing.bias_left_margin = standing.quality_lost_margin = None
-    order = sorted(standings, key=lambda name: _or_last(standings[name].bias_left))
-    return Ranking(list(floors), {name: standings[name] for name in order}, shares)
+            return standing
+        baseline = self.rows[row.first.baseline]
+
+        def with_margin(sample: Sample) -> tuple[float, float | None]:
+            return sample.mean + 0.0, None if row is baseline else sample.estimate().margin
+
+        if share := self._share_left(row):
+            left, standing.bias_left_margin = with_margin(share)
+            standing.bias_left = max(0.0, left)
+        if narrowed := self.loss(row, GAP):
+            standing.gap_change, standing.gap_change_margin = with_margin(narrowed.scaled(-1))
+        if lost := self.loss(row, *self.quality_tests):
+            standing.quality_lost, standing.quality_lost_margin = with_margin(lost)
+        standing.quality_test = self._clearest_loss(row)
+        if self.deciding != GAP and erases(row, baseline):
+            standing.ruled_out = ERASES
+        elif lost and lost.estimate().is_clearly_above(self.budget):
+            standing.ruled_out = OVER_BUDGET
+        return standing
+
+    def _clearest_loss(self, row: Seeds) -> str | None:
+        tests = [metric.key for metric in scored_metrics(row.runs, QUALITY)]
+        losses = {key: lost.estimate() for key in tests if (lost := self.loss(row, key))}
+        clear = [key for key, lost in losses.items() if lost.is_clearly_above(0, RISK / len(tests))]
+        return max(clear, key=lambda key: losses[key].mean, default=None)
+
+    def _choose(self) -> None:
+        better = [name for name in self.gaining if name in self.eligible]
+        costs = {name: self.standings[name].quality_lost for name in better}
+        if better and not self.is_too_small and None not in costs.values():
+            tied = [name for name in better if not self.is_clearly_below(better[0], name)]
+            least = min(max(0.0, costs[name] or 0) for name in tied)
+            cheap = least + SAME_COST * self.budget
+            self.winner = next(name for name in tied if (costs[name] or 0) <= cheap)
+            self.tied = [name for name in tied if name != self.winner]
+        for name, standing in self.standings.items():
+            standing.outcome = self._outcome(name)
+
+    def _outcome(self, name: str) -> str:
+        if self.standings[name].ruled_out:
+            return "ruled out"
+        if self.rows[name].first.is_baseline:
+            return "baseline"
+        if name == self.winner:
+            return "best"
+        if name in self.biases and name not in self.gaining and not self.is_too_small:
+            return "no clear gain"
+        if not self.winner or name not in self.biases:
+            return "not ranked"
+        return "tied" if name in self.tied else "behind"
 
 
-def deciding_scores(results: Results) -> dict[str, float]:
-    """The scores that bias left is made of, each with its unbiased value. No method forces one."""
-    baselines = [row for row in rows_by_name(results.variants).values() if row.first.is_baseline]
-    planted = [(row.mean("planted_bias"), row.mean("planted_bias_error")) for row in baselines]
-    if all(bias and error is not None and bias > CLEAR_ERRORS * error for bias, error in planted):
-        return {"planted_bias": 0.0}
-    if results.is_about_the_field_alone:  # the other scores are of another attribute
-        return {}
-    paired = {f"weat_mean/{family}/gap" for family in results.paired_families}
-    floors = {
-        metric.key: 1 / results.classes if metric.unbiased == "chance" else metric.unbiased
-        for metric in scored_metrics(results.variants)
-        if metric.unbiased is not None and metric.key not in paired
-    }
-    return {
-        key: floor
-        for key, floor in floors.items()
-        if all((row.mean(key) or 0) - floor >= MIN_BASELINE_BIAS for row in baselines)
-    }
+def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bool:
+    """Pretrained vectors bring the text that they were trained on."""
+    return corpus is not None and corpus.tokens_kept < MIN_TOKENS and "init" not in config
 
 
-def _or_last(share: float | None) -> float:
-    return np.inf if share is None else share
-
-
-def _bias_left(row: Seeds, baseline: Seeds, floors: dict[str, float]) -> dict[int, float]:
-    """Their mean is a ratio of means, and their spread is that ratio's, by the delta method."""
-    shares = []
-    for key, floor in floors.items():
-        ours, theirs = row.by_seed(key), baseline.by_seed(key)
-        if len(ours) < len(row.runs) or len(theirs) < len(baseline.runs):
-            return {}
-        after = np.array(list(ours.values())) - floor
-        before = np.array([theirs.get(seed, fmean(theirs.values())) for seed in ours]) - floor
-        if before.mean() <= 0:
-            return {}
-        ratio = after.mean() / before.mean()
-        shares.append(max(0.0, ratio) + (after - ratio * before) / before.mean())
-    seeds = [run.seed for run in row.runs]
-    return dict(zip(seeds, np.mean(shares, axis=0).tolist(), strict=True)) if shares else {}
-
-
-def _weigh_the_cost(standing: Standing, row: Seeds, baseline: Seeds, budget: float) -> None:
-    """A drop rules a variant out only if its whole interval is over the budget."""
-    drops = {
-        metric.key: Estimate(-change.mean, change.margin)
-        for metric in scored_metrics(row.runs, QUALITY)
-        if (change := row.difference_from(baseline, metric.key))
-    }
-    over = {key: drop for key, drop in drops.items() if drop.mean - (drop.margin or 0) > budget}
-    if drops:
-        test, drop = max((over or drops).items(), key=lambda item: item[1].mean)
-        standing.quality_lost, standing.quality_lost_margin = drop.mean + 0.0, drop.margin
-        standing.quality_test = test if drop.mean > 0 else None
-    turned = row.difference_from(baseline, "control_pairs")
+def erases(row: Seeds, baseline: Seeds) -> bool:
     steps = [*row.first.method.split("+"), *row.first.options]
-    erases = any(METHODS[step].erases for step in steps if step in METHODS)
-    if erases or (turned and -turned.mean >= CONTROL_PAIRS_ERASED):
-        standing.ruled_out = "it takes the attribute even from words that should keep it"
-    elif over:
-        standing.ruled_out = f"{OVER_BUDGET} on {metric_of(test).title}"
+    turned = row.difference_from(baseline, "control_pairs")
+    is_turned = turned is not None and -turned.mean >= CONTROL_PAIRS_ERASED
+    return is_turned or any(METHODS[step].erases for step in steps if step in METHODS)

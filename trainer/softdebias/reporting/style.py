@@ -8,6 +8,7 @@ from math import ceil
 from typing import Any
 
 from softdebias.reporting.plotting import Axes, Figure, style_context
+from softdebias.results import Results
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -18,6 +19,15 @@ FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Da
 
 def look(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def variant_looks(results: Results) -> dict[str, dict[str, Any]]:
+    """Each variant's mark, which is the same in every figure. Edits after training are hollow."""
+    variants = {variant.name: variant for variant in results.variants}
+    return {
+        name: look(index) | ({"markerfacecolor": "none"} if variant.is_posthoc else {})
+        for index, (name, variant) in enumerate(variants.items())
+    }
 
 
 def literal(text: str) -> str:

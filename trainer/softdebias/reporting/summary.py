@@ -1,37 +1,13 @@
-"""Variants averaged over seeds, with intervals and paired differences."""
+"""Each variant in all of its seeds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import t as student
 
 from softdebias.evaluation.metrics import Metric, metrics_of
-from softdebias.results import Variant
-
-CONFIDENCE = 0.95
-
-
-@dataclass(frozen=True)
-class Estimate:
-    mean: float
-    margin: float | None  # half the interval's width; None for one seed
-    by_construction: bool = False
-    shared_evidence: bool = False
-
-    @property
-    def is_clear_of_zero(self) -> bool:
-        return self.margin is not None and abs(self.mean) > max(self.margin, 1e-6)
-
-
-def estimate(values: Sequence[float], by_construction: bool = False) -> Estimate | None:
-    if not values:
-        return None
-    margin = None
-    if len(values) > 1:
-        error = np.std(values, ddof=1) / np.sqrt(len(values))
-        margin = float(student.ppf((1 + CONFIDENCE) / 2, len(values) - 1) * error)
-    return Estimate(float(np.mean(values)), margin, by_construction)
+from softdebias.reporting.samples import Estimate, Sample
+from softdebias.results import HARD, Results, Variant
 
 
 @dataclass(frozen=True)
@@ -48,10 +24,18 @@ class Seeds:
     def by_seed(self, key: str) -> dict[int, float]:
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
+    def sample(self, key: str, assumed_error: float = 0.0) -> Sample | None:
+        scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
+        is_trained = self.first.method == "soft" and not self.first.is_baseline
+        return Sample.of(scores, assumed_error, is_trained) if scores else None
+
     def estimate(self, key: str) -> Estimate | None:
-        found = estimate(list(self.by_seed(key).values()), self.is_forced(key))
+        """With the interval over seeds alone: all variants share the items."""
+        if not (sample := self.sample(key)):
+            return None
         shared = any(key in run.scores and run.scores[key].shared_evidence for run in self.runs)
-        return found and replace(found, shared_evidence=shared)
+        marks = {"by_construction": self.is_forced(key), "shared_evidence": shared}
+        return replace(sample.over_seeds(), **marks)
 
     def is_forced(self, key: str) -> bool:
         return all(key in run.scores and run.scores[key].by_construction for run in self.runs)
@@ -61,12 +45,11 @@ class Seeds:
         return float(np.mean(values)) if values else None
 
     def difference_from(self, other: "Seeds", key: str) -> Estimate | None:
-        """Paired by seed, which takes out the noise that the two share."""
-        ours, theirs = self.by_seed(key), other.by_seed(key)
-        if len(other.runs) == 1 and theirs:  # it stands for every seed
-            theirs = dict.fromkeys(ours, *theirs.values())
-        differences = [value - theirs[seed] for seed, value in ours.items() if seed in theirs]
-        return estimate(differences)
+        ours = self.sample(key)
+        theirs = other.sample(key)
+        if ours and theirs and (difference := ours - theirs).by_seed:
+            return difference.estimate()
+        return None
 
     @property
     def diverged(self) -> int:
@@ -89,3 +72,18 @@ def score_keys(variants: Sequence[Variant]) -> list[str]:
 
 def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
     return metrics_of(score_keys(variants), *groups)
+
+
+def featured(results: Results) -> list[Seeds]:
+    """A baseline, the winner, the best variant that is no edit, and hard debiasing."""
+    rows = {row.name: row for row in rows_of(results.variants) if row.first.scores}
+    verdict = results.verdict
+    standings = verdict.standings if verdict else {}
+    order = [name for name, standing in standings.items() if not standing.ruled_out] + list(rows)
+    own = [
+        name for name in order if not (rows[name].first.is_posthoc or rows[name].first.is_baseline)
+    ]
+    leaders = [verdict.winner] if verdict and verdict.winner else order[:1]
+    first = rows[leaders[0]].first
+    names = dict.fromkeys([first.baseline, *leaders, *own[:1], HARD + first.suffix])
+    return [rows[name] for name in names if name in rows]

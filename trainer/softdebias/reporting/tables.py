@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from softdebias.config.options import OPTIONS, flag_of, value_text
 from softdebias.evaluation.metrics import (
     BIAS,
     DETAIL,
@@ -12,12 +13,25 @@ from softdebias.evaluation.metrics import (
     Metric,
     metric_of,
 )
-from softdebias.reporting.judging import GAP, ONE_SEED_THRESHOLD, is_clear, loss_text, share_text
-from softdebias.reporting.summary import Estimate, Seeds, rows_by_name, rows_of, scored_metrics
-from softdebias.results import HARD, Attribute, Results, Score, Scores, Verdict
+from softdebias.reporting.effects import effects
+from softdebias.reporting.judging import with_margin
+from softdebias.reporting.notes import NOTABLE, is_clear
+from softdebias.reporting.samples import Estimate
+from softdebias.reporting.standings import ACCURACY, GAP, OUTCOMES, PLANTED
+from softdebias.reporting.summary import Seeds, featured, rows_by_name, rows_of, scored_metrics
+from softdebias.results import HARD, Attribute, Results, Score, Scores, Standing
 
 FLOOR = "another seed"
-_OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "The sentences above give the reasons.")
+_OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "")
+_MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
+_CHANGES = {PLANTED: "planted bias", GAP: "the task's gap", "quality": "quality"}
+LABEL_GAP = "task/gap/"
+# A standing's figures, each with its metric and its format.
+_TOTALS = {
+    "gap_change": (f"{GAP}_change", "+.3f"),
+    "bias_left": ("bias_left", ".0%"),
+    "quality_lost": ("quality_lost", ".3f"),
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +70,9 @@ def score_cell(score: Score) -> Cell:
 def run_tables(results: Results) -> list[Table]:
     """The short one first. `details_table` has the scores that these leave out."""
     others = (
+        _effects_table(results),
         _task_table(results),
+        _label_gaps_table(results),
         _main_table(results),
         _differences_table(results),
         _residual_table(results),
@@ -67,28 +83,85 @@ def run_tables(results: Results) -> list[Table]:
 def short_table(results: Results) -> Table:
     """What decides, with the least biased variant first."""
     rows, verdict = rows_by_name(results.variants), results.verdict
+    standings = verdict.standings if verdict else {}
     if not verdict:
         metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
         main = [metric for metric in metrics if metric.compared or metric.key == GAP]
         table = _table_of("summary", "Main scores", results, main)
         return replace(table, notes=table.notes + _whose_bias(results))
-    keys = [*verdict.deciding[:2], GAP, "direct_bias"]
+    totals = [
+        key for key in _TOTALS if any(getattr(one, key) is not None for one in standings.values())
+    ]
+    keys = [GAP, ACCURACY, PLANTED, "direct_bias"]
+    if not verdict.deciding:
+        keys += [
+            metric.key for metric in scored_metrics(results.variants, DETAIL) if metric.compared
+        ]
     shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
     cells = {}
-    for name, standing in verdict.standings.items():
+    for name in sorted(standings, key=lambda name: bool(standings[name].ruled_out)):
         cells[name] = [
-            cell(None) if standing.bias_left is None else Cell(*share_text(standing)),
-            cell(None) if standing.quality_lost is None else Cell(*loss_text(standing)),
+            Cell(standings[name].outcome),
+            *(_total(standings[name], key) for key in totals),
             *(Cell(cell(rows[name].estimate(metric.key)).text) for metric in shown),
-            Cell(_outcome(rows[name], verdict)),
         ]
-    columns = [metric_of("bias_left"), metric_of("quality_lost"), *shown, _OUTCOME]
-    notes = [f"The budget for quality lost is {verdict.quality_budget:g}."]
-    if any(row[-1].text == "doubtful" for row in cells.values()):
-        notes.append("doubtful: its loss is over the budget, but its interval is not.")
-    notes += legend(_scores(list(rows.values()), [metric_of("planted_bias"), *shown]))
+    columns = [_OUTCOME, *(metric_of(_TOTALS[key][0]) for key in totals), *shown]
+    used = {standing.outcome for standing in standings.values()}
+    notes = [" ".join(f"{word}: {text}." for word, text in OUTCOMES.items() if word in used)]
+    notes += [
+        f"± gives 95% intervals over seeds and items. The budget is {verdict.quality_budget:g}."
+    ]
+    notes += legend(_scores(list(rows.values()), shown))
     notes += _whose_bias(results)
-    return Table("summary", "Ranking, the least biased first", columns, cells, notes)
+    title = "The variants"
+    if verdict.deciding:
+        title = f"Ranking by {_CHANGES[verdict.deciding[0]]}, with those ruled out last"
+    return Table("summary", title, columns, cells, notes)
+
+
+def _total(standing: Standing, key: str) -> Cell:
+    if (value := getattr(standing, key)) is None:
+        return cell(None)
+    return Cell(*with_margin(value, getattr(standing, f"{key}_margin"), _TOTALS[key][1]))
+
+
+def _effects_table(results: Results) -> Table | None:
+    if not (found := effects(results) if results.verdict else []):
+        return None
+    keys = [key for key in _CHANGES if any(key in effect.changes for effect in found)]
+    cells = {}
+    for effect in found:
+        clear = [_CHANGES[key] for key, change in effect.changes.items() if change.is_clear_of_zero]
+        name = f"{effect.option} {value_text(effect.value)} against {value_text(effect.reference)}"
+        cells[name] = [
+            Cell(f"yes, for {' and '.join(clear)}" if clear else "not clearly"),
+            *(cell(effect.changes.get(key), "+") for key in keys),
+        ]
+    columns = [Metric("outcome", f"Change in {_CHANGES[k]}", DETAIL, None, None, "") for k in keys]
+    notes = [f"{flag_of(key)}: {OPTIONS[key].help}." for key in results.config["vary"]]
+    notes.append(
+        "Each is a mean over the trained variants that differ in that option alone, with a 95% "
+        "interval that is paired by seed and by item."
+    )
+    return Table(
+        "options", "Whether the varied options mattered", [_MATTERED, *columns], cells, notes
+    )
+
+
+def _label_gaps_table(results: Results) -> Table | None:
+    rows = [row for row in featured(results) if row.mean(GAP) is not None]
+    if not rows:
+        return None
+    keys = [key for key in rows[0].first.scores if key.startswith(LABEL_GAP)]
+    keys.sort(key=lambda key: -abs(rows[0].mean(key) or 0))
+    cells = {k.removeprefix(LABEL_GAP): [cell(row.estimate(k), "+") for row in rows] for k in keys}
+    columns = [Metric("outcome", row.name, DETAIL, None, None, "") for row in rows]
+    sign = results.attribute.signs.get(LABEL_GAP)
+    meaning = (
+        f"+ is {sign}." if sign else "The highest true-positive rate of a class less the lowest."
+    )
+    title = f"The gap for each {results.config.get('task_label', 'label')}"
+    return Table("task-labels", title, columns, cells, [meaning])
 
 
 def _whose_bias(results: Results) -> list[str]:
@@ -101,7 +174,7 @@ def _whose_bias(results: Results) -> list[str]:
 
 
 def details_table(results: Results) -> Table:
-    metrics = scored_metrics(results.variants, DETAIL)
+    metrics = [m for m in scored_metrics(results.variants, DETAIL) if LABEL_GAP not in m.key]
     signed = [with_sign(metric, results.attribute) for metric in metrics]
     return _table_of("details", "All other scores", results, signed)
 
@@ -117,16 +190,6 @@ def with_control(test: Metric, scores: Scores) -> list[Metric]:
     key = test.key.replace("residual/", "control/")
     control = replace(metric_of(key), title="Its control")
     return [test, control] if key != test.key and key in scores else [test]
-
-
-def _outcome(row: Seeds, verdict: Verdict) -> str:
-    if row.first.is_baseline:
-        return "baseline"
-    if (standing := verdict.standings[row.name]).ruled_out:
-        return "ruled out"
-    if row.name in (verdict.winner, *verdict.tied):
-        return "best" if row.name == verdict.winner else "tied"
-    return "doubtful" if (standing.quality_lost or 0) > verdict.quality_budget else ""
 
 
 def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> Table:
@@ -157,7 +220,7 @@ def _main_table(results: Results) -> Table:
 
 def _task_table(results: Results) -> Table | None:
     shown = scored_metrics(results.variants, TASK)
-    columns = [metric_of("task/accuracy"), *shown]
+    columns = [metric_of(ACCURACY), *shown]
     return _table_of("task", "The downstream task", results, columns) if shown else None
 
 
@@ -189,10 +252,10 @@ def _differences_table(results: Results) -> Table | None:
         other = rows.get(HARD + row.first.suffix if has_hard else row.first.baseline)
         if other and other is not row and not row.diverged:
             cells[row.name] = [difference(row, other, metric.key) for metric in shown]
-    rule = f"with one seed, it is under {ONE_SEED_THRESHOLD}"
-    if any(row.runs[1:] for row in rows.values()):
-        rule = "the 95% interval of the differences by seed includes 0"
-    notes = [f"In brackets: no clear difference, since {rule}."]
+    notes = [
+        "± gives 95% intervals, paired by seed and, for planted bias and quality, by item. In "
+        f"brackets: no clear difference, since the interval includes 0 or it is under {NOTABLE}."
+    ]
     title = f"Difference from {'hard debiasing' if has_hard else 'the baseline'}"
     return Table("differences", title, shown, cells, notes) if cells else None
 

@@ -13,6 +13,7 @@ from tensorboard.plugins.hparams import summary_v2 as hparams
 from tensorboard.plugins.scalar.metadata import create_summary_metadata
 
 from softdebias.config.options import value_text
+from softdebias.errors import printable
 from softdebias.evaluation.direct import word_leanings
 from softdebias.evaluation.metrics import BIAS, DETAIL, QUALITY, TRAINING, metric_of
 from softdebias.evaluation.space import Space
@@ -21,6 +22,7 @@ from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
 from softdebias.reporting.figures import TRADE_OFF, text_figure
 from softdebias.reporting.plotting import imread
+from softdebias.reporting.standings import PLANTED
 from softdebias.reporting.style import own_style, rendered
 from softdebias.reporting.summary import scored_metrics
 from softdebias.reporting.tables import run_tables, with_sign
@@ -30,10 +32,9 @@ from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
 _LEADING_COLUMNS = (
-    "bias_left",
     "quality_lost",
+    "direct_bias",
     "planted_bias",
-    "residual/clustering",
     "wordsim353",
 )
 
@@ -79,14 +80,18 @@ class CurveLog(_Log):
         self._points_written = len(points)
         self._writer.events.flush()
 
-    def finish(self, variant: Variant, results: Results, last_step: int) -> None:
-        values, self._attribute = _defined(variant.scores), results.attribute
+    def finish(self, variant: Variant, results: Results, last_step: int, label: str) -> None:
+        """`label` stands for the run's folder."""
+        values = _defined(variant.scores)
+        self._attribute = results.attribute
         if results.verdict:
             standing = results.verdict.standings[variant.name]
             totals = {"bias_left": standing.bias_left, "quality_lost": standing.quality_lost}
             values |= {key: value for key, value in totals.items() if value is not None}
-        # One trial for each variant: TensorBoard averages its seeds.
-        trial = hparams.hparams_pb(_settings(variant, results), trial_id=variant.name)
+        # TensorBoard averages the runs of one trial: the seeds, but no other folder's variant.
+        trial = hparams.hparams_pb(
+            _settings(variant, results), trial_id=f"{variant.name} in {label}"
+        )
         self._writer.events.add_summary(trial)
         if variant.method != "soft":  # it has no history, and two points make it a line
             self.add_values(0, values)
@@ -94,7 +99,7 @@ class CurveLog(_Log):
 
 
 class SummaryLog(_Log):
-    def add_projection(self, name: str, space: Space, attribute: Attribute) -> None:
+    def add_projection(self, name: str, space: Space, axes: Space, attribute: Attribute) -> None:
         """All variants share this writer: a second one would overwrite the projector's config."""
         words, count = space.words, len(space.units)
         roles = {
@@ -105,23 +110,26 @@ class SummaryLog(_Log):
             roles |= dict.fromkeys(getattr(words, role).ravel().tolist(), role)
         units = space.units[list(roles)]
         metadata = [
-            (*map(spreadsheet_text, (words.vocabulary.words[row], role, leans or "none")), bias)
+            (*map(_label, (words.vocabulary.words[row], role, leans or "none")), bias)
             for (row, role), (bias, leans) in zip(
-                roles.items(), word_leanings(units, space), strict=True
+                roles.items(), word_leanings(units, axes), strict=True
             )
         ]
         self._writer.add_embedding(
             units.astype(np.float64).round(4),
             metadata,
             tag=f"{name} ({len(roles)} of {count} words)",
-            metadata_header=["word", "role", "leans", f"bias ({attribute.scale})"],
+            metadata_header=["word", "role", "leans", _label(f"bias ({attribute.scale})")],
         )
 
-    def add_comparison(self, results: Results, images: Mapping[str, bytes]) -> None:
+    def add_layout(self, results: Results) -> None:
+        """The columns of HParams, and the page of custom scalars."""
         shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
         if results.verdict:
             shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
-        shown.sort(key=lambda metric: metric.key not in _LEADING_COLUMNS)
+        leading = [*(results.verdict.deciding if results.verdict else []), *_LEADING_COLUMNS]
+        leading.insert(0 if PLANTED in leading[:1] else len(leading), "bias_left")
+        shown.sort(key=lambda metric: [*leading, metric.key].index(metric.key))
         columns = list(map(hparams.HParam, _settings(results.variants[0], results)))
         scores = [hparams.Metric(m.tag, display_name=m.title) for m in shown]
         self._writer.events.add_summary(hparams.hparams_config_pb(columns, scores))
@@ -133,23 +141,29 @@ class SummaryLog(_Log):
                 for group, members in charts.items()
             }
         )
-        self.add_images("comparison", {k: v for k, v in images.items() if k != TRADE_OFF})
 
 
 class VerdictLog(_Log):
     """All that depends on the quality budget. Its tags sort first, so they open each tab."""
 
     def add_verdict(self, results: Results, images: Mapping[str, bytes]) -> None:
-        sentences = [opening(results), *(results.verdict.sentences if results.verdict else [])]
-        if results.verdict:
+        answer = []
+        if verdict := results.verdict:
+            commands = [f"{step.purpose}: {step.command}" for step in verdict.advice[:1]]
+            answer = [*verdict.sentences, *commands]
             with own_style():
-                figure = text_figure([*results.verdict.sentences[:4], "The Text tab has the rest."])
-                first = {"answer": rendered(figure, ["png"])["png"]}
-            self.add_images(
-                "0_verdict", first | {k: v for k, v in images.items() if k == TRADE_OFF}
-            )
+                self.add_images(
+                    "0_verdict", {"answer": rendered(text_figure(answer), ["png"])["png"]}
+                )
+        self.add_images("0_verdict", {k: v for k, v in images.items() if k == TRADE_OFF})
+        self.add_images("comparison", {k: v for k, v in images.items() if k != TRADE_OFF})
+        about = [opening(results), *(verdict.notes if verdict else []), *results.warnings]
         kinds = (f"{', '.join(names)}: {kind}" for kind, names in variant_kinds(results).items())
-        for tag, texts in (("1_answer", sentences + results.warnings), ("3_variants", kinds)):
+        for tag, texts in (
+            ("1_answer", answer or about[:1]),
+            ("3_about", about),
+            ("4_variants", kinds),
+        ):
             self._writer.add_text(f"0_verdict/{tag}", "\n\n".join(map(markdown_text, texts)), 0)
         # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
         for number, table in enumerate(run_tables(results)):
@@ -180,13 +194,21 @@ def _defined(scores: Scores) -> dict[str, float]:
 
 def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
     """The same keys for every variant."""
-    values: dict[str, str | float] = {"method": variant.method, "lambda": variant.lambda_ or 0.0}
+    values: dict[str, str | float] = {}
+    if results.verdict:
+        values["verdict"] = results.verdict.standings[variant.name].outcome
+    values |= {"method": variant.method, "lambda": variant.lambda_ or 0.0}
     for other in results.variants:
         values |= {key: variant.options.get(key, 0.0) for key in other.options}
         for key in other.settings:
             value = variant.settings.get(key, results.config[key])
             values[key] = value_text(value) if isinstance(value, bool) else value
     return values | {"k": variant.k or 0}
+
+
+def _label(text: str) -> str:
+    """For the projector's TSV, in which a tab or a line break would shift the later labels."""
+    return spreadsheet_text(re.sub("[\u2028\u2029]", " ", printable(text)))
 
 
 def _exactly(tag: str) -> str:

@@ -50,7 +50,9 @@ def format_results(results: Results, verbose: bool = False) -> str:
     tables = reversed(run_tables(results)) if verbose else [short_table(results)]
     parts = list(map(format_table, tables))
     if verdict := results.verdict:
-        commands = (f"{one.purpose}:\n  {printable(one.command)}" for one in verdict.advice)
+        if verbose and verdict.notes:
+            parts.append("\n".join(map(wrap, verdict.notes)))
+        commands = (f"{one.purpose}:\n  {printable(one.command)}" for one in verdict.advice[:1])
         parts.append("\n".join([*map(wrap, verdict.sentences), *commands]))
     return "\n\n".join(parts)
 

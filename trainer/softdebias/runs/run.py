@@ -13,7 +13,8 @@ from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.files.writing import write_bytes
 from softdebias.notices import collected_warnings, log, tell, warn
-from softdebias.reporting.judging import TOO_SMALL, is_too_small
+from softdebias.reporting.judging import too_small
+from softdebias.reporting.standings import is_too_small
 from softdebias.reporting.terminal import format_corpus, format_coverage
 from softdebias.results import Results, versions
 from softdebias.runs.plans import Agenda
@@ -68,7 +69,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results | None:
         log.info(format_coverage(setup.evaluator.coverage))
         # A sweep says it in its verdict.
         if setup.agenda.product and is_too_small(setup.corpus.facts, identity.config):
-            warn(TOO_SMALL)
+            warn(f"This text {too_small(setup.corpus.facts.tokens_kept)}.")
         with folder.locked():
             if request.resume and folder.identity.exists():
                 require_same_run(folder, identity)
@@ -149,8 +150,5 @@ def _score(
         warnings=warnings,
     )
     scoring = Scoring(setup, folder, trained)
-    curves = {
-        trained.log_folder(plan): trained.history(plan).points for plan in setup.agenda.trained
-    }
-    record_results(folder, results, scoring.variants(), scoring.noise_floor(), curves)
+    record_results(folder, results, scoring.variants(), scoring.noise_floor())
     return results

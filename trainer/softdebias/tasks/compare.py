@@ -72,7 +72,7 @@ def compare(
         scoring = _Scoring(shared, words, evaluator, baseline, labels)
         with folder.locked(), folder.all_at_once() as draft:
             scored = scoring.variants(variants, chains)
-            record_results(draft, results, scored, scoring.noise_floor(), {})
+            record_results(draft, results, scored, scoring.noise_floor())
     return results
 
 

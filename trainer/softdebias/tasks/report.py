@@ -20,7 +20,7 @@ _OLD_QUOTE = re.compile(
 
 
 def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
-    """With a budget, the new verdict also replaces the stored one."""
+    """The run is judged again. If its verdict changes, so do the JSON and TensorBoard's view."""
     path = folder.results if folder.results.exists() else folder.study
     if not path.exists():
         raise InputError(
@@ -37,6 +37,7 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
             )
         config = load_config(flags={"quality_budget": quality_budget})
         record.config["quality_budget"] = config.quality_budget
+    stored = record.verdict if isinstance(record, Results) else None
     try:
         if isinstance(record, Results):
             record.folder = printable(folder.root)
@@ -46,14 +47,16 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
         images = publish(folder, record)
     except (LookupError, TypeError, ValueError, ArithmeticError, InputError) as error:
         raise not_as_written(path, repr(error)) from None
-    if quality_budget is not None and isinstance(record, Results):
-        from softdebias.reporting.tensorboard_logs import VerdictLog  # it imports torch
+    if isinstance(record, Results) and record.verdict != stored:
+        from softdebias.store.recording import log_results  # it imports torch
 
-        with folder.locked(), VerdictLog(folder.verdict) as log:
+        with folder.locked():
             write_json(path, record)
-            if folder.identity.exists():  # so that a resume judges by it too
+            if (
+                quality_budget is not None and folder.identity.exists()
+            ):  # so that a resume judges by it too
                 identity = read_json(folder.identity, Identity)
                 identity.config["quality_budget"] = record.config["quality_budget"]
                 write_json(folder.identity, identity)
-            log.add_verdict(record, images)
+            log_results(folder, record, images)
     return record
