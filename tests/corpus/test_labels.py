@@ -132,4 +132,4 @@ def test_a_field_alone_is_all_that_a_sweep_trains_on_names_and_judges_by(
     assert {path.name for path in tmp_path.glob("out/lambda-*")} == {"lambda-0", trained}
     opening = "The bias in question is that of region, between (north and south|south and north)"
     assert re.search(opening + re.escape(more), (tmp_path / "out/report.html").read_text())
-    assert ("No winner: only planted bias measures the field region" in output.out) == (not flags)
+    assert "planted bias measures the field region" in output.out

@@ -46,7 +46,7 @@ def test_the_report_is_one_offline_file_and_is_rebuilt_from_the_results(cli, swe
     text = (tmp_path / "report.html").read_text()
     assert text.replace(str(tmp_path), str(sweep.out)) == (sweep.out / "report.html").read_text()
     page = Page(text)
-    assert len(page.sources) == len(list(tmp_path.glob("figures/*.png"))) >= 3
+    assert text.count("data:image/png") == len(list(tmp_path.glob("figures/*.png"))) >= 3
     assert all(source.startswith("data:image/png") for source in page.sources)
     mean = (
         sweep.score("lambda-0", "direct_bias", 0) + sweep.score("lambda-0", "direct_bias", 1)

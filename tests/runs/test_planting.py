@@ -142,7 +142,7 @@ def test_riders_get_what_debiased_words_get_and_change_no_real_vector(classed, t
         assert np.abs(riders @ np.linalg.svd(pairs)[2][0]).mean() < most
     assert bias["lambda-100_decorrelation-100"] > bias["lambda-100"]
     assert any("more planted bias" in warning for warning in planted.results["warnings"])
-    assert "judged by: Planted bias" in (planted.folder / "report.html").read_text()
+    assert "Ranking by planted bias" in (planted.folder / "report.html").read_text()
 
 
 def test_too_little_text_gives_the_reason(cli, classed, tmp_path):

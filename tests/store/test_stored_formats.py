@@ -64,4 +64,5 @@ def test_what_version_2_added(cli, tmp_path):
     assert (config.also, config.posthoc) == (({"conditional": True},), ("leace+hard",))
     assert (words.classes, words.markers[1]) == (("male", "female"), ("she", "her"))
     verdict = json.loads((stored / "compare/results.json").read_text())["verdict"]
-    assert verdict["sentences"][0] in cli("report", stored / "compare").out
+    assert "No winner: finished vectors" in cli("report", stored / "compare").out
+    assert json.loads((stored / "compare/results.json").read_text())["verdict"] != verdict

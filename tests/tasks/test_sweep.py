@@ -82,9 +82,9 @@ def test_tensorboard_has_the_curves_and_ends_on_the_results(sweep):
             assert [event.step for event in bias] == [0, bias[-1].step]
         content = events.PluginTagToContent("hparams")[metadata.SESSION_START_INFO_TAG]
         trial = metadata.parse_session_start_info_plugin_data(content)
-        assert (trial.group_name, trial.hparams["method"].string_value) == (name, variant["method"])
-    summary = events_of(sweep.out / "summary")
-    assert "comparison/metrics-against-lambda" in summary.Tags()["images"]
+        assert trial.group_name.startswith(f"{name} in {sweep.out.name}")
+        assert trial.hparams["method"].string_value == variant["method"]
+    assert "comparison/metrics-against-lambda" in events_of(sweep.out / "verdict").Tags()["images"]
     projector = (sweep.out / "summary/projector_config.pbtxt").read_text()
     assert projector.count("tensor_name") == len(NAMES)
 

@@ -42,13 +42,11 @@ class Ranking:
         self.is_too_small = is_too_small(results.corpus, results.config)
         self.deciding = self._deciding_score()
         standings = {name: self._standing(row) for name, row in self.rows.items()}
-        # By variant: the task's gap, or the share of the planted bias that is left.
-        self.biases = {
-            name: bias for name, row in self.rows.items() if (bias := self._bias(row)) is not None
-        }
-        order = sorted(self.biases, key=lambda name: self.biases[name].mean)
-        self.standings = {name: standings[name] for name in (*order, *standings)}
-        rivals = [name for name in order if not self.rows[name].first.is_baseline]
+        biases = [(name, bias) for name, row in self.rows.items() if (bias := self._bias(row))]
+        # The task's gap, or the share of the planted bias that is left. The least comes first.
+        self.biases = dict(sorted(biases, key=lambda pair: pair[1].mean))
+        self.standings = {name: standings[name] for name in (*self.biases, *standings)}
+        rivals = [name for name in self.biases if not self.rows[name].first.is_baseline]
         self.eligible = [name for name in rivals if not standings[name].ruled_out]
         risk = RISK / max(2, len(self.eligible))
         # Those that are clearly better than their baseline, also the ones that are ruled out.

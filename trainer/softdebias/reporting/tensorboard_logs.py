@@ -22,9 +22,9 @@ from softdebias.reporting.escaping import markdown_text, spreadsheet_text
 from softdebias.reporting.event_writer import PREFIX, EventWriter
 from softdebias.reporting.figures import TRADE_OFF, text_figure
 from softdebias.reporting.plotting import imread
-from softdebias.reporting.standings import PLANTED
+from softdebias.reporting.standings import GAP, PLANTED
 from softdebias.reporting.style import own_style, rendered
-from softdebias.reporting.summary import scored_metrics
+from softdebias.reporting.summary import rows_by_name, scored_metrics
 from softdebias.reporting.tables import run_tables, with_sign
 from softdebias.reporting.terminal import format_table
 from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
@@ -193,10 +193,19 @@ def _defined(scores: Scores) -> dict[str, float]:
 
 
 def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
-    """The same keys for every variant."""
+    """The same keys for every variant. The table sorts them, so those with a capital lead."""
     values: dict[str, str | float] = {}
-    if results.verdict:
-        values["verdict"] = results.verdict.standings[variant.name].outcome
+    if verdict := results.verdict:
+        standing = verdict.standings[variant.name]
+        values["Verdict"] = standing.outcome
+        # The table cuts a long name short, and has a column for lambda.
+        is_trained = variant.method == "soft"
+        values["Variant"] = (is_trained and variant.name.partition("_")[2]) or variant.name
+        if verdict.deciding == [GAP]:
+            gap = rows_by_name(results.variants)[variant.name].mean(GAP)
+            values["Gap"] = "" if gap is None else f"{gap:.3f}"
+        elif verdict.deciding:
+            values["Bias left"] = "" if standing.bias_left is None else f"{standing.bias_left:.0%}"
     values |= {"method": variant.method, "lambda": variant.lambda_ or 0.0}
     for other in results.variants:
         values |= {key: variant.options.get(key, 0.0) for key in other.options}
