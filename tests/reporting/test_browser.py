@@ -120,7 +120,7 @@ def check_the_report_on_a_phone(sweep, page):
     heading = page.get_by_role("heading", name="The task", exact=True).bounding_box()
     assert 0 < page.get_by_role("rowheader", name="pilot").bounding_box()["y"] - heading["y"] < 740
     page.get_by_text("Each score against lambda").click()
-    assert page.get_by_role("img", name="Direct bias").bounding_box()["width"] > 300
+    assert page.get_by_role("img", name="Planted bias").bounding_box()["width"] > 300
 
 
 def check_the_figures(sweep):
