@@ -123,8 +123,9 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
         if (planted := row.estimate(PLANTED)) and planted.shared_evidence:
             gain += ", whose labels it was given"
     tests = "accuracy" if ranking.quality_tests == [ACCURACY] else "the quality tests together"
-    lost = _text(standing.quality_lost, standing.quality_lost_margin)
-    costs = [f"loses {lost} on {tests} (the budget is {ranking.budget:g})"]
+    lost = round(standing.quality_lost or 0, 3)
+    change = f"{'gains' if lost < 0 else 'loses'} {_text(abs(lost), standing.quality_lost_margin)}"
+    costs = [f"{change} on {tests} (it may lose {ranking.budget:g})"]
     test = standing.quality_test
     if test and ranking.quality_tests != [test] and (loss := ranking.loss(row, test)):
         costs.append(f"clearly loses {loss.mean:.3f} on {metric_of(test).title}")
