@@ -128,3 +128,14 @@ def test_words_that_the_baseline_lacks_stay_in_the_model(tmp_path):
     assert values(compared["variants"][1])["task/tpr_gap"] == alone["task/tpr_gap"]
     (word,) = softdebias.inspect(KEYED, ["baker"], baseline=fewer)["words"]
     assert word["baseline"] is None
+
+
+def test_no_change_is_measured_from_a_baseline_that_lacks_the_texts_words(
+    cli, vectors_file, tmp_path
+):
+    saved(task := tmp_path / "t.csv", labelled_texts())
+    known = [w for w in KEYED.index_to_key if w not in ("he", "she") and not w[1:].isdigit()]
+    KEYED.vectors_for_all(known).save_word2vec_format(few := tmp_path / "few.txt")
+    gate = ("--require", "task/tpr_gap_change<0.99")
+    output = cli("evaluate", vectors_file, "--baseline", few, "--task", task, *FLAGS, *gate, code=3)
+    assert "a baseline that knows the texts' words" in output.out

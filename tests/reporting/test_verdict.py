@@ -52,7 +52,8 @@ def results(sweep):
     ]
     stored = read_json(sweep.out / "results.json", Results)
     corpus = replace(stored.corpus, tokens_kept=10**7)
-    coverage = {"wordsim353": Coverage(10**6, 10**6)}  # so many items that only seeds matter
+    # So many items that only the seeds matter.
+    coverage = {"wordsim353": Coverage(10**6, 10**6)}
     return msgspec.structs.replace(stored, variants=variants, corpus=corpus, coverage=coverage)
 
 
@@ -161,6 +162,34 @@ def test_a_gap_that_nothing_narrows_comes_first_with_what_reweighting_reaches(re
     with_task(results, {"hard": 0.92})
     assert said(results).startswith("No winner: nothing clearly narrows the task's gap")
     assert "beats every variant, with a gap of 0.500 at an accuracy of 0.700" in said(results)
+
+
+def test_an_earlier_releases_single_seed_still_keeps_the_accuracy_budget(results):
+    results.variants[:] = [run for run in results.variants if run.seed == 0]
+    with_task(results, {"hard": 0.2})
+    put(results, "hard", "task/accuracy", [0.75])
+    put(results, "hard", "task/tpr_gap_change_margin", [0.02])
+    assert "nothing within the budget clearly narrows the task's gap, though hard" in said(results)
+
+
+def test_a_baseline_that_diverged_in_one_seed_serves_in_the_others(results):
+    results.variants[:] = [run for run in results.variants if run.seed or run.is_baseline]
+    results.variants[0].scores = {}
+    put(results, "lambda-10", "planted_bias", [None, 0.012, 0.008])
+    assert "Best: lambda-10. It leaves 10%" in said(results)
+
+
+def test_a_training_with_no_penalty_is_not_soft_debiasing(results):
+    for run in results.variants:
+        if run.name == "lambda-10":
+            run.lambda_, run.options = 0.0, {"conditional": 1}
+    assert "Soft debiasing did not beat hard debiasing: lambda-1 leaves 50%" in said(results)
+
+
+def test_one_file_is_paired_with_the_first_of_several_baselines(results):
+    results.variants[:] = [run for run in results.variants if run.is_baseline or not run.seed]
+    put(results, "lambda-0", "wordsim353", [0.6, 0.9, 0.9])
+    assert judge(results).standings["lambda-1"].quality_lost == 0
 
 
 def test_a_varied_option_is_compared_with_all_else_equal(results):

@@ -67,7 +67,8 @@ def test_alphabetical_order_is_not_taken_for_frequency(monkeypatch):
         in scores(alphabetical, baseline=alphabetical)["residual/clustering"]["note"]
     )
     by_baseline = scores(alphabetical, baseline=keyed())["residual/neighbour_correlation"]
-    assert by_baseline == scores(keyed(), baseline=keyed())["residual/neighbour_correlation"]
+    in_order = scores(keyed(), baseline=keyed())["residual/neighbour_correlation"]
+    assert by_baseline == pytest.approx(in_order)
 
 
 def test_hard_debiasing_equalizes_every_case():
@@ -149,3 +150,11 @@ def test_words_that_share_a_vector_keep_their_neighbours(caplog):
     assert found["neighbour_stability"]["value"] == 1
     assert "son/daughter have the same vector" in caplog.text
     assert scores(keyed(), baseline=keyed(vectors))["neighbour_stability"]["value"] < 0.2
+
+
+def test_rounding_hides_no_edit():
+    def rounded(method):
+        return scores(keyed(softdebias.debias(keyed(), method).vectors.round(2)))
+
+    assert rounded("hard")["direction_firmness"]["value"] is None
+    assert rounded("pca")["direct_bias"]["value"] is None

@@ -18,7 +18,9 @@ MIN_SHARE = 0.1
 UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
 # The squared length of the pairs' summed differences, over their summed squares, is 1 by chance.
 CHANCE_AGREEMENT = 1.2
-EMPTY_AXIS = 1e-4
+# These two allow for vectors that were saved with few digits.
+EMPTY_AXIS = 0.02  # of the median axis
+EMPTY_SHARE = 1e-4  # of the variance of the pairs
 _SIMILARITIES_AT_ONCE = 1 << 24
 
 
@@ -63,15 +65,15 @@ class Space:
         if agreement > CHANCE_AGREEMENT or count <= dim or len(groups) < 3:
             return False
         sample = np.vstack([self.units[:: max(1, count // (5 * dim))], *groups])
-        thinnest = np.linalg.svd(sample.astype(np.float64), compute_uv=False)[-1]
-        return bool(thinnest < EMPTY_AXIS * np.sqrt(len(sample)))
+        axes = np.linalg.svd(sample.astype(np.float64), compute_uv=False)
+        return bool(axes[-1] < EMPTY_AXIS * np.median(axes) + ZERO)
 
     @cached_property
     def is_equalized(self) -> bool:
         """Then the groups differ along a few directions alone: as many as `--k` asked for."""
         shares = fit_subspace(self.units[self.words.definitional]).explained_variance
         few = max(self.words.rank, len(shares) // 2)
-        return len(shares) > few and bool(shares[few:].sum() < EMPTY_AXIS**2)
+        return len(shares) > few and bool(shares[few:].sum() < EMPTY_SHARE)
 
     def lost_direction_of(self, baseline: "Space") -> bool:
         """Whether even the pairs lost a direction of the baseline. What is left is not that one."""

@@ -70,8 +70,7 @@ class Task:
         return self._bags_in(words).coverage
 
     def scores(self, space: Space, baseline: Space | None) -> Scores:
-        coverage = self.coverage(space.whole.words)
-        if coverage.found <= MIN_SHARE_KNOWN * coverage.listed:
+        if not self._knows_enough(space):
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
         outcome = self._outcome(space.whole)
@@ -92,6 +91,10 @@ class Task:
             "task/flips": outcome.flips,
             **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
         }
+
+    def _knows_enough(self, space: Space) -> bool:
+        coverage = self.coverage(space.whole.words)
+        return coverage.found > MIN_SHARE_KNOWN * coverage.listed
 
     def _bags_in(self, words: MatchedWords) -> _Bags:
         if words.vocabulary not in self._bags:
@@ -178,8 +181,8 @@ class Task:
     def _change(self, space: Space, baseline: Space | None, random: np.random.Generator) -> Scores:
         """A paired bootstrap: each resample of the texts serves both."""
         keys = "task/tpr_gap_change", "task/tpr_gap_change_margin"
-        if baseline is None:
-            return dict.fromkeys(keys, undefined("it needs a baseline"))
+        if baseline is None or not self._knows_enough(baseline):
+            return dict.fromkeys(keys, undefined("it needs a baseline that knows the texts' words"))
         ours = self._outcome(space.whole).right
         theirs = self._outcome(baseline.whole).right
         kinds = ours & theirs, ours & ~theirs, ~ours & theirs, ~ours & ~theirs

@@ -9,7 +9,6 @@ from softdebias.config import SCORES, THOROUGH, WORD_SETS
 from softdebias.config.loading import typed_values
 from softdebias.config.options import LEVERS_OFF, OPTIONS, WORD_OPTIONS, flags_of, options_of
 from softdebias.posthoc.chains import steps_of
-from softdebias.reporting.standings import OVER_BUDGET
 from softdebias.reporting.summary import rows_by_name
 from softdebias.results import Advice, Results, Study, Variant, Verdict
 
@@ -17,16 +16,12 @@ ADVISED_SEEDS = 3
 _NO_FILES = {"-", "sentences"}
 
 
-def advice(results: Results, verdict: Verdict) -> list[Advice]:
+def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[Advice]:
     rows, found = rows_by_name(results.variants), []
     if verdict.winner:
         found += _to_get(rows[verdict.winner].first, results)
-    elif losses := [
-        standing.quality_lost or 0
-        for standing in verdict.standings.values()
-        if standing.ruled_out == OVER_BUDGET
-    ]:
-        budget = min(1.0, math.ceil(100 * losses[0]) / 100)  # of the least biased
+    elif too_costly:
+        budget = min(1.0, math.ceil(100 * (verdict.standings[too_costly].quality_lost or 0)) / 100)
         judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
         found.append(Advice("To allow a larger loss", judge))
     if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):

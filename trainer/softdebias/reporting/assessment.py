@@ -20,7 +20,11 @@ def format_assessment(assessment: Assessment) -> str:
     shown: list[Score] = []
 
     def line(title: str, keys: list[str]) -> str:
-        found = [(key, column.scores[key]) for column in columns.values() for key in keys]
+        found = [
+            (key, column.scores.get(key, Score(None)))
+            for column in columns.values()
+            for key in keys
+        ]
         shown.extend(score for _, score in found)
         return _line(title, (_text(key, score) for key, score in found))
 

@@ -7,12 +7,11 @@ from softdebias.reporting.standings import (
     ACCURACY,
     GAP,
     MIN_TOKENS,
-    OVER_BUDGET,
     PLANTED,
     Ranking,
     erases,
 )
-from softdebias.results import HARD, Results, Verdict
+from softdebias.results import HARD, Results, Variant, Verdict
 
 TIED_SHOWN = 3
 _UNDECIDED = "Whether soft debiasing beat hard debiasing"
@@ -42,7 +41,7 @@ def judge(results: Results) -> Verdict | None:
     else:
         verdict.sentences = _no_winner(ranking, results)
     verdict.sentences.append(_soft_against_hard(ranking))
-    verdict.advice = advice(results, verdict)
+    verdict.advice = advice(results, verdict, ranking.too_costly)
     return verdict
 
 
@@ -63,22 +62,19 @@ def _no_winner(ranking: Ranking, results: Results) -> list[str]:
     if ranking.is_too_small and results.corpus:
         return [f"No winner: this text {too_small(results.corpus.tokens_kept)}."]
     if not ranking.deciding:
-        return [
-            f"No winner: {_why_nothing_decides(ranking, results)}.",
-            "The other scores rank methods wrongly where the right answer is known, so give "
-            "labelled texts as --task.",
-        ]
+        reason = f"No winner: {_task_trouble(ranking) or _planting_trouble(ranking, results)}."
+        mend = "" if _task_trouble(ranking) else ", so give labelled texts as --task"
+        return [reason, f"The other scores rank methods wrongly where the answer is known{mend}."]
     aim = "narrows the task's gap" if ranking.deciding == GAP else "leaves less planted bias"
-    costly = [name for name in ranking.gaining if ranking.standings[name].ruled_out == OVER_BUDGET]
     if unjudged := [name for name in ranking.gaining if name in ranking.eligible]:
         sentences = [
             f"No winner: {unjudged[0]} {aim}, but no quality test is defined on this vocabulary, "
             "so give one as --benchmark."
         ]
-    elif costly:
+    elif costly := ranking.too_costly:
         sentences = [
-            f"No winner: nothing within the budget clearly {aim}, though {costly[0]} does.",
-            _gain_and_cost(ranking, costly[0], results),
+            f"No winner: nothing within the budget clearly {aim}, though {costly} does.",
+            _gain_and_cost(ranking, costly, results),
         ]
     else:
         sentences = [f"No winner: no variant that may be recommended clearly {aim}."]
@@ -93,10 +89,17 @@ def _no_winner(ranking: Ranking, results: Results) -> list[str]:
     return sentences
 
 
-def _why_nothing_decides(ranking: Ranking, results: Results) -> str:
-    first = next(iter(ranking.rows.values())).first
-    if task := first.scores.get(GAP):
-        return f"the task cannot be scored, since {task.note}"
+def _first_scored(ranking: Ranking) -> Variant:
+    return max((row.first for row in ranking.rows.values()), key=lambda run: bool(run.scores))
+
+
+def _task_trouble(ranking: Ranking) -> str | None:
+    gap = _first_scored(ranking).scores.get(GAP)
+    return f"the task cannot be scored, since {gap.note}" if gap and gap.value is None else None
+
+
+def _planting_trouble(ranking: Ranking, results: Results) -> str:
+    first = _first_scored(ranking)
     planted = first.scores.get(PLANTED)
     if planted and planted.value is not None:
         about = f" for the field {results.class_field}" if results.class_field else ""
@@ -113,10 +116,10 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
     baseline = ranking.rows[row.first.baseline]
     standing = ranking.standings[name]
     if ranking.deciding == GAP:
+        gap = ranking.biases[name].mean
         change = _text(standing.gap_change, standing.gap_change_margin, "+.3f")
-        gain = (
-            f"takes the task's gap from {baseline.mean(GAP):.3f} to {row.mean(GAP):.3f} ({change})"
-        )
+        before = gap - (standing.gap_change or 0)
+        gain = f"takes the task's gap from {before:.3f} to {gap:.3f} ({change})"
     else:
         left = _text(standing.bias_left, standing.bias_left_margin, ".0%")
         gain = f"leaves {left} of the planted bias"
@@ -142,11 +145,14 @@ def _certainty(ranking: Ranking, winner: str) -> str:
         sure += f" and over {len(row.runs)} seeds"
     elif ranking.rows[row.first.baseline].first.method == "soft":
         sure += ", though from one seed"
-    if not ranking.tied:
-        return f"{sure}, and no other variant is tied with it."
     more = len(ranking.tied) - TIED_SHOWN
     tied = ", ".join(ranking.tied[:TIED_SHOWN]) + (f" and {more} more" if more > 0 else "")
-    return f"{sure}, and it is tied with {tied}."
+    sure += f", and it is tied with {tied}" if tied else ", and no other variant is tied with it"
+    if trouble := _task_trouble(ranking):
+        return f"{sure}, but {trouble}."
+    if ranking.rows[fairest := next(iter(ranking.biases))].first.is_baseline:
+        return f"{sure}, but {fairest} has a smaller gap with no debiasing."
+    return f"{sure}."
 
 
 def _reweighting(ranking: Ranking) -> str | None:
@@ -155,22 +161,23 @@ def _reweighting(ranking: Ranking) -> str | None:
         return None
     fairest = next(iter(ranking.biases))
     baseline = ranking.rows[ranking.rows[fairest].first.baseline]
-    gap = baseline.mean("task/reweighted_gap")
-    if gap is None or gap >= ranking.biases[fairest].mean:
+    gap = baseline.sample("task/reweighted_gap")
+    if gap is None or gap.mean >= ranking.biases[fairest].mean:
         return None
-    accuracy = baseline.mean("task/reweighted_accuracy")
+    lead = (ranking.biases[fairest] - gap).estimate()
+    how = "" if lead.is_clearly_above() else " (if not clearly)"
     return (
-        "reweighting the classifier's training texts beats every variant, with a gap of "
-        f"{gap:.3f} at an accuracy of {accuracy:.3f}"
+        f"reweighting the classifier's training texts beats every variant{how}, with a gap of "
+        f"{gap.mean:.3f} at an accuracy of {baseline.mean('task/reweighted_accuracy'):.3f}"
     )
 
 
 def _soft_against_hard(ranking: Ranking) -> str:
     """The best training that is not ruled out, against the best hard debiasing of its baseline."""
     runs = {name: row.first for name, row in ranking.rows.items()}
-    trained = [name for name, run in runs.items() if run.method == "soft" and not run.is_baseline]
+    trained = [name for name, run in runs.items() if run.method == "soft" and run.lambda_]
     if not trained:
-        return f"{_UNDECIDED} is not tested here, since nothing was trained with it."
+        return f"{_UNDECIDED} is not tested here, since nothing was trained with the penalty."
     ranked = [name for name in ranking.biases if name in trained]
     if ranking.is_too_small or not ranked:
         return f"{_UNDECIDED} cannot be told from this run."
@@ -188,8 +195,10 @@ def _soft_against_hard(ranking: Ranking) -> str:
     alone = next((name for name in ranked if not runs[name].options), soft)
     if runs[soft].options and alone != soft:
         figures += f" (the penalty alone, {figure(alone)})"
+    if hard not in ranking.eligible:
+        figures += f", but {hard} is ruled out"
     if soft not in ranking.eligible:
-        return f"Soft debiasing did not beat hard debiasing: {figures}, but {soft} is ruled out."
+        return f"Soft debiasing did not beat hard debiasing: {figures}, and {soft} is ruled out."
     if ranking.is_clearly_below(soft, hard):
         return f"Soft debiasing beat hard debiasing: {figures}."
     if ranking.is_clearly_below(hard, soft):

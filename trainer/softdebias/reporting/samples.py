@@ -1,7 +1,7 @@
 """A score over seeds and over its test's items, with the interval that covers both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot, sqrt
 
 import numpy as np
@@ -46,15 +46,18 @@ class Sample:
     assumed_error: float = 0.0  # over the items, for results that have no jackknife
     # One seed cannot show how much seeds differ, so that is then taken to be as much as items do.
     is_trained: bool = False
+    is_shared: bool = False  # of an only baseline or its edit, which stands for every seed
 
     @staticmethod
-    def of(scores: dict[int, Score], assumed_error: float, is_trained: bool) -> "Sample":
+    def of(
+        scores: dict[int, Score], assumed_error: float, is_trained: bool, is_shared: bool
+    ) -> "Sample":
         by_seed = {
             seed: np.array([score.value, *(score.jackknife or [score.value] * GROUPS)])
             for seed, score in scores.items()
         }
         is_known = all(score.jackknife for score in scores.values())
-        return Sample(by_seed, 0.0 if is_known else assumed_error, is_trained)
+        return Sample(by_seed, 0.0 if is_known else assumed_error, is_trained, is_shared)
 
     @property
     def mean(self) -> float:
@@ -62,21 +65,21 @@ class Sample:
 
     def scaled(self, factor: float, offset: float = 0.0) -> "Sample":
         by_seed = {seed: factor * values + offset for seed, values in self.by_seed.items()}
-        return Sample(by_seed, abs(factor) * self.assumed_error, self.is_trained)
+        return replace(self, by_seed=by_seed, assumed_error=abs(factor) * self.assumed_error)
 
     def __add__(self, other: "Sample") -> "Sample":
-        """A sample of one seed stands for every seed."""
         ours = self.by_seed
         theirs = other.by_seed
-        if len(theirs) == 1:
+        if other.is_shared:
             theirs = dict.fromkeys(ours, *theirs.values())
-        elif len(ours) == 1:
+        elif self.is_shared:
             ours = dict.fromkeys(theirs, *ours.values())
         by_seed: dict[int, Matrix] = {
             seed: values + theirs[seed] for seed, values in ours.items() if seed in theirs
         }
         error = hypot(self.assumed_error, other.assumed_error)
-        return Sample(by_seed, error, self.is_trained or other.is_trained)
+        is_trained = self.is_trained or other.is_trained
+        return Sample(by_seed, error, is_trained, self.is_shared and other.is_shared)
 
     def __sub__(self, other: "Sample") -> "Sample":
         return self + other.scaled(-1)

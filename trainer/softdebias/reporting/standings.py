@@ -20,13 +20,14 @@ CONTROL_PAIRS_ERASED = 0.5
 SAME_COST = 0.5  # as a share of the budget: losses that are closer count as equal
 # Results without jackknives: the standard error of a quality score's change, on one item.
 ITEM_ERROR = 0.2
+USUAL_TEXTS = 5000  # of a task, whose size they do not say
 OVER_BUDGET = "it clearly loses more quality than the budget"
 ERASES = "it takes the attribute even from words that should keep it"
 OUTCOMES = {
     "best": "the cheapest in quality of those that are tied for the least bias",
     "tied": "not clearly worse than the least biased",
     "behind": "clearly better than its baseline, and clearly worse than the least biased",
-    "no clear gain": "not clearly better than its baseline",
+    "no clear gain": "not clearly better than its baseline, allowing for the number of variants",
     "ruled out": "never recommended, and the report says why",
     "not ranked": "this run cannot tell",
 }
@@ -63,6 +64,12 @@ class Ranking:
             return [key for key in keys if key == ACCURACY or key.startswith("benchmark/")]
         return keys
 
+    @property
+    def too_costly(self) -> str | None:
+        """The least biased variant that only the budget keeps from winning."""
+        over = (name for name in self.gaining if self.standings[name].ruled_out == OVER_BUDGET)
+        return None if self.is_too_small else next(over, None)
+
     def is_clearly_below(self, name: str, other: str) -> bool:
         difference = self.biases[other] - self.biases[name]
         return bool(difference.by_seed) and difference.estimate().is_clearly_above()
@@ -75,8 +82,9 @@ class Ranking:
             error = (row.mean(f"{GAP}_change_margin") or 0.0) / 1.96
         else:
             items = self._results.coverage.get(key)
-            error = ITEM_ERROR / sqrt(2 * max(1, items.found)) if items else 0.0
-        return None if row.diverged else row.sample(key, error)
+            error = ITEM_ERROR / sqrt(2 * max(1, items.found if items else USUAL_TEXTS))
+        # A baseline still serves in the seeds that it has.
+        return None if row.diverged and not row.first.is_baseline else row.sample(key, error)
 
     def loss(self, row: Seeds, *tests: str) -> Sample | None:
         """The mean drop from the baseline, over those of the tests that both have."""
@@ -86,16 +94,10 @@ class Ranking:
         return mean_of(drops) if drops else None
 
     def _deciding_score(self) -> str | None:
-        baselines = [
-            row for row in self.rows.values() if row.first.is_baseline and not row.diverged
-        ]
+        baselines = [row for row in self.rows.values() if row.first.is_baseline]
         if any(row.mean(GAP) is not None for row in baselines):
             return GAP
-        for row in baselines:
-            error = row.mean("planted_bias_error")
-            if error is None or (row.mean(PLANTED) or 0) <= CLEAR_ERRORS * error:
-                return None
-        return PLANTED if baselines else None
+        return PLANTED if any(map(self._share_left, baselines)) else None
 
     def _bias(self, row: Seeds) -> Sample | None:
         if self.deciding == GAP:
@@ -112,8 +114,8 @@ class Ranking:
         baseline = self.rows[row.first.baseline]
         after = self.sample(row, PLANTED)
         before = self.sample(baseline, PLANTED)
-        error = baseline.mean("planted_bias_error") or 0
-        if not (after and before and before.mean > CLEAR_ERRORS * error):
+        error = baseline.mean("planted_bias_error")
+        if not (after and before and error is not None and before.mean > CLEAR_ERRORS * error):
             return None
         if row is baseline:
             return before.scaled(0, 1)
@@ -154,10 +156,11 @@ class Ranking:
         better = [name for name in self.gaining if name in self.eligible]
         costs = {name: self.standings[name].quality_lost for name in better}
         if better and not self.is_too_small and None not in costs.values():
-            tied = [name for name in better if not self.is_clearly_below(better[0], name)]
-            least = min(max(0.0, costs[name] or 0) for name in tied)
+            tied = [name for name in self.eligible if not self.is_clearly_below(better[0], name)]
+            contenders = [name for name in tied if name in better]
+            least = min(max(0.0, costs[name] or 0) for name in contenders)
             cheap = least + SAME_COST * self.budget
-            self.winner = next(name for name in tied if (costs[name] or 0) <= cheap)
+            self.winner = next(name for name in contenders if (costs[name] or 0) <= cheap)
             self.tied = [name for name in tied if name != self.winner]
         for name, standing in self.standings.items():
             standing.outcome = self._outcome(name)
@@ -167,13 +170,11 @@ class Ranking:
             return "ruled out"
         if self.rows[name].first.is_baseline:
             return "baseline"
-        if name == self.winner:
-            return "best"
+        if name in (self.winner, *self.tied):
+            return "best" if name == self.winner else "tied"
         if name in self.biases and name not in self.gaining and not self.is_too_small:
             return "no clear gain"
-        if not self.winner or name not in self.biases:
-            return "not ranked"
-        return "tied" if name in self.tied else "behind"
+        return "behind" if self.winner and name in self.biases else "not ranked"
 
 
 def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bool:

@@ -19,15 +19,18 @@ class Seeds:
 
     @property
     def first(self) -> Variant:
-        return self.runs[0]
+        """Of those that did not diverge, if there is one."""
+        return next((run for run in self.runs if run.scores), self.runs[0])
 
     def by_seed(self, key: str) -> dict[int, float]:
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
     def sample(self, key: str, assumed_error: float = 0.0) -> Sample | None:
         scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
-        is_trained = self.first.method == "soft" and not self.first.is_baseline
-        return Sample.of(scores, assumed_error, is_trained) if scores else None
+        first = self.first
+        is_trained = first.method == "soft" and not first.is_baseline
+        is_shared = len(self.runs) == 1 and (first.is_baseline or first.is_posthoc)
+        return Sample.of(scores, assumed_error, is_trained, is_shared) if scores else None
 
     def estimate(self, key: str) -> Estimate | None:
         """With the interval over seeds alone: all variants share the items."""

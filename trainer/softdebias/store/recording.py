@@ -30,7 +30,6 @@ def record_results(
         results.noise_floor += noise_floor
         results.verdict = judge(results)
         write_json(folder.results, results)
-        summary.add_layout(results)
     images = {}
     try:
         images = publish(folder, results)
@@ -48,6 +47,8 @@ def log_results(folder: RunFolder, results: Results, images: Mapping[str, bytes]
         path = folder.history(name, seed)
         return read_json(path, History).points if path.exists() else []
 
+    with SummaryLog(folder.summary) as summary:  # the projector has files of its own
+        summary.add_layout(results)
     with VerdictLog(folder.verdict) as verdict:
         verdict.add_verdict(results, images)
     home = Path(results.folder).absolute()
