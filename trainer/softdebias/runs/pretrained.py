@@ -19,7 +19,7 @@ from softdebias.vectors.reading import VectorSource
 from softdebias.words.vocabulary import Vocabulary
 
 # The learning rate suits tokens whose vectors have about this length, so others are scaled to it.
-USUAL_LENGTH = 3
+USUAL_LENGTH = 4
 MIN_SHARE_KNOWN = 0.5
 _ROWS_MEASURED = 100_000
 
