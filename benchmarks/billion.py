@@ -11,6 +11,7 @@ from softdebias.wordsets.loading import load_wordset
 from zipf import zipf_corpus
 
 WORDS, TOKENS, COPIES = 1_000_000, 10**9, 20
+CLASSED_LINES = 40_000
 TOKENISE = (
     "import sys; from softdebias.config import Config; "
     "from softdebias.corpus.cache import load_corpus; load_corpus(sys.argv[1:], Config())"
@@ -23,8 +24,12 @@ def write_text(path):
     words = np.array([*pairs, *(f"w{n:x}" for n in range(len(pairs), WORDS)), "\n"], dtype=object)
     corpus = zipf_corpus(WORDS, round(1.01 * TOKENS / COPIES))
     with path.open("w") as text:
+        # A text whose pairs give no direction is refused, so each class gets contexts of its own.
+        for number in range(CLASSED_LINES):
+            contexts = words[1000 + number % 2 :: 2][number // 2 % 1000 :][:3]
+            print(*pairs[number % 2 : 8 : 2], *contexts, file=text)
         text.writelines(" ".join(words[part]) + " " for part in np.array_split(corpus.tokens, 100))
-    return int(corpus.counts.sum())
+    return int(corpus.counts.sum()) + 7 * CLASSED_LINES
 
 
 def main():

@@ -60,4 +60,6 @@ def test_scores_equal_gensims_and_count_towards_the_budget(tmp_path):
     assert (
         scores["benchmark/mine_too"]["value"] == keyed.evaluate_word_analogies(analogies)[0] == 0.5
     )
-    assert "on Benchmark mine" in results["verdict"]["standings"]["inlp-9"]["ruled_out"]
+    standing = results["verdict"]["standings"]["inlp-9"]
+    assert "budget" in standing["ruled_out"]
+    assert standing["quality_test"].startswith("benchmark/mine")

@@ -13,7 +13,7 @@ from loopback import tensorboard_on
 from softdebias.reporting.figures import run_figures
 from softdebias.results import Results
 from softdebias.store.records import read_json
-from synthetic import QUICK, classed_documents, labelled_texts
+from synthetic import BUILT_IN, QUICK, classed_documents, labelled_texts
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -25,7 +25,8 @@ def large_sweep(cli, tmp_path, monkeypatch):
     """3 seeds, a varied option and a task: over 40 runs."""
     monkeypatch.setattr("softdebias.reporting.standings.MIN_TOKENS", 0)
     text = tmp_path / "text.txt"
-    text.write_text("\n".join(line for line, _ in classed_documents(2000)))
+    lines = enumerate(classed_documents(2000))
+    text.write_text("\n".join(f"{line} {BUILT_IN.neutral[n % 40]}" for n, (line, _) in lines))
     with (task := tmp_path / "people.csv").open("w", newline="") as out:
         rows = [(re.sub(r"w(\d)\d*", r"t\1w0", text), *rest) for text, *rest in labelled_texts(600)]
         csv.writer(out).writerows([("text", "occupation", "gender"), *rows])

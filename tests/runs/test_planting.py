@@ -147,5 +147,5 @@ def test_riders_get_what_debiased_words_get_and_change_no_real_vector(classed, t
 
 def test_too_little_text_gives_the_reason(cli, classed, tmp_path):
     (tmp_path / "text").write_text(classed.read_text()[:40_000])
-    output = cli("sweep", tmp_path / "text", "--out", tmp_path, *QUICK, "--lambdas", 0)
+    output = cli("sweep", tmp_path / "text", "--out", tmp_path, *QUICK, "--lambdas", 0, "--verbose")
     assert "too little text to plant a bias: it needs 30 words" in output.out

@@ -40,7 +40,7 @@ def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tm
         command, env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=180
     )
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Ranking") == 1
+    assert done.stdout.count("No winner") == 1
     assert done.stderr.count("sent JSON") == 2
     written = [path.relative_to(tmp_path) for path in tmp_path.rglob("vectors.bin")]
     assert len(written) == 4

@@ -64,7 +64,9 @@ def cell(value: Estimate | None, sign: str = "") -> Cell:
 
 
 def score_cell(score: Score) -> Cell:
-    return cell(None if score.value is None else Estimate(score.value, None, score.by_construction))
+    if score.value is None:
+        return cell(None)
+    return cell(Estimate(score.value, by_construction=score.by_construction))
 
 
 def run_tables(results: Results) -> list[Table]:
