@@ -85,12 +85,11 @@ def main():
             for (dim, threads), found in runs.items():
                 theirs = gensim_epoch(corpus, sample, dim, threads)
                 ours, speed, serial = our_epoch(corpus, dim, threads, shrinks)
-                found.append(
-                    (theirs, ours, theirs / ours, speed / threads / matrix_product_peak(), serial)
-                )
+                found.append((theirs, ours, speed / threads / matrix_product_peak(), serial))
     rows = []
     for (dim, threads), found in runs.items():
-        *times, peak, serial = map(median, zip(*found, strict=True))
+        theirs, ours, peak, serial = map(median, zip(*found, strict=True))
+        times = theirs, ours, theirs / ours
         shares = f"{peak:.0%}", f"{serial:.1%}" if threads == 1 else ""
         rows.append([dim, threads, *(f"{value:.1f}" for value in times), *shares])
     times = "gensim, s an epoch", "softdebias, s an epoch"
