@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from harness import measured, print_table, trained_variant
-from softdebias.wordsets.loading import load_wordset
+from softdebias.attribute.loading import load_wordset
 from zipf import zipf_corpus
 
 WORDS, TOKENS, COPIES = 1_000_000, 10**9, 20

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import torch
 
-from softdebias.training.loop import Trainer
+from softdebias.skipgram.loop import Trainer
 from zipf import tracked_penalty, zipf_corpus
 
 DEFAULTS = {"epochs": 5, "window": 5, "negatives": 5, "subsample": 1e-3, "learning_rate": 0.025}

@@ -9,14 +9,16 @@ import numpy as np
 import torch
 
 from harness import corpus_parser, print_table
+from softdebias.attribute.loading import load_wordset
+from softdebias.attribute.matching import match_words
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.evaluation.planted import planted_scores
-from softdebias.runs.planting import plant
-from softdebias.training.loop import Trainer
-from softdebias.wordsets.loading import load_wordset
-from softdebias.wordsets.matching import match_words
+from softdebias.metrics.planted.planting import plant
+from softdebias.metrics.planted.scores import planted_scores
+from softdebias.metrics.planted.spellings import PlantedRows
+from softdebias.skipgram.loop import Trainer
 
+CPU = torch.device("cpu")
 RUN_LINES = (1, 30, 300, 1500)
 
 
@@ -27,10 +29,12 @@ def planted_bias(lines, run_lines, seed, path):
     config = Config(class_field="coin", epochs=3)
     corpus = load_corpus([str(path)], config)
     planting = plant(corpus, match_words(load_wordset(), corpus.vocabulary), config.subsample)
-    trainer = Trainer(corpus, config, torch.device("cpu"), planting=planting)
+    trainer = Trainer(
+        corpus, config, CPU, extra=PlantedRows(planting, config.window, config.negatives, CPU)
+    )
     state = trainer.initial_state(seed)
     list(trainer.train(state))
-    return planted_scores(state.model.riders.numpy(), 2)["planted_bias"].value
+    return planted_scores(state.model.extra_rows.numpy(), 2)["planted_bias"].value
 
 
 def main():

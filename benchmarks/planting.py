@@ -11,18 +11,19 @@ import numpy as np
 import torch
 
 from harness import corpus_parser, print_table
+from softdebias.attribute.loading import load_wordset
 from softdebias.config import THOROUGH, Config
-from softdebias.evaluation.planted import planted_scores
-from softdebias.posthoc.edit import fit_method
-from softdebias.runs.plans import Agenda, Plan
-from softdebias.runs.planting import Classing, candidates, neighbours_evidence, plant_by
-from softdebias.runs.scheduler import Scheduler
-from softdebias.runs.setup import Choices, prepare
-from softdebias.runs.workers import Threads
+from softdebias.experiment.plans import Experiment
+from softdebias.experiment.scheduler import Scheduler
+from softdebias.experiment.setup import Choices, prepare
+from softdebias.experiment.workers import Threads
+from softdebias.methods.posthoc.table import fit_method
+from softdebias.methods.training.plan import Plan
+from softdebias.metrics.planted.planting import Classing, candidates, neighbours_evidence, plant_by
+from softdebias.metrics.planted.scores import planted_scores
+from softdebias.skipgram.device import training_threads
+from softdebias.skipgram.text import Passages, whole_corpus
 from softdebias.store.folder import RunFolder
-from softdebias.training.device import training_threads
-from softdebias.training.text import Passages, whole_corpus
-from softdebias.wordsets.loading import load_wordset
 
 TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH[2]}
 COLUMNS = ["hard", "hard with names", *TRAINED]
@@ -36,12 +37,18 @@ def set_up(corpus, names, seeds, **options):
         for seed in range(seeds)
     ]
     baselines = [Plan(config, config).baseline().changed(seed=seed) for seed in range(seeds)]
-    agenda = Agenda(plans, baselines=baselines, plants=True)
-    return prepare([str(corpus)], Choices(config, load_wordset()), lambda _: agenda, bar=False)
+    experiment = Experiment(plans, baselines=baselines, plants=True)
+    return prepare(
+        [str(corpus)], Choices(config, load_wordset()), lambda _: experiment, progress=False
+    )
+
+
+def with_planting(setup, planting):
+    return replace(setup, data=replace(setup.data, planting=planting))
 
 
 def shares_left(setup, names, spellings=None):
-    """With `spellings`, those rows of the vocabulary stand in for the riders."""
+    """With `spellings`, those rows of the vocabulary stand in for the planted ones."""
     with tempfile.TemporaryDirectory() as scratch, training_threads(1):
         trained = Scheduler(setup, RunFolder(Path(scratch)))
         trained.train(Threads(setup), progress=False)
@@ -50,36 +57,40 @@ def shares_left(setup, names, spellings=None):
             values = []
             for plan in plans:
                 vectors = trained.vectors(plan)
-                rows = trained.riders(plan) if spellings is None else vectors[spellings]
+                rows = (
+                    vectors[len(setup.data.words.vocabulary) :]
+                    if spellings is None
+                    else vectors[spellings]
+                )
                 if names is not None:
-                    rows = fit_method("hard", vectors, setup.words, names=names).apply(rows)
+                    rows = fit_method("hard", vectors, setup.data.words, names=names).apply(rows)
                 values.append(planted_scores(rows, 2)["planted_bias"].value)
             return fmean(values)
 
-        baselines, seeds = setup.agenda.baselines, len(setup.agenda.baselines)
+        baselines, seeds = setup.experiment.baselines, len(setup.experiment.baselines)
         left = {"hard": bias(baselines, False), "hard with names": bias(baselines, True)}
         for number, name in enumerate(names):
-            left[name] = bias(setup.agenda.scored[number * seeds :][:seeds])
+            left[name] = bias(setup.experiment.scored[number * seeds :][:seeds])
         whole = bias(baselines)
     return [whole, *(f"{left[name] / whole:.0%}" if name in left else "" for name in COLUMNS)]
 
 
 def write_in_the_text(setup, path):
     """An occurrence can have one spelling only, so the two kinds take turns."""
-    planting, words = setup.planting, setup.corpus.vocabulary.words
-    order = np.lexsort(planting.riders.T)
-    riders = planting.riders[order, np.arange(len(order)) % 2]
-    tokens = np.array(setup.corpus.tokens)
-    tokens[planting.positions[order]] = len(words) + riders
-    spellings = [f"planted_{rider}" for rider in range(planting.rider_count)]
+    planting, words = setup.data.planting, setup.data.corpus.vocabulary.words
+    order = np.lexsort(planting.spellings.T)
+    planted_rows = planting.spellings[order, np.arange(len(order)) % 2]
+    tokens = np.array(setup.data.corpus.tokens)
+    tokens[planting.positions[order]] = len(words) + planted_rows
+    spellings = [f"planted_{spelling}" for spelling in range(planting.spelling_count)]
     path.write_text(" ".join(np.array([*words, *spellings, "\n"], object)[tokens]), "utf-8")
     return spellings
 
 
 def write_labelled(setup, evidence, path):
-    words = np.array([*setup.corpus.vocabulary.words, ""], object)
+    words = np.array([*setup.data.corpus.vocabulary.words, ""], object)
     with path.open("w", encoding="utf-8") as out:
-        for _, text in whole_corpus(setup.corpus):
+        for _, text in whole_corpus(setup.data.corpus):
             passages = Passages(text)
             starts = np.flatnonzero(passages.spread(torch.arange(passages.count)).diff()) + 1
             tokens, labels = text.tokens.numpy(), evidence(text, passages).numpy()
@@ -93,11 +104,11 @@ def main():
     parser.add_argument("--seeds", type=int, default=3, help="for the labelled corpus")
     arguments, rows = parser.parse_args(), {}
     setup = set_up(arguments.corpus, ["thorough"], 1)
-    words, markers = setup.words, setup.words.wordset.markers
+    words, markers = setup.data.words, setup.data.words.wordset.markers
     with tempfile.TemporaryDirectory() as scratch:
         spellings = write_in_the_text(setup, path := Path(scratch, "planted.txt"))
-        in_text = replace(set_up(path, TRAINED, 1, min_count=1), planted=None)
-        spellings = [in_text.corpus.vocabulary.rows[word] for word in spellings]
+        in_text = with_planting(set_up(path, TRAINED, 1, min_count=1), None)
+        spellings = [in_text.data.corpus.vocabulary.rows[word] for word in spellings]
         rows["In the text"] = shares_left(in_text, TRAINED, spellings)
 
         write_labelled(setup, neighbours_evidence(words.marks(markers), 2), path)
@@ -105,9 +116,11 @@ def main():
         rows["Given as --class-field"] = shares_left(labelled, ["thorough"])
 
     nouns = words.marks(words.wordset.group_members) * (words.marks(markers) == 0)
-    pool = candidates(setup.corpus, words, setup.config.subsample)
-    planting = plant_by(setup.corpus, pool, Classing(neighbours_evidence(nouns, 2), 2, "nouns"))
-    rows["By nouns, not pronouns"] = shares_left(replace(setup, planted=planting), ["thorough"])
+    pool = candidates(setup.data.corpus, words, setup.config.subsample)
+    planting = plant_by(
+        setup.data.corpus, pool, Classing(neighbours_evidence(nouns, 2), 2, "nouns")
+    )
+    rows["By nouns, not pronouns"] = shares_left(with_planting(setup, planting), ["thorough"])
     print_table(["Planting", "Baseline", *COLUMNS], [[name, *row] for name, row in rows.items()])
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from scipy.stats import spearmanr
 
 from harness import print_table
-from softdebias.evaluation.metrics import QUALITY, TRAINING
-from softdebias.reporting.summary import rows_of, scored_metrics
+from softdebias.metrics.table import QUALITY, TRAINING
 from softdebias.results import Results
-from softdebias.store.records import read_json
+from softdebias.store.json_files import read_json
+from softdebias.verdict.seeds import rows_of, scored_metrics
 
 
 def agreement(results):

@@ -8,17 +8,17 @@ import numpy as np
 
 import softdebias
 from harness import corpus_parser, measured, print_table, time_calls
-from softdebias.reporting.terminal import format_results
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.writing import write_vectors
+from softdebias.experiment import run, stages
+from softdebias.report.terminal import format_results
 from softdebias.results import Results
-from softdebias.runs import jobs, run
-from softdebias.store.records import read_json
-from softdebias.vectors.embedding import Embedding
-from softdebias.vectors.writing import write_vectors
+from softdebias.store.json_files import read_json
 from softdebias.words.vocabulary import Vocabulary
 
 
 def timed_sweep(corpus, out):
-    parts = [time_calls(run, "_score"), time_calls(jobs, "_curves")]
+    parts = [time_calls(run, "record_results"), time_calls(stages, "_curves")]
     started = time.perf_counter()
     sweep = softdebias.sweep(corpus, out, device="cpu")
     total = time.perf_counter() - started

@@ -15,15 +15,15 @@ from sequences import baskets, walks
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.reading import VectorSource
 from softdebias.errors import DivergedError
-from softdebias.evaluation.quality import QualityTests
-from softdebias.geometry.subspace import unit
-from softdebias.runs.pretrained import joined
-from softdebias.training.device import training_threads
-from softdebias.training.loop import Trainer
-from softdebias.training.skipgram import Model
-from softdebias.vectors.embedding import Embedding
-from softdebias.vectors.reading import VectorSource
+from softdebias.geometry import unit
+from softdebias.methods.training.pretrained import joined
+from softdebias.metrics.quality import QualityTests
+from softdebias.skipgram.device import training_threads
+from softdebias.skipgram.loop import Trainer
+from softdebias.skipgram.step import Model
 from softdebias.words.vocabulary import Vocabulary
 
 CPU = torch.device("cpu")

@@ -12,10 +12,10 @@ from gensim.models import Word2Vec
 from harness import corpus_parser, print_table, time_calls, write_tokens
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.levers import shrinking
-from softdebias.training.batches import CENTRES, SHARED_NEGATIVES
-from softdebias.training.device import training_threads
-from softdebias.training.loop import Trainer
+from softdebias.methods.training import shrinking
+from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
+from softdebias.skipgram.device import training_threads
+from softdebias.skipgram.loop import Trainer
 from zipf import tracked_penalty
 
 CPU = torch.device("cpu")

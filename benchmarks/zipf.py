@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts
-from softdebias.geometry.subspace import fit_subspace
-from softdebias.levers.penalty import removed_share, shrink
+from softdebias.geometry import fit_subspace
+from softdebias.methods.training.penalty import removed_share, shrink
 
 
 def zipf_corpus(word_count, length):
@@ -23,9 +23,9 @@ def tracked_penalty(corpus, device):
     """The default penalty's work, with the 30 most frequent words as its pairs."""
     debiased = torch.arange(len(corpus.vocabulary), device=device) >= 30
 
-    def act(model, exposure):
+    def act(model, step_size):
         basis = fit_subspace(model.inputs[:30].view(15, 2, -1).cpu().numpy()).top(1)
-        share = removed_share(10 * exposure, len(debiased))
+        share = removed_share(10 * step_size, len(debiased))
         shrink(model.inputs, model.inputs.new_tensor(basis), debiased * share)
 
     return SimpleNamespace(shape=lambda text: None, act=act)

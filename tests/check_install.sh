@@ -18,5 +18,5 @@ export PYTHONPATH=$scratch/from-wheel SOFTDEBIAS_CACHE=$scratch/cache
 from-wheel/bin/softdebias sweep "$checkout/tests/stored/version-1/corpus.txt" --out run \
     --dim 8 --epochs 1 --lambdas 10 --threads 1 >sweep.log 2>&1 || { cat sweep.log; exit 1; }
 test -s run/report.html
-test -s from-wheel/softdebias/wordsets/age.toml
+test -s from-wheel/softdebias/attribute/sets/age.toml
 echo "The installed wheel ran a sweep."

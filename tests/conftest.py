@@ -7,10 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from softdebias.cli import main
-from softdebias.reporting.plotting import Figure
-from softdebias.reporting.style import rendered
-from softdebias.store import publishing
-from softdebias.vectors.writing import write_vectors
+from softdebias.embedding.writing import write_vectors
+from softdebias.report import publishing
+from softdebias.report.plotting import Figure
+from softdebias.report.style import rendered
 from synthetic import QUICK, planted_corpus, planted_embedding
 
 settings.register_profile(

@@ -12,24 +12,25 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["softdebias"]):
+    from softdebias.attribute.loading import chosen_wordset, load_wordset
     from softdebias.config import Config
     from softdebias.config.loading import load_config
     from softdebias.corpus.counting import batches
     from softdebias.corpus.formats import Reading
     from softdebias.corpus.sources import CorpusFile
+    from softdebias.embedding.reading import read_vectors
     from softdebias.errors import InputError
-    from softdebias.evaluation.benchmarks import read_benchmark
-    from softdebias.evaluation.sembias import read_sembias
-    from softdebias.evaluation.task_texts import read_task
-    from softdebias.files import records as long_records
-    from softdebias.vectors.reading import read_vectors
-    from softdebias.wordsets.loading import chosen_wordset, load_wordset
-    from softdebias.wordsets.phrases import chosen_tokenizer
+    from softdebias.io import lines as long_records
+    from softdebias.metrics.benchmarks import read_benchmark
+    from softdebias.metrics.sembias import read_sembias
+    from softdebias.metrics.task_texts import read_task
+    from softdebias.words.phrases import chosen_tokenizer
 
-from corpus import test_corpus_files
 from evaluation import test_benchmarks
 from vectors import test_vector_files
 from wordsets import test_word_files
+
+from corpus import test_corpus_files
 
 
 def read_corpus(name):

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import torch
 
-from softdebias.training.batches import CENTRES, SHARED_NEGATIVES, Blocks
-from softdebias.training.skipgram import Model
+from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
+from softdebias.skipgram.step import Model
 
 
 def random_problem(words=50, dim=20, window=5, count=5, dtype=torch.float64, classes=0):

@@ -5,9 +5,9 @@
 
 import numpy as np
 
-from softdebias.evaluation.jackknife import jackknifed
-from softdebias.reporting.standings import Ranking
+from softdebias.metrics.jackknife import jackknifed
 from softdebias.results import Results, Score, Variant
+from softdebias.verdict.standings import Ranking
 
 # For each score: its value, its items, and the standard error of a variant's change by those.
 TESTS = {

@@ -1,12 +1,16 @@
 """Small corpora and embeddings with a bias that we planted, so that the truth is known."""
 
-import numpy as np
+from types import SimpleNamespace
 
-from softdebias.posthoc.edit import fit_method
-from softdebias.vectors.embedding import Embedding
+import numpy as np
+import torch
+
+from softdebias.attribute.loading import load_wordset
+from softdebias.attribute.matching import match_words
+from softdebias.embedding.embedding import Embedding
+from softdebias.methods.posthoc.table import fit_method
+from softdebias.methods.training.data import TrainingData
 from softdebias.words.vocabulary import Vocabulary
-from softdebias.wordsets.loading import load_wordset
-from softdebias.wordsets.matching import match_words
 
 BUILT_IN = load_wordset()
 PAIRS = BUILT_IN.definitional
@@ -61,6 +65,12 @@ def planted_embedding(fillers=900, dim=20, seed=0):
 
 def words_of(embedding):
     return match_words(BUILT_IN, embedding.vocabulary)
+
+
+def data_of(words, corpus=None):
+    """For a lever that reads no text, the corpus can be left out."""
+    sizes = SimpleNamespace(facts=SimpleNamespace(vocabulary_size=len(words.vocabulary)))
+    return TrainingData(corpus or sizes, words, torch.device("cpu"))
 
 
 def edited(method, vectors, words, k=None, names=False):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from softdebias.attribute.loading import load_wordset
 from softdebias.cli.arguments import build_parser
-from softdebias.vectors.writing import write_vectors
-from softdebias.wordsets.loading import load_wordset
+from softdebias.embedding.writing import write_vectors
 from synthetic import labelled_texts, planted_embedding
 
 ROOT = Path(__file__).parents[1]

@@ -8,7 +8,7 @@ import pytest
 import torch
 from torch import distributed
 
-from softdebias.training.ranks import Ranks
+from softdebias.skipgram.ranks import Ranks
 
 _thread = threading.local()
 

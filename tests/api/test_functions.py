@@ -190,6 +190,6 @@ def test_train_logs_the_same_warnings_with_and_without_a_folder(
 
 
 def test_enough_text_is_not_called_too_small(corpus, caplog, monkeypatch):
-    monkeypatch.setattr("softdebias.reporting.standings.MIN_TOKENS", 50_000)
+    monkeypatch.setattr("softdebias.verdict.standings.MIN_TOKENS", 50_000)
     softdebias.train(corpus, **QUICK)
     assert "too small" not in caplog.text

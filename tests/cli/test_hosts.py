@@ -18,8 +18,8 @@ from matplotlib.image import imread
 import softdebias
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.training import device
-from softdebias.training.loop import Trainer
+from softdebias.skipgram import device
+from softdebias.skipgram.loop import Trainer
 from synthetic import QUICK
 from thread_ranks import on_ranks
 

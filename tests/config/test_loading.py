@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import tomli_w
 
+from softdebias.commands import sweep
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config, typed_values
 from softdebias.config.options import lever_settings
 from softdebias.errors import InputError
-from softdebias.runs.plans import Plan
-from softdebias.tasks import sweep
+from softdebias.methods.training.plan import Plan
 from synthetic import QUICK
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -22,9 +22,9 @@ def test_an_example_config_runs(cli, corpus, tmp_path, path):
     assert load_config(path) != Config()
     cli("train", corpus, "--out", tmp_path, "--config", path, *QUICK)
     assert (tmp_path / "vectors.bin").exists()
-    assert len(sweep.agenda(load_config(path)).scored) > 1  # `train` skips a sweep's options
+    assert len(sweep.experiment(load_config(path)).scored) > 1  # `train` skips a sweep's options
     with pytest.raises(InputError, match="nonsense"):
-        sweep.agenda(load_config(path, {"posthoc": "nonsense"}))
+        sweep.experiment(load_config(path, {"posthoc": "nonsense"}))
 
 
 def test_flags_override_the_file_which_overrides_the_preset(tmp_path):

@@ -23,7 +23,8 @@ from small_text import CLEAN, LINES, TEXT, load, shown
 from softdebias.corpus import sources, wikipedia
 from softdebias.corpus.formats import Reading
 from softdebias.errors import InputError
-from softdebias.files import reading, records
+from softdebias.io import lines as records
+from softdebias.io import reading
 
 
 def zipped(members):
@@ -278,7 +279,7 @@ def test_a_value_that_goes_through_the_disk_keeps_its_words(tmp_path, monkeypatc
     monkeypatch.setattr(records, "LONG_RECORD", 20)
     monkeypatch.setattr(reading, "PART_BYTES", 7)
     monkeypatch.setattr(records, "PART_BYTES", 5)
-    monkeypatch.setattr("softdebias.files.delimited._OPENING", 12)
+    monkeypatch.setattr("softdebias.io.delimited._OPENING", 12)
     assert "".join(saved_records(tmp_path / name, texts)).split() == " ".join(texts).split()
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from softdebias.config import Config
 from softdebias.corpus import cache, counting
 from softdebias.corpus.pieces import Pieces, split
-from softdebias.files import reading
+from softdebias.io import reading
 from softdebias.words import tokenizer
 from softdebias.words.tokenizer import Tokenizer
 

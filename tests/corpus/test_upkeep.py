@@ -81,7 +81,7 @@ def test_all_that_a_killed_process_can_leave_is_known(folder, tmp_path, monkeypa
     records = b'{"text": "a b", "kind": 1}\n{"text": "b c", "kind": 2}'
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=io.BytesIO(records)))
     left = tmp_path / "other" / f"partial-{KEY}"
-    monkeypatch.setattr("softdebias.files.scratch._remove", lambda path: shutil.move(path, left))
+    monkeypatch.setattr("softdebias.io.scratch._remove", lambda path: shutil.move(path, left))
     load("-", class_field="kind")
     age(left, TOO_OLD)
     upkeep.tidy(left.parent, left.stat().st_uid)

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 import torch
 
+from softdebias.attribute.loading import load_wordset
 from softdebias.config.loading import load_config
+from softdebias.results import History
 from softdebias.store.checkpoint import load_checkpoint
-from softdebias.store.records import History, read_json
-from softdebias.wordsets.loading import load_wordset
+from softdebias.store.json_files import read_json
 
 
 @pytest.fixture(

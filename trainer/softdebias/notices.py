@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("softdebias")
 log.addHandler(logging.NullHandler())
 _recorded: ContextVar[list[str]] = ContextVar("recorded warnings")
-_logged: ContextVar[list[str]] = ContextVar("logged warnings")
+_logged: ContextVar[dict[Hashable, str]] = ContextVar("logged warnings")
 
 
 def tell(text: str) -> None:
@@ -23,11 +23,20 @@ def tell(text: str) -> None:
     log.info("%s", printable(text))
 
 
-def warn(text: str, private: str = "") -> None:
-    """Records get passed around, so only the log gets `private`: quotes and names from the data."""
+def detail(text: str) -> None:
+    """What only --verbose shows."""
+    log.debug("%s", text)
+
+
+def warn(text: str, private: str = "", topic: Hashable = None) -> None:
+    """Once for each text, or for each `topic` where the text differs from seed to seed.
+
+    Records get passed around, so only the log gets `private`: quotes and names from the data.
+    """
     whole = printable(f"{text} {private}" if private else text)
-    if whole not in (logged := _logged.get([])):
-        logged.append(whole)
+    logged = _logged.get({})
+    if (topic or whole) not in logged:
+        logged[topic or whole] = whole
         _recorded.get([]).append(printable(text))
         log.warning("%s", whole)
 
@@ -35,11 +44,11 @@ def warn(text: str, private: str = "") -> None:
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
     recorded_before = _recorded.set(recorded := list[str]())
-    logged_before = _logged.set(logged := list[str]())
+    logged_before = _logged.set(logged := dict[Hashable, str]())
     try:
         yield recorded
     except SoftdebiasError as error:
-        for text in logged:  # they often name the cause, and a program may have no log
+        for text in logged.values():  # they often name the cause, and a program may have no log
             error.add_note(text)
         raise
     finally:
@@ -52,4 +61,5 @@ def progress_bar(shown: bool, **settings: Any) -> "tqdm[NoReturn]":
     from tqdm import tqdm
 
     pause = 0.5 if sys.stderr and sys.stderr.isatty() else 60
-    return tqdm(disable=not shown, unit_scale=True, mininterval=pause, maxinterval=600, **settings)
+    settings = {"unit_scale": True} | settings
+    return tqdm(disable=not shown, mininterval=pause, maxinterval=600, **settings)

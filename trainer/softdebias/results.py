@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
+from softdebias.attribute.matching import Coverage
+from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.tokens import CorpusFacts
-from softdebias.wordsets.matching import Coverage
-from softdebias.wordsets.wordset import WordSet
 
 FORMAT_VERSION = 1
 BASELINE = "lambda-0"
@@ -42,6 +42,26 @@ class Point(msgspec.Struct, frozen=True):
 
     tokens_seen: int
     values: dict[str, float]
+
+
+class History(msgspec.Struct, kw_only=True):
+    """How one training went. A checkpoint carries the part that is done."""
+
+    format_version: int = FORMAT_VERSION
+    points: list[Point] = []
+    seconds: float = 0.0  # of training alone, without scoring and saving
+    tokens_trained: int = 0
+    levers: dict[str, Any] = {}  # their states, by name
+    basis: list[list[float]] | None = None  # the projection's state, under its released key
+    failure: str | None = None
+    class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
+    firmness: float | None = None  # of the direction, before a final edit forced it
+    vectors_sha256: str | None = None
+    init_scale: float | None = None  # the model holds the vectors of --init times this
+
+    def __post_init__(self) -> None:
+        if self.basis and not self.levers:
+            self.levers = {"projection": self.basis}
 
 
 class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):

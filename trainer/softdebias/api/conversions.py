@@ -10,9 +10,9 @@ from gensim.models import KeyedVectors
 
 from softdebias.corpus.records import document_text
 from softdebias.corpus.sources import Sentences
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.vectors.embedding import Embedding
-from softdebias.vectors.reading import VectorSource
 
 PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]

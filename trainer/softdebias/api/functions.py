@@ -19,23 +19,23 @@ from softdebias.api.conversions import (
     vector_source,
     vector_sources,
 )
+from softdebias.commands import analyze as analyzing
+from softdebias.commands import compare as comparing
+from softdebias.commands import convert as converting
+from softdebias.commands import debias as debiasing
+from softdebias.commands import evaluate as evaluating
+from softdebias.commands import inspect as inspecting
+from softdebias.commands import sweep as sweeping
+from softdebias.commands import train as training
 from softdebias.config.loading import load_config
 from softdebias.config.options import options_of
+from softdebias.corpus.sources import Sentences
+from softdebias.embedding.reading import VectorSource, read_vectors
 from softdebias.errors import InputError
-from softdebias.files.scratch import scratch_folder
-from softdebias.files.settings import suggestion
-from softdebias.results import Results, to_json
-from softdebias.runs.run import Request, run
+from softdebias.experiment.run import Request, run
+from softdebias.io.settings import suggestion
+from softdebias.results import to_json
 from softdebias.store.folder import RunFolder
-from softdebias.tasks import analyze as analyzing
-from softdebias.tasks import compare as comparing
-from softdebias.tasks import convert as converting
-from softdebias.tasks import debias as debiasing
-from softdebias.tasks import evaluate as evaluating
-from softdebias.tasks import inspect as inspecting
-from softdebias.tasks import sweep as sweeping
-from softdebias.tasks import train as training
-from softdebias.vectors.reading import VectorSource, read_vectors
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -106,10 +106,16 @@ def train(
 
     Without `out`, only the returned vectors are kept.
     """
-    with scratch_folder() as scratch:
-        folder = Path(out or scratch)
-        _run("train", training.agenda, corpus, folder, config, options, resume, progress, bool(out))
-        return conversions.keyed_vectors(read_vectors(RunFolder(folder).product))
+    inputs, given = _corpus_and_options("train", corpus, options)
+    if not out:
+        embedding = training.train_in_memory(inputs, _path(config), given, progress)
+        return conversions.keyed_vectors(embedding)
+    run(
+        Request(
+            "train", training.experiment, inputs, Path(out), _path(config), given, resume, progress
+        )
+    )
+    return conversions.keyed_vectors(read_vectors(RunFolder(Path(out)).product))
 
 
 @_documented
@@ -123,7 +129,12 @@ def sweep(
     **options: Any,
 ) -> Sweep:
     """Train several lambdas, and compare them with post-hoc debiasing."""
-    results = _run("sweep", sweeping.agenda, corpus, Path(out), config, options, resume, progress)
+    inputs, given = _corpus_and_options("sweep", corpus, options)
+    results = run(
+        Request(
+            "sweep", sweeping.experiment, inputs, Path(out), _path(config), given, resume, progress
+        )
+    )
     return Sweep(Path(out), _as_json(results))
 
 
@@ -246,12 +257,11 @@ def analyze(
     return _as_json(analyzing.analyze(sources, Path(out), config, k))
 
 
-def _run(
-    command: str, plan: Any, corpus: CorpusLike, out: Path, config: Any, options: Any, *flags: bool
-) -> Results | None:
+def _corpus_and_options(
+    command: str, corpus: CorpusLike, options: dict[str, Any]
+) -> tuple[list[str] | Sentences, dict[str, object]]:
     inputs, implied = conversions.corpus_inputs(corpus)
-    given = implied | _known(command, options)
-    return run(Request(command, plan, inputs, out, _path(config), given, *flags))
+    return inputs, implied | _known(command, options)
 
 
 def _known(command: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from gensim.models import KeyedVectors
 from torch import Tensor
 
 from softdebias.api.conversions import PathName
+from softdebias.attribute.direction import subspace_of_groups
+from softdebias.attribute.loading import load_wordset
+from softdebias.attribute.matching import require_words
 from softdebias.errors import InputError
-from softdebias.levers.penalty import projection_penalty
+from softdebias.methods.training.penalty import projection_penalty
 from softdebias.words.vocabulary import Vocabulary
-from softdebias.wordsets.direction import subspace_of_groups
-from softdebias.wordsets.loading import load_wordset
-from softdebias.wordsets.matching import require_words
 
 
 def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embedding:

@@ -10,10 +10,10 @@ from msgspec import inspect as types
 
 from softdebias.config import GROUPS
 from softdebias.config.options import Option, flag_of, options_of
-from softdebias.posthoc import METHODS
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
+_METHODS = "hard, blind, pca, leace, inlp or double-hard"  # their table would import numpy
 _VERBOSE = "also print the full tables"
 
 
@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     usage = "VECTORS --method METHOD --out PATH [options]"
     example = "glove.txt --method hard --out hard.bin"
     debias = _reading(command("debias", "debias finished vectors", usage, example))
-    debias("--method", required=True, choices=METHODS, metavar="METHOD", help=", ".join(METHODS))
+    debias("--method", required=True, metavar="METHOD", help=_METHODS)
     debias("--out", **_out("PATH", _OUT))
     debias("--k", type=_count, metavar="N", help="directions (default: 1), or inlp's rounds (10)")
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")

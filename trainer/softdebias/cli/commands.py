@@ -14,35 +14,35 @@ from softdebias.cli import BAD_INPUT, NOT_MET
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.config.options import WORD_OPTIONS, flags_of, options_of
+from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
-from softdebias.files.writing import exists_already
-from softdebias.reporting.terminal import format_results, format_table, wrap
+from softdebias.io.writing import exists_already
+from softdebias.report.link import tensorboard_place
+from softdebias.report.terminal import format_results, format_table, wrap
 from softdebias.results import Results, to_json
 from softdebias.store.folder import RunFolder
-from softdebias.store.link import tensorboard_place
-from softdebias.vectors.reading import VectorSource
 
 if TYPE_CHECKING:
-    from softdebias.runs.run import Request
+    from softdebias.experiment.run import Request
 
 # The default lock is a semaphore between processes, which Python reports as leaked after a stop.
 tqdm.set_lock(threading.RLock())
 
 
 def train(arguments: Namespace) -> int:
-    from softdebias.tasks.train import agenda
+    from softdebias.commands.train import experiment
 
-    return _run(_request(arguments, agenda), arguments.verbose)
+    return _run(_request(arguments, experiment), arguments.verbose)
 
 
 def sweep(arguments: Namespace) -> int:
-    from softdebias.tasks.sweep import agenda
+    from softdebias.commands.sweep import experiment
 
-    return _run(_request(arguments, agenda), arguments.verbose)
+    return _run(_request(arguments, experiment), arguments.verbose)
 
 
 def demo(arguments: Namespace) -> int:
-    from softdebias.tasks.demo import request
+    from softdebias.commands.demo import request
 
     code = _run(request(arguments.out))
     print("For a text that is large enough:\n  softdebias sweep text8 --out runs/text8")
@@ -50,8 +50,8 @@ def demo(arguments: Namespace) -> int:
 
 
 def evaluate(arguments: Namespace) -> int:
-    from softdebias.reporting.assessment import format_assessment
-    from softdebias.tasks.evaluate import evaluate
+    from softdebias.commands.evaluate import evaluate
+    from softdebias.report.assessment import format_assessment
 
     baseline = _source(arguments.baseline, arguments) if arguments.baseline else None
     source = _source(arguments.vectors, arguments)
@@ -67,8 +67,8 @@ def evaluate(arguments: Namespace) -> int:
 
 
 def inspect(arguments: Namespace) -> int:
-    from softdebias.reporting.inspection import format_inspection
-    from softdebias.tasks.inspect import inspect
+    from softdebias.commands.inspect import inspect
+    from softdebias.report.inspection import format_inspection
 
     baseline = _source(arguments.baseline, arguments) if arguments.baseline else None
     source = _source(arguments.vectors, arguments)
@@ -81,14 +81,14 @@ def inspect(arguments: Namespace) -> int:
 
 
 def convert(arguments: Namespace) -> None:
-    from softdebias.tasks.convert import convert
+    from softdebias.commands.convert import convert
 
     embedding = convert(_source(arguments.vectors, arguments), arguments.out, _config(arguments))
     print(f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}.")
 
 
 def compare(arguments: Namespace) -> None:
-    from softdebias.tasks.compare import compare
+    from softdebias.commands.compare import compare
 
     def seeds(text: str) -> list[VectorSource]:
         names = [text] if os.path.exists(text) else filter(None, text.split(","))  # noqa: PTH110
@@ -107,7 +107,7 @@ def compare(arguments: Namespace) -> None:
 
 
 def debias(arguments: Namespace) -> None:
-    from softdebias.tasks.debias import debias
+    from softdebias.commands.debias import debias
 
     source = _source(arguments.vectors, arguments)
     embedding = debias(
@@ -129,8 +129,8 @@ def debias(arguments: Namespace) -> None:
 
 
 def analyze(arguments: Namespace) -> None:
-    from softdebias.reporting.study_views import study_findings, study_tables
-    from softdebias.tasks.analyze import analyze
+    from softdebias.commands.analyze import analyze
+    from softdebias.report.study_views import study_findings, study_tables
 
     sources = [_source(name, arguments) for name in arguments.vectors]
     study = analyze(sources, arguments.out, _config(arguments), arguments.k)
@@ -140,7 +140,7 @@ def analyze(arguments: Namespace) -> None:
 
 
 def widen(arguments: Namespace) -> None:
-    from softdebias.tasks.widen import widen
+    from softdebias.commands.widen import widen
 
     _require_new(arguments.out)
     source = _source(arguments.vectors, arguments)
@@ -150,7 +150,7 @@ def widen(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from softdebias.tasks.report import report
+    from softdebias.commands.report import report
 
     record = report(folder := RunFolder(arguments.folder), arguments.quality_budget)
     print(f"Report: {printable(folder.report)}")
@@ -158,16 +158,16 @@ def report(arguments: Namespace) -> None:
         print(f"\n{format_results(record, arguments.verbose)}")
 
 
-def _request(given: Namespace, agenda: Any) -> "Request":
-    from softdebias.runs.run import Request
+def _request(given: Namespace, experiment: Any) -> "Request":
+    from softdebias.experiment.run import Request
 
     files = given.corpus, given.out, given.config
-    return Request(given.command, agenda, *files, _options(given), given.resume, progress=True)
+    return Request(given.command, experiment, *files, _options(given), given.resume, progress=True)
 
 
 def _run(request: "Request", verbose: bool = False) -> int:
-    from softdebias.runs.run import follow, run
-    from softdebias.training.ranks import joined_ranks
+    from softdebias.experiment.run import follow, run
+    from softdebias.skipgram.ranks import joined_ranks
 
     with joined_ranks() as ranks:
         if not ranks.leads:
@@ -175,7 +175,6 @@ def _run(request: "Request", verbose: bool = False) -> int:
             return 0
         folder = RunFolder(request.out)
         results = run(request, ranks)
-    assert results
     trained = next(variant for variant in results.variants if variant.vectors)
     print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
     vectors = folder.product if request.command == "train" else folder.vectors("VARIANT", "N")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from softdebias.files.scratch import remove_all_scratch
+from softdebias.io.scratch import remove_all_scratch
 
 _STDERR = 2
 _PATIENCE_SECONDS = 1

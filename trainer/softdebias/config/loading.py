@@ -16,8 +16,8 @@ from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
 from softdebias.config.upgrading import upgraded
 from softdebias.errors import InputError, printable
-from softdebias.files.reading import read_text
-from softdebias.files.settings import SettingsFile
+from softdebias.io.reading import read_text
+from softdebias.io.settings import SettingsFile
 
 FORMAT_VERSION = 2
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}

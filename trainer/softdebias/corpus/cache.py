@@ -20,8 +20,8 @@ from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
 from softdebias.corpus.upkeep import make_private, tidy
 from softdebias.errors import InputError
-from softdebias.files.reading import file_sha256
-from softdebias.files.scratch import scratch_folder
+from softdebias.io.reading import file_sha256
+from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from softdebias.corpus.pieces import Offsets, Pieces, Split, expand, split
 from softdebias.corpus.tokens import BOUNDARY, Tokens
-from softdebias.files.ahead import map_ahead
-from softdebias.files.compiling import jit
+from softdebias.io.ahead import map_ahead
+from softdebias.jit.cache import jit
 from softdebias.words.tokenizer import Tokenizer
 
 # Past this many distinct pieces or words, the counts go to disk and the numbering starts again.

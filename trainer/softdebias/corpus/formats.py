@@ -12,8 +12,8 @@ from softdebias.corpus.records import TEXT_NAMES, Fields, Record
 from softdebias.corpus.sources import CorpusFile
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
-from softdebias.files import reading
-from softdebias.files.records import whole_words
+from softdebias.io import reading
+from softdebias.io.lines import whole_words
 
 _OPENING_BYTES = 4096
 _MAX_ARCHIVE_DEPTH = 2

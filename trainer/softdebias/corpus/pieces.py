@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.files.compiling import jit
+from softdebias.jit.cache import jit
 
 Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from softdebias.errors import InputError
-from softdebias.files.delimited import DelimitedRows, NumberedCells, is_numeric
-from softdebias.files.records import JSON, RecordLines
+from softdebias.io.delimited import DelimitedRows, NumberedCells, is_numeric
+from softdebias.io.lines import JSON, RecordLines
 
 TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
 _SAMPLE = 50

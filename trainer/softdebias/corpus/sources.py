@@ -13,7 +13,7 @@ from typing import IO
 from filelock import FileLock
 
 from softdebias.errors import InputError
-from softdebias.files.reading import require_file
+from softdebias.io.reading import require_file
 from softdebias.notices import warn
 
 STANDARD_INPUT = "-"

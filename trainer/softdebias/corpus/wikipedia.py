@@ -6,7 +6,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from softdebias.errors import InputError
-from softdebias.files.reading import PART_BYTES
+from softdebias.io.reading import PART_BYTES
 
 MAX_PAGE_BYTES = 100_000_000
 _ENGLISH_NAMES = {"6": "File", "14": "Category"}  # of namespaces, which gensim knows by these

@@ -5,16 +5,20 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 import safetensors
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from softdebias.files.writing import atomic_path
-from softdebias.geometry.subspace import Matrix
-from softdebias.store.records import History, Versioned, damaged, decode_record
-from softdebias.training.loop import Position, State
-from softdebias.training.skipgram import Model
+from softdebias.geometry import Matrix
+from softdebias.io.writing import atomic_path
+from softdebias.results import History
+from softdebias.skipgram.loop import Position, State
+from softdebias.skipgram.step import Model
+from softdebias.store.json_files import Versioned, damaged, decode_record
+
+_EXTRA_ROWS = "riders"  # the stored name of the planted spellings
 
 
 class _Header(Versioned, kw_only=True):
@@ -30,12 +34,19 @@ class _CheckpointHeader(_Header):
 
 
 def save_checkpoint(path: Path, state: State, history: History) -> None:
-    _save(path, state.model.tables(), _CheckpointHeader(state.position, history))
+    model = state.model
+    tensors = {"inputs": model.word_vectors, "outputs": model.outputs}
+    if len(model.extra_rows):
+        tensors[_EXTRA_ROWS] = model.extra_rows
+    _save(path, tensors, _CheckpointHeader(state.position, history))
 
 
 def load_checkpoint(path: Path, device: torch.device) -> tuple[State, History]:
     header, tensors = _load(path, _CheckpointHeader, "inputs", "outputs")
-    return State(Model(**tensors).to(device), header.position), header.history
+    inputs = tensors.pop("inputs")
+    if _EXTRA_ROWS in tensors:
+        inputs = torch.from_numpy(np.concatenate([inputs.numpy(), tensors[_EXTRA_ROWS].numpy()]))
+    return State(Model(inputs, tensors["outputs"]).to(device), header.position), header.history
 
 
 def checkpoint_progress(path: Path) -> float:

@@ -9,17 +9,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from softdebias.errors import InputError, SoftdebiasError, printable
-from softdebias.files.scratch import scratch_folder
-from softdebias.files.writing import write_bytes
-from softdebias.posthoc.chains import STEP
+from softdebias.io.scratch import scratch_folder
+from softdebias.io.writing import write_bytes
+from softdebias.methods.posthoc.chains import is_chain
 
 _FIXED_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
     r"checkpoints|summary|verdict|model2vec|untouched|figures|tables|noise-floor(_.*)?"
 )
-_OWN_NAMES = re.compile(
-    rf"{_FIXED_NAMES.pattern}|lambda-\d.*|{STEP.pattern}(\+{STEP.pattern})*(_[a-z-]+-\d.*)?"
-)
+_TRAINED = re.compile(r"lambda-\d.*")
+_OF_A_BASELINE = re.compile(r"_[a-z-]+-\d.*")  # the end of a name such as hard_dim-50
 _WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
 # safetensors writes through a temporary file of its own.
 _LEFT_BY_A_KILL = (
@@ -64,7 +63,7 @@ class RunFolder:
     def vectors(self, name: str, seed: int | str) -> Path:
         return self.variant(name, seed) / "vectors.bin"
 
-    def riders(self, name: str, seed: int) -> Path:
+    def planted(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "planted.safetensors"
 
     def baseline_note(self, name: str, baseline: str, seed: int) -> Path:
@@ -90,7 +89,7 @@ class RunFolder:
             raise InputError(existing, "this is a file. Give --out a folder.")
         if not os.access(existing, os.W_OK):
             raise InputError(existing, "you may not write here. Give --out another folder.")
-        names = sorted(path.name for path in self.root.glob("*") if _OWN_NAMES.fullmatch(path.name))
+        names = sorted(path.name for path in self.root.glob("*") if _is_own(path.name))
         if self.identity.name in names:
             mend = "Give --out a new folder, or pass --resume to go on with that run."
             raise InputError(self.root, f"this folder holds another run. {mend}")
@@ -141,3 +140,9 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+
+def _is_own(name: str) -> bool:
+    """Whether a run may write a file or a folder of this name."""
+    is_named = _FIXED_NAMES.fullmatch(name) or _TRAINED.fullmatch(name)
+    return bool(is_named) or is_chain(_OF_A_BASELINE.sub("", name))

@@ -73,6 +73,8 @@ class Vocabulary:
 
         A row of `other` serves once: for its exact word, else for its most frequent spelling.
         """
+        if other is self:
+            return np.arange(len(self)), np.arange(len(self))
         claims = {other.rows[word]: row for word, row in self.rows.items() if word in other.rows}
         for word, row in self.rows.items():
             if (found := other.find(word)) is not None:
@@ -80,3 +82,16 @@ class Vocabulary:
         pairs = np.array(sorted((row, found) for found, row in claims.items()), dtype=np.intp)
         here, there = pairs.reshape(-1, 2).T
         return here, there
+
+
+def shared_words(first: Vocabulary, *others: Vocabulary) -> tuple[Vocabulary, list[Rows]]:
+    """The words that all have, in the first one's order and spelling, and each one's rows."""
+    rows = np.full((1 + len(others), len(first)), -1)  # [vocabulary, word of the first]
+    rows[0] = np.arange(len(first))
+    for found, other in zip(rows[1:], others, strict=True):
+        here, there = first.shared_rows(other)
+        found[here] = there
+    kept = rows[:, (rows >= 0).all(axis=0)]
+    if kept.shape[1] == len(first):
+        return first, list(kept)
+    return Vocabulary([first.words[row] for row in kept[0].tolist()]), list(kept)

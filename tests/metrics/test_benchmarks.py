@@ -1,0 +1,65 @@
+"""Users' own quality tests score as gensim scores them, however they are saved."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import softdebias
+from softdebias.api.conversions import keyed_vectors
+from softdebias.errors import InputError
+from softdebias.metrics.benchmarks import read_benchmark
+from synthetic import planted_embedding
+
+PAIRS = [["BÄR", "WOLF", "7.5"], ["NEW_YORK", "STADT", "-1"], ["TAG", "NACHT", "3.25"]]
+ANALOGIES = [["MANN", "FRAU", "KÖNIG", "KÖNIGIN"], ["ER", "SIE", "SOHN", "TOCHTER"]]
+SAVED = {
+    "# a\tb\tscore\nBär\tWolf\t7.5\nNew York\tStadt\t-1\nTag\tNacht\t3.25\n": PAIRS,
+    "Bär Wolf 7.5\nNew_York Stadt -1\n\nTag  Nacht 3.25": PAIRS,
+    "Titel;;\nWort 1;Wort 2;Wert\nBär;Wolf;7,5\nNew York;Stadt;-1\n;;\nTag;Nacht;3,25\n": PAIRS,
+    "id,a,b,POS,Sim,sd\n1,Bär,Wolf,N,7.5,1\n2,New York,Stadt,N,-1,2\n3,Tag,Nacht,N,3.25,1": PAIRS,
+    ": family\nMann Frau König Königin\n: more, other\ner sie Sohn Tochter\n": ANALOGIES,
+    "a,b,c,d\nMann,Frau,König,Königin\ner,sie,Sohn,Tochter\n": ANALOGIES,
+}
+REFUSED = {
+    "": "empty",
+    "a b\nc d\n": "two words and a rating",
+    "x,y,1,2\nz,w,3,4\n": "which of the 2 columns",
+    "x,y,1\nz,w,n/a\nu,v,2\n": "line 2: 'n/a' is no rating",
+    "x y z w\nx y z\nu v w x\n": "line 2",
+}
+
+
+@pytest.mark.parametrize("text", SAVED)
+def test_an_ordinary_file(tmp_path, text):
+    (tmp_path / "test").write_text(text)
+    assert read_benchmark(tmp_path / "test", None) == SAVED[text]
+
+
+@pytest.mark.parametrize("text", REFUSED)
+def test_a_doubtful_file(tmp_path, text):
+    (tmp_path / "test").write_text(text)
+    with pytest.raises(InputError, match=REFUSED[text]):
+        read_benchmark(tmp_path / "test", None)
+
+
+def test_scores_equal_gensims_and_count_towards_the_budget(tmp_path):
+    keyed, random = keyed_vectors(planted_embedding()), np.random.default_rng(0)
+    picks = [[f"w{n}" for n in random.choice(900, 3, replace=False)] for _ in range(40)]
+    ratings, analogies = Path(tmp_path, "mine.tsv"), Path(tmp_path, "mine too.txt")
+    ratings.write_text("".join(f"{a}\t{b}\t{keyed.similarity(a, b):.1f}\n" for a, b, _ in picks))
+    answers = [keyed.most_similar([b, c], [a])[n % 2][0] for n, (a, b, c) in enumerate(picks)]
+    lines = (" ".join([*words, answer]) for words, answer in zip(picks, answers, strict=True))
+    analogies.write_text(": all\n" + "\n".join(lines))
+    options = {"benchmark": [ratings, analogies], "posthoc": "inlp-9"}
+    results = softdebias.compare(keyed, {}, tmp_path / "out", **options)
+    scores = results["variants"][0]["scores"]
+    assert scores["benchmark/mine"]["value"] == pytest.approx(
+        keyed.evaluate_word_pairs(ratings)[1][0]
+    )
+    assert (
+        scores["benchmark/mine_too"]["value"] == keyed.evaluate_word_analogies(analogies)[0] == 0.5
+    )
+    standing = results["verdict"]["standings"]["inlp-9"]
+    assert "budget" in standing["ruled_out"]
+    assert standing["quality_test"].startswith("benchmark/mine")

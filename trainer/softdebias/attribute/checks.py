@@ -1,0 +1,88 @@
+"""What makes a word set contradict itself."""
+
+from msgspec.structs import replace
+
+from softdebias.attribute.wordset import GROUP_KEYS, Words, WordSet
+from softdebias.io.settings import SettingsFile
+from softdebias.notices import tell, warn
+from softdebias.words.vocabulary import fold
+
+
+def not_exempt(wordset: WordSet, words: Words) -> Words:
+    exempt = {fold(word) for word in wordset.all_exempt}
+    return tuple(word for word in words if fold(word) not in exempt)
+
+
+def oriented(wordset: WordSet) -> WordSet:
+    """`equalize` in the order of the definitional pairs, where the pairs in both show it."""
+    pairs = {tuple(map(fold, pair)) for pair in wordset.definitional}
+    folded = [tuple(map(fold, pair)) for pair in wordset.equalize]
+    if any(pair in pairs for pair in folded) or not any(pair[::-1] in pairs for pair in folded):
+        return wordset
+    tell("The `equalize` pairs run the other way from the definitional ones, and are turned.")
+    return replace(wordset, equalize=tuple(pair[::-1] for pair in wordset.equalize))
+
+
+def check_groups(wordset: WordSet, file: SettingsFile) -> None:
+    if not wordset.definitional:
+        mend = 'Add `definitional = [["he", "she"], ["man", "woman"]]`, or name a file there.'
+        raise file.error("definitional", f"there are no definitional pairs. {mend}")
+    size = len(wordset.definitional[0])
+    first_use: dict[str, tuple[str, ...]] = {}
+    for key in GROUP_KEYS:
+        for group in getattr(wordset, key):
+            if len(group) != size or len(set(map(fold, group))) != size:
+                raise file.error(
+                    key, f"{list(group)} in `{key}` must have {size} different words, one a class."
+                )
+            for place, word in enumerate(group):
+                other = first_use.setdefault(word, group)
+                if other[place] != word:
+                    raise file.error(
+                        key,
+                        f"{word!r} has another place in {list(group)} than in {list(other)}. "
+                        "One of the two is the wrong way round: give all the same order.",
+                    )
+    if wordset.classes and not len(wordset.classes) == len(set(wordset.classes)) == size:
+        raise file.error("classes", f"`classes` must have {size} different names, one a class.")
+    for key in ("names", "markers"):
+        if len(getattr(wordset, key)) not in (0, size):
+            raise file.error(key, f"`{key}` must have {size} lists, one for each class.")
+    classes = {fold(word): n for n, words in enumerate(wordset.group_members) for word in words}
+    for number, markers in enumerate(wordset.markers):
+        for word in markers:
+            if classes.setdefault(fold(word), number) != number:
+                problem = f"the marker {word!r} also stands for another class"
+                raise file.error("markers", f"{problem}. List the classes in the pairs' order.")
+
+
+def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:
+    for pair in wordset.definitional:
+        if tuple(map(fold, reversed(pair))) in inherited.definitional:
+            raise file.error(
+                "definitional",
+                f"{list(pair)} is the other way round in the lists that this file extends. Put the "
+                f"{inherited.class_names[0]} word first in each pair.",
+            )
+
+
+def check_roles(wordset: WordSet, file: SettingsFile) -> None:
+    for key in ("neutral", "debias_only"):
+        words = getattr(wordset, key)
+        if both := sorted(set(words) - set(not_exempt(wordset, words))):
+            raise file.error(
+                key,
+                f"{', '.join(both[:20])}: in `{key}`, but also exempt or in a pair. "
+                "Keep each word in one of the lists.",
+            )
+    names = [test.name for test in wordset.weat]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise file.error("weat", f"two WEAT tests are named {repeated[0]!r}. Rename one.")
+    for test in wordset.weat:
+        for keys in ("xy", "ab"):
+            first, second = ({*map(fold, getattr(test, key))} for key in keys)
+            if shared := sorted(first & second):
+                warn(
+                    f"{file.path}: the WEAT test {test.name!r} has {', '.join(shared[:5])} in both "
+                    f"{keys[0]} and {keys[1]}, which pulls its score towards 0. Keep each in one."
+                )

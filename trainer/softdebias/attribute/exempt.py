@@ -1,0 +1,48 @@
+"""Which words of a vocabulary rightly have the attribute, so that no method takes it from them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softdebias.attribute.wordset import WordSet
+from softdebias.words.languages import ELISIONS
+from softdebias.words.vocabulary import Vocabulary, fold
+
+CLITICS = ("s", "d", "ll")
+_ELIDED = frozenset(prefix for prefixes in ELISIONS.values() for prefix in prefixes)
+
+
+def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
+    """The listed words in every spelling, and the words that are built from them."""
+    listed = {fold(word) for word in wordset.all_exempt}
+    members = {fold(word) for words in wordset.group_members for word in words}
+    endings = tuple(map(fold, wordset.exempt_endings))
+    exceptions = tuple(map(fold, wordset.except_endings))
+    # A rule that exempted a scored word would hide its bias.
+    barred = {fold(word) for word in wordset.never_exempt}
+
+    def is_compound(form: str) -> bool:
+        """half-sister has the attribute by its head, and mother-in-law by its first part."""
+        if "_" not in form:
+            return False
+        first = form.partition("_")[0].removesuffix(".")
+        return form.rpartition("_")[2] in listed or _without_clitic(first) in members
+
+    def is_exempt(form: str) -> bool:
+        bare = _without_clitic(form)
+        if form in listed or bare in listed:
+            return True
+        if bare.endswith(endings) or is_compound(bare):
+            return barred.isdisjoint((form, bare)) and not bare.endswith(exceptions)
+        return False
+
+    return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))
+
+
+def _without_clitic(form: str) -> str:
+    """The word in queen's, ladies' or l'actrice."""
+    if "'" not in form:
+        return form
+    before, _, after = form.rpartition("'")
+    if not after or after in CLITICS:
+        return before
+    return after if before in _ELIDED else form

@@ -1,0 +1,212 @@
+"""A word set looked up in one vocabulary. A missing word is reported and never scored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from softdebias.attribute.exempt import exempt_mask
+from softdebias.attribute.fit import better_set, require_fit
+from softdebias.attribute.sides import KnownClasses, Sides
+from softdebias.attribute.wordset import Groups, Words, WordSet
+from softdebias.errors import InputError
+from softdebias.words.vocabulary import Rows, Vocabulary, fold
+
+MIN_GROUPS = 3
+
+
+class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
+    found: int
+    listed: int
+    missing: list[str] = []
+    respelled: dict[str, str] = {}  # listed spelling -> the vocabulary's
+
+
+@dataclass(frozen=True)
+class MatchedTest:
+    name: str
+    family: str
+    sets: dict[str, Rows]
+    listed: dict[str, int]
+    identities: str
+
+
+@dataclass(frozen=True)
+class MatchedWords:
+    wordset: WordSet
+    vocabulary: Vocabulary
+    definitional: Rows  # [group, member], as are the next two
+    equalize: Rows
+    control: Rows
+    neutral: Rows  # the word set's list of words to score, such as professions
+    debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
+    names: Rows  # [rank by frequency, class]
+    weat: list[MatchedTest]
+    coverage: dict[str, Coverage]
+
+    @property
+    def rank(self) -> int:
+        """How many directions separate the classes: one for pairs."""
+        return int(self.definitional.shape[1]) - 1
+
+    @cached_property
+    def direction_groups(self) -> Rows:
+        """The definitional groups, and then the first pair of markers that a swap rule links.
+
+        That pair, his/her, is one of the two that a small text has often enough.
+        """
+        markers = self.wordset.markers
+        for rule in self.wordset.swap if len(markers) == 2 else ():
+            rows = [self.vocabulary.find(word) for word in (rule.word, rule.to)]
+            if rule.word in markers[0] and rule.to in markers[1] and None not in rows:
+                return self.in_class_order(np.array([*self.definitional, rows], np.intp))
+        return self.in_class_order(self.definitional)
+
+    @cached_property
+    def _known_classes(self) -> KnownClasses:
+        return KnownClasses(self.wordset)
+
+    def sides(self, group: Rows) -> Sides:
+        return self._known_classes.sides([self.vocabulary.words[row] for row in group])
+
+    def in_class_order(self, groups: Rows) -> Rows:
+        ordered = [group[np.argsort(self.sides(group).classes)] for group in groups]
+        return np.array(ordered, np.intp).reshape(groups.shape)
+
+    def title(self, group: Rows) -> str:
+        return "/".join(self.vocabulary.words[row] for row in group)
+
+    @property
+    def max_k(self) -> int:
+        return len(self.definitional) * self.rank
+
+    @property
+    def paired_families(self) -> list[str]:
+        """WEAT families that name the classes mostly by the groups' words, which get equalized."""
+        paired: dict[str, list[bool]] = {}
+        for test in self.weat:
+            rows = np.concatenate([test.sets[key] for key in test.identities])
+            paired.setdefault(test.family, []).extend(np.isin(rows, self.disjoint_groups()))
+        return [family for family, found in paired.items() if 2 * sum(found) > len(found)]
+
+    def disjoint_groups(self, with_names: bool = False) -> Rows:
+        """The groups to equalize or swap. A word can be in one only, so its first group wins."""
+        taken: set[int] = set()
+        groups = []
+        for group in (*self.definitional, *self.equalize, *(self.names if with_names else ())):
+            if taken.isdisjoint(group):
+                taken.update(group)
+                groups.append(group)
+        return np.array(groups)
+
+    def groups_in_every_case(self) -> Rows:
+        """`disjoint_groups`, and those that the vocabulary also has as he/she, He/She or HE/SHE."""
+        groups, rows = self.disjoint_groups().tolist(), self.vocabulary.rows
+        taken = {row for group in groups for row in group}
+        for group, recased in product(groups, (str.lower, str.title, str.upper)):
+            found = [rows.get(recased(self.vocabulary.words[row])) for row in group]
+            if len(set(found) - taken - {None}) == len(group):
+                taken.update(found)
+                groups.append(found)
+        return np.array(groups)
+
+    def marks(self, *lists: tuple[Words, ...]) -> NDArray[np.int32]:
+        """Each row's class in these lists by class, from 1, in any spelling. Otherwise 0."""
+        classes = {
+            fold(word): number
+            for by_class in reversed(lists)
+            for number, words in enumerate(by_class, 1)
+            for word in words
+        }
+        return np.array([classes.get(form, 0) for form in self.vocabulary.folded], np.int32)
+
+    def require_k(self, k: int | None, dim: int) -> int:
+        """The number of bias directions: as asked, or else as many as separate the classes."""
+        k, most = self.rank if k is None else k, min(self.max_k, dim - 1)
+        if not 1 <= k <= most:
+            pairs = f"{len(self.definitional)} pairs in {dim} dimensions"
+            raise InputError("--k", f"{pairs} give 1 to {most} directions, not {k}. Change it.")
+        return k
+
+
+class _Matcher:
+    def __init__(self, vocabulary: Vocabulary, group_size: int) -> None:
+        self._vocabulary = vocabulary
+        self._group_size = group_size
+        self.coverage: dict[str, Coverage] = {}
+
+    def words(self, title: str, words: Words) -> Rows:
+        return self._match(title, tuple((word,) for word in words)).ravel()
+
+    def groups(self, title: str, groups: Groups) -> Rows:
+        return self._match(title, groups).reshape(-1, self._group_size)
+
+    def _match(self, title: str, groups: Groups) -> Rows:
+        groups = tuple(dict.fromkeys(groups))
+        known = self._vocabulary.words
+        rows = {word: self._vocabulary.find(word) for group in groups for word in group}
+        looked_up = dict.fromkeys(tuple(rows[word] for word in group) for group in groups)
+        whole = [group for group in looked_up if len(set(group) - {None}) == len(group)]
+        if groups:
+            self.coverage[title] = Coverage(
+                len(whole),
+                len(groups),
+                [word for word, row in rows.items() if row is None],
+                {w: known[row] for w, row in rows.items() if row is not None and known[row] != w},
+            )
+        return np.array(whole, dtype=np.intp)
+
+
+def require_words(
+    wordset: WordSet,
+    vocabulary: Vocabulary,
+    source: str,
+    mend: str = "Use more of the vectors",
+    must_fit: bool = True,
+) -> MatchedWords:
+    """The matched words, if they are enough to define a direction."""
+    words = match_words(wordset, vocabulary)
+    pairs = words.coverage["definitional"]
+    if pairs.found < (needed := min(MIN_GROUPS, pairs.listed)):
+        keys = ", ".join(repr(word[:30]) for word in vocabulary.words[:5])
+        mend = f"{mend}, or name other pairs with --words."
+        if better := better_set(wordset, vocabulary):
+            mend = f"Pass --words {better}."
+        raise InputError(
+            source,
+            f"only {pairs.found} of the {pairs.listed} definitional pairs of {wordset.name!r} are "
+            f"in the vocabulary, and the direction needs {needed} (missing: "
+            f"{', '.join(pairs.missing[:8])}). Its words are such as {keys}. {mend}",
+        )
+    if must_fit:
+        require_fit(wordset, vocabulary, source)
+    return words
+
+
+def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
+    matcher = _Matcher(vocabulary, len(wordset.definitional[0]))
+    definitional = matcher.groups("definitional", wordset.definitional)
+    equalize = matcher.groups("equalize", wordset.equalize)
+    control = matcher.groups("control", wordset.control)
+    matcher.words("exempt", wordset.exempt)
+    neutral = matcher.words("neutral", wordset.neutral)
+    debiased = ~exempt_mask(wordset, vocabulary)
+    if wordset.debias_only:
+        chosen = matcher.words("debias_only", wordset.debias_only)
+        debiased &= np.isin(np.arange(len(vocabulary)), chosen)
+    tests = []
+    for test in wordset.weat:
+        lists = {"x": test.x, "y": test.y, "a": test.a, "b": test.b}
+        sets = {key: matcher.words(f"weat/{test.name}/{key}", lists[key]) for key in lists}
+        listed = {key: len(set(words)) for key, words in lists.items()}
+        family = test.family or test.name
+        tests.append(MatchedTest(test.name, family, sets, listed, test.identities))
+    found = [np.sort(matcher.words(f"names/{n}", each)) for n, each in enumerate(wordset.names, 1)]
+    names = np.array(list(zip(*found, strict=False)), np.intp).reshape(-1, definitional.shape[1])
+    groups = definitional, equalize, control
+    return MatchedWords(
+        wordset, vocabulary, *groups, neutral, debiased, names, tests, matcher.coverage
+    )

@@ -1,0 +1,31 @@
+"""The words that lean furthest towards each class, and how well they cluster."""
+
+import warnings
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from softdebias.geometry import Matrix
+from softdebias.words.vocabulary import Rows
+
+
+def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:
+    """From [word, class] leanings, up to `count` words a class, and their classes.
+
+    They are a third of the words at most, so that a small vocabulary still has a middle.
+    """
+    count = min(count, len(leanings) // (3 * leanings.shape[1]))
+    words = np.argsort(-leanings, axis=0, kind="stable")[:count].T
+    return words.ravel(), np.repeat(np.arange(len(words)), words.shape[1])
+
+
+def clustering_accuracy(vectors: Matrix, classes: Rows) -> float:
+    """How well k-means recovers the classes, under the best naming of its clusters."""
+    count = int(classes.max()) + 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # identical vectors score chance
+        clusters = KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
+    table = np.bincount(classes * count + clusters, minlength=count**2).reshape(count, count)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(classes))

@@ -1,0 +1,87 @@
+"""`compare`: a sweep's table, verdict and views, for vectors from anywhere."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from softdebias.attribute.loading import chosen_wordset
+from softdebias.config import Config
+from softdebias.config.loading import config_values
+from softdebias.errors import InputError, printable
+from softdebias.experiment.outside import BASELINE, OutsideVectors, Seeds
+from softdebias.experiment.recording import record_results
+from softdebias.io.scratch import scratch_folder
+from softdebias.methods.posthoc.chains import chains_of, require_names
+from softdebias.metrics.evaluator import Evaluator
+from softdebias.metrics.user_tests import read_user_tests
+from softdebias.notices import collected_warnings, warn
+from softdebias.report.terminal import tell_coverage
+from softdebias.results import Results, versions
+from softdebias.store.folder import RunFolder
+
+
+def compare(
+    baseline: Seeds,
+    variants: Mapping[str, Seeds],
+    labels: Seeds,
+    out: Path,
+    config: Config,
+    progress: bool = False,
+) -> Results:
+    (folder := RunFolder(out)).require_unused()
+    chains = chains_of(list(config.posthoc), config)
+    _check(baseline, variants, chains, folder)
+    with collected_warnings() as warnings, scratch_folder() as scratch:
+        wordset, tests = chosen_wordset(config), read_user_tests(config)
+        require_names(chains, wordset)
+        sources = [*baseline, *labels, *(one for seeds in variants.values() for one in seeds)]
+        files = OutsideVectors(sources, wordset, scratch)
+        words = files.words
+        evaluator = Evaluator(words, tests)
+        tell_coverage(evaluator.coverage)
+        if not labels and len(baseline) == 1:
+            warn(
+                "The residual tests take their labels from the baseline itself, which flatters "
+                "methods that were fitted on it. Give --labels-from a baseline of another seed."
+            )
+        reading = {"limit": baseline[0].limit, "allow_pickle": baseline[0].allow_pickle or None}
+        reading_labels = {"labels_from": ",".join(printable(one.name) for one in labels) or None}
+        results = Results(
+            command="compare",
+            versions=versions(),
+            config=config_values(config, "compare")
+            | {key: value for key, value in (reading | reading_labels).items() if value},
+            inputs=[printable(one.name) for one in baseline],
+            corpus=None,
+            classes=words.rank + 1,
+            attribute=evaluator.attribute,
+            folder=printable(out),
+            coverage=evaluator.coverage,
+            paired_families=words.paired_families,
+            warnings=warnings,
+        )
+        scoring = files.scoring(evaluator, baseline, variants, labels, chains)
+        with folder.locked(), folder.all_at_once() as draft, threadpool_limits(config.threads):
+            record_results(draft, results, scoring, progress)
+    return results
+
+
+def _check(
+    baseline: Seeds, variants: Mapping[str, Seeds], chains: list[str], folder: RunFolder
+) -> None:
+    if not baseline or not (variants or chains) or not all(variants.values()):
+        raise InputError("compare", "there is nothing to compare. Add NAME=VECTORS, or --posthoc.")
+    if (folder.root / BASELINE).exists():
+        raise InputError(folder.root, f"`{BASELINE}` is here already. Give --out a new folder.")
+    taken = {BASELINE, *chains}
+    for name, seeds in variants.items():
+        if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+            raise InputError(name, "a name becomes a folder. Use letters, digits and . + - _.")
+        if name.casefold() in taken or folder.is_reserved(name) or (folder.root / name).exists():
+            raise InputError(name, "this name is taken. Write another, as in mine=VECTORS.")
+        taken.add(name.casefold())
+        if len(seeds) > len(baseline) > 1:
+            problem = f"this has {len(seeds)} seeds, and the baseline {len(baseline)}"
+            raise InputError(name, f"{problem}. Give a baseline for each seed, or one for all.")

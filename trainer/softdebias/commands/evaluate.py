@@ -1,0 +1,63 @@
+"""`evaluate`: scoring vectors from anywhere."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from softdebias.attribute.loading import chosen_wordset
+from softdebias.config import Config
+from softdebias.embedding.reading import VectorSource
+from softdebias.errors import printable
+from softdebias.metrics.evaluator import Evaluator
+from softdebias.metrics.loading import load_spaces
+from softdebias.metrics.requirements import Condition
+from softdebias.metrics.user_tests import read_user_tests
+from softdebias.notices import collected_warnings, warn
+from softdebias.results import Assessment, Evaluation, versions
+from softdebias.words.vocabulary import Vocabulary, shared_words
+
+
+def evaluate(
+    source: VectorSource, before: VectorSource | None, config: Config, require: Sequence[str] = ()
+) -> Assessment:
+    conditions = list(map(Condition.parse, require))
+    with collected_warnings() as warnings:
+        wordset = chosen_wordset(config)
+        tests = read_user_tests(config)
+        space, baseline = load_spaces(source, before, wordset)
+        if baseline and baseline.words is not space.words:
+            _warn_of_other_words(space.words.vocabulary, baseline.words.vocabulary)
+    words = space.words
+    evaluator = Evaluator(words, tests)
+    with threadpool_limits(config.threads):
+        evaluation = _plain(evaluator.evaluate(space, baseline, may_be_rotated=True))
+        earlier = _plain(evaluator.evaluate(baseline, labels=baseline)) if baseline else None
+    return Assessment(
+        versions=versions(),
+        source=printable(source.name),
+        baseline_source=printable(before.name) if before else None,
+        vocabulary_size=len(words.vocabulary),
+        classes=words.rank + 1,
+        attribute=evaluator.attribute,
+        coverage=evaluator.coverage,
+        vectors=evaluation,
+        baseline=earlier,
+        warnings=warnings,
+        requirements=[condition.check(evaluation.scores) for condition in conditions],
+    )
+
+
+def _warn_of_other_words(ours: Vocabulary, theirs: Vocabulary) -> None:
+    shared, _ = shared_words(ours, theirs)
+    if not len(shared) == len(ours) == len(theirs):
+        warn(
+            f"Displacement, stability and residual bias are taken on the {len(shared):,} words "
+            f"that they share, of {len(ours):,} and {len(theirs):,}."
+        )
+
+
+def _plain(evaluation: Evaluation) -> Evaluation:
+    """Without what only a verdict needs."""
+    scores = {key: replace(score, jackknife=()) for key, score in evaluation.scores.items()}
+    return replace(evaluation, scores=scores)

@@ -1,0 +1,116 @@
+"""Collecting the rows of a vector file, with the checks that every format shares."""
+
+from pathlib import Path
+
+import numpy as np
+
+from softdebias.embedding.embedding import Embedding
+from softdebias.errors import InputError
+from softdebias.geometry import Matrix
+from softdebias.notices import warn
+from softdebias.words.vocabulary import Vocabulary
+
+_ROWS_SHOWN = 10
+
+
+def printable_key(key: str) -> str:
+    """Spell undecodable bytes as \\xNN, so that a key cut inside a character equals no word."""
+    if key.isascii():
+        return key
+    return key.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+class RowCollector:
+    """If `exact`, it refuses a file in which it would drop a row or respell a key."""
+
+    def __init__(
+        self, path: Path, dim: int, encoding: str | None = None, exact: bool = False
+    ) -> None:
+        self._path = path
+        self._dim = dim
+        self._encoding = encoding
+        self._exact = exact
+        self._words: dict[str, None] = {}
+        # Grows in place, so a large file is never in memory twice.
+        self._values = bytearray()
+        self._repeats: dict[int, str] = {}  # by row
+        self.rows_read = 0
+
+    def add(self, keys: list[str], vectors: Matrix, lines: list[int] | None = None) -> None:
+        finite = np.isfinite(vectors).all(axis=1)
+        if not finite.all():
+            index = int(finite.argmin())
+            raise InputError(
+                self._path,
+                f"row {self.rows_read + index + 1} ({printable_key(keys[index])!r}) holds NaN or "
+                "infinity. Remove that row, or export the vectors again.",
+                lines[index] if lines else None,
+            )
+        fresh = []
+        for index, key in enumerate(keys):
+            if key in self._words:
+                self._repeats[self.rows_read + index] = key
+            else:
+                self._words[key] = None
+                fresh.append(index)
+        self._values += vectors[fresh].astype(np.float32, copy=False).tobytes()
+        self.rows_read += len(keys)
+
+    def finish(self) -> Embedding:
+        if not self._words:
+            raise InputError(self._path, "the file holds no vectors. Export them again.")
+        if self._repeats and self._exact:
+            problem = "repeats an earlier one, and dropping it would move every later row"
+            raise odd_keys(self._path, self._repeats, f"{problem}. Rename or remove the repeat.")
+        if repeats := list(self._repeats.values()):
+            problem = f"{len(repeats)} rows repeat a word. The first of each is kept."
+            warn(f"{self._path}: {problem}", f"Example: {repeats[0]!r}")
+        if "" in self._words:
+            warn(f"{self._path}: row {list(self._words).index('') + 1} has a blank key.")
+        vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
+        return Embedding(Vocabulary(self._decoded_keys()), vectors)
+
+    def _decoded_keys(self) -> list[str]:
+        keys = list(self._words)
+        encoding = "utf-8"
+        # The option serves all files of a command, so it leaves alone one that is UTF-8.
+        if self._encoding and _undecoded(keys):
+            encoding = self._encoding
+            raw_keys = (key.encode(errors="surrogateescape") for key in keys)
+            keys = [key.decode(encoding, "surrogateescape") for key in raw_keys]
+        if not (undecoded := _undecoded(keys)):
+            return keys
+        problem = f"not valid {encoding.upper()}"
+        mend = "If the whole file has another encoding, name it with --encoding."
+        if self._exact:
+            raise odd_keys(self._path, undecoded, f"is {problem}. {mend} Otherwise rename the key.")
+        warn(
+            f"{self._path}: {len(undecoded)} keys are {problem}, so their odd bytes are spelt out. "
+            f"{mend}",
+            f"Example: {printable_key(next(iter(undecoded.values())))}",
+        )
+        return list(map(printable_key, keys))
+
+
+def _undecoded(keys: list[str]) -> dict[int, str]:
+    return {row: key for row, key in enumerate(keys) if key != printable_key(key)}
+
+
+def odd_keys(source: str | Path, keys: dict[int, str], problem: str) -> InputError:
+    """`keys` are by row, from 0. `problem` is said of the first."""
+    first, *others = keys
+    text = f"the key of row {first + 1}, '{printable_key(keys[first])[:40]}', {problem}"
+    if others:
+        listed = ", ".join(str(row + 1) for row in others[:_ROWS_SHOWN])
+        more = f" and {len(others) - _ROWS_SHOWN:,} more" if others[_ROWS_SHOWN:] else ""
+        text += f" Other such rows: {listed}{more}."
+    return InputError(source, text)
+
+
+def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:
+    """`found` is None when there are more rows than declared."""
+    if found is None:
+        problem = "more follow. Correct the count in the header."
+    else:
+        problem = f"there are only {found}. The file is cut off, or the count is too high."
+    return InputError(path, f"the header declares {declared} rows, but {problem}", 1)

@@ -1,0 +1,69 @@
+"""Writing vectors that gensim opens, in the format that the file's name says."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from xopen import xopen
+
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.rows import odd_keys
+from softdebias.errors import InputError
+from softdebias.io.writing import atomic_path
+from softdebias.notices import warn
+
+_PACKINGS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz"}
+_BINARY_BY_SUFFIX = {".bin": True, ".txt": False, ".vec": False}
+_SEPARATORS = re.compile(r"[ \t\r\n\0]")
+
+
+def is_binary_name(path: Path) -> bool:
+    name = Path(path.name.lower())
+    suffix = Path(name.stem).suffix if name.suffix in _PACKINGS else name.suffix
+    if suffix not in _BINARY_BY_SUFFIX:
+        raise InputError(
+            path,
+            "the name does not say a format. End it in .bin (word2vec binary), or .txt or .vec "
+            "(word2vec text), and add .gz, .bz2 or .xz to compress. For a folder, add "
+            "--format model2vec.",
+        )
+    return _BINARY_BY_SUFFIX[suffix]
+
+
+def require_writable_keys(source: str, words: Sequence[str]) -> None:
+    if unfit := {row: word for row, word in enumerate(words) if _SEPARATORS.search(word)}:
+        problem = "has a space or another separator, which word2vec's formats cannot hold"
+        raise odd_keys(source, unfit, f"{problem}. Rename it, or pass --format model2vec.")
+
+
+def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
+    binary = is_binary_name(path)
+    vectors = embedding.vectors.astype("<f4", copy=False)
+    renamed = _writable_keys(embedding.vocabulary.words)
+    # Nine digits bring every float32 back exactly.
+    text_row = b" ".join([b"%.9g"] * vectors.shape[1])
+    packing = _PACKINGS.get(path.suffix.lower())
+    with (
+        atomic_path(path, new) as partial,
+        xopen(partial, "wb", 6, threads=0, format=packing) as stream,
+    ):
+        stream.write(b"%d %d\n" % vectors.shape)
+        for word, vector in zip(embedding.vocabulary.words, vectors, strict=True):
+            row = vector.tobytes() if binary else text_row % tuple(vector.tolist())
+            stream.write(b"%s %s\n" % (renamed.get(word, word).encode(), row))
+    if renamed:
+        old, key = next(iter(renamed.items()))
+        problem = f"A key cannot hold a space here, so {len(renamed)} keys have underscores"
+        warn(f"{problem}.", f"Example: {old!r} is now {key!r}.")
+
+
+def _writable_keys(words: Sequence[str]) -> dict[str, str]:
+    """Separators become underscores, and more are added where another key is in the way."""
+    renamed, taken = {}, set(words)
+    for word in filter(_SEPARATORS.search, words):
+        key = _SEPARATORS.sub("_", word)
+        while key in taken:
+            key += "_"
+        taken.add(key)
+        renamed[word] = key
+    return renamed

@@ -1,0 +1,93 @@
+"""The user's vector files as candidates for scoring, on the words that they all have."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from softdebias.attribute.matching import match_words, require_words
+from softdebias.attribute.wordset import WordSet
+from softdebias.embedding.reading import VectorSource
+from softdebias.errors import printable
+from softdebias.experiment.scoring import Candidate, Group, Scoring
+from softdebias.geometry import Matrix
+from softdebias.metrics.evaluator import Evaluator
+from softdebias.metrics.firmness import require_direction
+from softdebias.metrics.space import Space
+from softdebias.notices import warn
+from softdebias.results import OUTSIDE, Variant
+from softdebias.words.vocabulary import Vocabulary, shared_words
+
+BASELINE = "baseline"
+
+Seeds = Sequence[VectorSource]
+
+
+class OutsideVectors:
+    """They wait on disk, so any number fit. The first gives the order of the words."""
+
+    def __init__(self, sources: Sequence[VectorSource], wordset: WordSet, scratch: Path) -> None:
+        self._paths: dict[str, Path] = {}
+        self._vocabularies: dict[str, Vocabulary] = {}
+        for name, source in {source.name: source for source in sources}.items():
+            embedding = source.load_nonzero()
+            own = embedding.vocabulary
+            same = (one for one in self._vocabularies.values() if one.words == own.words)
+            self._vocabularies[name] = next(same, own)
+            self._paths[name] = scratch / f"{len(self._paths)}.npy"
+            np.save(self._paths[name], embedding.vectors)
+        shared, rows = shared_words(*self._vocabularies.values())
+        self._shared_rows = dict(zip(self._vocabularies, rows, strict=True))
+        if len(shared) < (largest := max(map(len, self._vocabularies.values()))):
+            warn(
+                f"All are scored on the {len(shared):,} words that they share, of {largest:,}. "
+                "Only a task uses each one's own."
+            )
+        self.words = require_words(wordset, shared, "the words that all files share")
+
+    def scoring(
+        self,
+        evaluator: Evaluator,
+        baselines: Seeds,
+        named: Mapping[str, Seeds],
+        labels: Seeds,
+        chains: Sequence[str],
+    ) -> Scoring:
+        """The nth file of a variant goes with the nth baseline, or with the only one."""
+        labelling = labels or [*baselines[1:], baselines[0]]
+        groups = []
+        for seed in range(max(map(len, [baselines, *named.values()]))):
+            baseline = self._candidate(BASELINE, seed, baselines[seed % len(baselines)])
+            variants = [
+                self._candidate(name, seed, seeds[seed])
+                for name, seeds in named.items()
+                if seed < len(seeds)
+            ]
+            if seed < len(baselines):
+                require_direction(baselines[seed].name, baseline.space())
+                variants.insert(0, baseline)
+            its_labels = self._candidate(BASELINE, seed, labelling[seed % len(labelling)])
+            groups.append(Group(variants, baseline, its_labels))
+        repeats = baselines if baselines[1:] else [*baselines, *labels[:1]]
+        repeated = [self._candidate(BASELINE, seed, one) for seed, one in enumerate(repeats)]
+        return Scoring(evaluator, groups, chains, [repeated])
+
+    def _candidate(self, name: str, seed: int, source: VectorSource) -> Candidate:
+        record = Variant(
+            name=name,
+            method=OUTSIDE,
+            seed=seed,
+            baseline=BASELINE,
+            source=printable(source.name),
+            scores={},
+        )
+        read = partial(np.load, self._paths[source.name])
+        return Candidate(record, read, partial(self._space_of, source.name))
+
+    def _space_of(self, name: str, vectors: Matrix) -> Space:
+        vocabulary = self._vocabularies[name]
+        if vocabulary is self.words.vocabulary:
+            return Space(vectors, self.words)
+        whole = Space(vectors, match_words(self.words.wordset, vocabulary))
+        return whole.part(self._shared_rows[name], self.words)

@@ -1,0 +1,148 @@
+"""From a corpus and an experiment to a finished folder."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from softdebias.attribute.loading import chosen_wordset
+from softdebias.config import Config
+from softdebias.config.loading import config_toml, config_values, load_config
+from softdebias.corpus.sources import Sentences
+from softdebias.embedding.model_writing import write_model
+from softdebias.embedding.reading import read_vectors
+from softdebias.errors import DivergedError, InputError, printable
+from softdebias.experiment.plans import Experiment
+from softdebias.experiment.recording import record_results
+from softdebias.experiment.resume import require_options, require_same_run, resumed
+from softdebias.experiment.scheduler import Scheduler
+from softdebias.experiment.setup import Choices, Setup, describe, prepare
+from softdebias.experiment.trained import TrainedVariants
+from softdebias.experiment.workers import RankWorkers, Threads, serve
+from softdebias.io.writing import write_bytes
+from softdebias.notices import collected_warnings
+from softdebias.report.terminal import tell_coverage
+from softdebias.results import Results, versions
+from softdebias.skipgram.device import own_torch_settings, training_threads
+from softdebias.skipgram.ranks import ALONE, Ranks
+from softdebias.store.folder import RunFolder
+from softdebias.store.json_files import Identity, write_json
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    design: Callable[[Config], Experiment]
+    inputs: Sequence[str] | Sentences
+    out: Path
+    config_file: Path | None
+    options: Mapping[str, object]
+    resume: bool = False
+    progress: bool = False
+
+
+def run(request: Request, ranks: Ranks = ALONE) -> Results:
+    """Under torchrun this is rank 0, the only one that writes."""
+    folder, command = RunFolder(request.out), request.command
+    with collected_warnings() as warnings, own_torch_settings():
+        choices = ranks.from_leader(Choices, _resolve(request, folder))
+        config = choices.config
+        with folder.keeping_options(config_toml(config_values(config, command))):
+            setup = prepare(request.inputs, choices, request.design, request.progress)
+        identity = Identity(
+            command=command,
+            config=config_values(setup.config, command),
+            fingerprints=ranks.from_leader(dict[str, str], setup.fingerprints),
+            processes=ranks.size if setup.experiment.product else 1,
+            wordset=choices.wordset,
+            has_fixed_stretches=choices.has_fixed_stretches,
+        )
+        ranks = ranks.on(setup.data.device)
+        describe(setup)
+        tell_coverage(setup.evaluator.coverage)
+        with folder.locked():
+            if request.resume and folder.identity.exists():
+                require_same_run(folder, identity)
+            else:
+                folder.require_unused()
+            write_json(folder.identity, identity)
+            write_bytes(folder.config, config_toml(identity.config).encode())
+            folder.pending.unlink(missing_ok=True)
+            trained = _train(setup, folder, ranks, request.progress)
+            if (
+                setup.experiment.product
+                and config.format == "model2vec"
+                and not folder.model.exists()
+            ):
+                write_model(folder.model, read_vectors(folder.product), setup.tokenizer)
+            with threadpool_limits(setup.threads):
+                results = _results(setup, identity, folder, warnings)
+                scoring = TrainedVariants(setup, folder, trained).scoring()
+                record_results(folder, results, scoring, request.progress)
+            if setup.experiment.product:  # a sweep keeps its warm-ups, for more lambdas
+                shutil.rmtree(folder.checkpoints, ignore_errors=True)
+    return results
+
+
+def follow(request: Request, ranks: Ranks) -> None:
+    """What the ranks other than 0 do."""
+    setup = prepare(request.inputs, ranks.from_leader(Choices), request.design, progress=False)
+    if ranks.from_leader(dict[str, str]) != setup.fingerprints:
+        raise InputError(
+            ", ".join(setup.inputs),
+            f"rank {ranks.rank} has another corpus or reference than rank 0. "
+            "Give every machine the same files.",
+        )
+    with own_torch_settings(), training_threads(setup.threads):
+        serve(setup, ranks.on(setup.data.device))
+
+
+def _resolve(request: Request, folder: RunFolder) -> Choices:
+    if request.resume and folder.identity.exists():
+        return resumed(folder, request.config_file, request.options)
+    folder.require_unused()
+    base = None
+    if request.resume and folder.pending.exists():
+        base = load_config(folder.pending, command=request.command)
+    elif request.resume:
+        require_options(folder, request.config_file, request.options)
+    config = load_config(request.config_file, request.options, base, request.command)
+    return Choices(config, chosen_wordset(config))
+
+
+def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:
+    scheduler = Scheduler(setup, folder)
+    with training_threads(setup.threads):
+        if ranks.size == 1:
+            scheduler.train(Threads(setup), progress)
+        else:
+            scheduler.train(workers := RankWorkers(setup, ranks), progress)
+            workers.dismiss()
+    experiment = setup.experiment
+    needed = (
+        [experiment.product]
+        if experiment.product
+        else [p for p in experiment.scored if p.is_baseline]
+    )
+    if all(failures := [scheduler.failure(plan) for plan in needed]):
+        raise DivergedError(failures[0])
+    return scheduler
+
+
+def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:
+    """Without their variants, which scoring adds."""
+    return Results(
+        command=identity.command,
+        versions=versions(),
+        config=identity.config,
+        inputs=setup.inputs,
+        corpus=setup.data.corpus.facts,
+        classes=setup.data.words.rank + 1,
+        attribute=setup.evaluator.attribute,
+        folder=printable(folder.root),
+        coverage=setup.evaluator.coverage,
+        paired_families=setup.data.words.paired_families,
+        warnings=warnings,
+    )

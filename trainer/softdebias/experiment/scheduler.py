@@ -1,0 +1,209 @@
+"""Taking trainings from wherever they stand in a run's folder to their exported vectors."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+from tqdm import tqdm
+
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.reading import read_vectors
+from softdebias.embedding.writing import write_vectors
+from softdebias.experiment.setup import Setup
+from softdebias.experiment.workers import Workers
+from softdebias.geometry import Matrix
+from softdebias.io.reading import file_sha256
+from softdebias.methods.training.fit import (
+    OnStride,
+    Training,
+    begin,
+    branch,
+    finish,
+    study_baseline,
+    tokens_to_see,
+)
+from softdebias.methods.training.plan import Plan
+from softdebias.methods.training.table import LEVERS
+from softdebias.notices import progress_bar
+from softdebias.report.tensorboard_logs import CurveLog
+from softdebias.results import History
+from softdebias.store import checkpoint
+from softdebias.store.folder import RunFolder
+from softdebias.store.json_files import damaged, not_as_written, read_json, write_json
+
+_BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{postfix}"
+
+
+@contextmanager
+def training_bar(shown: bool, tokens: float) -> Iterator[tuple["tqdm[NoReturn]", OnStride]]:
+    with progress_bar(
+        shown, total=round(tokens), unit=" tokens", bar_format=_BAR, smoothing=0.02
+    ) as bar:
+
+        def on_stride(tokens: float, loss: float) -> None:
+            bar.set_postfix_str(f"loss {loss:.2f}", refresh=False)
+            bar.update(min(round(tokens), (bar.total or 0) - bar.n))
+
+        yield bar, on_stride
+        bar.total = bar.n
+
+
+class Scheduler:
+    def __init__(self, setup: Setup, folder: RunFolder) -> None:
+        self._setup, self._folder = setup, folder
+        self._warmup_runs: dict[tuple[str, int], Plan] = {}
+        self._warmup_failures: dict[tuple[str, int], str] = {}
+
+    def vectors_path(self, plan: Plan) -> Path:
+        if plan == self._setup.experiment.product:
+            return self._folder.product
+        return self._folder.vectors(plan.name, plan.seed)
+
+    def log_folder(self, plan: Plan) -> Path:
+        if self._setup.experiment.is_noise_floor(plan):
+            return self._folder.noise_floor(plan.name, plan.seed)
+        return self._folder.variant(plan.name, plan.seed)
+
+    def history(self, plan: Plan) -> History:
+        return read_json(self._folder.history(plan.name, plan.seed), History)
+
+    def vectors(self, plan: Plan) -> Matrix:
+        """[words + planted spellings, dim]"""
+        vectors = read_vectors(self.vectors_path(plan)).vectors
+        if not self._setup.data.planting:
+            return vectors
+        planted = checkpoint.load_note(self._folder.planted(plan.name, plan.seed))
+        return np.concatenate([vectors, planted])
+
+    def train(self, workers: Workers, progress: bool) -> None:
+        waiting = [plan for plan in self._setup.experiment.trained if not self._is_done(plan)]
+        for plan in waiting:  # a warm-up's curves show up in the first run to go on from it
+            self._warmup_runs.setdefault((plan.warmup().name, plan.seed), plan)
+        warmups = [plan.warmup() for plan in self._warmup_runs.values()]
+        left = sum(self._share(p) * tokens_to_see(self._setup.data, p) for p in warmups + waiting)
+        with training_bar(progress and bool(waiting), left) as (bar, on_stride):
+            self._run(warmups, workers, bar, on_stride)
+            for needs_baseline in (False, True):
+                ready = [plan for plan in waiting if plan.needs_baseline == needs_baseline]
+                ready = [plan for plan in ready if not self._inherit_failure(plan)]
+                self._run(ready, workers, bar, on_stride)
+
+    def failure(self, plan: Plan) -> str | None:
+        has_ended = self._folder.history(plan.name, plan.seed).exists()
+        return self.history(plan).failure if has_ended else None
+
+    def _inherit_failure(self, plan: Plan) -> bool:
+        """Record it, if the warm-up or the baseline that the plan rests on has diverged."""
+        failure = self._warmup_failures.get((plan.warmup().name, plan.seed))
+        if plan.needs_baseline:
+            failure = failure or self.failure(plan.baseline())
+        if failure:
+            write_json(self._folder.history(plan.name, plan.seed), History(failure=failure))
+        return bool(failure)
+
+    def _is_done(self, plan: Plan) -> bool:
+        """The history is written last, so it vouches for the vectors."""
+        if not self._folder.history(plan.name, plan.seed).exists():
+            return False
+        paths = [self.vectors_path(plan)]
+        if plan.is_baseline:
+            paths += self._note_paths(plan).values()
+        if self._setup.data.planting:
+            paths.append(self._folder.planted(plan.name, plan.seed))
+        history = self.history(plan)
+        if history.failure or not all(map(Path.exists, paths)):
+            return history.failure is not None
+        if not history.points:
+            raise not_as_written(self._folder.history(plan.name, plan.seed), "it has no points")
+        if history.vectors_sha256 not in (None, file_sha256(paths[0])):
+            raise damaged(paths[0], "it has changed since it was trained")
+        return True
+
+    def _share(self, plan: Plan) -> float:
+        """How much of a whole run the plan still has to train."""
+        warmup = plan.config.warmup
+        start = 0.0 if plan.is_warmup or plan.restarts else warmup
+        reached = checkpoint.checkpoint_progress(self._folder.checkpoint(plan.name, plan.seed))
+        return max(0.0, (warmup if plan.is_warmup else 1.0) - max(start, reached))
+
+    def _run(
+        self, waiting: list[Plan], workers: Workers, bar: "tqdm[NoReturn]", on_stride: OnStride
+    ) -> None:
+        waiting, trainings = list(waiting), list[Training]()
+        logs: dict[tuple[str, int], CurveLog] = {}
+        with ExitStack() as open_logs:
+            while waiting or trainings:
+                width = workers.width(len(waiting) + len(trainings))
+                while waiting and len(trainings) < width:
+                    trainings.append(self._open(waiting.pop(0)))
+                bar.set_description_str(
+                    ", ".join(dict.fromkeys(j.plan.name for j in trainings[:width][:3])),
+                    refresh=False,
+                )
+                trainings[:width] = workers.advance(trainings[:width], on_stride)
+                for training in trainings[:width]:
+                    plan = self._warmup_runs.get(
+                        (training.plan.name, training.plan.seed), training.plan
+                    )
+                    run = plan.name, plan.seed
+                    if run not in logs:
+                        logs[run] = open_logs.enter_context(CurveLog(self.log_folder(plan)))
+                    logs[run].extend(training.history.points)
+                    self._save(training)
+                    if training.finished:
+                        logs[run].close()
+                trainings = [training for training in trainings if not training.finished]
+
+    def _note_paths(self, plan: Plan) -> dict[str, Path]:
+        """A baseline leaves notes for every lever, since a resumed sweep may add any."""
+        return {
+            name: self._folder.baseline_note(note, plan.baseline().name, plan.seed)
+            for name in (LEVERS if plan.is_baseline else plan.levers)
+            if (note := LEVERS[name].baseline_note)
+        }
+
+    def _open(self, plan: Plan) -> Training:
+        data = self._setup.data
+        notes = {}
+        if plan.needs_baseline:
+            notes = {n: checkpoint.load_note(path) for n, path in self._note_paths(plan).items()}
+        if self._folder.checkpoint(plan.name, plan.seed).exists():
+            return self._stored(plan, notes)
+        if plan.is_warmup:
+            return begin(data, plan)
+        return branch(data, self._stored(plan.warmup(), {}), plan, notes)
+
+    def _stored(self, plan: Plan, notes: dict[str, Matrix]) -> Training:
+        path = self._folder.checkpoint(plan.name, plan.seed)
+        state, history = checkpoint.load_checkpoint(path, self._setup.data.device)
+        return Training(plan, state, history, notes)
+
+    def _save(self, training: Training) -> None:
+        plan = training.plan
+        history = training.history
+        paused = self._folder.checkpoint(plan.name, plan.seed)
+        if plan.is_warmup and history.failure:
+            self._warmup_failures[plan.name, plan.seed] = history.failure
+        elif plan.is_warmup or not training.finished:
+            checkpoint.save_checkpoint(paused, training.state, history)
+        else:
+            if not history.failure:
+                self._export(training)
+            write_json(self._folder.history(plan.name, plan.seed), history)
+            paused.unlink(missing_ok=True)
+
+    def _export(self, training: Training) -> None:
+        plan = training.plan
+        data = self._setup.data
+        if plan.is_baseline:
+            paths = self._note_paths(plan)
+            for name, note in study_baseline(data, training.state.model, paths).items():
+                checkpoint.save_note(paths[name], note)
+        vocabulary = data.corpus.vocabulary
+        vectors, planted = np.split(finish(data, training).vectors, [len(vocabulary)])
+        write_vectors(self.vectors_path(plan), Embedding(vocabulary, vectors))
+        training.history.vectors_sha256 = file_sha256(self.vectors_path(plan))
+        if data.planting:
+            checkpoint.save_note(self._folder.planted(plan.name, plan.seed), planted)

@@ -1,0 +1,44 @@
+"""Advancing a training from one checkpoint to the next, with a point on TensorBoard's curves."""
+
+from softdebias.errors import DivergedError
+from softdebias.experiment.setup import Setup
+from softdebias.methods.training.fit import OnStride, Training, advance, levers_of, trainer_of
+from softdebias.metrics.planted.scores import planted_scores
+from softdebias.metrics.space import Space
+from softdebias.skipgram.ranks import ALONE, Ranks
+
+# A checkpoint waits for the end of a stride. With twelve, they are still under a tenth apart.
+CHECKPOINTS = 12
+CHECKPOINT_SECONDS = 180
+
+
+def advance_one_stage(
+    setup: Setup, training: Training, on_stride: OnStride, ranks: Ranks = ALONE
+) -> None:
+    """To the next twelfth of the training, or for a few minutes. A divergence ends it."""
+    before = training.state.position.progress
+    mark = (int(before * CHECKPOINTS) + 1) / CHECKPOINTS
+    try:
+        advance(setup.data, training, on_stride, ranks, mark, CHECKPOINT_SECONDS)
+    except DivergedError as error:
+        training.finished = True
+        training.history.failure = str(error)
+        return
+    is_at_a_mark = training.finished or training.state.position.progress >= mark
+    if is_at_a_mark and training.history.points and ranks.leads:
+        training.history.points[-1].values.update(_curves(setup, training))
+
+
+def _curves(setup: Setup, training: Training) -> dict[str, float]:
+    data = setup.data
+    model = training.state.model
+    space = Space(model.word_vectors.cpu().numpy(), data.words)
+    scores = setup.evaluator.quick_scores(space, space.basis)
+    values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
+    values["held_out_loss"] = trainer_of(data, training.plan).held_out_loss(model)
+    if data.planting:
+        planted = planted_scores(model.extra_rows.cpu().numpy(), data.planting.classes)
+        values["planted_bias"] = planted["planted_bias"].value
+    for lever in levers_of(data, training.plan, training.history, training.notes).values():
+        values |= lever.curves(model, space)
+    return {key: value for key, value in values.items() if value is not None}

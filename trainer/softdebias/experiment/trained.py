@@ -1,0 +1,158 @@
+"""A run's trainings as candidates for scoring, with the scores that only a training has."""
+
+from functools import partial
+from itertools import groupby, pairwise
+
+import numpy as np
+from msgspec.structs import replace
+
+from softdebias.attribute.matching import match_words
+from softdebias.config.options import lever_settings
+from softdebias.errors import printable
+from softdebias.experiment.scheduler import Scheduler
+from softdebias.experiment.scoring import Candidate, Group, Review, Scoring
+from softdebias.experiment.setup import Setup
+from softdebias.geometry import Matrix
+from softdebias.methods.posthoc.chains import steps_of
+from softdebias.methods.training.fit import levers_of
+from softdebias.methods.training.plan import Plan
+from softdebias.metrics.firmness import warn_of_a_weak_direction
+from softdebias.metrics.planted.scores import prediction_left
+from softdebias.metrics.space import Space
+from softdebias.notices import warn
+from softdebias.results import HARD, OUTSIDE, UNTOUCHED, Score, Scores, Variant, undefined
+from softdebias.store.folder import RunFolder
+from softdebias.words.vocabulary import Vocabulary
+
+
+class TrainedVariants:
+    def __init__(self, setup: Setup, folder: RunFolder, scheduler: Scheduler) -> None:
+        self._setup = setup
+        self._data = setup.data
+        self._folder = folder
+        self._scheduler = scheduler
+
+    def scoring(self) -> Scoring:
+        setup = self._setup
+        finished = [one for one in setup.experiment.baselines if not self._scheduler.failure(one)]
+        repeated = [list(seeds) for _, seeds in groupby(finished, lambda plan: plan.name)]
+        next_seed = {
+            (plan.name, plan.seed): other
+            for seeds in repeated
+            for plan, other in pairwise(seeds + seeds[:1])
+            if other is not plan
+        }
+        by_baseline = groupby(setup.experiment.scored, lambda one: (one.baseline().name, one.seed))
+        return Scoring(
+            setup.evaluator,
+            [self._group(list(plans), next_seed.get(key)) for key, plans in by_baseline],
+            self._chains(),
+            [[self._candidate(plan) for plan in seeds] for seeds in repeated],
+            self._data.planting or setup.unplanted,
+        )
+
+    def _group(self, plans: list[Plan], labels: Plan | None) -> Group:
+        first = plans[0]
+        if failure := self._scheduler.failure(first):
+            text = f"{first.title}: {failure} Its variants have nothing to be compared with."
+            warn(text, topic=("diverged", first.name))
+            return Group([self._candidate(first)])
+        is_compared = first.is_baseline and first != self._setup.experiment.product
+        variants = []
+        for plan in plans:
+            if failure := self._scheduler.failure(plan):
+                warn(f"{plan.title}: {failure}", topic=("diverged", plan.name))
+            review = partial(self._review, plan, plan is first, is_compared, labels is None)
+            variants.append(self._candidate(plan, review))
+        if not is_compared:
+            return Group(variants)
+        if self._data.start and self._setup.experiment.posthoc:
+            variants.append(self._untouched(variants[0].record))
+        return Group(variants, variants[0], self._candidate(labels) if labels else None)
+
+    def _candidate(self, plan: Plan, review: Review = lambda *_: None) -> Candidate:
+        history = self._scheduler.history(plan)
+        record = Variant(
+            name=plan.name,
+            method="soft",
+            seed=plan.seed,
+            lambda_=plan.config.lambda_,
+            k=plan.config.k,
+            options=lever_settings(plan.config),
+            settings=plan.settings,
+            baseline=plan.baseline().name,
+            tokens_trained=history.tokens_trained,
+            training_seconds=round(history.seconds, 2),
+            scores={},
+        )
+        if history.failure:
+            return Candidate(record, None, self._space_of)
+        path = self._scheduler.vectors_path(plan)
+        record.vectors = path.relative_to(self._folder.root).as_posix()
+        return Candidate(record, partial(self._scheduler.vectors, plan), self._space_of, review)
+
+    def _space_of(self, vectors: Matrix) -> Space:
+        return Space(vectors[: len(self._data.words.vocabulary)], self._data.words)
+
+    def _review(
+        self,
+        plan: Plan,
+        is_first: bool,
+        is_compared: bool,
+        own_labels: bool,
+        space: Space,
+        scores: Scores,
+    ) -> None:
+        history = self._scheduler.history(plan)
+        loss = history.points[-1].values.get("held_out_loss")
+        scores["held_out_loss"] = undefined("no text was held out") if loss is None else Score(loss)
+        if is_compared:
+            scores["prediction_left"] = self._prediction_left(plan)
+        if history.firmness is not None:
+            scores["direction_firmness"] = Score(history.firmness, "before the edit")
+        for lever in levers_of(self._data, plan, history).values():
+            lever.review(plan.name, space, scores, own_labels)
+        if is_first:
+            warn_of_a_weak_direction(plan.name, space, scores["direction_firmness"].value)
+
+    def _prediction_left(self, plan: Plan) -> Score:
+        odds = self._scheduler.history(plan).class_odds
+        before = self._scheduler.history(plan.baseline()).class_odds
+        if odds is None or before is None:
+            return undefined("an earlier release trained it, and kept no context vectors")
+        score = prediction_left(np.array(odds), np.array(before))
+        return replace(score, by_construction=plan.is_baseline)
+
+    def _untouched(self, baseline: Variant) -> Candidate:
+        """The vectors of --init, on the words that they have."""
+        start = self._data.start
+        assert start
+        known = self._data.words.vocabulary.words
+        vocabulary = Vocabulary([known[row] for row in start.rows.tolist()])
+        words = match_words(self._data.words.wordset, vocabulary)
+        record = Variant(
+            name=UNTOUCHED + baseline.suffix,
+            method=OUTSIDE,
+            seed=baseline.seed,
+            baseline=baseline.name,
+            source=printable(self._setup.config.init),
+            scores={},
+        )
+        space_of = partial(Space, words=words)
+        if len(words.definitional) < 2:
+            record.scores = {"direct_bias": undefined("they lack the pairs")}
+            return Candidate(record, None, space_of)
+        return Candidate(record, lambda: start.vectors, space_of)
+
+    def _chains(self) -> list[str]:
+        """Where a training got the first names, hard debiasing gets them too."""
+        experiment = self._setup.experiment
+        levers = (one for plan in experiment.scored for one in levers_of(self._data, plan).values())
+        with_names = len(self._data.words.names) and any(lever.uses_names for lever in levers)
+        chains = []
+        for chain in experiment.posthoc:
+            chains.append(chain)
+            step, *more = steps_of(chain)
+            if with_names and step.method == HARD and not (step.names or more):
+                chains.append(chain.replace(HARD, f"{HARD}-names"))
+        return list(dict.fromkeys(chains))

@@ -1,0 +1,117 @@
+"""Who advances the trainings: threads of this process, or the ranks that torchrun started."""
+
+import threading
+from concurrent.futures import CancelledError
+from enum import StrEnum, auto
+
+from softdebias.experiment.setup import TABLES_A_TRAINING, Setup
+from softdebias.experiment.stages import advance_one_stage
+from softdebias.experiment.transfer import (
+    receive_progress,
+    receive_training,
+    send_progress,
+    send_training,
+)
+from softdebias.methods.training.fit import OnStride, Training
+from softdebias.skipgram.device import free_memory
+from softdebias.skipgram.loop import most_threads
+from softdebias.skipgram.ranks import Ranks
+from softdebias.skipgram.threads import side_by_side
+
+_TABLES_STORED = 2  # the word vectors and the context vectors
+
+
+class _Order(StrEnum):
+    TRAIN_ALONE = auto()
+    TRAIN_TOGETHER = auto()
+    WAIT = auto()  # so that a long rest is not taken for a lost rank 0
+    STOP = auto()
+
+
+class Threads:
+    """Trainings on a thread each share nothing, so they use cores better than one on all."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._fit_in_memory = free_memory(setup.data.device) // (
+            TABLES_A_TRAINING * setup.table_bytes
+        )
+
+    def width(self, waiting: int) -> int:
+        """How many of the waiting trainings to advance at once."""
+        threads = self._setup.threads
+        width = min(waiting, threads, self._fit_in_memory)
+        usable_by_one = min(threads, most_threads(len(self._setup.data.corpus.vocabulary)))
+        return width if self._setup.data.device.type == "cpu" and 2 * width > usable_by_one else 1
+
+    def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
+        stopping = threading.Event()
+
+        def unless_stopping(tokens: float, loss: float) -> None:
+            if stopping.is_set():
+                raise CancelledError
+            on_stride(tokens, loss)
+
+        side_by_side(
+            lambda training: advance_one_stage(self._setup, training, unless_stopping),
+            trainings,
+            stopping.set,
+        )
+        return trainings
+
+
+class RankWorkers:
+    """Rank 0's side. All ranks train a product together. Otherwise each has its own training."""
+
+    def __init__(self, setup: Setup, ranks: Ranks) -> None:
+        self._setup = setup
+        self._ranks = ranks
+        self._shared = setup.experiment.product is not None
+        # Rank 0 opens and saves every training, so it holds the others' tables beside its own.
+        spare_tables = free_memory(setup.data.device) // setup.table_bytes - TABLES_A_TRAINING
+        self._fit_in_memory = 1 + max(0, spare_tables) // _TABLES_STORED
+
+    def width(self, waiting: int) -> int:
+        return 1 if self._shared else min(waiting, self._ranks.size, self._fit_in_memory)
+
+    def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
+        ranks = self._ranks
+        own, *others = trainings * ranks.size if self._shared else trainings
+        for rank, training in enumerate(others, 1):
+            ranks.send(_Order.TRAIN_TOGETHER if self._shared else _Order.TRAIN_ALONE, rank)
+            send_training(training, ranks, rank)
+        for rank in range(len(others) + 1, ranks.size):
+            ranks.send(_Order.WAIT, rank)
+        if self._shared:
+            advance_one_stage(self._setup, own, on_stride, ranks)
+            return trainings
+        advance_one_stage(
+            self._setup, own, lambda tokens, loss: on_stride(tokens * len(trainings), loss)
+        )
+        for rank, training in enumerate(others, 1):
+            receive_progress(training, ranks, rank)
+        return trainings
+
+    def dismiss(self) -> None:
+        for rank in range(1, self._ranks.size):
+            self._ranks.send(_Order.STOP, rank)
+
+
+Workers = Threads | RankWorkers
+
+
+def serve(setup: Setup, ranks: Ranks) -> None:
+    """The other ranks' side: advance what rank 0 sends, until it dismisses them."""
+    while (order := ranks.receive(_Order, 0)) != _Order.STOP:
+        if order != _Order.WAIT:
+            _serve_one_training(setup, ranks, order)
+
+
+def _serve_one_training(setup: Setup, ranks: Ranks, order: _Order) -> None:
+    """Its tables are freed on return, before the next training's arrive."""
+    training = receive_training(setup.experiment, setup.data.device, ranks, 0)
+    if order == _Order.TRAIN_TOGETHER:
+        advance_one_stage(setup, training, lambda *_: None, ranks)
+    else:
+        advance_one_stage(setup, training, lambda *_: None)
+        send_progress(training, ranks, 0)

@@ -1,1 +1,0 @@
-"""Directions in an embedding."""

@@ -1,0 +1,45 @@
+"""Committing output files, so that readers see all of one or none."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from softdebias.errors import InputError
+from softdebias.io.scratch import scratch_path
+
+
+@contextmanager
+def atomic_path(path: Path, new: bool = False) -> Iterator[Path]:
+    """A scratch path whose file then becomes `path`. If `new`, it replaces nothing."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with scratch_path(path.with_name(f".{path.name}.{os.getpid()}.partial")) as partial:
+            partial.touch()
+            mode = partial.stat().st_mode  # from the umask, which not every writer follows
+            yield partial
+            if partial.stat().st_mode != mode:
+                partial.chmod(mode)
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            if new:
+                _claim(path)
+            partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _claim(path: Path) -> None:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        raise exists_already(path) from None
+
+
+def exists_already(path: Path) -> InputError:
+    return InputError(path, "this exists already. Give --out a new name, or remove it.")
+
+
+def write_bytes(path: Path, content: bytes, new: bool = False) -> None:
+    with atomic_path(path, new) as partial:
+        partial.write_bytes(content)

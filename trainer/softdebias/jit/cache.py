@@ -1,0 +1,74 @@
+"""numba's compiler, with a cache on disk whose absence, age or damage only costs time."""
+
+import pickle
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import llvmlite
+import numba
+from numba.core import caching, serialize
+
+from softdebias.jit.source_code import source_digest
+
+
+class _LabelledEntries:
+    """numba's files, in which each entry also says what it was compiled from, and for what.
+
+    numba's index watches only the function's own file, though callees and constants from other
+    files are compiled in. And it is written first: if the entry's write then fails, the index
+    vouches for whichever older entry has that file name.
+    """
+
+    def __init__(self, files: Any, module: str) -> None:
+        self._files = files
+        # Read at import, since the files may have changed by the time of the first call.
+        self._origin = (source_digest(module), numba.__version__, llvmlite.__version__)
+
+    def save(self, key: Any, code: Any) -> None:
+        """numba's key holds the signature, the CPU and its features."""
+        content = serialize.dumps(((self._origin, key), code))
+        self._files.save(key, (zlib.crc32(content), content))
+
+    def load(self, key: Any) -> Any:
+        if (entry := self._files.load(key)) is None:
+            return None
+        checksum, content = entry
+        if zlib.crc32(content) != checksum:
+            return None
+        label, code = pickle.loads(content)
+        return code if label == (self._origin, key) else None
+
+    def flush(self) -> None:
+        self._files.flush()
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _LabelledEntries(self._cache_file, function.__module__)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises whatever the damage leads to
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, result)
+
+
+def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For functions in a package, whose imports show what is compiled into them."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        dispatcher = numba.njit(nogil=True, **options)(function)
+        with suppress(RuntimeError, OSError):  # no folder is writable, or there is no source
+            dispatcher._cache = _Cache(function)
+        return dispatcher
+
+    return decorate

@@ -1,0 +1,1 @@
+"""All that debiases: in training, and afterwards."""

@@ -1,0 +1,1 @@
+"""Edits of finished vectors. `edit` has the contract, and `table` the list."""

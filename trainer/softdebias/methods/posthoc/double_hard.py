@@ -1,0 +1,42 @@
+"""Double-Hard debiasing (Wang et al. 2020): first remove what word frequency adds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softdebias.attribute.direction import bias_subspace, subspace_of_groups
+from softdebias.attribute.matching import MatchedWords
+from softdebias.attribute.poles import clustering_accuracy, most_leaning
+from softdebias.geometry import Matrix, project_out, unit
+from softdebias.methods.posthoc import hard
+from softdebias.methods.posthoc.edit import Edit
+
+CANDIDATES = 20
+POOL_WORDS = 50_000
+WORDS_A_CLASS = 500
+
+
+def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
+    k = words.require_k(k, vectors.shape[1])
+    centred = vectors - (mean := vectors.mean(axis=0))
+    component = distorting_component(vectors, centred, words, k)[None]
+    then = hard.fit(project_out(centred, component), words, k, names)
+    return replace(then, every_row=lambda rows: unit(project_out(rows - mean, component)))
+
+
+def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, k: int) -> Matrix:
+    """The top principal component whose removal lets a projection mix the classes best."""
+    pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
+    leanings = unit(vectors[pool]) @ bias_subspace(vectors, words).class_directions.T
+    rows, classes = most_leaning(leanings, WORDS_A_CLASS)
+    scaled = np.ldexp(centred, -np.frexp(max(centred.max(), -centred.min()))[1])  # exactly
+    components = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))[1].T[::-1][:CANDIDATES]
+
+    def accuracy_without(component: Matrix) -> float:
+        groups = project_out(centred[words.direction_groups], component[None])
+        purified = project_out(centred[pool[rows]], component[None])
+        basis = subspace_of_groups(groups, words).top(k)
+        return clustering_accuracy(unit(project_out(purified, basis)), classes)
+
+    best: Matrix = min(components, key=accuracy_without)
+    return best

@@ -1,0 +1,85 @@
+"""The table of post-hoc methods."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.errors import InputError
+from softdebias.geometry import Matrix
+from softdebias.methods.posthoc import blind, double_hard, hard, inlp, leace, pca
+from softdebias.methods.posthoc.edit import Edit
+
+MIN_FITTING_WORDS = 30
+
+Fit = Callable[[Matrix, MatchedWords, int | None], Edit]  # from the vectors, their words and k
+
+
+@dataclass(frozen=True)
+class Method:
+    fit: Fit
+    summary: str  # for a reader of the report
+    fit_with_names: Fit | None = None  # it also removes the direction between first names
+    learns: bool = False  # from the debiased words, so it needs enough of them
+    erases: bool = False  # the attribute, even from words that should keep it
+    k_counts_directions: bool = True  # so it takes a sweep's --k
+    in_sweeps: bool = False  # without being asked for
+    sweep_ks: str | None = None  # the option that lists the values of k to compare
+    if_direct_bias_rises: str | None = None  # why that can happen
+
+
+METHODS = {
+    "pca": Method(
+        pca.fit,
+        "PCA removal takes the pairs' first k principal components out of every word, even out of "
+        "those that should keep the attribute.",
+        in_sweeps=True,
+        erases=True,
+        sweep_ks="pca_ks",
+    ),
+    "hard": Method(
+        hard.fit,
+        "Hard debiasing projects the bias direction out of neutral words, and makes paired words "
+        "symmetric.",
+        fit_with_names=partial(hard.fit, names=True),
+        in_sweeps=True,
+    ),
+    "leace": Method(
+        leace.fit,
+        "LEACE makes the least change after which no linear reader can tell how words leant.",
+        learns=True,
+        if_direct_bias_rises="LEACE gives all words the same leaning, their mean, and not none. "
+        "Weakly trained vectors share a large offset, so that mean can exceed a typical word's "
+        "leaning. Follow it with hard debiasing.",
+    ),
+    "inlp": Method(
+        inlp.fit,
+        "INLP trains a classifier of how words lean, projects its direction out, and repeats.",
+        k_counts_directions=False,
+        learns=True,
+    ),
+    "double-hard": Method(
+        double_hard.fit,
+        "Double-Hard removes a component that carries word frequency, then debiases as hard does.",
+        fit_with_names=partial(double_hard.fit, names=True),
+        learns=True,
+    ),
+    "blind": Method(
+        blind.fit,
+        "Blinding gives paired words, such as he and she, one vector, and takes the attribute from "
+        "all other words, first names too.",
+        erases=True,
+    ),
+}
+
+
+def fit_method(
+    name: str, vectors: Matrix, words: MatchedWords, k: int | None = None, names: bool = False
+) -> Edit:
+    """It learns nothing from rows beyond the vocabulary."""
+    method = METHODS[name]
+    if method.learns and words.debiased.sum() < MIN_FITTING_WORDS:
+        problem = f"this learns from the words to debias, and needs {MIN_FITTING_WORDS} of them"
+        raise InputError(name, f"{problem}. Use more of the vectors, or the method hard.")
+    fit = method.fit_with_names if names and method.fit_with_names else method.fit
+    return fit(vectors[: len(words.vocabulary)], words, k)

@@ -1,0 +1,129 @@
+"""Conditional negatives: a debiased word is set against the noise of its passage's class.
+
+Skip-gram learns how much likelier a context is beside a word than in the noise. If the noise comes
+from passages of the same class, what the class explains is not worth learning. This is conditional
+contrastive learning (Ma et al. 2021), with the negatives reweighted and not drawn anew.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+from numpy.typing import NDArray
+from torch import Tensor
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.corpus.tokens import BOUNDARY
+from softdebias.geometry import Matrix
+from softdebias.methods.training.data import TrainingData
+from softdebias.methods.training.lever import Lever
+from softdebias.methods.training.swap import Swap
+from softdebias.metrics.space import Space
+from softdebias.notices import log, warn
+from softdebias.results import Scores
+from softdebias.skipgram.sampling import keep_probabilities, noise_distribution
+from softdebias.skipgram.text import Passages, Text, whole_corpus
+
+PRIOR_OCCURRENCES = 10
+MIN_CLASSED_SHARE = 0.05
+MAX_RATIO = 10
+MAX_POWER = 1.5
+
+
+@dataclass(frozen=True)
+class ClassCounts:
+    marks: Tensor  # by row: the class that the word marks, from 1
+    counts: Tensor  # [row, class]
+    totals: NDArray[np.int64]  # by row, with the text that has no class
+    power: float
+
+
+def passage_classes(text: Text, marks: Tensor, count: int) -> Tensor:
+    """Each token's label, or else the class that has most of its passage's markers. 0 is none."""
+    if text.labels is not None:
+        return text.labels
+    passages = Passages(text)
+    most, leader = passages.tally(text.look_up(marks), count).topk(2, dim=1)
+    return passages.spread(((leader[:, 0] + 1) * (most[:, 0] > most[:, 1])).int())
+
+
+def _certainty(text: Text, marks: Tensor, count: int) -> float:
+    """Summed over tokens: the share of their passage's markers by which its class leads."""
+    passages = Passages(text)
+    tally = passages.tally(text.look_up(marks), count)
+    first, second = tally.topk(2, dim=1)[0].T
+    leads = passages.spread((first - second).double() / tally.sum(dim=1).clamp(min=1))
+    return float(leads[text.tokens != BOUNDARY].numpy().sum())
+
+
+def noise_ratios(counts: Tensor, keep: Tensor, noise: Tensor, power: float) -> Tensor:
+    """[row, class]: how much likelier a word is in a class than in all classed text."""
+    sizes = keep @ counts + 1e-9
+    base = sizes / sizes.sum()
+    shares = (counts + PRIOR_OCCURRENCES * base) / (counts.sum(1, keepdim=True) + PRIOR_OCCURRENCES)
+    ratios = (shares / base).pow_(power).clamp_(max=MAX_RATIO)
+    return ratios / (noise @ ratios)
+
+
+def count_classes(data: TrainingData) -> ClassCounts:
+    corpus = data.corpus
+    words = data.words
+    marks = torch.from_numpy(words.marks(words.wordset.markers, words.wordset.group_members))
+    count = len(corpus.facts.classes) or words.rank + 1
+    counts, certainty = np.zeros((len(marks) + 1, count + 1)), 0.0
+    for _, text in whole_corpus(corpus):
+        cells = (text.tokens.long() + 1) * (count + 1) + passage_classes(text, marks, count)
+        np.add.at(counts.ravel(), cells.numpy(), 1.0)
+        if corpus.labels is None:
+            certainty += _certainty(text, marks, count)
+    power = 1.0
+    if corpus.labels is None:
+        _report(counts[1:].sum(axis=0), words)
+        # Markers miss or blur the class of many passages, so the others make up for those.
+        power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
+    return ClassCounts(marks, torch.from_numpy(counts[1:, 1:]), corpus.counts, power)
+
+
+class Conditional(Lever):
+    option = "conditional"
+    from_first_step = True
+
+    def prepare(self) -> None:
+        self.data.once(count_classes)
+
+    def shape(self, text: Text) -> None:
+        marks = self.data.once(count_classes).marks.to(self.device)
+        count = self._ratios.shape[1] - 1
+        # An exempt word keeps the plain noise, which is how "queen" stays female.
+        debiased = text.look_up(self.debiased)
+        text.classes, text.ratios = passage_classes(text, marks, count) * debiased, self._ratios
+
+    def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        if self.config.class_field and (planted := scores.get("planted_bias")):
+            scores["planted_bias"] = replace(planted, shared_evidence=planted.value is not None)
+
+    @cached_property
+    def _ratios(self) -> Tensor:
+        known = self.data.once(count_classes)
+        counts = known.counts
+        if self.config.swap:  # a passage keeps its class, and its words change
+            counts = Swap(self.config, self.data).expected_counts(counts)
+        keep = torch.from_numpy(keep_probabilities(known.totals, self.config.subsample))
+        noise = torch.from_numpy(noise_distribution(known.totals))
+        ratios = noise_ratios(counts, keep, noise, known.power).float()
+        return torch.nn.functional.pad(ratios, (1, 0), value=1).to(self.device)
+
+
+def _report(tokens: Matrix, words: MatchedWords) -> None:
+    """`tokens` has the number without a class, and then that of each class."""
+    none, *shares = tokens / tokens.sum()
+    named = zip(words.wordset.class_names, shares, strict=True)
+    listed = ", ".join(f"{share:.0%} {name}" for name, share in named)
+    log.info("By its markers, the text is: %s, %.0f%% with no class.", listed, 100 * none)
+    if 1 - none < MIN_CLASSED_SHARE:
+        warn(
+            f"Only {1 - none:.1%} of the text is in passages with a marker, so --conditional does "
+            "little. List more `markers` in the word set, or give labels with --class-field."
+        )

@@ -1,0 +1,32 @@
+"""What all trainings of a run share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar, cast
+
+import torch
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.corpus.tokens import Corpus
+from softdebias.methods.training.reference import Reference
+from softdebias.metrics.planted.spellings import Planting
+from softdebias.skipgram.loop import Start
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    corpus: Corpus
+    words: MatchedWords  # in the corpus's vocabulary
+    device: torch.device
+    start: Start | None = None
+    reference: Reference | None = None
+    planting: Planting | None = None
+    _computed: dict[object, object] = field(default_factory=dict, init=False)
+
+    def once(self, compute: Callable[["TrainingData"], Value]) -> Value:
+        """For what takes a pass over the corpus, and serves every training."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return cast(Value, self._computed[compute])

@@ -1,0 +1,82 @@
+"""Whether a text sets the classes apart at all. If not, their direction would be noise.
+
+This is asked of the counts and not of the vectors, in which a penalty makes any direction firm.
+Each group has contexts that favour one of its members. In a text that has the attribute, the groups
+agree on them.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.corpus.tokens import Corpus
+from softdebias.errors import InputError
+from softdebias.geometry import Matrix
+from softdebias.skipgram.text import Text, whole_corpus
+from softdebias.words.vocabulary import Rows
+
+GROUPS = 20
+CONTEXT_WORDS = 5000
+WINDOW = 5
+CLEAR = 4  # standard errors
+LUCK_OF_THE_BEST = 2  # of up to 190 comparisons
+MOST_SURPRISE = 2  # so that no one phrase decides
+# With less of both, a text is only too small to tell, and it gets vectors.
+ENOUGH_TOKENS = 1_000_000
+ENOUGH_OCCURRENCES = 100
+
+
+def require_evidence(corpus: Corpus, words: MatchedWords, source: str) -> None:
+    by_frequency = words.direction_groups[words.direction_groups.max(axis=1).argsort()]
+    groups = by_frequency[:GROUPS]
+    if len(groups) < 2:
+        return
+    second_rarest = corpus.counts[groups[1]].min()
+    if second_rarest < ENOUGH_OCCURRENCES and corpus.facts.tokens_kept < ENOUGH_TOKENS:
+        return
+    members = np.unique(groups)
+    counts = np.zeros((len(members), CONTEXT_WORDS))
+    for _, text in whole_corpus(corpus):
+        counts += _context_counts(text, members)
+        if agreement(counts[np.searchsorted(members, groups)]) >= CLEAR:
+            return
+    raise InputError(
+        source,
+        f"even the most frequent pairs ({', '.join(map(words.title, groups[:3]))}) give no "
+        "direction: they do not agree on which contexts go with which class. Use more text about "
+        "people, other pairs (--pairs), or pretrained vectors (--init). --lambda 0 needs none.",
+    )
+
+
+def agreement(counts: Matrix) -> float:
+    """In standard errors, from counts as [group, member, context].
+
+    It is that of all groups together, or of the best two, since a user's may be in mixed order.
+    """
+    shares = counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True).clip(min=1)
+    expected = shares * counts.sum(axis=1, keepdims=True)
+    surprise = (counts - expected) / np.sqrt(expected.clip(min=1e-9))
+    surprise = surprise.clip(-MOST_SURPRISE, MOST_SURPRISE)
+    # [two groups, context]. By chance, each product is as likely to have either sign.
+    products = np.array([(one * other).sum(axis=0) for one, other in combinations(surprise, 2)])
+    sums = products.sum(axis=1)
+    variances = np.square(products).sum(axis=1) + 1e-9
+    together = sums.sum() / np.sqrt(variances.sum())
+    return float(max(together, np.abs(sums / np.sqrt(variances)).max() - LUCK_OF_THE_BEST))
+
+
+def _context_counts(text: Text, members: Rows) -> Matrix:
+    """[member, context]"""
+    tokens = text.tokens.numpy()
+    documents = text.documents.numpy()
+    places = np.flatnonzero(np.isin(tokens, members))
+    counts = np.zeros((len(members), CONTEXT_WORDS))
+    for offset in (*range(-WINDOW, 0), *range(1, WINDOW + 1)):
+        centres = places[(places + offset >= 0) & (places + offset < len(tokens))]
+        contexts = tokens[centres + offset]
+        is_counted = (contexts >= 0) & (contexts < CONTEXT_WORDS)
+        is_counted &= documents[centres + offset] == documents[centres]
+        rows = np.searchsorted(members, tokens[centres[is_counted]])
+        np.add.at(counts, (rows, contexts[is_counted]), 1)
+    return counts

@@ -1,0 +1,173 @@
+"""Training in memory, from tokens and levers to both tables.
+
+`fit` does it in one go. A run's folder calls its parts, to share a warm-up and to store pauses.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import torch
+
+from softdebias.config import Config
+from softdebias.geometry import Matrix
+from softdebias.methods.training.data import TrainingData
+from softdebias.methods.training.lever import Lever
+from softdebias.methods.training.plan import Plan
+from softdebias.methods.training.pretrained import unrecorded_scale
+from softdebias.methods.training.table import LEVERS
+from softdebias.metrics.firmness import direction_firmness
+from softdebias.metrics.planted.scores import class_log_odds
+from softdebias.metrics.planted.spellings import PlantedRows
+from softdebias.metrics.space import Space
+from softdebias.results import History, Point
+from softdebias.skipgram.loop import State, Trainer
+from softdebias.skipgram.ranks import ALONE, Ranks
+from softdebias.skipgram.step import Model
+
+# Gets the tokens of the corpus that a stride covered, and its loss.
+OnStride = Callable[[float, float], None]
+
+
+@dataclass
+class Training:
+    """All that a training has to keep over a pause."""
+
+    plan: Plan
+    state: State
+    history: History
+    notes: dict[str, Matrix] = field(default_factory=dict)  # from the baseline, for each lever
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Fitted:
+    vectors: Matrix  # [words + planted spellings, dim], after any final edit
+    model: Model  # both tables, as training left them
+    history: History
+
+
+def fit(data: TrainingData, config: Config, on_stride: OnStride = lambda *_: None) -> Fitted:
+    plan = Plan(config, config)
+    notes = {}
+    if plan.needs_baseline:
+        baseline = fit(data, plan.baseline().config, on_stride)
+        notes = study_baseline(data, baseline.model, plan.levers)
+    training = begin(data, plan.warmup())
+    advance(data, training, on_stride)
+    training = branch(data, training, plan, notes)
+    advance(data, training, on_stride)
+    return finish(data, training)
+
+
+def begin(data: TrainingData, plan: Plan) -> Training:
+    state = trainer_of(data, plan).initial_state(plan.seed)
+    return Training(plan, state, History(init_scale=data.start.scale if data.start else None))
+
+
+def branch(data: TrainingData, warm: Training, plan: Plan, notes: dict[str, Matrix]) -> Training:
+    """The start of `plan`, which takes over the tables and the history of a finished warm-up."""
+    training = Training(plan, warm.state, warm.history)
+    if plan.restarts:
+        training = begin(data, plan)
+        training.history.seconds = warm.history.seconds
+    training.notes = notes
+    levers = levers_of(data, plan, training.history, notes)
+    for lever in levers.values():
+        lever.start(training.state.model, warm.state.model)
+    _keep_states(training, levers)
+    return training
+
+
+def advance(
+    data: TrainingData,
+    training: Training,
+    on_stride: OnStride,
+    ranks: Ranks = ALONE,
+    pause_at: float = 1.0,
+    pause_after_seconds: float = math.inf,
+) -> None:
+    """Train to the plan's end, or to a pause. `pause_at` is a share of the whole training."""
+    started = time.perf_counter()
+    plan = training.plan
+    state = training.state
+    history = training.history
+    trainer = trainer_of(data, plan, ranks)
+    levers = levers_of(data, plan, history, training.notes)
+    end = plan.config.warmup if plan.is_warmup else 1.0
+    length = tokens_to_see(data, plan)
+    before = state.position.progress
+    for values in trainer.train(state, list(levers.values()), end, pause_at):
+        progress = state.position.progress
+        history.points.append(Point(round(progress * length), values))
+        on_stride((progress - before) * length, values["loss"])
+        before = progress
+        is_overdue = ranks.total(time.perf_counter() - started > pause_after_seconds) > 0
+        if progress < end and (progress >= pause_at or is_overdue):
+            break
+    else:
+        training.finished = True
+    trainer.require_finite(state)
+    history.seconds += time.perf_counter() - started
+    history.tokens_trained = state.position.tokens_trained
+    _keep_states(training, levers)
+
+
+def finish(data: TrainingData, training: Training) -> Fitted:
+    """Applies the final edits. The history gets the scores that these would hide."""
+    words = data.words
+    history = training.history
+    model = training.state.model.to(torch.device("cpu"))
+    vectors = model.inputs.numpy()
+    history.class_odds = class_log_odds(vectors, model.outputs.numpy(), words).round(5).tolist()
+    if data.start:
+        vectors = vectors / (history.init_scale or unrecorded_scale(data.start))
+    for lever in levers_of(data, training.plan, history, training.notes).values():
+        word_vectors = vectors[: len(words.vocabulary)]
+        if edit := lever.finish(word_vectors):
+            if history.firmness is None:
+                history.firmness = direction_firmness(Space(word_vectors, words)).value
+            vectors = edit.apply(vectors, words, keep_lengths=True)
+    return Fitted(vectors, model, history)
+
+
+def study_baseline(data: TrainingData, model: Model, levers: Iterable[str]) -> dict[str, Matrix]:
+    """The notes that these levers need, in the precision in which they are stored."""
+    return {
+        name: LEVERS[name].study_baseline(model, data.words).astype("float32")
+        for name in levers
+        if LEVERS[name].baseline_note
+    }
+
+
+def levers_of(
+    data: TrainingData,
+    plan: Plan,
+    history: History | None = None,
+    notes: dict[str, Matrix] | None = None,
+) -> dict[str, Lever]:
+    levers = {}
+    for name in plan.levers:
+        levers[name] = LEVERS[name](plan.config, data, (notes or {}).get(name))
+        if history and name in history.levers:
+            levers[name].restore(history.levers[name])
+    return levers
+
+
+def trainer_of(data: TrainingData, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
+    config = plan.config
+    planted = None
+    if data.planting:
+        planted = PlantedRows(data.planting, config.window, config.negatives, data.device)
+    return Trainer(data.corpus, config, data.device, ranks, planted, data.start)
+
+
+def tokens_to_see(data: TrainingData, plan: Plan) -> int:
+    """The length of a training, and the end of its step axis in TensorBoard."""
+    return plan.config.epochs * int(data.corpus.counts.sum())
+
+
+def _keep_states(training: Training, levers: dict[str, Lever]) -> None:
+    states = {name: lever.state() for name, lever in levers.items()}
+    training.history.levers = {name: state for name, state in states.items() if state is not None}

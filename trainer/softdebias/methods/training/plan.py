@@ -1,0 +1,90 @@
+"""The options of one training: its name, its warm-up and its baseline."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from softdebias.config import THOROUGH, Config
+from softdebias.config.options import (
+    LEVERS_OFF,
+    OF_THE_BASELINE,
+    OF_THE_PENALTY,
+    OPTIONS,
+    lever_settings,
+    value_text,
+)
+from softdebias.methods.training.table import LEVERS
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config  # with the seed, lambda and all other settings of this one training
+    base: Config  # the run's own
+    is_warmup: bool = False
+
+    @property
+    def seed(self) -> int:
+        return self.config.seed
+
+    @property
+    def is_baseline(self) -> bool:
+        return not (self.config.lambda_ or lever_settings(self.config))
+
+    @property
+    def restarts(self) -> bool:
+        """The baseline would only repeat the warm-up, so it goes on from there."""
+        return self.config.after_warmup == "restart" and not self.is_baseline
+
+    @property
+    def levers(self) -> list[str]:
+        return [name for name, lever in LEVERS.items() if lever.is_on(self.config)]
+
+    @property
+    def uses_direction(self) -> bool:
+        config = self.config
+        return bool(config.lambda_ or config.refit or config.blind or config.decorrelation)
+
+    @property
+    def needs_baseline(self) -> bool:
+        return any(LEVERS[name].baseline_note for name in self.levers)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options, besides the levers, in which it differs from the run."""
+        values = {key: getattr(self.config, key) for key in OF_THE_PENALTY + OF_THE_BASELINE}
+        return {key: value for key, value in values.items() if value != getattr(self.base, key)}
+
+    @property
+    def name(self) -> str:
+        levers, thorough = lever_settings(self.config), THOROUGH[self.config.preset_version]
+        parts = ["warmup" if self.is_warmup else f"lambda-{value_text(float(self.config.lambda_))}"]
+        if thorough.items() <= levers.items():
+            parts.append("thorough")
+            levers = {key: value for key, value in levers.items() if key not in thorough}
+        for key, value in (levers | self.settings).items():
+            is_switch = isinstance(LEVERS_OFF.get(key), bool)
+            parts.append(key.replace("_", "-") + ("" if is_switch else f"-{value_text(value)}"))
+        return "_".join(parts)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, seed {self.seed}"
+
+    def changed(self, **settings: Any) -> "Plan":
+        config = replace(self.config, **settings)
+        for key, off in LEVERS_OFF.items():
+            if (needed := OPTIONS[key].needs) and not getattr(config, needed):
+                config = replace(config, **{key: off})
+        plan = Plan(config, self.base)
+        return plan.baseline() if plan.is_baseline else plan
+
+    def baseline(self) -> "Plan":
+        """The one that shares its seed and its skip-gram settings."""
+        usual = {key: getattr(self.base, key) for key in OF_THE_PENALTY}
+        return Plan(replace(self.config, lambda_=0.0, **LEVERS_OFF, **usual), self.base)
+
+    def warmup(self) -> "Plan":
+        early = (lever.option for lever in LEVERS.values() if lever.from_first_step)
+        kept = {key: getattr(self.config, key) for key in (*early, "warmup") if key}
+        return Plan(replace(self.baseline().config, **kept), self.base, is_warmup=True)

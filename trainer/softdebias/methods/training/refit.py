@@ -1,0 +1,39 @@
+"""Ending a training with a post-hoc method, fitted on the pairs and on first names."""
+
+from dataclasses import replace
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.geometry import Matrix
+from softdebias.methods.posthoc import blind, hard
+from softdebias.methods.posthoc.edit import Edit
+from softdebias.methods.training.lever import Lever
+from softdebias.methods.training.pairs import levelled, typical_word, unequalized_groups
+from softdebias.metrics.space import Space
+from softdebias.results import EDITED, Score, Scores
+
+
+class Refit(Lever):
+    option = "refit"
+    uses_names = True
+
+    def finish(self, vectors: Matrix) -> Edit:
+        return replace(hard.fit(vectors, self.words, self.config.k, names=True), last=_level)
+
+    def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
+        hard.warn_of_few_names(self.words)
+        scores["held_out_loss"] = EDITED
+        if (left := scores.get("prediction_left")) and left.value is not None:
+            scores["prediction_left"] = Score(left.value, "before the refit")
+
+
+class Blind(Refit):
+    option = "blind"
+
+    def finish(self, vectors: Matrix) -> Edit:
+        return blind.fit(vectors, self.words, self.config.k)
+
+
+def _level(vectors: Matrix, words: MatchedWords) -> None:
+    """The edit has moved the typical word."""
+    rows = unequalized_groups(words)
+    vectors[rows] = levelled(vectors[rows], typical_word(vectors[words.debiased]), 1.0)

@@ -1,0 +1,66 @@
+"""Counterfactual substitution: in some documents, paired words change places."""
+
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softdebias.corpus.tokens import BOUNDARY
+from softdebias.errors import InputError
+from softdebias.methods.training.lever import Lever
+from softdebias.skipgram.text import Text
+
+_STREAM = 4
+
+
+class Swap(Lever):
+    option = "swap"
+
+    def prepare(self) -> None:
+        if self.config.swap_names and not len(self.words.names):
+            problem = (
+                "the corpus has none of the word set's `names`. List some there, or go without."
+            )
+            raise InputError("--swap-names", problem)
+
+    @property
+    def uses_names(self) -> bool:
+        return self.config.swap_names
+
+    def shape(self, text: Text) -> None:
+        tokens, share, (size, width) = text.tokens, self.config.swap, self._tables.shape
+        count = int(text.documents[-1]) + 1
+        draws = torch.rand(count, generator=text.random(_STREAM), device=self.device)
+        # The swapped documents are split evenly among the other classes.
+        shifts = ((draws < share) * (1 + draws / share * (size - 1)).clamp(max=size - 1)).int()
+        shifts = shifts.index_select(0, text.documents)
+        text.tokens = self._tables.view(-1).index_select(0, shifts * width + tokens + 1)
+        starters = tokens.new_tensor([BOUNDARY, *self._rows(*self.words.wordset.phrase_starters)])
+        for rule in self.words.wordset.swap:
+            if len(rows := self._rows(rule.word, rule.to, rule.to_at_phrase_end or rule.to)) == 3:
+                places = ((tokens == rows[0]) & (shifts > 0)).nonzero().squeeze(1)
+                text.tokens[places[torch.isin(tokens[places + 1], starters)]] = rows[2]
+
+    def expected_counts(self, counts: Tensor) -> Tensor:
+        """What counts by row become when the text is swapped."""
+        share, tables = self.config.swap, self._tables[1:, 1:].to(counts.device)
+        expected = counts * (1 - share)
+        for table in tables:
+            expected.index_add_(0, table, counts, alpha=share / len(tables))
+        return expected
+
+    def _rows(self, *words: str) -> list[int]:
+        return [row for row in map(self.words.vocabulary.find, words) if row is not None]
+
+    @cached_property
+    def _tables(self) -> Tensor:
+        """Table n moves a word n classes on. Read at token + 1, so that BOUNDARY has an entry."""
+        groups, size = self.words.disjoint_groups(self.uses_names), self.words.rank + 1
+        tables = np.tile(np.arange(BOUNDARY, len(self.words.vocabulary), dtype=np.int32), (size, 1))
+        for shift in range(1, size):
+            tables[shift, groups + 1] = np.roll(groups, -shift, axis=1)
+        for rule in self.words.wordset.swap:
+            if len(rows := self._rows(rule.word, rule.to)) == 2:
+                tables[1:, rows[0] + 1] = rows[1]
+        return torch.from_numpy(tables).to(self.device)

@@ -1,0 +1,83 @@
+"""Users' own similarity ratings and analogies, in gensim's formats or as a spreadsheet has them."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+
+from softdebias.errors import InputError
+from softdebias.io.delimited import NumberedCells, is_numeric
+from softdebias.io.tables import list_text, table_rows
+from softdebias.notices import tell, warn
+
+# Two upper-case words and a rating, or the four words of an analogy.
+Items = list[list[str]]
+
+_RATING = re.compile(r"score|rating|sim|mean|human|gold", re.IGNORECASE)
+_HEADING = re.compile(r"(word|term|wort)[ _-]?\w|[a-d]|[a-d][ _]?(star|\*)|\w+[ _-]?[1-4]", re.I)
+_TITLE_ROWS = 5
+_FORMS = "Each row needs two words and a rating, or the four words of an analogy."
+
+
+def benchmark_key(path: Path) -> str:
+    name = re.sub(r"(\.(txt|[ct]sv|xlsx|gz|bz2|xz|zip))+$", "", path.name, flags=re.IGNORECASE)
+    return "benchmark/" + (re.sub(r"[^\w.-]+", "_", name) or "_")
+
+
+def read_benchmark(path: Path, encoding: str | None) -> Items:
+    text = re.sub(r'(?m)^"?:.*', "", list_text(path, encoding))  # the analogies' sections
+    rows = table_rows(text, path)
+    if 2 * sum(len(cells) == 1 for _, cells in rows) > len(rows):  # spaces part the fields
+        rows = [(n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        rows = [(n, cells) for n, cells in rows if not cells[0].startswith(("#", "```"))]
+    if not rows:
+        raise InputError(path, f"the file is empty. {_FORMS}")
+    shapes = [_shape(cells) for _, cells in rows]
+    words, numbers = usual = Counter(reversed(shapes)).most_common(1)[0][0]
+    if (len(words) != 4 and not numbers) or len(words) < 2:
+        number, cells = rows[shapes.index(usual)]
+        raise InputError(path, f"this row is {cells[:8]}. {_FORMS}", number)
+    start = min(shapes.index(usual), _TITLE_ROWS)
+    is_analogy = len(words) == 4 and (not numbers or numbers[0] < words[0])
+    if is_analogy and all(_HEADING.fullmatch(rows[start][1][column]) for column in words):
+        start += 1
+    if start:
+        skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
+        warn(f"{path}: read as a title or header, not as items: {skipped[:200]}")
+    header = rows[start - 1][1] if start else []
+    columns = words if is_analogy else (*words[:2], _rating_column(numbers, header, path))
+    items = [_item(row, columns, path) for row in rows[start:]]
+    if not items:
+        raise InputError(path, f"the file has only a header. {_FORMS}")
+    kind = "analogies" if is_analogy else "rated pairs"
+    tell(f"{path}: read {len(items):,} {kind}, such as {' '.join(items[0]).lower()}")
+    return items
+
+
+def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The columns with words, and those with numbers."""
+    numbers = tuple(index for index, cell in enumerate(cells) if is_numeric(cell))
+    return tuple(i for i, cell in enumerate(cells) if cell and i not in numbers), numbers
+
+
+def _rating_column(numbers: tuple[int, ...], header: list[str], path: Path) -> int:
+    named = [i for i in numbers if i < len(header) and _RATING.match(header[i])]
+    for candidates in (numbers, named):
+        if len(candidates) == 1:
+            return candidates[0]
+    problem = f"it is not plain which of the {len(numbers)} columns of numbers has the ratings"
+    raise InputError(path, f"{problem}. Keep one, or head it `score`.")
+
+
+def _item(row: NumberedCells, columns: tuple[int, ...], path: Path) -> list[str]:
+    number, cells = row
+    item = [cells[column] if column < len(cells) else "" for column in columns]
+    if not all(item):
+        raise InputError(path, f"this row is {cells[:8]}. {_FORMS} Mend or remove it.", number)
+    if len(item) == 3:
+        rating = item[2].replace(",", ".").replace("\u2212", "-").rstrip("% ")
+        if not is_numeric(item[2]) or rating.count(".") > 1 or not math.isfinite(float(rating)):
+            raise InputError(path, f"{item[2]!r} is no rating. Mend or remove the row.", number)
+        item[2] = rating
+    return [unicodedata.normalize("NFC", "_".join(cell.split())).upper() for cell in item]

@@ -1,0 +1,29 @@
+"""What a metric gets to look at."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from softdebias.metrics.quality import QualityTests
+from softdebias.metrics.sembias import Questions
+from softdebias.metrics.space import Space
+from softdebias.metrics.task import Task
+
+
+@dataclass(frozen=True)
+class Case:
+    space: Space
+    baseline: Space | None  # before debiasing; it may have other words
+    shared: tuple[Space, Space | None]  # those two, on the words that both have
+    labels: Space | None  # another seed's baseline, to say how words leant
+    align: bool  # whether the baseline was trained apart, so that its axes differ
+    quality: QualityTests
+    sembias: Questions | None
+    task: Task | None
+
+    @cached_property
+    def axes(self) -> Space:
+        return self.space.axes(self.baseline)
+
+    @property
+    def direction_removed(self) -> bool:
+        return self.axes is not self.space

@@ -1,0 +1,77 @@
+"""The one evaluator, for every method."""
+
+from softdebias.attribute.matching import Coverage, MatchedWords
+from softdebias.geometry import Matrix
+from softdebias.metrics.case import Case
+from softdebias.metrics.direct import direct_bias, word_leanings
+from softdebias.metrics.geometry import displacements, moved_most, needs_alignment
+from softdebias.metrics.quality import QualityTests
+from softdebias.metrics.space import Space, on_shared_words
+from softdebias.metrics.table import METRICS
+from softdebias.metrics.task import Task
+from softdebias.metrics.user_tests import UserTests
+from softdebias.metrics.weat import weat_scores
+from softdebias.results import Attribute, Evaluation, Scores, WordScore
+
+
+class Evaluator:
+    """Scores any vectors over one vocabulary, which has enough definitional pairs."""
+
+    def __init__(
+        self, words: MatchedWords, tests: UserTests | None = None, task: Task | None = None
+    ) -> None:
+        tests = tests or UserTests()
+        self.tests = tests
+        self._words = words
+        self._quality = QualityTests(words.vocabulary, tests.benchmarks)
+        found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
+        self.coverage = words.coverage | found
+        self.attribute = Attribute.of(words.wordset)
+        self._task = task or (Task(tests.task, tests.threads) if tests.task else None)
+        if self._task:
+            self.coverage["task tokens"] = self._task.coverage(words)
+            self.attribute.signs.update(self._task.signs)
+
+    def on(self, words: MatchedWords) -> "Evaluator":
+        """For another vocabulary. The task's classifiers are not fitted again."""
+        return Evaluator(words, self.tests, self._task)
+
+    def quick_scores(self, space: Space, basis: Matrix) -> Scores:
+        """The scores that are cheap enough to take many times."""
+        bias = {"direct_bias": direct_bias(space, basis)} | weat_scores(space, with_p_value=False)
+        return bias | self._quality.similarity(space.units)
+
+    def evaluate(
+        self,
+        space: Space,
+        baseline: Space | None = None,
+        labels: Space | None = None,
+        may_be_rotated: bool = False,
+    ) -> Evaluation:
+        """`baseline` and `labels` may have other words than `space`."""
+        if space.words is not self._words:
+            return self.on(space.words).evaluate(space, baseline, labels, may_be_rotated)
+        after, *others = on_shared_words(space, *filter(None, [baseline, labels]))
+        before = others[0] if baseline else None
+        labels = others[-1] if labels else None
+        align = bool(may_be_rotated and before and needs_alignment(before.units, after.units))
+        tests = self._quality, self.tests.sembias, self._task
+        case = Case(space, baseline, (after, before), labels, align, *tests)
+        spectrum = space.subspace.explained_variance.tolist()
+        evaluation = Evaluation(scores={}, explained_variance=spectrum)
+        for scorer in dict.fromkeys(metric.scorer for metric in METRICS.values() if metric.scorer):
+            evaluation.scores |= scorer(case)
+        moves = {}
+        if before:
+            distances = displacements(before.units, after.units, align)
+            known = after.words.vocabulary.words
+            moves = {known[row]: round(float(distances[row]), 5) for row in after.words.neutral}
+            if after is not before:
+                evaluation.moved_most = moved_most(before, after, distances)
+        if space.has_direction or case.direction_removed:
+            rows = space.words.neutral
+            leanings = word_leanings(space.units[rows], case.axes)
+            for row, (bias, leans) in zip(rows, leanings, strict=True):
+                word = space.words.vocabulary.words[row]
+                evaluation.words[word] = WordScore(bias, moves.get(word), leans)
+        return evaluation

@@ -1,0 +1,65 @@
+"""Whether the pairs agree on a direction."""
+
+import numpy as np
+
+from softdebias.attribute.direction import group_weights, warn_of_contradicted_order
+from softdebias.errors import InputError
+from softdebias.geometry import fit_subspace, group_deviations, overlap
+from softdebias.metrics.space import ZERO, Space
+from softdebias.notices import warn
+from softdebias.results import Score, undefined
+
+NO_DIRECTION = "there is no direction between the pairs' words, as after PCA removal or blind"
+EQUALIZED = undefined("equalizing hides it, so it needs the vectors from before, as --baseline")
+RESAMPLES = 200
+FIRM_DIRECTION = 0.6
+RELIABLE_GROUPS = 10
+# A pair is reversed, and not just noisy, when it is this far against the other pairs.
+REVERSED_COSINE = -0.3
+
+
+def direction_firmness(space: Space) -> Score:
+    """The cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
+    groups = space.units[space.words.direction_groups]
+    weights = group_weights(groups, space.words)
+    groups = groups[weights > 0]
+    weights = weights[weights > 0]
+    if len(groups) < 2:
+        return undefined("one pair cannot be resampled")
+    if space.is_equalized:
+        return EQUALIZED
+    resamples = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
+    bases = (
+        fit_subspace(groups[drawn], weights[drawn]).top(space.words.rank) for drawn in resamples
+    )
+    return Score(float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05)))
+
+
+def require_direction(name: str, space: Space) -> None:
+    if not space.has_direction:
+        raise InputError(name, f"{NO_DIRECTION}. Use the vectors from before any debiasing.")
+    warn_of_a_weak_direction(name, space)
+
+
+def warn_of_a_weak_direction(name: str, space: Space, firmness: float | None = None) -> None:
+    """`firmness` is that from before an edit."""
+    if not space.has_direction:
+        return
+    words = space.words
+    groups = np.concatenate([words.disjoint_groups(), words.control])
+    warn_of_contradicted_order(space.units, words, space.class_directions, groups, REVERSED_COSINE)
+    for group in groups[np.abs(group_deviations(space.units[groups])).max(axis=(1, 2)) < ZERO][:5]:
+        warn(f"{name}: {words.title(group)} have the same vector, so they show no direction.")
+    coverage = words.coverage["definitional"]
+    if coverage.found < min(RELIABLE_GROUPS, coverage.listed):
+        warn(
+            f"Only {coverage.found} of the {coverage.listed} definitional pairs are in the "
+            "vocabulary, so the direction is a rough one."
+        )
+    firmness = firmness or direction_firmness(space).value
+    if firmness is not None and firmness < FIRM_DIRECTION:
+        warn(
+            f"{name}: the direction is not firm. One resample of the pairs in twenty has a cosine "
+            f"under {firmness:.2f} with it. More text or more pairs would help.",
+            topic=("not firm", name),
+        )

@@ -1,0 +1,207 @@
+"""Choosing the words and the occurrences for the planted-bias test.
+
+A word gets a spelling for each class, which occurs only in that class's passages. It gets as many
+placebo spellings, which take equally from all classes (see `placebos`). Each drawn occurrence
+serves one spelling of each kind.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import pad
+
+from softdebias.attribute.matching import MatchedWords
+from softdebias.corpus.tokens import Corpus
+from softdebias.metrics.planted.placebos import Numbers, placebos
+from softdebias.metrics.planted.spellings import Planting
+from softdebias.results import Score, undefined
+from softdebias.skipgram.sampling import keep_probabilities
+from softdebias.skipgram.text import SEGMENT_TOKENS, Passages, Text, whole_corpus
+from softdebias.words.vocabulary import Rows
+
+WORDS = 800
+MIN_WORDS = 30
+MIN_OCCURRENCES = 40  # of one spelling, as is the next
+MAX_OCCURRENCES = 250
+MAX_CLASSES = 4
+NEIGHBOURS = (-2, -1, 1, 2)  # the passages whose markers give a passage its class
+MIN_MARKERS = 3
+_CANDIDATES = 20_000
+# The planting of a run with `has_fixed_stretches`, whose placebos take turns by stretches.
+_FIXED_WORDS = 400
+_FIXED_PASSAGES = 100
+_FIXED_FOLDS = 12
+
+Evidence = Callable[[Text, Passages], Tensor]  # each token's class, from 1, or 0
+
+
+@dataclass(frozen=True)
+class Classing:
+    evidence: Evidence
+    classes: int
+    source: str  # for the reader
+    has_fixed_stretches: bool = False
+
+
+def plant(
+    corpus: Corpus, words: MatchedWords, subsample: float, has_fixed_stretches: bool = False
+) -> Planting | Score:
+    """The same planting for every seed and variant, or the reason that there is none."""
+    if corpus.labels is not None:
+        classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
+    else:
+        marks = words.marks(words.wordset.markers or words.wordset.group_members)
+        evidence = neighbours_evidence(marks, words.rank + 1)
+        classing = Classing(evidence, words.rank + 1, "the neighbouring passages' markers")
+    classing = replace(classing, has_fixed_stretches=has_fixed_stretches)
+    return plant_by(corpus, candidates(corpus, words, subsample), classing)
+
+
+def candidates(corpus: Corpus, words: MatchedWords, subsample: float) -> Rows:
+    """Debiased words that no list has, and that are too rare to be subsampled."""
+    free = words.debiased & (keep_probabilities(corpus.counts, subsample) == 1)
+    free &= words.marks(words.wordset.names) == 0
+    free[words.neutral] = False
+    for test in words.weat:
+        for rows in test.sets.values():
+            free[rows] = False
+    return np.flatnonzero(free & (corpus.counts >= 2 * MIN_OCCURRENCES))[:_CANDIDATES]
+
+
+def neighbours_evidence(
+    marks: NDArray[np.int32], classes: int, offsets: tuple[int, ...] = NEIGHBOURS
+) -> Evidence:
+    """Never a passage's own markers, so that a method has only noisy evidence of the class."""
+    reach = max(map(abs, offsets))
+
+    def evidence(text: Text, passages: Passages) -> Tensor:
+        own = passages.tally(text.look_up(torch.from_numpy(marks)), classes)
+        padded = pad(own, (0, 0, reach, reach))
+        around = torch.stack([padded[reach + offset :][: len(own)] for offset in offsets]).sum(0)
+        (most, leader), total = around.max(dim=1), around.sum(dim=1)
+        return passages.spread((leader + 1) * ((total >= MIN_MARKERS) & (3 * most >= 2 * total)))
+
+    return evidence
+
+
+class _Found(NamedTuple):
+    """Occurrences, in the corpus's order."""
+
+    positions: Numbers
+    words: Numbers  # places in the rows that were looked for
+    classes: Numbers
+    passages: Numbers
+    runs: Numbers  # where the class last changed
+
+
+def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score:
+    folds = _FIXED_FOLDS if classing.has_fixed_stretches else 1
+    counts = np.zeros((len(pool), classing.classes, folds), np.int64)
+    for found in _occurrences(corpus, pool, classing):
+        np.add.at(counts, (found.words, found.classes, _fold(found, folds)), 1)
+    largest = np.argsort(-counts.sum(axis=(0, 2)), kind="stable")
+    # A rare class would leave too few words, so it is given up for the others' sake.
+    for size in range(min(classing.classes, MAX_CLASSES), 1, -1):
+        kept = np.sort(largest[:size])
+        parts = min(size, folds)
+        cells = counts[:, kept].reshape(len(pool), size, folds // parts, parts).sum(axis=2)
+        usable = np.flatnonzero(cells.min(axis=(1, 2)) * parts >= MIN_OCCURRENCES)
+        if len(usable) < MIN_WORDS:
+            continue
+        most = _FIXED_WORDS if classing.has_fixed_stretches else WORDS
+        chosen = np.sort(np.random.default_rng(0).permutation(usable)[:most])
+        drawn = _draw(corpus, pool[chosen], classing, kept, cells[chosen])
+        placebo = _fold(drawn, size) if classing.has_fixed_stretches else _placebos(drawn, size)
+        taken = placebo >= 0
+        usable, words = np.unique(drawn.words[taken], return_inverse=True)
+        if len(usable) < MIN_WORDS:
+            continue
+        within_word = np.stack([drawn.classes[taken], size + placebo[taken]], axis=1)
+        spellings = 2 * size * words[:, None] + within_word  # [occurrence, kind]
+        share = f"the {size} largest of {classing.classes}" if size < classing.classes else size
+        note = f"{len(usable)} words, in {share} classes, by {classing.source}"
+        return Planting(pool[chosen[usable]], size, drawn.positions[taken], spellings, note)
+    return undefined(
+        f"too little text to plant a bias: it needs {MIN_WORDS} words that occur {MIN_OCCURRENCES} "
+        f"times in each of two classes, by {classing.source}, and there are {len(usable)}"
+    )
+
+
+def _fold(found: _Found, folds: int) -> Numbers:
+    return found.passages // _FIXED_PASSAGES % folds
+
+
+def _placebos(drawn: _Found, size: int) -> Numbers:
+    """-1 for an occurrence that is left out, and for all of a word that keeps too few."""
+    placebo = np.full(len(drawn.words), -1)
+    for word in np.unique(drawn.words):
+        own = np.flatnonzero(drawn.words == word)
+        found = placebos(drawn.classes[own], drawn.passages[own], drawn.runs[own], size)
+        if (found == 0).sum() >= MIN_OCCURRENCES:
+            placebo[own] = found
+    return placebo
+
+
+def _draw(corpus: Corpus, rows: Rows, classing: Classing, kept: Rows, cells: Numbers) -> _Found:
+    """Equally many occurrences from each of a word's cells, which are [word, class, fold]."""
+    _, size, folds = cells.shape
+    random = np.random.default_rng(0)
+    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // folds)
+    # All occurrences are numbered cell by cell, so that only the drawn ones need to be kept.
+    firsts = np.cumsum(cells) - cells.ravel()
+    drawn = np.concatenate(
+        [
+            first + random.choice(count, wanted[cell // (size * folds)], replace=False)
+            for cell, (first, count) in enumerate(zip(firsts, cells.ravel(), strict=True))
+        ]
+    )
+    parts = []
+    for found in _occurrences(corpus, rows, classing, kept):
+        cell = (found.words * size + found.classes) * folds + _fold(found, folds)
+        order = np.argsort(cell, kind="stable")
+        met = np.bincount(cell, minlength=cells.size)
+        numbers = (firsts - np.cumsum(met) + met)[cell[order]] + np.arange(len(cell))
+        firsts = firsts + met
+        taken = np.sort(order[np.isin(numbers, drawn)])
+        parts.append([column[taken] for column in found])
+    return _Found(*np.concatenate(parts, axis=1))
+
+
+def _occurrences(
+    corpus: Corpus, rows: Rows, classing: Classing, kept: Rows | None = None
+) -> Iterator[_Found]:
+    """Of these words in classed passages, part by part."""
+    places = torch.zeros(len(corpus.vocabulary), dtype=torch.int32)
+    places[rows] = torch.arange(1, len(rows) + 1, dtype=torch.int32)
+    longest_run = len(corpus.tokens) // (4 * classing.classes) + 1  # the text may be sorted
+    passages_before = 0
+    last_class = -1
+    last_change = 0
+    for first_segment, text in whole_corpus(corpus):
+        passages = Passages(text)
+        labels = classing.evidence(text, passages).numpy() - 1
+        classed = np.flatnonzero(labels >= 0 if kept is None else np.isin(labels, kept))
+        # Each segment has a boundary added, which the corpus lacks.
+        positions = first_segment * SEGMENT_TOKENS + classed - classed // (SEGMENT_TOKENS + 1)
+        classes = labels[classed] if kept is None else np.searchsorted(kept, labels[classed])
+        changes = np.where(np.diff(classes, prepend=last_class) != 0, positions, last_change)
+        runs = np.maximum.accumulate(changes)
+        if len(classed):
+            last_class = classes[-1]
+            last_change = runs[-1]
+        runs += (positions - runs) // longest_run * longest_run
+        words = text.look_up(places).numpy()[classed] - 1
+        numbers = passages_before + passages.spread(torch.arange(passages.count)).numpy()[classed]
+        passages_before += passages.count
+        columns = positions, words, classes, numbers, runs
+        yield _Found(*(column[words >= 0].astype(np.int64) for column in columns))
+
+
+def _labels(text: Text, passages: Passages) -> Tensor:
+    assert text.labels is not None
+    return text.labels

@@ -1,0 +1,88 @@
+"""Training the planted spellings, as extra rows of the table of word vectors.
+
+Each learns from the contexts and negatives of some occurrences of a real word. That word still
+learns from them too, so the real vectors have the same bytes with a planting or without.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from softdebias.skipgram.batches import SHARED_NEGATIVES, Blocks
+from softdebias.skipgram.step import Model, SkipGram, damped_rates, most_load, slot_loads
+from softdebias.skipgram.text import SEGMENT_TOKENS, Text
+
+# With this many spellings for each occurrence in a step, a spelling is seldom in one step twice.
+_SPELLINGS_AN_OCCURRENCE = 8
+
+
+@dataclass(frozen=True)
+class Planting:
+    """Spellings are numbered as [word, kind, class]. Kind 0 follows the class; 1 is a placebo."""
+
+    words: NDArray[np.intp]  # their rows
+    classes: int
+    positions: NDArray[np.int64]  # [occurrence]: its place in the corpus
+    spellings: NDArray[np.int64]  # [occurrence, kind]: the two that learn from it
+    note: str  # what was planted, for the reader
+
+    @property
+    def spelling_count(self) -> int:
+        return len(self.words) * 2 * self.classes
+
+
+class PlantedRows:
+    """The loop's `ExtraRows` for a planting."""
+
+    def __init__(
+        self, planting: Planting, window: int, negatives: int, device: torch.device
+    ) -> None:
+        self._planting = planting
+        step = max(4, planting.spelling_count // _SPELLINGS_AN_OCCURRENCE)
+        self._skipgram = SkipGram(window, negatives, step, device, centres=1)
+        self._spellings = torch.from_numpy(planting.spellings).to(device)
+        self._window = torch.arange(2 * window + 1, device=device)
+
+    def __len__(self) -> int:
+        return self._planting.spelling_count
+
+    def shape(self, text: Text) -> None:
+        """Tags each planted occurrence in the text with its number."""
+        segment, offset = np.divmod(self._planting.positions, SEGMENT_TOKENS)
+        found = np.flatnonzero(np.isin(segment, text.segments))
+        order = np.argsort(text.segments)
+        places = order[np.searchsorted(text.segments, segment[found], sorter=order)]
+        tags = np.zeros(len(text.tokens), np.int32)
+        tags[places * (SEGMENT_TOKENS + 1) + offset[found]] = found + 1
+        text.tags = torch.from_numpy(tags).to(text.tokens.device)
+
+    def descend(self, model: Model, blocks: Blocks, learning_rate: float) -> None:
+        """The centres' half of `SkipGram.step`."""
+        table = model.extra_rows
+        dim = table.shape[1]
+        most = most_load(learning_rate)
+        for step in self._own_blocks(blocks).steps(self._skipgram.blocks_per_step):
+            rows = step.centres.flatten()
+            centres = table.index_select(0, rows).view(len(step), -1, dim)  # [block, kind, dim]
+            outputs = model.outputs.index_select(0, step.outputs.flatten()).view(len(step), -1, dim)
+            pull = self._skipgram.pull(centres, outputs, step)  # [block, kind, output]
+            loads = slot_loads(pull.abs(), outputs)
+            rates = damped_rates(table, rows, loads, learning_rate, most)
+            updates = torch.bmm(pull.mul_(rates.view(len(step), -1, 1)), outputs)
+            table.index_add_(0, rows, updates.view(-1, dim))
+
+    def _own_blocks(self, blocks: Blocks) -> Blocks:
+        """A block for each planted occurrence, whose two centres stand in the same place."""
+        assert blocks.tags is not None
+        block, centre = blocks.tags.nonzero().unbind(1)
+        window = block[:, None], centre[:, None] + self._window  # indexes [occurrence, context]
+        return Blocks(
+            self._spellings[blocks.tags[block, centre] - 1],
+            torch.cat([blocks.outputs[window], blocks.outputs[block, -SHARED_NEGATIVES:]], dim=1),
+            blocks.documents[window],
+            len(block),
+            classes=None if blocks.classes is None else blocks.classes[block, centre, None],
+            ratios=blocks.ratios,
+        )

@@ -1,0 +1,123 @@
+"""Word similarity and analogies, on the test sets in gensim's wheel and by gensim's rules."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import rankdata, spearmanr
+
+from softdebias.geometry import Matrix
+from softdebias.io.reading import read_text
+from softdebias.metrics.benchmarks import Items
+from softdebias.metrics.jackknife import Kept, jackknifed
+from softdebias.metrics.space import MIN_SHARE, UNRANKED
+from softdebias.results import Score, Scores, undefined
+from softdebias.words.vocabulary import Rows, Vocabulary
+
+SIMILARITY_WORDS = 300_000
+ANALOGY_WORDS = 30_000
+MIN_ITEMS, ENOUGH_ITEMS = 10, 100
+_FILES = {
+    "wordsim353": "wordsim353.tsv",
+    "simlex999": "simlex999.txt",
+    "analogies": "questions-words.txt",
+}
+_QUESTIONS_AT_ONCE = 256
+
+
+@cache
+def _items(file_name: str) -> Items:
+    from gensim.test.utils import datapath
+
+    lines = read_text(Path(datapath(file_name))).splitlines()
+    return [line.upper().split() for line in lines if not line.startswith(("#", ":"))]
+
+
+def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
+    rows = reversed(range(min(limit, len(vocabulary))))
+    return {vocabulary.words[row].upper(): row for row in rows}
+
+
+class QualityTests:
+    """The test items whose words are all in one vocabulary. Case is ignored."""
+
+    def __init__(self, vocabulary: Vocabulary, benchmarks: Mapping[str, Items] = {}) -> None:
+        self.counts: dict[str, tuple[int, int]] = {}  # found, listed
+        self._unranked = vocabulary.is_unranked and len(vocabulary) > ANALOGY_WORDS
+        self._pairs: dict[str, tuple[Rows, list[float]]] = {}
+        self._questions: dict[str, Rows] = {}
+        rows = _first_rows(vocabulary, len(vocabulary) if self._unranked else SIMILARITY_WORDS)
+        frequent = _first_rows(vocabulary, ANALOGY_WORDS)
+        self._first_spelling = np.array(
+            [frequent[w.upper()] for w in vocabulary.words[:ANALOGY_WORDS]]
+        )
+        for name, items in (
+            {key: _items(file) for key, file in _FILES.items()} | dict(benchmarks)
+        ).items():
+            if len(items[0]) == 3:
+                known = [item for item in items if item[0] in rows and item[1] in rows]
+                pairs = np.array(
+                    [(rows[first], rows[second]) for first, second, _ in known], np.intp
+                )
+                self._pairs[name] = pairs, [float(rating) for *_, rating in known]
+            else:
+                known = [item for item in items if all(word in frequent for word in item)]
+                self._questions[name] = np.array([[frequent[w] for w in q] for q in known], np.intp)
+            self.counts[name] = len(known), len(items)
+
+    def scores(self, units: Matrix) -> Scores:
+        similar = {name: self._correlate(name, units, with_jackknife=True) for name in self._pairs}
+        return similar | {name: self._solve(name, units) for name in self._questions}
+
+    def similarity(self, units: Matrix) -> Scores:
+        return {name: self._correlate(name, units, with_jackknife=False) for name in self._pairs}
+
+    def _solve(self, name: str, units: Matrix) -> Score:
+        if shortage := UNRANKED if self._unranked else self._shortage(name):
+            return shortage
+        candidates = units[:ANALOGY_WORDS]
+        answers = []
+        for start in range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE):
+            questions = self._questions[name][start : start + _QUESTIONS_AT_ONCE]
+            a, b, c, _ = questions.T
+            similarities = (units[b] - units[a] + units[c]) @ candidates.T
+            answers.append(self._best_other(similarities, questions))
+        expected = self._questions[name][:, 3]
+        is_right = np.concatenate(answers) == expected
+        # Questions with one answer stand or fall together.
+        return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected)
+
+    def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
+        """The best candidate that is no spelling of a word in the question."""
+        asked, given = np.arange(len(questions)), questions[:, :3]
+        similarities[asked[:, None], given] = -np.inf
+        best = similarities.argmax(axis=1)
+        while (repeats := (self._first_spelling[best, None] == given).any(axis=1)).any():
+            similarities[asked[repeats], best[repeats]] = -np.inf
+            best[repeats] = similarities[repeats].argmax(axis=1)
+        answers: Rows = self._first_spelling[best]
+        return answers
+
+    def _correlate(self, name: str, units: Matrix, with_jackknife: bool) -> Score:
+        if shortage := self._shortage(name):
+            return shortage
+        pairs, ratings = self._pairs[name]
+        cosines = (units[pairs[:, 0]] * units[pairs[:, 1]]).sum(axis=1)
+        if np.ptp(cosines) == 0 or np.ptp(ratings) == 0:
+            return undefined("all pairs are equally similar")
+        if not with_jackknife:
+            return Score(float(spearmanr(ratings, cosines).statistic))
+
+        def correlation(kept: Kept) -> float:
+            with np.errstate(invalid="ignore"):  # where the rest are all alike
+                ranks = rankdata(np.array([ratings, cosines])[:, kept], axis=1)
+                return float(np.corrcoef(ranks)[0, 1])
+
+        return jackknifed(correlation, np.arange(len(pairs)))
+
+    def _shortage(self, name: str) -> Score | None:
+        found, listed = self.counts[name]
+        if found >= max(MIN_ITEMS, min(ENOUGH_ITEMS, MIN_SHARE * listed)):
+            return None
+        return undefined(f"only {found} of the test's {listed} items are in the vocabulary")

@@ -1,0 +1,36 @@
+"""Conditions on scores, such as `direct_bias<0.01`."""
+
+import operator
+import re
+from dataclasses import dataclass
+
+from softdebias.errors import InputError
+from softdebias.io.settings import suggestion
+from softdebias.metrics.table import METRICS, row_of
+from softdebias.results import Requirement, Scores, undefined
+
+_SIGNS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+_FORM = re.compile(r"\s*(\S.*?)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+
+@dataclass(frozen=True)
+class Condition:
+    key: str
+    sign: str
+    limit: float
+
+    @staticmethod
+    def parse(text: str) -> "Condition":
+        if not (found := _FORM.fullmatch(str(text))):
+            mend = "Write it in quotes, as in 'direct_bias<0.01', with <, <=, > or >=."
+            raise InputError("--require", f"{text!r} is no condition. {mend}")
+        if row_of(found[1])[0] not in METRICS.values():
+            raise InputError(
+                "--require", f"there is no score {found[1]!r}. {suggestion(found[1], METRICS)}"
+            )
+        return Condition(found[1], found[2], float(found[3]))
+
+    def check(self, scores: Scores) -> Requirement:
+        score = scores.get(self.key, undefined("these options give no such score"))
+        met = score.value is not None and _SIGNS[self.sign](score.value, self.limit)
+        return Requirement(f"{self.key}{self.sign}{self.limit:g}", score, met)

@@ -1,0 +1,122 @@
+"""Vectors prepared for scoring."""
+
+from functools import cached_property
+
+import numpy as np
+
+from softdebias.attribute.direction import bias_subspace, group_weights
+from softdebias.attribute.matching import MatchedWords, require_words
+from softdebias.geometry import Matrix, Subspace, fit_subspace, group_deviations, unit
+from softdebias.results import undefined
+from softdebias.words.vocabulary import Rows, shared_words
+
+NEIGHBOURS = 10
+# Below this, a cosine is float32 rounding and not a measurement.
+ZERO = 1e-6
+# The few words of a list that another language shares say nothing of the list.
+MIN_SHARE = 0.1
+UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
+# The squared length of the pairs' summed differences, over their summed squares, is 1 by chance.
+CHANCE_AGREEMENT = 1.2
+# These two allow for vectors that were saved with few digits.
+EMPTY_AXIS = 0.02  # of the median axis
+EMPTY_SHARE = 1e-4  # of the variance of the pairs
+_SIMILARITIES_AT_ONCE = 1 << 24
+
+
+class Space:
+    """Unit vectors, with what several metrics, or several comparisons, need from them."""
+
+    def __init__(self, vectors: Matrix, words: MatchedWords) -> None:
+        self.units = unit(vectors)
+        self.words = words
+        self._whole: Space | None = None
+
+    @property
+    def whole(self) -> "Space":
+        """The model with all of its words, where this is a `part`."""
+        return self._whole or self
+
+    def part(self, rows: Rows, words: MatchedWords) -> "Space":
+        part = Space(self.units[rows], words)
+        part._whole = self.whole
+        return part
+
+    @cached_property
+    def subspace(self) -> Subspace:
+        return bias_subspace(self.units, self.words)
+
+    @cached_property
+    def has_direction(self) -> bool:
+        differ = np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO
+        return bool(differ) and not self._lacks_an_axis_and_agreement()
+
+    def _lacks_an_axis_and_agreement(self) -> bool:
+        """As after PCA removal. The pairs' first component is then only noise."""
+        groups = self.units[self.words.direction_groups]
+        deviations = group_deviations(groups)
+        weighted = deviations * group_weights(groups, self.words)[:, None, None]
+        agreement = min(np.sum(d.sum(axis=0) ** 2) / np.sum(d**2) for d in (deviations, weighted))
+        count, dim = self.units.shape
+        if agreement > CHANCE_AGREEMENT or count <= dim or len(groups) < 3:
+            return False
+        sample = np.vstack([self.units[:: max(1, count // (5 * dim))], *groups])
+        axes = np.linalg.svd(sample.astype(np.float64), compute_uv=False)
+        return bool(axes[-1] < EMPTY_AXIS * np.median(axes) + ZERO)
+
+    @cached_property
+    def is_equalized(self) -> bool:
+        """Then the groups differ along a few directions alone: as many as `--k` asked for."""
+        shares = fit_subspace(self.units[self.words.definitional]).explained_variance
+        few = max(self.words.rank, len(shares) // 2)
+        return len(shares) > few and bool(shares[few:].sum() < EMPTY_SHARE)
+
+    def lost_direction_of(self, baseline: "Space") -> bool:
+        """Whether even the pairs lost a direction of the baseline. What is left is not that one."""
+        if self.units.shape[1] != baseline.units.shape[1] or not baseline.has_direction:
+            return False
+        pairs = self.units[self.words.definitional]
+        if np.abs(group_deviations(pairs)).max() <= ZERO:
+            return True
+        # Loose enough for vectors that were saved as text with few digits.
+        return bool((np.abs(pairs @ baseline.basis.T).max(axis=(0, 1)) < 1e-3).any())
+
+    def axes(self, baseline: "Space | None") -> "Space":
+        """The vectors whose directions to score these against."""
+        return baseline.whole if baseline and self.lost_direction_of(baseline.whole) else self
+
+    @cached_property
+    def basis(self) -> Matrix:
+        return self.subspace.top(self.words.rank).astype(self.units.dtype)
+
+    @cached_property
+    def class_directions(self) -> Matrix:
+        return self.subspace.class_directions.astype(self.units.dtype)
+
+    @cached_property
+    def neutral_neighbours(self) -> Rows:
+        return nearest(self.units, self.words.neutral, NEIGHBOURS)
+
+
+def on_shared_words(*spaces: Space) -> list[Space]:
+    """For the scores that compare them."""
+    first = spaces[0].words
+    if all(space.words is first for space in spaces):
+        return list(spaces)
+    shared, rows = shared_words(*(space.words.vocabulary for space in spaces))
+    words = require_words(first.wordset, shared, "the shared words", must_fit=False)
+    return [space.part(its_rows, words) for space, its_rows in zip(spaces, rows, strict=True)]
+
+
+def nearest(units: Matrix, rows: Rows, count: int) -> Rows:
+    """The `count` nearest other words of each of `rows`, nearest first."""
+    count = min(count, len(units) - 1)
+    found = np.empty((len(rows), count), dtype=np.intp)
+    at_once = max(1, _SIMILARITIES_AT_ONCE // len(units))
+    for start in range(0, len(rows), at_once):
+        queries = rows[start : start + at_once]
+        for index, distances in enumerate(-units[queries] @ units.T, start):
+            distances[rows[index]] = np.inf
+            closest = np.argpartition(distances, count - 1)[:count]
+            found[index] = closest[np.argsort(distances[closest])]
+    return found

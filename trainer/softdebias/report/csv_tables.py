@@ -1,0 +1,88 @@
+"""Results as CSV, one value a row."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from softdebias.report.escaping import spreadsheet_text
+from softdebias.results import Results, Study
+from softdebias.verdict.seeds import rows_of, score_keys
+
+_SCORE_COLUMNS = ("metric", "value", "by_construction", "note")
+
+
+def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+    return text.getvalue().encode("utf-8-sig")  # Excel takes a file without the mark for ANSI
+
+
+def run_csv(results: Results) -> dict[str, bytes]:
+    scores = (
+        (
+            variant.name,
+            variant.seed,
+            key,
+            score.value,
+            score.by_construction,
+            score.note,
+            score.shared_evidence,
+        )
+        for variant in results.variants
+        for key, score in variant.scores.items()
+    )
+    keys = score_keys(results.variants)
+    means = (
+        (
+            row.name,
+            key,
+            value.mean,
+            value.margin,
+            len(row.by_seed(key)),
+            value.by_construction,
+            value.shared_evidence,
+        )
+        for row in rows_of(results.variants)
+        for key in keys
+        if (value := row.estimate(key))
+    )
+    words = (
+        (variant.name, variant.seed, word, score.bias, score.displacement, score.leans)
+        for variant in results.variants
+        for word, score in variant.words.items()
+    )
+    mean_columns = (
+        "variant",
+        "metric",
+        "mean",
+        "margin_95",
+        "seeds",
+        "by_construction",
+        "shared_evidence",
+    )
+    return {
+        "scores": _csv(("variant", "seed", *_SCORE_COLUMNS, "shared_evidence"), scores),
+        "means": _csv(mean_columns, means),
+        "words": _csv(("variant", "seed", "word", "bias", "displacement", "leans"), words),
+    }
+
+
+def study_csv(study: Study) -> dict[str, bytes]:
+    spectrum = (
+        (embedding.name, k, share, embedding.explained_share("cumulative", k))
+        for embedding in study.embeddings
+        for k, share in enumerate(embedding.explained_variance, 1)
+    )
+    tables = {"spectrum": _csv(("embedding", "component", "share", "cumulative"), spectrum)}
+    for kind in ("cumulative", "single"):
+        rows = (
+            (embedding.name, removal.k, key, score.value, score.by_construction, score.note)
+            for embedding in study.embeddings
+            for removal in getattr(embedding, kind)
+            for key, score in removal.scores.items()
+        )
+        tables[kind] = _csv(("embedding", "k", *_SCORE_COLUMNS), rows)
+    return tables

@@ -1,0 +1,83 @@
+"""What a run did and what its variants are, for a reader who knows only word2vec."""
+
+from pathlib import PurePath
+
+from softdebias.config.options import OPTIONS, value_text
+from softdebias.methods.posthoc.table import METHODS
+from softdebias.results import OUTSIDE, Attribute, Results, Variant
+from softdebias.verdict.seeds import rows_of
+
+
+def attributes(results: Results) -> list[Attribute]:
+    """What the run set out to reduce: a field of the records, the word set's attribute, or both."""
+    if not (results.class_field and results.corpus):
+        return [results.attribute]
+    field = Attribute(results.class_field, tuple(results.corpus.classes))
+    is_same = field.name.casefold() == results.attribute.name.casefold()
+    return [field] if is_same or results.is_about_the_field_alone else [field, results.attribute]
+
+
+def opening(results: Results) -> str:
+    config = results.config
+    corpus = results.corpus
+    seeds = max(len(row.runs) for row in rows_of(results.variants))
+    inputs = ", ".join(results.inputs[:3]) + (" and more" if results.inputs[3:] else "")
+    if corpus:
+        dim, epochs = (
+            " or ".join(map(str, config.get("vary", {}).get(key, [config[key]])))
+            for key in ("dim", "epochs")
+        )
+        what = (
+            f"Word embeddings (word2vec's skip-gram, {dim} dimensions) were trained for {epochs} "
+            f"epochs on {inputs}: {corpus.tokens_kept:,} tokens, with {corpus.vocabulary_size:,} "
+            "different words."
+        )
+        what += f" Training started from {config['init']}." if "init" in config else ""
+    else:
+        what = f"Finished word embeddings were compared with a baseline, {inputs}."
+    subjects = (
+        f"that of {one.name}, between {', '.join(one.classes[:-1])} and {one.classes[-1]}"
+        for one in attributes(results)
+    )
+    what += f" The bias in question is {', and '.join(subjects)}."
+    if results.verdict:
+        what += " Each variant is one way to reduce it."
+    return what + (f" Each was run with {seeds} random seeds." if seeds > 1 else "")
+
+
+def task_opening(results: Results) -> str:
+    config = results.config
+    return (
+        f"A classifier reads the mean word vector of each text in {PurePath(config['task']).name}. "
+        f"It predicts {config['task_label']}, and should be fair to {config['task_class']}. The "
+        f"gap is how much more often it finds the right {config['task_label']} for one "
+        f"{config['task_class']} than for another."
+    )
+
+
+def variant_kinds(results: Results) -> dict[str, list[str]]:
+    """Sentences, each with the variants that it describes."""
+    kinds: dict[str, list[str]] = {}
+    for row in rows_of(results.variants):
+        kinds.setdefault(_kind(row.first), []).append(row.name)
+    return kinds
+
+
+def _kind(variant: Variant) -> str:
+    if variant.is_baseline:
+        sentences = ["The baseline: no debiasing."]
+    elif variant.method == OUTSIDE:
+        sentences = [f"The vectors in {variant.source}, as they are."]
+    elif variant.is_posthoc:
+        methods = (METHODS[name].summary for name in variant.method.split("+") if name in METHODS)
+        sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]
+        if "-names" in variant.name:
+            sentences.append("It also removes the direction between the classes' first names.")
+    else:
+        penalty = "under a penalty on how far neutral words lean; lambda is its weight"
+        sentences = [f"Trained {penalty if variant.lambda_ else 'with no penalty'}."]
+        sentences += [
+            f"With {key}: {OPTIONS[key].help}." for key in variant.options if key in OPTIONS
+        ]
+    changed = (f"{key} is {value_text(value)}" for key, value in variant.settings.items())
+    return " ".join(sentences + [f"Its {change}." for change in changed])

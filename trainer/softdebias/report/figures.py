@@ -1,0 +1,154 @@
+"""The figures of a run."""
+
+import textwrap
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from softdebias.report.lambda_grid import against_lambda
+from softdebias.report.plotting import Figure
+from softdebias.report.style import dodge, literal, look, panels, shared_legend, variant_looks
+from softdebias.results import Results
+from softdebias.verdict.seeds import Seeds, featured, rows_by_name
+from softdebias.verdict.standings import GAP
+
+TRADE_OFF = "bias-against-quality"
+TASK_GAPS = "task-gaps"
+GRID = "metrics-against-lambda"
+WORDS_SHOWN = 24
+
+
+def run_figures(results: Results) -> dict[str, Figure]:
+    """A figure that the results have nothing for is left out."""
+    spectra = {row.name: row.first.explained_variance for row in featured(results)}
+    drawn = {
+        TRADE_OFF: _bias_against_quality(results),
+        TASK_GAPS: _task_gaps(results),
+        GRID: against_lambda(results),
+        "neutral-words": _neutral_words(results),
+        "variance-spectrum": spectrum_figure(spectra, variant_looks(results)),
+    }
+    return {name: figure for name, figure in drawn.items() if figure is not None}
+
+
+def spectrum_figure(
+    spectra: dict[str, list[float]], looks: dict[str, dict[str, Any]] | None = None
+) -> Figure:
+    figure, (each, together) = panels(2, 2, (4.8, 3.2))
+    for index, (name, shares) in enumerate(spectra.items()):
+        places = np.arange(1, len(shares) + 1) + dodge(index, len(spectra), 0.8)
+        style = looks[name] if looks else look(index)
+        each.plot(places, shares, label=literal(name), linestyle="none", ms=4, **style)
+        together.plot(places, np.cumsum(shares), linestyle="none", ms=4, **style)
+    for panel, label in ((each, "Share of variance"), (together, "Cumulative share of variance")):
+        panel.set(xlabel="Principal component of the pairs", ylabel=label, ylim=(-0.03, 1.05))
+        panel.locator_params(axis="x", integer=True)
+    shared_legend(figure, 3)
+    return figure
+
+
+def text_figure(sentences: list[str]) -> Figure:
+    """For TensorBoard's first screen, which shows images but no text."""
+    lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 66)]
+    figure = Figure(figsize=(6, 0.2 * len(lines) + 0.3))
+    figure.text(0.02, 0.98, literal("\n".join(lines)), va="top", fontsize=11)
+    return figure
+
+
+def _bias_against_quality(results: Results) -> Figure | None:
+    if not (verdict := results.verdict) or not verdict.deciding:
+        return None
+    rows = rows_by_name(results.variants)
+    is_task = verdict.deciding == [GAP]
+    points = {}  # each with quality lost, bias, and the margin of the bias
+    for name, standing in verdict.standings.items():
+        bias = rows[name].mean(GAP) if is_task else standing.bias_left
+        margin = standing.gap_change_margin if is_task else standing.bias_left_margin
+        if bias is not None and standing.quality_lost is not None:
+            points[name] = standing.quality_lost, bias, margin or 0
+    if not points:
+        return None
+    columns = 2 if max(map(len, points)) <= 30 else 1
+    figure, (panel,) = panels(1, 1, (6.4, 3.4 + 0.21 * ceil(len(points) / columns)))
+    panel.axvline(verdict.quality_budget, color="#000000", linestyle=":", label="quality budget")
+    looks = variant_looks(results)
+    for name, (lost, bias, margin) in points.items():
+        standing = verdict.standings[name]
+        style: dict[str, Any] = looks[name] | {"alpha": 0.35 if standing.ruled_out else 1}
+        margins = margin, standing.quality_lost_margin or 0
+        panel.errorbar(lost, bias, *margins, fmt="none", ecolor=style["color"], alpha=0.2)
+        label = literal(name) + (" (ruled out)" if standing.ruled_out else "")
+        panel.plot(lost, bias, label=label, linestyle="none", ms=8, mew=1.5, **style)
+        if standing.ruled_out:
+            panel.plot(lost, bias, marker="x", ms=12, mew=1, color="#555555")
+        if name == verdict.winner:
+            panel.annotate(
+                literal(f"best: {name}"),
+                (lost, bias),
+                (0.98, 0.04),
+                textcoords="axes fraction",
+                ha="right",
+                weight="bold",
+                arrowprops={"arrowstyle": "->", "shrinkB": 6, "relpos": (0, 0.5)},
+            )
+    panel.set(xlabel="Quality lost", ylim=(0, None))
+    panel.set_ylabel("The task's gap" if is_task else "Planted bias left")
+    if not is_task:
+        panel.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
+    title = "Lower left is better. Hollow: an edit after training. Crossed: ruled out."
+    panel.set_title(title, fontsize=10)
+    shared_legend(figure, columns)
+    return figure
+
+
+def word_biases(row: Seeds) -> dict[str, float]:
+    """The neutral words' bias, as a mean over the seeds."""
+    runs = [run for run in row.runs if run.words]
+    words = (
+        [word for word in runs[0].words if all(word in run.words for run in runs)] if runs else []
+    )
+    return {word: float(np.mean([run.words[word].bias for run in runs])) for word in words}
+
+
+def _neutral_words(results: Results) -> Figure | None:
+    rows = [row for row in featured(results) if row.first.words]
+    if not rows:
+        return None
+    biases = {row.name: word_biases(row) for row in rows}
+    before = biases[rows[0].name]
+    shared = (word for word in before if all(word in found for found in biases.values()))
+    ordered = sorted(shared, key=before.__getitem__)
+    words = list(dict.fromkeys(ordered[: WORDS_SHOWN // 2] + ordered[-WORDS_SHOWN // 2 :]))
+    labels = words
+    if results.classes > 2:
+        words = ordered[-WORDS_SHOWN:]
+        leans = (rows[0].first.words[word].leans for word in words)
+        labels = [f"{w} ({to})" if to else w for w, to in zip(words, leans, strict=True)]
+    series = {name: [found[word] for word in words] for name, found in biases.items()}
+    seeds = f", mean of {len(rows[0].runs)} seeds" if rows[0].runs[1:] else ""
+    return _dots(results, labels, series, f"A word's bias ({results.attribute.scale}){seeds}")
+
+
+def _task_gaps(results: Results) -> Figure | None:
+    rows = [row for row in featured(results) if row.mean(GAP) is not None]
+    if not rows:
+        return None
+    gaps = {key: rows[0].mean(key) or 0 for key in rows[0].first.scores if "task/gap/" in key}
+    keys = sorted(sorted(gaps, key=lambda key: -abs(gaps[key]))[:WORDS_SHOWN], key=gaps.__getitem__)
+    series = {row.name: [row.mean(key) or 0 for key in keys] for row in rows}
+    sign = results.attribute.signs.get("task/gap/")
+    axis = f"Gap in true-positive rates ({f'+ is {sign}' if sign else 'highest less lowest'})"
+    return _dots(results, [key.removeprefix("task/gap/") for key in keys], series, axis)
+
+
+def _dots(results: Results, labels: list[str], series: dict[str, list[float]], axis: str) -> Figure:
+    figure, (panel,) = panels(1, 1, (6.4, 0.26 * len(labels) + 1.0))
+    looks = variant_looks(results)
+    for index, (name, values) in enumerate(series.items()):
+        places = np.arange(len(labels)) + dodge(index, len(series), 0.7)
+        panel.plot(values, places, linestyle="none", ms=4, label=literal(name), **looks[name])
+    panel.set_yticks(range(len(labels)), [literal(label[:40]) for label in labels])
+    panel.set_xlabel(literal(axis))
+    shared_legend(figure, 2)
+    return figure

@@ -1,0 +1,103 @@
+"""Each score against lambda, in a grid of equal cells, which a web page can lay out anew."""
+
+from math import ceil
+from typing import Any
+
+from softdebias.metrics.table import DETAIL, Metric
+from softdebias.report.plotting import Axes, Figure
+from softdebias.report.style import dodge, literal, variant_looks
+from softdebias.report.tables import FLOOR
+from softdebias.results import Results
+from softdebias.verdict.seeds import Seeds, rows_of, scored_metrics
+
+COLUMNS = 4
+CELL = (3.2, 2.5)  # inches
+_NAMES_A_CELL = 12
+_PANEL = (0.23, 0.2, 0.73, 0.68)  # left, bottom, width and height, as shares of a cell
+
+
+def cell_titles(results: Results) -> list[str]:
+    """The legend comes first."""
+    legends = ceil((len(rows_of(results.variants)) + 1) / _NAMES_A_CELL)
+    return ["Legend"] * legends + [metric.title for metric in _metrics(results)]
+
+
+def against_lambda(results: Results) -> Figure | None:
+    metrics = _metrics(results)
+    if results.command != "sweep" or not metrics:
+        return None
+    cells = len(cell_titles(results))
+    lines = ceil(cells / COLUMNS)
+    figure = Figure(figsize=(CELL[0] * COLUMNS, CELL[1] * lines))
+
+    def place(cell: int, left: float, bottom: float) -> tuple[float, float]:
+        line, column = divmod(cell, COLUMNS)
+        return (column + left) / COLUMNS, (lines - 1 - line + bottom) / lines
+
+    entries: dict[str, Any] = {}
+    for cell, metric in enumerate(metrics, cells - len(metrics)):
+        panel = figure.add_axes((*place(cell, *_PANEL[:2]), _PANEL[2] / COLUMNS, _PANEL[3] / lines))
+        _draw(panel, metric, results)
+        entries |= {
+            label: mark for mark, label in zip(*panel.get_legend_handles_labels(), strict=True)
+        }
+    names = list(entries)
+    for cell, first in enumerate(range(0, len(names), _NAMES_A_CELL)):
+        some = names[first : first + _NAMES_A_CELL]
+        marks = [entries[name] for name in some]
+        figure.legend(
+            marks,
+            some,
+            loc="upper left",
+            bbox_to_anchor=place(cell, 0, 1),
+            frameon=False,
+            fontsize=8,
+        )
+    return figure
+
+
+def _metrics(results: Results) -> list[Metric]:
+    first = rows_of(results.variants)[0]
+    return [
+        m for m in scored_metrics(results.variants) if m.group != DETAIL and first.estimate(m.key)
+    ]
+
+
+def _draw(panel: Axes, metric: Metric, results: Results) -> None:
+    """A line joins the variants that differ in lambda alone. The others follow the last lambda."""
+    rows = rows_of(results.variants)
+    # Evenly spaced, since a logarithmic axis has no place for 0.
+    lambdas = sorted({row.first.lambda_ for row in rows if row.first.lambda_ is not None})
+    edits = [row.name for row in rows if row.first.lambda_ is None]
+    families: dict[str, list[tuple[float, float]]] = {
+        row.name.partition("_")[2]: [] for row in rows if row.name not in edits
+    }
+    room = 1 + len(edits) / 4
+    middle = len(lambdas) - 0.3 + room / 2
+    looks = variant_looks(results)
+    for row in rows:
+        if not (value := row.estimate(metric.key)):
+            continue
+        if row.first.lambda_ is None:
+            place = middle + dodge(edits.index(row.name), len(edits), room)
+        else:
+            family = row.name.partition("_")[2]
+            place = lambdas.index(row.first.lambda_)
+            place += dodge(list(families).index(family), len(families))
+            families[family].append((place, value.mean))
+        style = looks[row.name]
+        panel.plot(place, value.mean, label=literal(row.name), ms=5, linestyle="none", **style)
+        if value.margin:
+            ends = value.mean - value.margin, value.mean + value.margin
+            panel.plot((place, place), ends, color=style["color"], linewidth=1)
+    for points in filter(None, families.values()):
+        panel.plot(*zip(*sorted(points), strict=True), color="#bbbbbb", linewidth=1, zorder=1)
+    if (floor := Seeds(FLOOR, results.noise_floor).mean(metric.key)) is not None:
+        panel.axhline(floor, color="#999999", linewidth=3, alpha=0.5, label=FLOOR)
+    labels = [*(f"{value:g}" for value in lambdas), "post-hoc"]
+    panel.set_xticks([*range(len(lambdas)), middle], labels, fontsize=9)
+    panel.ticklabel_format(axis="y", useOffset=False)
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.grid(alpha=0.2)
+    panel.set(xlabel="lambda", ylabel=f"{metric.better} is better" if metric.better else "")
+    panel.set_title(literal(metric.title), fontsize=10)

@@ -1,0 +1,33 @@
+"""Writing the views of stored results into a run's folder."""
+
+from softdebias.io.writing import write_bytes
+from softdebias.report.csv_tables import run_csv, study_csv
+from softdebias.report.figures import run_figures
+from softdebias.report.html import run_html, study_html
+from softdebias.report.latex import latex_table
+from softdebias.report.study_views import study_figures, study_tables
+from softdebias.report.style import own_style, rendered
+from softdebias.report.tables import run_tables
+from softdebias.results import Results, Study
+from softdebias.store.folder import RunFolder
+
+
+def publish(folder: RunFolder, record: Results | Study) -> dict[str, bytes]:
+    """Writes the figures, the tables and the report. Returns the figures as PNG."""
+    with own_style():
+        figures = run_figures(record) if isinstance(record, Results) else study_figures(record)
+        files = {name: rendered(figure) for name, figure in figures.items()}
+    images = {name: formats["png"] for name, formats in files.items()}
+    if isinstance(record, Results):
+        page, tables, sheets = run_html(record, images), run_tables(record), run_csv(record)
+    else:
+        page, tables, sheets = study_html(record, images), study_tables(record), study_csv(record)
+    for name, formats in files.items():
+        for suffix, content in formats.items():
+            write_bytes(folder.figure(name, suffix), content)
+    for name, sheet in sheets.items():
+        write_bytes(folder.table(name, "csv"), sheet)
+    for table in tables:
+        write_bytes(folder.table(table.name, "tex"), latex_table(table).encode())
+    write_bytes(folder.report, page.encode())
+    return images

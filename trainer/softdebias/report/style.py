@@ -1,0 +1,79 @@
+"""What all figures share."""
+
+import io
+import warnings
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from math import ceil
+from typing import Any
+
+from softdebias.report.plotting import Axes, Figure, style_context
+from softdebias.results import Results
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+# Each with what leaves the date out of its file.
+FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+def look(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def variant_looks(results: Results) -> dict[str, dict[str, Any]]:
+    """Each variant's mark, which is the same in every figure. Edits after training are hollow."""
+    variants = {variant.name: variant for variant in results.variants}
+    return {
+        name: look(index) | ({"markerfacecolor": "none"} if variant.is_posthoc else {})
+        for index, (name, variant) in enumerate(variants.items())
+    }
+
+
+def literal(text: str) -> str:
+    """Matplotlib reads text between dollar signs as maths, and hides labels that start with _."""
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    columns = min(columns, count)
+    rows = ceil(count / columns)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.6), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.grid(alpha=0.2)
+    return figure, axes
+
+
+def shared_legend(figure: Figure, columns: int) -> None:
+    entries = {
+        label: handle
+        for panel in figure.axes
+        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+    )
+
+
+def dodge(index: int, count: int, room: float = 0.4) -> float:
+    """A shift that sets series side by side, so that equal values do not hide each other."""
+    return room * ((index + 0.5) / count - 0.5)
+
+
+def own_style() -> AbstractContextManager[None]:
+    # Publishers refuse Type 3 fonts, and the salt makes an SVG the same each time.
+    return style_context(["default", {"pdf.fonttype": 42, "svg.hashsalt": "softdebias"}])
+
+
+def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:
+    """The figure's files, by suffix."""
+    files = {}
+    for suffix in suffixes:
+        with warnings.catch_warnings(), io.BytesIO() as stream:
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            figure.savefig(stream, format=suffix, dpi=110, metadata=FORMATS[suffix])
+            files[suffix] = stream.getvalue()
+        figure.set_layout_engine(None)  # laying it out once is enough
+    return files

@@ -1,0 +1,278 @@
+"""The tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
+
+from dataclasses import dataclass, replace
+
+from softdebias.config.options import OPTIONS, flag_of, value_text
+from softdebias.metrics.table import (
+    BIAS,
+    DETAIL,
+    GROUPS,
+    QUALITY,
+    RESIDUAL,
+    TASK,
+    Metric,
+    metric_of,
+)
+from softdebias.results import HARD, Attribute, Results, Score, Scores, Standing
+from softdebias.verdict.effects import effects
+from softdebias.verdict.judging import with_margin
+from softdebias.verdict.notes import NOTABLE, is_clear
+from softdebias.verdict.samples import Estimate
+from softdebias.verdict.seeds import Seeds, featured, rows_by_name, rows_of, scored_metrics
+from softdebias.verdict.standings import ACCURACY, GAP, OUTCOMES, PLANTED
+
+FLOOR = "another seed"
+_OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "")
+_MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
+_CHANGES = {PLANTED: "planted bias", GAP: "the task's gap", "quality": "quality"}
+LABEL_GAP = "task/gap/"
+# A standing's figures, each with its metric and its format.
+_TOTALS = {
+    "gap_change": (f"{GAP}_change", "+.3f"),
+    "bias_left": ("bias_left", ".0%"),
+    "quality_lost": ("quality_lost", ".3f"),
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    margin: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.margin}".rstrip()
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # for its file
+    title: str
+    metrics: list[Metric]
+    rows: dict[str, list[Cell]]
+    notes: list[str]
+
+
+def cell(value: Estimate | None, sign: str = "") -> Cell:
+    if value is None:
+        return Cell("undefined")
+    if value.by_construction:
+        return Cell(f"{round(value.mean, 3) + 0.0:g}*")
+    digits = 3 if abs(value.mean) < 10 else 2
+    margin = "" if value.margin is None else f"±{value.margin:.{digits}f}"
+    mean = round(value.mean, digits) + 0.0  # no negative zero
+    return Cell(f"{mean:{sign}.{digits}f}{'†' if value.shared_evidence else ''}", margin)
+
+
+def score_cell(score: Score) -> Cell:
+    if score.value is None:
+        return cell(None)
+    return cell(Estimate(score.value, by_construction=score.by_construction))
+
+
+def run_tables(results: Results) -> list[Table]:
+    """The short one first. `details_table` has the scores that these leave out."""
+    others = (
+        _effects_table(results),
+        _task_table(results),
+        _label_gaps_table(results),
+        _main_table(results),
+        _differences_table(results),
+        _residual_table(results),
+    )
+    return [short_table(results), *filter(None, others)]
+
+
+def short_table(results: Results) -> Table:
+    """What decides, with the least biased variant first."""
+    rows, verdict = rows_by_name(results.variants), results.verdict
+    standings = verdict.standings if verdict else {}
+    if not verdict:
+        metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
+        main = [metric for metric in metrics if metric.compared or metric.key == GAP]
+        table = _table_of("summary", "Main scores", results, main)
+        return replace(table, notes=table.notes + _whose_bias(results))
+    totals = [
+        key for key in _TOTALS if any(getattr(one, key) is not None for one in standings.values())
+    ]
+    keys = [GAP, ACCURACY, PLANTED, "direct_bias"]
+    if not verdict.deciding:
+        keys += [
+            metric.key for metric in scored_metrics(results.variants, DETAIL) if metric.compared
+        ]
+    shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
+    cells = {}
+    for name in sorted(standings, key=lambda name: bool(standings[name].ruled_out)):
+        cells[name] = [
+            Cell(standings[name].outcome),
+            *(_total(standings[name], key) for key in totals),
+            *(Cell(cell(rows[name].estimate(metric.key)).text) for metric in shown),
+        ]
+    columns = [_OUTCOME, *(metric_of(_TOTALS[key][0]) for key in totals), *shown]
+    used = {standing.outcome for standing in standings.values()}
+    notes = [" ".join(f"{word}: {text}." for word, text in OUTCOMES.items() if word in used)]
+    notes += [
+        f"± gives 95% intervals over seeds and items. The budget is {verdict.quality_budget:g}."
+    ]
+    notes += legend(_scores(list(rows.values()), shown))
+    notes += _whose_bias(results)
+    title = "The variants"
+    if verdict.deciding:
+        title = f"Ranking by {_CHANGES[verdict.deciding[0]]}, with those ruled out last"
+    return Table("summary", title, columns, cells, notes)
+
+
+def _total(standing: Standing, key: str) -> Cell:
+    if (value := getattr(standing, key)) is None:
+        return cell(None)
+    return Cell(*with_margin(value, getattr(standing, f"{key}_margin"), _TOTALS[key][1]))
+
+
+def _effects_table(results: Results) -> Table | None:
+    if not (found := effects(results) if results.verdict else []):
+        return None
+    keys = [key for key in _CHANGES if any(key in effect.changes for effect in found)]
+    cells = {}
+    for effect in found:
+        clear = [_CHANGES[key] for key, change in effect.changes.items() if change.is_clear_of_zero]
+        name = f"{effect.option} {value_text(effect.value)} against {value_text(effect.reference)}"
+        cells[name] = [
+            Cell(f"yes, for {' and '.join(clear)}" if clear else "not clearly"),
+            *(cell(effect.changes.get(key), "+") for key in keys),
+        ]
+    columns = [Metric("outcome", f"Change in {_CHANGES[k]}", DETAIL, None, None, "") for k in keys]
+    notes = [f"{flag_of(key)}: {OPTIONS[key].help}." for key in results.config["vary"]]
+    notes.append(
+        "Each is a mean over the trained variants that differ in that option alone, with a 95% "
+        "interval that is paired by seed and by item."
+    )
+    return Table(
+        "options", "Whether the varied options mattered", [_MATTERED, *columns], cells, notes
+    )
+
+
+def _label_gaps_table(results: Results) -> Table | None:
+    rows = [row for row in featured(results) if row.mean(GAP) is not None]
+    if not rows:
+        return None
+    keys = [key for key in rows[0].first.scores if key.startswith(LABEL_GAP)]
+    keys.sort(key=lambda key: -abs(rows[0].mean(key) or 0))
+    cells = {k.removeprefix(LABEL_GAP): [cell(row.estimate(k), "+") for row in rows] for k in keys}
+    columns = [Metric("outcome", row.name, DETAIL, None, None, "") for row in rows]
+    sign = results.attribute.signs.get(LABEL_GAP)
+    meaning = (
+        f"+ is {sign}." if sign else "The highest true-positive rate of a class less the lowest."
+    )
+    title = f"The gap for each {results.config.get('task_label', 'label')}"
+    return Table("task-labels", title, columns, cells, [meaning])
+
+
+def _whose_bias(results: Results) -> list[str]:
+    if not results.class_field:
+        return []
+    return [
+        f"Only a sweep's planted bias measures the field {results.class_field}. The other bias "
+        f"scores are of the word set's attribute, {results.attribute.name}."
+    ]
+
+
+def details_table(results: Results) -> Table:
+    metrics = [m for m in scored_metrics(results.variants, DETAIL) if LABEL_GAP not in m.key]
+    signed = [with_sign(metric, results.attribute) for metric in metrics]
+    return _table_of("details", "All other scores", results, signed)
+
+
+def with_sign(metric: Metric, attribute: Attribute) -> Metric:
+    for start, meaning in attribute.signs.items():
+        if metric.key.startswith(start) and metric.better == "nearer 0":
+            return replace(metric, title=f"{metric.title} (+: {meaning})")
+    return metric
+
+
+def with_control(test: Metric, scores: Scores) -> list[Metric]:
+    key = test.key.replace("residual/", "control/")
+    control = replace(metric_of(key), title="Its control")
+    return [test, control] if key != test.key and key in scores else [test]
+
+
+def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> Table:
+    rows = rows_of(results.variants)
+    notes = legend(_scores(rows, shown))
+    # The notes say why a score that no variant has is undefined.
+    shown = [metric for metric in shown if any(row.estimate(metric.key) for row in rows)] or shown
+    cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
+    if (seeds := max(len(row.runs) for row in rows)) > 1:
+        notes.append(f"± 95% interval of the mean over {seeds} seeds.")
+    for row in filter(lambda row: row.diverged, rows):
+        notes.append(f"{row.name} diverged in {row.diverged} of {len(row.runs)} seeds.")
+    return Table(name, title, shown, cells, notes)
+
+
+def _main_table(results: Results) -> Table:
+    groups = (group for group in GROUPS if group not in (TASK, RESIDUAL, DETAIL))
+    table = _table_of(
+        "scores", "Bias and quality", results, scored_metrics(results.variants, *groups)
+    )
+    for floor in rows_of(results.noise_floor):
+        estimates = (floor.estimate(metric.key) for metric in table.metrics)
+        table.rows[FLOOR + floor.first.suffix] = [cell(e) if e else Cell("") for e in estimates]
+    if results.noise_floor:
+        table.notes.append(f"{FLOOR}: the noise floor, between two baselines after alignment.")
+    return table
+
+
+def _task_table(results: Results) -> Table | None:
+    shown = scored_metrics(results.variants, TASK)
+    columns = [metric_of(ACCURACY), *shown]
+    return _table_of("task", "The downstream task", results, columns) if shown else None
+
+
+def _residual_table(results: Results) -> Table | None:
+    tests = scored_metrics(results.variants, RESIDUAL)
+    if all(run.value(test.key) is None for run in results.variants for test in tests):
+        return None
+    shown = [column for test in tests for column in with_control(test, results.variants[0].scores)]
+    table = _table_of("residual", "Bias that outlives a projection", results, shown)
+    table.notes.append(f"Chance accuracy is {1 / results.classes:.2g}.")
+    return table
+
+
+def _differences_table(results: Results) -> Table | None:
+    rows = rows_by_name(results.variants)
+    if not results.verdict:
+        return None
+    compared = (metric for metric in scored_metrics(results.variants) if metric.compared)
+    shown = [metric for metric in compared if any(r.estimate(metric.key) for r in rows.values())]
+    has_hard = any(row.name == HARD + row.first.suffix for row in rows.values())
+
+    def difference(row: Seeds, other: Seeds, key: str) -> Cell:
+        value = row.difference_from(other, key)
+        text = cell(value, "+")
+        return Cell(f"({text.text})", text.margin) if value and not is_clear(value) else text
+
+    cells = {}
+    for row in rows.values():
+        other = rows.get(HARD + row.first.suffix if has_hard else row.first.baseline)
+        if other and other is not row and not row.diverged:
+            cells[row.name] = [difference(row, other, metric.key) for metric in shown]
+    notes = [
+        "± gives 95% intervals, paired by seed and, for planted bias and quality, by item. In "
+        f"brackets: no clear difference, since the interval includes 0 or it is under {NOTABLE}."
+    ]
+    title = f"Difference from {'hard debiasing' if has_hard else 'the baseline'}"
+    return Table("differences", title, shown, cells, notes) if cells else None
+
+
+def _scores(rows: list[Seeds], shown: list[Metric]) -> list[Score]:
+    runs = [run for row in rows for run in row.runs]
+    return [run.scores[metric.key] for run in runs for metric in shown if metric.key in run.scores]
+
+
+def legend(scores: list[Score]) -> list[str]:
+    notes = []
+    if any(score.by_construction for score in scores):
+        notes.append("* by construction: the method forces this value, so it is no evidence.")
+    if any(score.shared_evidence for score in scores):
+        notes.append("† the method was given the labels that the bias was planted by.")
+    if reasons := dict.fromkeys(s.note for s in scores if s.value is None and s.note):
+        notes.append(f"Undefined: {'; '.join(reasons)}.")
+    return notes

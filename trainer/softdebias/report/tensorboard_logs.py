@@ -1,0 +1,224 @@
+"""TensorBoard's view: a run for each variant, and a summary run for the comparison."""
+
+import io
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
+from tensorboard.plugins.hparams import summary_v2 as hparams
+from tensorboard.plugins.scalar.metadata import create_summary_metadata
+
+from softdebias.config.options import value_text
+from softdebias.errors import printable
+from softdebias.metrics.direct import word_leanings
+from softdebias.metrics.space import Space
+from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, metric_of
+from softdebias.report.describing import opening, variant_kinds
+from softdebias.report.escaping import markdown_text, spreadsheet_text
+from softdebias.report.event_writer import PREFIX, EventWriter
+from softdebias.report.figures import TRADE_OFF, text_figure
+from softdebias.report.plotting import imread
+from softdebias.report.style import own_style, rendered
+from softdebias.report.tables import run_tables, with_sign
+from softdebias.report.terminal import format_table
+from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
+from softdebias.verdict.seeds import rows_by_name, scored_metrics
+from softdebias.verdict.standings import GAP, PLANTED
+
+PROJECTED_WORDS = 2_000
+# The HParams table opens with its first five metrics shown.
+_LEADING_COLUMNS = (
+    "quality_lost",
+    "direct_bias",
+    "planted_bias",
+    "wordsim353",
+)
+
+
+class _Log(ExitStack):
+    """A run's events. Opening it replaces earlier ones, so a resumed run has clean curves."""
+
+    def __init__(self, folder: Path) -> None:
+        for stale in folder.glob(f"{PREFIX}*"):
+            stale.write_bytes(b"")  # an open TensorBoard would hang on a file that is gone
+        super().__init__()
+        self._writer = EventWriter(folder)
+        self.callback(self._writer.events.close)
+        self._tags: dict[str, str] = {}
+        self._attribute = Attribute()
+
+    def add_values(self, step: int, values: Mapping[str, float]) -> None:
+        for key, number in values.items():
+            metadata = None
+            if key not in self._tags:  # TensorBoard reads a description from a tag's first value
+                metric = with_sign(metric_of(key), self._attribute)
+                self._tags[key], text = metric.tag, f"{metric.title}. {metric.meaning}"
+                metadata = create_summary_metadata(metric.tag, markdown_text(text))
+                metadata.data_class = DATA_CLASS_SCALAR  # or else the fast loader drops it
+            value = Summary.Value(tag=self._tags[key], simple_value=number, metadata=metadata)
+            self._writer.events.add_summary(Summary(value=[value]), step)
+
+    def add_scores(self, step: int, scores: Scores) -> None:
+        self.add_values(step, _defined(scores))
+
+    def add_images(self, group: str, images: Mapping[str, bytes]) -> None:
+        for name, image in images.items():
+            pixels = imread(io.BytesIO(image))[..., :3]
+            self._writer.add_image(f"{group}/{name}", pixels, 0, dataformats="HWC")
+
+
+class CurveLog(_Log):
+    _points_written = 0
+
+    def extend(self, points: Sequence[Point]) -> None:
+        for point in points[self._points_written :]:
+            self.add_values(point.tokens_seen, point.values)
+        self._points_written = len(points)
+        self._writer.events.flush()
+
+    def finish(self, variant: Variant, results: Results, last_step: int, label: str) -> None:
+        """`label` stands for the run's folder."""
+        values = _defined(variant.scores)
+        self._attribute = results.attribute
+        if results.verdict:
+            standing = results.verdict.standings[variant.name]
+            totals = {"bias_left": standing.bias_left, "quality_lost": standing.quality_lost}
+            values |= {key: value for key, value in totals.items() if value is not None}
+        # TensorBoard averages the runs of one trial: the seeds, but no other folder's variant.
+        trial = hparams.hparams_pb(
+            _settings(variant, results), trial_id=f"{variant.name} in {label}"
+        )
+        self._writer.events.add_summary(trial)
+        if variant.method != "soft":  # it has no history, and two points make it a line
+            self.add_values(0, values)
+        self.add_values(last_step + 1, values)
+
+
+class SummaryLog(_Log):
+    def add_projection(self, name: str, space: Space, axes: Space, attribute: Attribute) -> None:
+        """All variants share this writer: a second one would overwrite the projector's config."""
+        words, count = space.words, len(space.units)
+        roles = {
+            row: "other" if words.debiased[row] else "exempt"
+            for row in range(min(count, PROJECTED_WORDS))
+        }
+        for role in ("control", "equalize", "neutral", "definitional"):
+            roles |= dict.fromkeys(getattr(words, role).ravel().tolist(), role)
+        units = space.units[list(roles)]
+        metadata = [
+            (*map(_label, (words.vocabulary.words[row], role, leans or "none")), bias)
+            for (row, role), (bias, leans) in zip(
+                roles.items(), word_leanings(units, axes), strict=True
+            )
+        ]
+        self._writer.add_embedding(
+            units.astype(np.float64).round(4),
+            metadata,
+            tag=f"{name} ({len(roles)} of {count} words)",
+            metadata_header=["word", "role", "leans", _label(f"bias ({attribute.scale})")],
+        )
+
+    def add_layout(self, results: Results) -> None:
+        """The columns of HParams, and the page of custom scalars."""
+        shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
+        if results.verdict:
+            shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
+        leading = [*(results.verdict.deciding if results.verdict else []), *_LEADING_COLUMNS]
+        leading.insert(0 if PLANTED in leading[:1] else len(leading), "bias_left")
+        shown.sort(key=lambda metric: [*leading, metric.key].index(metric.key))
+        columns = list(map(hparams.HParam, _settings(results.variants[0], results)))
+        scores = [hparams.Metric(m.tag, display_name=m.title) for m in shown]
+        self._writer.events.add_summary(hparams.hparams_config_pb(columns, scores))
+
+        charts = {g: scored_metrics(results.variants, g) for g in (BIAS, QUALITY, TRAINING)}
+        self._writer.add_custom_scalars(
+            {
+                group: {m.title: ["Multiline", [_exactly(m.tag)]] for m in members}
+                for group, members in charts.items()
+            }
+        )
+
+
+class VerdictLog(_Log):
+    """All that depends on the quality budget. Its tags sort first, so they open each tab."""
+
+    def add_verdict(self, results: Results, images: Mapping[str, bytes]) -> None:
+        answer = []
+        if verdict := results.verdict:
+            commands = [f"{step.purpose}: {step.command}" for step in verdict.advice[:1]]
+            answer = [*verdict.sentences, *commands]
+            with own_style():
+                self.add_images(
+                    "0_verdict", {"answer": rendered(text_figure(answer), ["png"])["png"]}
+                )
+        self.add_images("0_verdict", {k: v for k, v in images.items() if k == TRADE_OFF})
+        self.add_images("comparison", {k: v for k, v in images.items() if k != TRADE_OFF})
+        about = [opening(results), *(verdict.notes if verdict else []), *results.warnings]
+        kinds = (f"{', '.join(names)}: {kind}" for kind, names in variant_kinds(results).items())
+        for tag, texts in (
+            ("1_answer", answer or about[:1]),
+            ("3_about", about),
+            ("4_variants", kinds),
+        ):
+            self._writer.add_text(f"0_verdict/{tag}", "\n\n".join(map(markdown_text, texts)), 0)
+        # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
+        for number, table in enumerate(run_tables(results)):
+            tag = f"tables/{number}_{table.name}" if number else "0_verdict/2_table"
+            self._writer.add_text(tag, textwrap.indent(format_table(table), "    "), 0)
+
+
+def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
+    """Two runs for each embedding, whose step is the number of the component."""
+    with SummaryLog(folder) as summary:
+        summary.add_images("comparison", figures)
+    for number, embedding in enumerate(study.embeddings, 1):
+        name = f"{number}-" + re.sub(r"[^\w.-]+", "_", embedding.name)
+        for kind, removals in (("cumulative", embedding.cumulative), ("single", embedding.single)):
+            with _Log(folder / name / kind) as run:
+                for removal in removals:
+                    share = {"explained_variance": embedding.explained_share(kind, removal.k)}
+                    run.add_values(removal.k, _defined(removal.scores) | share)
+
+
+def _defined(scores: Scores) -> dict[str, float]:
+    return {
+        key: round(score.value, 6) if score.by_construction else score.value
+        for key, score in scores.items()
+        if score.value is not None
+    }
+
+
+def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
+    """The same keys for every variant. The table sorts them, so those with a capital lead."""
+    values: dict[str, str | float] = {}
+    if verdict := results.verdict:
+        standing = verdict.standings[variant.name]
+        values["Verdict"] = standing.outcome
+        # The table cuts a long name short, and has a column for lambda.
+        is_trained = variant.method == "soft"
+        values["Variant"] = (is_trained and variant.name.partition("_")[2]) or variant.name
+        if verdict.deciding == [GAP]:
+            gap = rows_by_name(results.variants)[variant.name].mean(GAP)
+            values["Gap"] = "" if gap is None else f"{gap:.3f}"
+        elif verdict.deciding:
+            values["Bias left"] = "" if standing.bias_left is None else f"{standing.bias_left:.0%}"
+    values |= {"method": variant.method, "lambda": variant.lambda_ or 0.0}
+    for other in results.variants:
+        values |= {key: variant.options.get(key, 0.0) for key in other.options}
+        for key in other.settings:
+            value = variant.settings.get(key, results.config[key])
+            values[key] = value_text(value) if isinstance(value, bool) else value
+    return values | {"k": variant.k or 0}
+
+
+def _label(text: str) -> str:
+    """For the projector's TSV, in which a tab or a line break would shift the later labels."""
+    return spreadsheet_text(re.sub("[\u2028\u2029]", " ", printable(text)))
+
+
+def _exactly(tag: str) -> str:
+    return "".join(c if c.isalnum() or c in "_/" else "." for c in tag) + "$"

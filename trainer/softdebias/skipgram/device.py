@@ -1,0 +1,88 @@
+"""Where training runs, and which form of the step suits that place."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import joblib
+import psutil
+import torch
+from threadpoolctl import threadpool_limits
+
+from softdebias.errors import InputError
+from softdebias.notices import warn
+from softdebias.skipgram.ranks import local_rank, local_size
+
+# A container's limit, in the second version of Linux's control groups and in the first.
+MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_cores() -> int:
+    """This process's share of the cores that it may use. joblib knows a container's quota."""
+    return max(1, int(joblib.cpu_count()) // local_size())
+
+
+def free_memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.mem_get_info(device)[0]
+    free = int(psutil.virtual_memory().available)
+    for path in map(Path, MEMORY_LIMITS):
+        with suppress(OSError, ValueError):  # "max" is no limit
+            free = min(free, int(path.read_text()) - psutil.Process().memory_info().rss)
+    return max(0, free)
+
+
+def choose_device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
+    if name == "cpu" or (name == "auto" and not gpus):
+        return torch.device("cpu")
+    index = int(name.partition(":")[2] or local_rank() % max(1, gpus))
+    if index >= gpus:
+        raise InputError(
+            f"--device {name}",
+            f"PyTorch {torch.__version__} sees {gpus} CUDA GPUs here. "
+            "Use --device cpu, or a CUDA build of PyTorch on a machine with that GPU.",
+        )
+    try:
+        torch.ones(1, device=(device := torch.device("cuda", index))).add_(1).item()
+    except RuntimeError as error:
+        problem = (
+            f"PyTorch {torch.__version__} cannot run on this GPU ({str(error).splitlines()[0]})"
+        )
+        if name != "auto":
+            raise InputError(f"--device {name}", f"{problem}. Use --device cpu.") from None
+        warn(f"{problem}, so the CPU trains.")
+        return torch.device("cpu")
+    return device
+
+
+@contextmanager
+def own_torch_settings() -> Iterator[None]:
+    """Whatever the host program has set. Running out of memory becomes Python's error for it."""
+    dtype = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with ExitStack() as settings:
+            settings.enter_context(torch.autocast("cpu", enabled=False))
+            settings.enter_context(torch.inference_mode(False))
+            if torch.get_default_device().type != "cpu":
+                settings.enter_context(torch.device("cpu"))
+            yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
+            raise MemoryError(str(error)) from None
+        raise
+    finally:
+        torch.set_default_dtype(dtype)
+
+
+@contextmanager
+def training_threads(count: int) -> Iterator[None]:
+    """Numpy gets one thread, so that its sums come out the same whatever `count` is."""
+    before = torch.get_num_threads()
+    with threadpool_limits(1, "blas"):
+        torch.set_num_threads(count)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)

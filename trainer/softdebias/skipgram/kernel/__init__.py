@@ -1,0 +1,1 @@
+"""The skip-gram step for a CPU, compiled by numba."""

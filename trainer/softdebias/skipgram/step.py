@@ -1,0 +1,144 @@
+"""The skip-gram loss on blocks, and its gradient step by three batched matrix products.
+
+A row gets the sum of its updates in a step, all from the tables at the step's start. One after
+another, each would have seen the error that the others left, so a large sum overshoots. A row's
+load is the sum of |pull| * |other vector|^2 over its pairs. Times the learning rate, it bounds how
+far the row's update moves its scores. A row with too much load takes a lower rate in that step.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
+
+MIN_BLOCKS_A_THREAD = 8
+# From 16, some settings diverge. At 4, ordinary text learns as fast as with any higher limit.
+MOST_SCORE_CHANGE = 4.0
+HIGHEST_DAMPED_RATE = 0.25  # a higher one is a mistake, and should show as one
+
+
+@dataclass(frozen=True)
+class Model:
+    inputs: Tensor  # [words + extra rows, dim]
+    outputs: Tensor  # [words, dim]: the context vectors
+
+    @property
+    def word_vectors(self) -> Tensor:
+        """A view of `inputs` without the extra rows, which nothing may be estimated from."""
+        return self.inputs[: len(self.outputs)]
+
+    @property
+    def extra_rows(self) -> Tensor:
+        return self.inputs[len(self.outputs) :]
+
+    def tables(self) -> dict[str, Tensor]:
+        return {"inputs": self.inputs, "outputs": self.outputs}
+
+    def clone(self) -> "Model":
+        return Model(self.inputs.clone(), self.outputs.clone())
+
+    def to(self, device: torch.device) -> "Model":
+        return Model(self.inputs.to(device), self.outputs.to(device))
+
+
+def empty_table(rows: int, dim: int, device: torch.device) -> Tensor:
+    """numpy asks the system for huge pages, which make random rows quicker to reach."""
+    if device.type == "cpu":
+        return torch.from_numpy(np.empty((rows, dim), np.float32))
+    return torch.empty((rows, dim), device=device)
+
+
+def most_load(learning_rate: float) -> float:
+    return MOST_SCORE_CHANGE / min(learning_rate, HIGHEST_DAMPED_RATE)
+
+
+def slot_loads(sizes: Tensor, others: Tensor) -> Tensor:
+    """From |pull| as [block, slot, other] and the others' vectors, to a flat [block, slot]."""
+    return torch.bmm(sizes, others.square().sum(dim=2, keepdim=True)).flatten()
+
+
+def damped_rates(
+    table: Tensor, rows: Tensor, loads: Tensor, rate: float | Tensor, most: float | Tensor
+) -> Tensor:
+    """Each slot's learning rate, from the loads of all slots that have its row."""
+    row_loads = table.new_zeros(len(table)).index_add_(0, rows, loads).index_select(0, rows)
+    return rate / (row_loads / most).clamp_(min=1)
+
+
+class SkipGram:
+    def __init__(
+        self,
+        window: int,
+        negatives: int,
+        blocks_per_step: int,
+        device: torch.device,
+        dtype: torch.dtype = torch.float32,
+        centres: int = CENTRES,
+    ) -> None:
+        self.blocks_per_step = blocks_per_step
+        self.centre_weight = (window + 1) * (negatives + 1)  # of all its pairs, in a long document
+        self._window = window
+        self._negative_share = negatives / SHARED_NEGATIVES
+        contexts = torch.arange(centres + 2 * window, device=device, dtype=dtype)
+        distance = (contexts - contexts[window:-window, None]).abs()
+        # The chance that word2vec's randomly shortened window reaches this far.
+        self._band = ((window - distance + 1) / window).clamp(min=0) * (distance > 0)
+        self._labels = torch.cat([torch.ones_like(contexts), contexts.new_zeros(SHARED_NEGATIVES)])
+
+    def pair_weights(self, blocks: Blocks) -> Tensor:
+        """How much each [block, centre, output] pair counts in the loss."""
+        centre_documents = blocks.documents[:, self._window : -self._window, None]
+        positive = (centre_documents == blocks.documents[:, None, :]) * self._band
+        negative = positive.sum(dim=2, keepdim=True) * self._negative_share
+        if blocks.ratios is not None and blocks.classes is not None:
+            negatives = blocks.outputs[:, None, -SHARED_NEGATIVES:]
+            negative = negative * blocks.ratios[negatives, blocks.classes[:, :, None]]
+        return torch.cat([positive, negative.expand(-1, -1, SHARED_NEGATIVES)], dim=2)
+
+    def loss(self, model: Model, blocks: Blocks) -> Tensor:
+        """The mean loss per centre token. It is differentiable, and it specifies `step`."""
+        scores = model.inputs[blocks.centres] @ model.outputs[blocks.outputs].mT
+        losses = softplus(scores * (1 - 2 * self._labels))
+        return (self.pair_weights(blocks) * losses).sum() / max(1, blocks.token_count)
+
+    def pull(self, centres: Tensor, outputs: Tensor, blocks: Blocks) -> Tensor:
+        """For a pair with score s, minus the loss's derivative: weight * (label - sigmoid(s))."""
+        pull = torch.bmm(centres, outputs.mT).sigmoid_()
+        return torch.sub(self._labels, pull, out=pull).mul_(self.pair_weights(blocks))
+
+    def descend(
+        self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
+    ) -> None:
+        """`frozen` is true for the word vectors that must stay as they are."""
+        for step in blocks.steps(self.blocks_per_step):
+            self.step(model, step, learning_rate, most_load(learning_rate), frozen)
+
+    def step(
+        self,
+        model: Model,
+        blocks: Blocks,
+        rate: float | Tensor,
+        most: float | Tensor,
+        frozen: Tensor | None,
+    ) -> None:
+        """Descend on the loss summed over tokens, damping the rows with more load than `most`."""
+        centre_rows, output_rows = blocks.centres.flatten(), blocks.outputs.flatten()
+        count, dim = len(blocks), model.inputs.shape[1]
+        centres = model.inputs.index_select(0, centre_rows).view(count, -1, dim)
+        outputs = model.outputs.index_select(0, output_rows).view(count, -1, dim)
+        pull = self.pull(centres, outputs, blocks)
+        sizes = pull.abs()
+        centre_loads = slot_loads(sizes, outputs)
+        output_loads = slot_loads(sizes.mT, centres)
+        centre_rates = damped_rates(model.inputs, centre_rows, centre_loads, rate, most)
+        output_rates = damped_rates(model.outputs, output_rows, output_loads, rate, most)
+        if frozen is not None:
+            centre_rates.masked_fill_(frozen.index_select(0, centre_rows), 0)
+        centre_steps = torch.bmm(pull * centre_rates.view(count, -1, 1), outputs)
+        output_steps = torch.bmm(pull.mul_(output_rates.view(count, 1, -1)).mT, centres)
+        model.inputs.index_add_(0, centre_rows, centre_steps.view(-1, dim))
+        model.outputs.index_add_(0, output_rows, output_steps.view(-1, dim))

@@ -1,0 +1,58 @@
+"""The JSON files of a run's folder."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from softdebias.attribute.wordset import WordSet
+from softdebias.errors import InputError
+from softdebias.io.reading import read_text
+from softdebias.io.writing import write_bytes
+from softdebias.results import to_json
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class Versioned(msgspec.Struct, kw_only=True):
+    format_version: int = 1
+
+
+class Identity(Versioned, kw_only=True):
+    """What a run was started with, so that a resume can be held against it."""
+
+    format_version: int = 3
+    command: str
+    config: dict[str, Any]
+    fingerprints: dict[str, str]  # of the corpus, the word set and the reference
+    processes: int = 1  # that share each training
+    wordset: WordSet | None = None  # a resume needs no file for it
+    has_fixed_stretches: bool = True  # in its planted-bias test, as all runs before version 3
+
+
+def write_json(path: Path, record: object) -> None:
+    write_bytes(path, to_json(record))
+
+
+def read_json(path: Path, kind: type[Record]) -> Record:
+    try:
+        return decode_record(read_text(path), kind, path)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise not_as_written(path, str(error)) from None
+
+
+def not_as_written(path: Path, sign: str) -> InputError:
+    return InputError(path, f"this is not as softdebias wrote it ({sign}). Restore the file.")
+
+
+def damaged(path: Path, sign: object) -> InputError:
+    problem = f"the file is damaged ({sign}). Delete it and resume: it is trained again."
+    return InputError(path, problem)
+
+
+def decode_record(text: str, kind: type[Record], path: Path) -> Record:
+    """The default of a record's `format_version` is the latest that this release reads."""
+    latest = next(f.default for f in msgspec.structs.fields(kind) if f.name == "format_version")
+    if msgspec.json.decode(text, type=Versioned).format_version > latest:
+        raise InputError(path, "a newer softdebias wrote this file. Upgrade softdebias.")
+    return msgspec.json.decode(text, type=kind)

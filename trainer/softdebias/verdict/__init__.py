@@ -1,0 +1,1 @@
+"""What the scores mean: intervals, a ranking, and a recommendation."""

@@ -1,0 +1,107 @@
+"""Commands for the reader to paste: what to do next, and how to repeat a run."""
+
+import math
+import shlex
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from softdebias.config import SCORES, THOROUGH, WORD_SETS
+from softdebias.config.loading import typed_values
+from softdebias.config.options import LEVERS_OFF, OPTIONS, WORD_OPTIONS, flags_of, options_of
+from softdebias.methods.posthoc.chains import steps_of
+from softdebias.results import Advice, Results, Study, Variant, Verdict
+from softdebias.verdict.seeds import rows_by_name
+
+ADVISED_SEEDS = 3
+_NO_FILES = {"-", "sentences"}
+
+
+def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[Advice]:
+    rows, found = rows_by_name(results.variants), []
+    if verdict.winner:
+        found += _to_get(rows[verdict.winner].first, results)
+    elif too_costly:
+        budget = min(1.0, math.ceil(100 * (verdict.standings[too_costly].quality_lost or 0)) / 100)
+        judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
+        found.append(Advice("To allow a larger loss", judge))
+    if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):
+        resume = ("sweep", *results.inputs, "--out", results.folder, "--resume")
+        is_tried = any("conditional" in variant.options for variant in results.variants)
+        if not is_tried and "preset_version" not in results.config:
+            purpose = "To add the strongest training method"
+            found.append(Advice(purpose, _command(*resume, "--add-thorough")))
+        if results.config["seeds"] < ADVISED_SEEDS:
+            found.append(
+                Advice("For firmer intervals", _command(*resume, "--seeds", ADVISED_SEEDS))
+            )
+    return found
+
+
+def repeat_command(record: Results | Study) -> str:
+    if isinstance(record, Study):
+        values = dict(record.config)
+        if values["words"] not in WORD_SETS and not PurePath(values["words"]).is_absolute():
+            del values["words"]
+        sources = (embedding.source for embedding in record.embeddings)
+        return _command("analyze", *sources, "--out", "study-again", *flags_of(values))
+    inputs = record.inputs
+    if record.command == "compare":
+        inputs = [",".join(inputs)] + [
+            f"{run.name}={run.source}"
+            for run in record.variants
+            if run.source and not run.is_baseline
+        ]
+    out = "again" if record.folder == "." else f"{record.folder}-again"
+    others = OPTIONS.keys() - options_of(record.command)  # version 1's runs are given some
+    values = typed_values(record.config, record.command)
+    typed = {key: value for key, value in values.items() if key not in others}
+    return _command(record.command, *inputs, "--out", out, *flags_of(typed))
+
+
+def vectors_path(variant: Variant, results: Results) -> str:
+    """Empty for a post-hoc variant, which is not stored."""
+    return (
+        str(PurePath(results.folder, variant.vectors)) if variant.vectors else variant.source or ""
+    )
+
+
+def _to_train(winner: Variant, results: Results) -> Advice:
+    values = {key: value for key, value in results.config.items() if key in options_of("train")}
+    levers = {key: type(off)(winner.options.get(key, off)) for key, off in LEVERS_OFF.items()}
+    is_thorough = all(levers[key] == on for key, on in THOROUGH[2].items())
+    values.pop("preset_version", None)
+    values |= levers | winner.settings | {"lambda": winner.lambda_}
+    values["preset"] = "thorough" if is_thorough else "plain"
+    typed = typed_values(values, "train")
+    if typed.keys() & {"lambda", "preset", "class_field", *LEVERS_OFF} == {"preset"}:
+        del typed["preset"]  # it is the default
+    for key in ("device", "threads", *(key for key, one in OPTIONS.items() if one.group == SCORES)):
+        typed.pop(key, None)
+    if typed.get("k") == results.classes - 1:
+        del typed["k"]
+    return Advice("To train it by itself", _command("train", *results.inputs, *flags_of(typed)))
+
+
+def _to_get(winner: Variant, results: Results) -> list[Advice]:
+    words = {key: value for key, value in results.config.items() if key in WORD_OPTIONS}
+    if not winner.is_posthoc:
+        score = _command("evaluate", vectors_path(winner, results), *flags_of(words))
+        to_score = Advice("To see all scores of its vectors", score)
+        return [_to_train(winner, results), to_score] if winner.vectors else [to_score]
+    baseline = rows_by_name(results.variants)[winner.baseline].first
+    words |= {key: results.config.get(key) for key in ("limit", "allow_pickle")}
+    source, commands, done = vectors_path(baseline, results), [], []
+    chain = winner.name.removesuffix(winner.suffix)
+    for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
+        done.append(text)
+        out = str(PurePath(results.folder, f"{'+'.join(done)}{winner.suffix}.bin"))
+        k = step.k or (baseline.k if step.takes_the_runs_k else None)
+        flags = flags_of({"method": step.method, "names": step.names or None, "k": k} | words)
+        commands.append(_command("debias", source, *flags, "--out", out))
+        source = out
+    return [Advice("To make its vectors", " && ".join(commands))]
+
+
+def _command(*parts: object) -> str:
+    arguments: Iterable[str] = map(str, ("softdebias", *parts))
+    return shlex.join(arguments)

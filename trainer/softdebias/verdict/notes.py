@@ -1,0 +1,57 @@
+"""What the report adds to the verdict."""
+
+from softdebias.methods.posthoc.table import METHODS
+from softdebias.results import HARD
+from softdebias.verdict.samples import Estimate
+from softdebias.verdict.seeds import scored_metrics
+from softdebias.verdict.standings import Ranking
+
+# A score with no interval needs a difference this large to be mentioned.
+NOTABLE = 0.01
+
+
+def notes(ranking: Ranking) -> list[str]:
+    return _ruled_out(ranking) + _against_hard(ranking) + _rises(ranking)
+
+
+def is_clear(difference: Estimate) -> bool:
+    if difference.margin is None:
+        return abs(difference.mean) >= NOTABLE
+    return difference.is_clear_of_zero
+
+
+def _ruled_out(ranking: Ranking) -> list[str]:
+    reasons: dict[str, list[str]] = {}
+    for name, standing in ranking.standings.items():
+        if standing.ruled_out:
+            reasons.setdefault(standing.ruled_out, []).append(name)
+    return [f"Ruled out, since {why}: {', '.join(names)}." for why, names in reasons.items()]
+
+
+def _against_hard(ranking: Ranking) -> list[str]:
+    """For the best variant that is no post-hoc edit."""
+    rows = ranking.rows
+    row = next((rows[name] for name in ranking.eligible if not rows[name].first.is_posthoc), None)
+    hard = rows.get(HARD + row.first.suffix) if row else None
+    if not (row and hard) or hard is row:
+        return []
+    outcomes: dict[str, list[str]] = {"better": [], "worse": []}
+    for metric in scored_metrics(row.runs):
+        difference = row.difference_from(hard, metric.key)
+        if metric.compared and difference and is_clear(difference):
+            outcome = "better" if (difference.mean < 0) == (metric.better == "lower") else "worse"
+            forced = row.is_forced(metric.key) or hard.is_forced(metric.key)
+            outcomes[outcome].append(metric.title + (" (by construction)" if forced else ""))
+    found = [f"{outcome} on: {'; '.join(titles)}" for outcome, titles in outcomes.items() if titles]
+    said = ". It is ".join(found) or "not clearly different on any main score"
+    return [f"Against hard debiasing, {row.name} is {said}."]
+
+
+def _rises(ranking: Ranking) -> list[str]:
+    sentences = []
+    for row in ranking.rows.values():
+        method = METHODS.get(row.first.method.split("+")[-1])
+        change = row.difference_from(ranking.rows[row.first.baseline], "direct_bias")
+        if method and method.if_direct_bias_rises and change and change.mean > 0:
+            sentences.append(f"{row.name} raises direct bias. {method.if_direct_bias_rises}")
+    return sentences

@@ -1,0 +1,110 @@
+"""A score over seeds and over its test's items, with the interval that covers both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import hypot, sqrt
+
+import numpy as np
+from scipy.stats import t as student
+
+from softdebias.geometry import Matrix
+from softdebias.metrics.jackknife import GROUPS
+from softdebias.results import Score
+
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    error: float | None = None  # the standard error, if anything shows it
+    degrees_of_freedom: float = np.inf
+    by_construction: bool = False
+    shared_evidence: bool = False
+
+    @property
+    def margin(self) -> float | None:
+        """Half of the 95% interval."""
+        return None if self.error is None else self._reach(0.025)
+
+    def is_clearly_above(self, limit: float = 0.0, risk: float = 0.025) -> bool:
+        return self.error is not None and self.mean - limit > max(self._reach(risk), _ROUNDING)
+
+    @property
+    def is_clear_of_zero(self) -> bool:
+        return self.margin is not None and abs(self.mean) > max(self.margin, _ROUNDING)
+
+    def _reach(self, risk: float) -> float:
+        return float(student.isf(risk, self.degrees_of_freedom)) * (self.error or 0.0)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Sums and differences keep the pairing by seed and by item, and so lose the shared noise."""
+
+    by_seed: dict[int, Matrix]  # the score, and then its jackknife
+    assumed_error: float = 0.0  # over the items, for results that have no jackknife
+    # One seed cannot show how much seeds differ, so that is then taken to be as much as items do.
+    is_trained: bool = False
+    is_shared: bool = False  # of an only baseline or its edit, which stands for every seed
+
+    @staticmethod
+    def of(
+        scores: dict[int, Score], assumed_error: float, is_trained: bool, is_shared: bool
+    ) -> "Sample":
+        by_seed = {
+            seed: np.array([score.value, *(score.jackknife or [score.value] * GROUPS)])
+            for seed, score in scores.items()
+        }
+        is_known = all(score.jackknife for score in scores.values())
+        return Sample(by_seed, 0.0 if is_known else assumed_error, is_trained, is_shared)
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean([values[0] for values in self.by_seed.values()]))
+
+    def scaled(self, factor: float, offset: float = 0.0) -> "Sample":
+        by_seed = {seed: factor * values + offset for seed, values in self.by_seed.items()}
+        return replace(self, by_seed=by_seed, assumed_error=abs(factor) * self.assumed_error)
+
+    def __add__(self, other: "Sample") -> "Sample":
+        ours = self.by_seed
+        theirs = other.by_seed
+        if other.is_shared:
+            theirs = dict.fromkeys(ours, *theirs.values())
+        elif self.is_shared:
+            ours = dict.fromkeys(theirs, *ours.values())
+        by_seed: dict[int, Matrix] = {
+            seed: values + theirs[seed] for seed, values in ours.items() if seed in theirs
+        }
+        error = hypot(self.assumed_error, other.assumed_error)
+        is_trained = self.is_trained or other.is_trained
+        return Sample(by_seed, error, is_trained, self.is_shared and other.is_shared)
+
+    def __sub__(self, other: "Sample") -> "Sample":
+        return self + other.scaled(-1)
+
+    def over_seeds(self) -> Estimate:
+        values = [values[0] for values in self.by_seed.values()]
+        if len(values) < 2:
+            return Estimate(self.mean)
+        return Estimate(
+            self.mean, float(np.std(values, ddof=1)) / sqrt(len(values)), len(values) - 1
+        )
+
+    def estimate(self) -> Estimate:
+        """Over seeds and items, with Satterthwaite's degrees of freedom."""
+        seeds = self.over_seeds()
+        jackknife = np.mean(list(self.by_seed.values()), axis=0)[1:]
+        of_items = (GROUPS - 1) * float(jackknife.var()) + self.assumed_error**2
+        if np.ptp(jackknife) == 0 and not self.assumed_error:
+            return seeds
+        if seeds.error is None:
+            return Estimate(self.mean, sqrt(of_items * (1 + self.is_trained)), GROUPS - 1)
+        of_seeds = seeds.error**2
+        spread = of_seeds**2 / seeds.degrees_of_freedom + of_items**2 / (GROUPS - 1)
+        return Estimate(self.mean, sqrt(of_seeds + of_items), (of_seeds + of_items) ** 2 / spread)
+
+
+def mean_of(samples: Sequence[Sample]) -> Sample:
+    return sum(samples[1:], samples[0]).scaled(1 / len(samples))

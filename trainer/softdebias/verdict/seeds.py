@@ -1,0 +1,92 @@
+"""Each variant in all of its seeds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softdebias.metrics.table import Metric, metrics_of
+from softdebias.results import HARD, Results, Variant
+from softdebias.verdict.samples import Estimate, Sample
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """One variant in all of its seeds."""
+
+    name: str
+    runs: list[Variant]
+
+    @property
+    def first(self) -> Variant:
+        """Of those that did not diverge, if there is one."""
+        return next((run for run in self.runs if run.scores), self.runs[0])
+
+    def by_seed(self, key: str) -> dict[int, float]:
+        return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
+
+    def sample(self, key: str, assumed_error: float = 0.0) -> Sample | None:
+        scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
+        first = self.first
+        is_trained = first.method == "soft" and not first.is_baseline
+        is_shared = len(self.runs) == 1 and (first.is_baseline or first.is_posthoc)
+        return Sample.of(scores, assumed_error, is_trained, is_shared) if scores else None
+
+    def estimate(self, key: str) -> Estimate | None:
+        """With the interval over seeds alone: all variants share the items."""
+        if not (sample := self.sample(key)):
+            return None
+        shared = any(key in run.scores and run.scores[key].shared_evidence for run in self.runs)
+        marks = {"by_construction": self.is_forced(key), "shared_evidence": shared}
+        return replace(sample.over_seeds(), **marks)
+
+    def is_forced(self, key: str) -> bool:
+        return all(key in run.scores and run.scores[key].by_construction for run in self.runs)
+
+    def mean(self, key: str) -> float | None:
+        values = list(self.by_seed(key).values())
+        return float(np.mean(values)) if values else None
+
+    def difference_from(self, other: "Seeds", key: str) -> Estimate | None:
+        ours = self.sample(key)
+        theirs = other.sample(key)
+        if ours and theirs and (difference := ours - theirs).by_seed:
+            return difference.estimate()
+        return None
+
+    @property
+    def diverged(self) -> int:
+        """In how many seeds."""
+        return sum(not run.scores for run in self.runs)
+
+
+def rows_of(variants: Sequence[Variant]) -> list[Seeds]:
+    names = dict.fromkeys(variant.name for variant in variants)
+    return [Seeds(name, [run for run in variants if run.name == name]) for name in names]
+
+
+def rows_by_name(variants: Sequence[Variant]) -> dict[str, Seeds]:
+    return {row.name: row for row in rows_of(variants)}
+
+
+def score_keys(variants: Sequence[Variant]) -> list[str]:
+    return list(dict.fromkeys(key for variant in variants for key in variant.scores))
+
+
+def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
+    return metrics_of(score_keys(variants), *groups)
+
+
+def featured(results: Results) -> list[Seeds]:
+    """A baseline, the winner, the best variant that is no edit, and hard debiasing."""
+    rows = {row.name: row for row in rows_of(results.variants) if row.first.scores}
+    verdict = results.verdict
+    standings = verdict.standings if verdict else {}
+    order = [name for name, standing in standings.items() if not standing.ruled_out] + list(rows)
+    own = [
+        name for name in order if not (rows[name].first.is_posthoc or rows[name].first.is_baseline)
+    ]
+    leaders = [verdict.winner] if verdict and verdict.winner else order[:1]
+    first = rows[leaders[0]].first
+    names = dict.fromkeys([first.baseline, *leaders, *own[:1], HARD + first.suffix])
+    return [rows[name] for name in names if name in rows]

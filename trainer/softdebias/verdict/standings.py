@@ -1,0 +1,189 @@
+"""What each variant gains and costs against its baseline, and which one wins."""
+
+from collections.abc import Mapping
+from math import sqrt
+
+from softdebias.corpus.tokens import CorpusFacts
+from softdebias.methods.posthoc.table import METHODS
+from softdebias.metrics.table import QUALITY
+from softdebias.results import Results, Standing
+from softdebias.verdict.samples import Estimate, Sample, mean_of
+from softdebias.verdict.seeds import Seeds, rows_by_name, scored_metrics
+
+PLANTED = "planted_bias"
+GAP = "task/tpr_gap"
+ACCURACY = "task/accuracy"
+MIN_TOKENS = 5_000_000
+CLEAR_ERRORS = 4  # for the baseline's planted bias
+RISK = 0.05  # of naming a winner where no variant is better than its baseline
+CONTROL_PAIRS_ERASED = 0.5
+SAME_COST = 0.5  # as a share of the budget: losses that are closer count as equal
+# Results without jackknives: the standard error of a quality score's change, on one item.
+ITEM_ERROR = 0.2
+USUAL_TEXTS = 5000  # of a task, whose size they do not say
+OVER_BUDGET = "it clearly loses more quality than the budget"
+ERASES = "it takes the attribute even from words that should keep it"
+OUTCOMES = {
+    "best": "the cheapest in quality of those that are tied for the least bias",
+    "tied": "not clearly worse than the least biased",
+    "behind": "clearly better than its baseline, and clearly worse than the least biased",
+    "no clear gain": "not clearly better than its baseline, allowing for the number of variants",
+    "ruled out": "never recommended, and the report says why",
+    "not ranked": "this run cannot tell",
+}
+
+
+class Ranking:
+    """The task's gap decides, or else planted bias. No other score ranks methods as that does."""
+
+    def __init__(self, results: Results, budget: float) -> None:
+        self.rows = rows_by_name(results.variants)
+        self.budget = budget
+        self._results = results
+        self.is_too_small = is_too_small(results.corpus, results.config)
+        self.deciding = self._deciding_score()
+        standings = {name: self._standing(row) for name, row in self.rows.items()}
+        biases = [(name, bias) for name, row in self.rows.items() if (bias := self._bias(row))]
+        # The task's gap, or the share of the planted bias that is left. The least comes first.
+        self.biases = dict(sorted(biases, key=lambda pair: pair[1].mean))
+        self.standings = {name: standings[name] for name in (*self.biases, *standings)}
+        rivals = [name for name in self.biases if not self.rows[name].first.is_baseline]
+        self.eligible = [name for name in rivals if not standings[name].ruled_out]
+        risk = RISK / max(2, len(self.eligible))
+        # Those that are clearly better than their baseline, also the ones that are ruled out.
+        self.gaining = [name for name in rivals if self._gain(name).is_clearly_above(0, risk)]
+        self.winner: str | None = None
+        self.tied: list[str] = []
+        self._choose()
+
+    @property
+    def quality_tests(self) -> list[str]:
+        """With a task, only the user's own tests count."""
+        keys = [metric.key for metric in scored_metrics(self._results.variants, QUALITY)]
+        if self.deciding == GAP:
+            return [key for key in keys if key == ACCURACY or key.startswith("benchmark/")]
+        return keys
+
+    @property
+    def too_costly(self) -> str | None:
+        """The least biased variant that only the budget keeps from winning."""
+        over = (name for name in self.gaining if self.standings[name].ruled_out == OVER_BUDGET)
+        return None if self.is_too_small else next(over, None)
+
+    def is_clearly_below(self, name: str, other: str) -> bool:
+        difference = self.biases[other] - self.biases[name]
+        return bool(difference.by_seed) and difference.estimate().is_clearly_above()
+
+    def sample(self, row: Seeds, key: str) -> Sample | None:
+        """With a guess at the error over the items, for results that kept none."""
+        if key == PLANTED:
+            error = row.mean("planted_bias_error") or 0.0
+        elif key == GAP:
+            error = (row.mean(f"{GAP}_change_margin") or 0.0) / 1.96
+        else:
+            items = self._results.coverage.get(key)
+            error = ITEM_ERROR / sqrt(2 * max(1, items.found if items else USUAL_TEXTS))
+        # A baseline still serves in the seeds that it has.
+        return None if row.diverged and not row.first.is_baseline else row.sample(key, error)
+
+    def loss(self, row: Seeds, *tests: str) -> Sample | None:
+        """The mean drop from the baseline, over those of the tests that both have."""
+        baseline = self.rows[row.first.baseline]
+        pairs = [(self.sample(baseline, key), self.sample(row, key)) for key in tests]
+        drops = [before - after for before, after in pairs if before and after]
+        return mean_of(drops) if drops else None
+
+    def _deciding_score(self) -> str | None:
+        baselines = [row for row in self.rows.values() if row.first.is_baseline]
+        if any(row.mean(GAP) is not None for row in baselines):
+            return GAP
+        return PLANTED if any(map(self._share_left, baselines)) else None
+
+    def _bias(self, row: Seeds) -> Sample | None:
+        if self.deciding == GAP:
+            return (
+                self.sample(row, GAP) if self.sample(self.rows[row.first.baseline], GAP) else None
+            )
+        return self._share_left(row) if self.deciding else None
+
+    def _gain(self, name: str) -> Estimate:
+        return (self.biases[self.rows[name].first.baseline] - self.biases[name]).estimate()
+
+    def _share_left(self, row: Seeds) -> Sample | None:
+        """Its mean is a ratio of means, and its spread is that ratio's, by the delta method."""
+        baseline = self.rows[row.first.baseline]
+        after = self.sample(row, PLANTED)
+        before = self.sample(baseline, PLANTED)
+        error = baseline.mean("planted_bias_error")
+        if not (after and before and error is not None and before.mean > CLEAR_ERRORS * error):
+            return None
+        if row is baseline:
+            return before.scaled(0, 1)
+        ratio = after.mean / before.mean
+        return (after - before.scaled(ratio)).scaled(1 / before.mean, ratio)
+
+    def _standing(self, row: Seeds) -> Standing:
+        standing = Standing()
+        if row.diverged:
+            standing.ruled_out = f"it diverged in {row.diverged} of {len(row.runs)} seeds"
+            return standing
+        baseline = self.rows[row.first.baseline]
+
+        def with_margin(sample: Sample) -> tuple[float, float | None]:
+            return sample.mean + 0.0, None if row is baseline else sample.estimate().margin
+
+        if share := self._share_left(row):
+            left, standing.bias_left_margin = with_margin(share)
+            standing.bias_left = max(0.0, left)
+        if narrowed := self.loss(row, GAP):
+            standing.gap_change, standing.gap_change_margin = with_margin(narrowed.scaled(-1))
+        if lost := self.loss(row, *self.quality_tests):
+            standing.quality_lost, standing.quality_lost_margin = with_margin(lost)
+        standing.quality_test = self._clearest_loss(row)
+        if self.deciding != GAP and erases(row, baseline):
+            standing.ruled_out = ERASES
+        elif lost and lost.estimate().is_clearly_above(self.budget):
+            standing.ruled_out = OVER_BUDGET
+        return standing
+
+    def _clearest_loss(self, row: Seeds) -> str | None:
+        tests = [metric.key for metric in scored_metrics(row.runs, QUALITY)]
+        losses = {key: lost.estimate() for key in tests if (lost := self.loss(row, key))}
+        clear = [key for key, lost in losses.items() if lost.is_clearly_above(0, RISK / len(tests))]
+        return max(clear, key=lambda key: losses[key].mean, default=None)
+
+    def _choose(self) -> None:
+        better = [name for name in self.gaining if name in self.eligible]
+        costs = {name: self.standings[name].quality_lost for name in better}
+        if better and not self.is_too_small and None not in costs.values():
+            tied = [name for name in self.eligible if not self.is_clearly_below(better[0], name)]
+            contenders = [name for name in tied if name in better]
+            least = min(max(0.0, costs[name] or 0) for name in contenders)
+            cheap = least + SAME_COST * self.budget
+            self.winner = next(name for name in contenders if (costs[name] or 0) <= cheap)
+            self.tied = [name for name in tied if name != self.winner]
+        for name, standing in self.standings.items():
+            standing.outcome = self._outcome(name)
+
+    def _outcome(self, name: str) -> str:
+        if self.standings[name].ruled_out:
+            return "ruled out"
+        if self.rows[name].first.is_baseline:
+            return "baseline"
+        if name in (self.winner, *self.tied):
+            return "best" if name == self.winner else "tied"
+        if name in self.biases and name not in self.gaining and not self.is_too_small:
+            return "no clear gain"
+        return "behind" if self.winner and name in self.biases else "not ranked"
+
+
+def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bool:
+    """Pretrained vectors bring the text that they were trained on."""
+    return corpus is not None and corpus.tokens_kept < MIN_TOKENS and "init" not in config
+
+
+def erases(row: Seeds, baseline: Seeds) -> bool:
+    steps = [*row.first.method.split("+"), *row.first.options]
+    turned = row.difference_from(baseline, "control_pairs")
+    is_turned = turned is not None and -turned.mean >= CONTROL_PAIRS_ERASED
+    return is_turned or any(METHODS[step].erases for step in steps if step in METHODS)
