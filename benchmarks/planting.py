@@ -25,7 +25,7 @@ from softdebias.skipgram.device import training_threads
 from softdebias.skipgram.text import Passages, whole_corpus
 from softdebias.store.folder import RunFolder
 
-TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH[2]}
+TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH}
 COLUMNS = ["hard", "hard with names", *TRAINED]
 
 

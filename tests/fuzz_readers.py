@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["softdebias"]):
-    from softdebias.attribute.loading import chosen_wordset, load_wordset
+    from softdebias.attribute.loading import BUILT_IN_FOLDER, chosen_wordset, load_wordset
     from softdebias.config import Config
     from softdebias.config.loading import load_config
     from softdebias.corpus.counting import batches
@@ -20,7 +20,6 @@ with atheris.instrument_imports(include=["softdebias"]):
     from softdebias.corpus.sources import CorpusFile
     from softdebias.embedding.reading import read_vectors
     from softdebias.errors import InputError
-    from softdebias.io import lines as long_records
     from softdebias.metrics.benchmarks import read_benchmark
     from softdebias.metrics.sembias import read_sembias
     from softdebias.metrics.task_texts import read_task
@@ -52,7 +51,7 @@ READERS = {
     read_own_formats: test_vector_files.ORDINARY.values(),
     read_corpus("corpus"): test_corpus_files.ORDINARY.values(),
     read_corpus("corpus.csv"): [test_corpus_files.ORDINARY["semicolon.csv"]],
-    load_wordset: [*map(str.encode, LISTS), *map(Path.read_bytes, CONFIGS.glob("words/*"))],
+    load_wordset: [*map(str.encode, LISTS), *map(Path.read_bytes, BUILT_IN_FOLDER.glob("[ar]*"))],
     lambda path: chosen_wordset(Config(pairs=str(path), pairs_columns="a,2")): map(
         str.encode, LISTS
     ),
@@ -68,7 +67,6 @@ READERS = {
 
 
 def main():
-    long_records.LONG_RECORD = 64
     scratch, readers = Path(tempfile.mkdtemp()), list(READERS)
     (seeds := scratch / "seeds").mkdir()
     for index, samples in enumerate(READERS.values()):

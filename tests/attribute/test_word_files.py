@@ -1,7 +1,6 @@
 """Word sets and word lists as users write them."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -19,7 +18,6 @@ from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary, fold
 from synthetic import BUILT_IN, QUICK
 
-CONFIGS = Path(__file__).parents[2] / "configs"
 PAIRS = (("he", "she"), ("man", "woman"), ("fiancé", "fiancée"))
 JOBS = ("nurse", "police officer", "pilot")
 PAIR_LISTS = {
@@ -152,7 +150,7 @@ def test_no_method_is_fitted_on_the_built_in_words_that_score_it():
     )
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("words/*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", ["german-gender", "religion"])
 def test_an_example_word_set_removes_a_planted_bias(cli, tmp_path, path):
     wordset, random = load_wordset(path), np.random.default_rng(0)
     classes = len(wordset.definitional[0])

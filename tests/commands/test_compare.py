@@ -71,7 +71,7 @@ def test_refusals_leave_nothing(cli, vectors_file, tmp_path, arguments, message)
 
 
 def test_with_three_classes_a_word_gets_its_whole_bias_and_its_class(tmp_path):
-    wordset, random = load_wordset("configs/words/religion.toml"), np.random.default_rng(0)
+    wordset, random = load_wordset("religion"), np.random.default_rng(0)
     corners = np.pad([[1, 0], [-0.5, 0.75**0.5], [-0.5, -(0.75**0.5)]], ((0, 0), (0, 4)))
     meanings = random.normal(size=(len(wordset.definitional), 6)) * [0, 0, 1, 1, 1, 1]
     vectors = {
@@ -82,9 +82,7 @@ def test_with_three_classes_a_word_gets_its_whole_bias_and_its_class(tmp_path):
     for word, corner in zip(("banker", "lawyer", "poor"), corners, strict=True):
         vectors[word] = 0.6 * corner + [0, 0, 0.8, 0, 0, 0]
     keyed = keyed_vectors(Embedding(Vocabulary([*vectors]), np.float32([*vectors.values()])))
-    results = softdebias.compare(
-        keyed, {}, tmp_path, posthoc="hard", words="configs/words/religion.toml"
-    )
+    results = softdebias.compare(keyed, {}, tmp_path, posthoc="hard", words="religion")
     words = results["variants"][0]["words"]
     assert [score["leans"] for score in words.values()] == ["Jewish", "Christian", "Muslim"]
     assert [score["bias"] for score in words.values()] == pytest.approx([0.6] * 3, abs=1e-4)

@@ -112,7 +112,7 @@ def test_a_reference_decides_which_direction_is_penalised(train, other_space, tm
     def cosine(name, *flags):
         train(name, "--lambda", 10, "--direction", "frozen", *flags)
         history = json.loads((tmp_path / name / "lambda-10/seed-0/training.json").read_text())
-        return abs(between_topics @ history["basis"][0])
+        return abs(between_topics @ history["levers"]["projection"][0])
 
     assert cosine("with", "--reference", tmp_path / "topics.bin") > 0.6 > 0.35 > cosine("without")
 

@@ -107,18 +107,6 @@ def test_version_1s_thorough_keeps_its_levers_and_loses_its_name(tmp_path, text)
         assert load_config(path, {"preset": preset}) == load_config(flags={"preset": preset})
 
 
-@pytest.mark.parametrize("text", OLD_THOROUGH)
-def test_a_stopped_run_of_version_1s_thorough_takes_its_config_again(tmp_path, text):
-    (path := tmp_path / "old.toml").write_text(text)
-    stored = Config(preset="thorough", preset_version=1, decorrelation=100, refit=True)
-    assert load_config(path, base=stored) == stored
-    assert Plan(stored, stored).name == "lambda-10_thorough"
-    assert typed_values(config_values(stored, "train"), "train") == {
-        "decorrelation": 100,
-        "refit": True,
-    }
-
-
 @pytest.mark.parametrize("flags", [{}, {"preset": "thorough"}])
 def test_a_file_without_a_version_is_of_todays_format(tmp_path, flags):
     (path := tmp_path / "mine.toml").write_text('preset = "thorough"')
@@ -176,3 +164,11 @@ def test_the_recorded_config_and_command_repeat_the_method(tmp_path, given, comm
 def test_a_resume_takes_no_default_method():
     stored = load_config(flags={"lambda": 10}, command="train")
     assert load_config(base=stored, command="train") == stored != load_config(command="train")
+
+
+def test_also_takes_a_preset():
+    config = load_config(flags={"also": ["preset=thorough,lambda=1", "preset=thorough,refit=0"]})
+    assert config.also == (
+        {"conditional": True, "refit": True, "lambda": 1},
+        {"conditional": True, "refit": False},
+    )

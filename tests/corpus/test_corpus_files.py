@@ -253,7 +253,6 @@ def test_redirects_and_categories_go_in_any_language(tmp_path, monkeypatch):
         + "</mediawiki>"
     )
     assert shown(load(tmp_path / "dump")) == "der see"
-    assert "weiterleitung" in shown(load(tmp_path / "dump", reader_version=1))
     monkeypatch.setattr(wikipedia, "MAX_PAGE_BYTES", 99)
     with pytest.raises(InputError, match="a page has over"):
         load(tmp_path / "dump", holdout=0.1)

@@ -67,7 +67,7 @@ def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monk
     text = (loading.BUILT_IN_FOLDER / "english-gender.toml").read_text()
     (tmp_path / "english-gender.toml").write_text(text.replace('"acrobat", ', ""))
     monkeypatch.setattr(loading, "BUILT_IN_FOLDER", tmp_path)
-    assert "/326" in cli("train", corpus, "--out", tmp_path / "out", "--resume").err
+    assert "/326" in cli("train", corpus, "--out", tmp_path / "out", "--resume", "--verbose").err
     assert "has changed" in cli("sweep", old / "corpus.txt", "--out", old / "sweep", "--resume").err
 
 

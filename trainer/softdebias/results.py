@@ -52,16 +52,11 @@ class History(msgspec.Struct, kw_only=True):
     seconds: float = 0.0  # of training alone, without scoring and saving
     tokens_trained: int = 0
     levers: dict[str, Any] = {}  # their states, by name
-    basis: list[list[float]] | None = None  # the projection's state, under its released key
     failure: str | None = None
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
     firmness: float | None = None  # of the direction, before a final edit forced it
     vectors_sha256: str | None = None
     init_scale: float | None = None  # the model holds the vectors of --init times this
-
-    def __post_init__(self) -> None:
-        if self.basis and not self.levers:
-            self.levers = {"projection": self.basis}
 
 
 class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):

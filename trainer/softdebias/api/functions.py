@@ -66,7 +66,7 @@ def _documented(function: Function) -> Function:
     texts = {name: _ARGUMENTS[name] for name in function.__annotations__ if name in _ARGUMENTS}
     if "options" in function.__annotations__:
         options = options_of(function.__name__).values()
-        texts |= {one.field.name: one.help for one in options if not one.hidden}
+        texts |= {one.field.name: one.help for one in options}
     lines = "".join(f"\n    {name}: {text}" for name, text in texts.items())
     function.__doc__ = f"{cleandoc(function.__doc__ or '')}\n\nArgs:{lines}"
     return function
@@ -83,11 +83,6 @@ class Sweep:
         for record in trained:
             if record["name"] == variant and seed in (None, record["seed"]):
                 return conversions.keyed_vectors(read_vectors(self.folder / record["vectors"]))
-        # Version 1 gave this name to the variant with decorrelation and a refit.
-        if (renamed := variant.replace("thorough", "decorrelation-100_refit")) != variant and any(
-            record["name"] == renamed for record in trained
-        ):
-            return self.vectors(renamed, seed)
         known = ", ".join(f"{record['name']} (seed {record['seed']})" for record in trained)
         raise InputError(variant, f"there are no such vectors. This sweep has: {known}.")
 

@@ -41,7 +41,7 @@ class ProjectionPenalty(torch.nn.Module):
     """
 
     groups: Tensor
-    neutral: Tensor  # the debiased rows, under their released name
+    debiased_rows: Tensor
 
     def __init__(
         self, vocabulary: Sequence[str], *, words: PathName | None = None, k: int | None = None
@@ -56,7 +56,7 @@ class ProjectionPenalty(torch.nn.Module):
         self.register_buffer(
             "groups", torch.from_numpy(self._words.direction_groups), persistent=False
         )
-        self.register_buffer("neutral", torch.from_numpy(rows), persistent=False)
+        self.register_buffer("debiased_rows", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim != 2 or len(weight) < len(self._words.vocabulary):
@@ -65,4 +65,4 @@ class ProjectionPenalty(torch.nn.Module):
         groups = weight.detach()[self.groups].cpu().double().numpy()
         k = self._words.require_k(self._k, weight.shape[1])
         basis = subspace_of_groups(groups, self._words).top(k)
-        return projection_penalty(weight[self.neutral], weight.new_tensor(basis))
+        return projection_penalty(weight[self.debiased_rows], weight.new_tensor(basis))

@@ -179,7 +179,5 @@ def _flag_settings(option: Option) -> dict[str, Any]:
             default, metavar = f"{default:g}", "X"
     if metavar:
         settings["metavar"] = metavar
-    if option.hidden:
-        return settings | {"help": argparse.SUPPRESS}
     default = option.default_text or default
     return settings | {"help": option.help + ("" if default is None else f" (default: {default})")}

@@ -1,22 +1,13 @@
 """`report`: the views of a finished run, from its stored record."""
 
-import re
-
 from softdebias.config.loading import load_config
-from softdebias.config.upgrading import version_1_values
 from softdebias.errors import InputError, printable
 from softdebias.report.publishing import publish
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, not_as_written, read_json, write_json
+from softdebias.store.renaming import rename_old_variants
 from softdebias.verdict.judging import judge
-
-# Where the warnings of earlier releases quoted a text, a key or a skipped file's name.
-_OLD_QUOTE = re.compile(
-    r"((?<=^Skipped: )|(?<=each of two classes: )).*(?=\.$)"
-    r"|((?<=such as )|(?<=, as in )).*(?=, (and|which) |\. (The first|If the file) )"
-    r"|(?<=have underscores: ).*"
-)
 
 
 def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
@@ -28,8 +19,8 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
             f"there is no {folder.results.name} or {folder.study.name} here. Give the --out folder "
             "of a finished run; an unfinished one needs --resume first.",
         )
+    rename_old_variants(folder)
     record = read_json(path, Results) if path == folder.results else read_json(path, Study)
-    record.warnings = [_OLD_QUOTE.sub("(not shown)", text) for text in record.warnings]
     if quality_budget is not None:
         if "quality_budget" not in record.config:
             raise InputError(
@@ -41,8 +32,6 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
     try:
         if isinstance(record, Results):
             record.folder = printable(folder.root)
-            if record.corpus and "conditional" not in record.config:  # version 1 wrote it
-                record.config = version_1_values(record.config)
             record.verdict = judge(record)
         images = publish(folder, record)
     except (LookupError, TypeError, ValueError, ArithmeticError, InputError) as error:
@@ -52,9 +41,8 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
 
         with folder.locked():
             write_json(path, record)
-            if (
-                quality_budget is not None and folder.identity.exists()
-            ):  # so that a resume judges by it too
+            # So that a resume judges by it too.
+            if quality_budget is not None and folder.identity.exists():
                 identity = read_json(folder.identity, Identity)
                 identity.config["quality_budget"] = record.config["quality_budget"]
                 write_json(folder.identity, identity)

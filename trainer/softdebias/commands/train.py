@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.corpus.sources import Sentences
@@ -11,7 +10,7 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.scheduler import training_bar
-from softdebias.experiment.setup import Choices, describe, prepare
+from softdebias.experiment.setup import describe, new_choices, prepare
 from softdebias.methods.training.fit import fit, levers_of, tokens_to_see
 from softdebias.methods.training.plan import Plan
 from softdebias.metrics.direct import direct_bias
@@ -39,7 +38,7 @@ def train_in_memory(
     """The vectors and the warnings of a run, without its folder and its scores."""
     config = load_config(config_file, options, command="train")
     with collected_warnings(), own_torch_settings():
-        setup = prepare(inputs, Choices(config, chosen_wordset(config)), experiment, progress)
+        setup = prepare(inputs, new_choices(config, config_file, options), experiment, progress)
         describe(setup)
         data = setup.data
         tokens = sum(tokens_to_see(data, plan) for plan in setup.experiment.trained)

@@ -16,12 +16,7 @@ GROUPS = COMMON, COMPARISON, WORDS, SCORES, CORPUS, SKIP_GRAM, DIRECTION, LEVER 
     "bias direction",
     "beyond projection",  # these are off by default
 )
-# What --preset thorough sets, by the version of the config format.
-THOROUGH: dict[int, dict[str, Any]] = {
-    1: {"decorrelation": 100.0, "refit": True},
-    2: {"conditional": True, "refit": True},
-}
-
+THOROUGH: dict[str, Any] = {"conditional": True, "refit": True}  # what that preset sets
 WORD_SETS = ("english-gender", "german-gender", "religion", "age")  # the first is the default
 HUB = "hf:"  # before a model's name on the Hugging Face Hub
 
@@ -90,9 +85,6 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Literal["word2vec", "model2vec"] | None,
         _about(COMMON, "model2vec writes a model folder", only="train", may_change=True),
     ] = None
-    preset_version: Annotated[
-        Literal[1, 2], _about(COMMON, "1 for what thorough meant in version 1", hidden=True)
-    ] = 2
 
     words: Annotated[
         str | None,
@@ -126,9 +118,6 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     phrases: Annotated[
         str | None, _path(CORPUS, "a list of terms to keep as single tokens, such as C++")
     ] = None
-    reader_version: Annotated[
-        Literal[1, 2], _about(CORPUS, "1 reads the corpus as version 1 did", hidden=True)
-    ] = 2
     keep_case: Annotated[bool, _about(CORPUS, "do not lower-case the corpus")] = False
     pretokenized: Annotated[bool, _about(CORPUS, "split on spaces only, and keep the case")] = False
     min_count: Annotated[Count, _about(CORPUS, "drop words that occur less often")] = 5
@@ -209,7 +198,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     ] = 0.01
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
-    ] = (1, 2, 5, 10)
+    ] = (1,)
     task: Annotated[
         str | None, _path(SCORES, "labelled texts, to test a classifier built on the vectors")
     ] = None

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
+from functools import partial
 from os import PathLike, fspath
 from os.path import expanduser
 from pathlib import Path
@@ -12,9 +13,9 @@ import msgspec
 import tomli_w
 from msgspec import inspect as types
 
+from softdebias import upgrade
 from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
-from softdebias.config.upgrading import upgraded
 from softdebias.errors import InputError, printable
 from softdebias.io.reading import read_text
 from softdebias.io.settings import SettingsFile
@@ -33,19 +34,14 @@ def load_config(
     """`base` or the command's defaults, overridden by the TOML file at `path`, then by `flags`."""
     config = base or Config()
     flags = flags or {}
-    # A resumed run keeps the names that its variants' folders have.
-    upgrades = config.preset_version == FORMAT_VERSION
     given = set(flags)
     if path is not None:
-        file = SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION)
+        file = _config_file(path, keeps_preset="preset" not in flags)
         values = file.values
-        if upgrades:
-            values = upgraded({"preset_version": file.version} | values, "preset" in flags)
         config = _override(
             config, values, path.parent, lambda key, fault: file.error(key, f"`{key}` {fault}")
         )
         given |= values.keys()
-    flags = upgraded(flags) if upgrades else flags
     config = _override(config, flags, Path(), lambda key, fault: InputError(flag_of(key), fault))
     if base is None:
         method = _unnamed(given, bool(config.class_field), command)
@@ -55,6 +51,20 @@ def load_config(
         if needed and not any(values_of(config, needed)):
             raise InputError(flag_of(key), f"this does nothing alone. Add {flag_of(needed)}.")
     return config
+
+
+def is_given(key: str, path: Path | None, flags: Mapping[str, object]) -> bool:
+    """Whether the user named the option, even at its default."""
+    return key in flags or (path is not None and key in _config_file(path).values)
+
+
+def _config_file(path: Path, keeps_preset: bool = True) -> SettingsFile:
+    upgraded = partial(upgrade.options, folder=path.parent, keeps_preset=keeps_preset)
+    return SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION, upgraded)
+
+
+def _levers_of(preset: str) -> dict[str, Any]:
+    return dict(THOROUGH) if preset == "thorough" else {key: LEVERS_OFF[key] for key in THOROUGH}
 
 
 def _unnamed(given: Set[str], has_class_field: bool, command: str) -> dict[str, Any]:
@@ -88,19 +98,13 @@ def _override(
             raise error(key, str(fault)) from None
     # A change of preset sets its options, except those that are given beside it.
     if chosen.get("preset", config.preset) != config.preset:
-        thorough = THOROUGH[chosen.get("preset_version", config.preset_version)]
-        preset = thorough if chosen["preset"] == "thorough" else LEVERS_OFF
-        chosen = {key: preset[key] for key in thorough} | chosen
+        chosen = _levers_of(chosen["preset"]) | chosen
     return msgspec.structs.replace(config, **chosen)
 
 
 def config_values(config: Config, command: str) -> dict[str, Any]:
     values = msgspec.to_builtins(config)
-    return {
-        key: _printable(values[key])
-        for key, option in options_of(command).items()
-        if values[key] is not None and not (option.hidden and values[key] == option.field.default)
-    }
+    return {key: _printable(values[key]) for key in options_of(command) if values[key] is not None}
 
 
 def _printable(value: Any) -> Any:
@@ -118,7 +122,6 @@ def config_toml(values: Mapping[str, Any]) -> str:
 
 def typed_values(values: Mapping[str, Any], command: str) -> dict[str, Any]:
     """The options that a command line must give to arrive at these values."""
-    values = upgraded(values)
     usual = msgspec.to_builtins(Config()) | _implied(values)
     encode = msgspec.json.encode  # so that a list equals a tuple
     typed = {key: value for key, value in values.items() if encode(value) != encode(usual.get(key))}
@@ -133,10 +136,7 @@ def typed_values(values: Mapping[str, Any], command: str) -> dict[str, Any]:
 
 
 def _implied(values: Mapping[str, Any]) -> dict[str, Any]:
-    thorough = THOROUGH[values.get("preset_version", FORMAT_VERSION)]
-    implied = {key: LEVERS_OFF[key] for key in thorough}
-    if values.get("preset") == "thorough":
-        implied = thorough
+    implied = _levers_of(values.get("preset", "plain"))
     return implied | {"conditional": True} if values.get("class_field") else implied
 
 
@@ -193,7 +193,7 @@ def _convert_variant(value: object) -> dict[str, Any]:
     if isinstance(value, str):
         parts = (str(item).partition("=") for item in _items(value))
         value = {key.replace("-", "_"): text for key, _, text in parts}
-    known = ("lambda", *VARIABLE)
+    known = ("lambda", "preset", *VARIABLE)
     if not (isinstance(value, dict) and value and all(key in known for key in value)):
         raise ValueError(f"takes {', '.join(known)}, each with a value, as in lambda=0,swap=0.5.")
     settings = {}
@@ -202,7 +202,8 @@ def _convert_variant(value: object) -> dict[str, Any]:
             settings[key] = _convert(key, item, Path())
         except ValueError as error:
             raise ValueError(f"{key} {error}") from None
-    return settings
+    preset = settings.pop("preset", None)
+    return _levers_of(preset) | settings if preset else settings
 
 
 def _repeated(value: object) -> list[object]:

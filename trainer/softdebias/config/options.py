@@ -22,7 +22,6 @@ class Option(msgspec.Struct, frozen=True):
     only: str | None = None  # the one command that takes it
     is_path: bool = False  # relative to a config file; a resume compares content, not paths
     may_change: bool = False  # in a resume, since it alters nothing that is already trained
-    hidden: bool = False  # only stored files need it
     needs: str | None = None  # the option without which it does nothing
     repeats: bool = False  # its flag is given once for each item
     default_text: str | None = None  # for --help, where the default depends on other options

@@ -35,7 +35,6 @@ _SETTINGS = (
     "text_field",
     "class_field",
     "language",
-    "reader_version",
 )
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _CODES = ("errno", "sqlite_errorname")
@@ -70,7 +69,7 @@ def _tokenised(
     phrases: tuple[str, ...],
 ) -> Corpus:
     rules = tokenizer.Tokenizer(config.keep_case, config.pretokenized, config.language, phrases)
-    reading = Reading(config.encoding or "utf-8", config.text_field, version=config.reader_version)
+    reading = Reading(config.encoding or "utf-8", config.text_field)
     with _cache_and_scratch() as (cache, scratch):
         owner = scratch.stat().st_uid
         tidy(cache, owner)

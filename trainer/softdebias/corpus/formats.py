@@ -15,6 +15,8 @@ from softdebias.errors import InputError
 from softdebias.io import reading
 from softdebias.io.lines import whole_words
 
+WIKIPEDIA_DUMP = "a Wikipedia dump"
+
 _OPENING_BYTES = 4096
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
@@ -33,7 +35,6 @@ class Reading:
     encoding: str = "utf-8"
     text_field: str | None = None
     other_fields: dict[str, str] = field(default_factory=dict)  # by the flags that named them
-    version: int = 2
     text_flag: str = "--text-field"
     # These two fill as files are read.
     forms: dict[str, list[str]] = field(default_factory=dict)  # the files that were read in each
@@ -82,11 +83,11 @@ class Reading:
         elif _NOT_TEXT.match(head) or (optional and _is_binary(opening)):
             self._pass_over(name, "not text", optional)
         elif _WIKIPEDIA.match(opening) and not self.other_fields:
-            say("a Wikipedia dump")
-            yield Record(_checked(wikipedia_text(stream, name, self.version > 1), name), [], None)
+            say(WIKIPEDIA_DUMP)
+            yield Record(_checked(wikipedia_text(stream, name), name), [], None)
         elif _MARKUP.match(opening):
             self._pass_over(name, "HTML, XML or RTF markup", optional)
-        elif _ANNOTATED.match(opening) and self.version > 1:
+        elif _ANNOTATED.match(opening):
             self._pass_over(name, "CoNLL-U annotation", optional)
         elif _JSON.match(opening):
             yield from records.jsonl_records((part for _, part in parts), fields)

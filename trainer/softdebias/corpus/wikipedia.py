@@ -14,18 +14,18 @@ _ENGLISH_NAMES = {"6": "File", "14": "Category"}  # of namespaces, which gensim 
 _LEFTOVERS = re.compile(r"''+|^Category:.*$|__[A-Z]+__", re.MULTILINE)
 
 
-def wikipedia_text(stream: IO[bytes], source: str, any_language: bool = True) -> Iterator[str]:
+def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
     from gensim.corpora.wikicorpus import filter_wiki
 
     links: dict[str, re.Pattern[str]] = {}
     try:
         for element in _parts(stream, source):
-            for name in element.iterfind("{*}namespaces/{*}namespace") if any_language else ():
+            for name in element.iterfind("{*}namespaces/{*}namespace"):
                 if (english := _ENGLISH_NAMES.get(name.get("key", ""))) not in (None, name.text):
                     links[f"[[{english}:"] = re.compile(rf"(?i)\[\[ *{re.escape(name.text or '')}:")
             text = element.findtext("{*}revision/{*}text", "")
             is_redirect = text.lstrip()[:9].upper() == "#REDIRECT"
-            is_redirect |= any_language and element.find("{*}redirect") is not None
+            is_redirect |= element.find("{*}redirect") is not None
             if text and element.findtext("{*}ns") == "0" and not is_redirect:
                 for link, local in links.items():
                     text = local.sub(link, text)

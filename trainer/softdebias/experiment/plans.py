@@ -52,7 +52,7 @@ def added_plans(config: Config, settings: dict[str, Any]) -> list[Plan]:
 
 def thorough_plans(config: Config) -> list[Plan]:
     """For each baseline, the preset at the default lambda, if the sweep adds it."""
-    settings = THOROUGH[config.preset_version] | {"lambda_": Config().lambda_}
+    settings = THOROUGH | {"lambda_": Config().lambda_}
     baselines = distinct([plan.baseline() for plan in varied_plans(config)])
     return [plan.changed(**settings) for plan in baselines] if config.add_thorough else []
 

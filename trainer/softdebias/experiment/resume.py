@@ -14,13 +14,15 @@ from softdebias.attribute.wordset import UNNAMED, WordSet
 from softdebias.config import HUB, WORD_SETS, Config
 from softdebias.config.loading import config_values, load_config
 from softdebias.config.options import OPTIONS, WORD_OPTIONS
-from softdebias.config.upgrading import version_1_values
+from softdebias.corpus.formats import WIKIPEDIA_DUMP
+from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.experiment.setup import Choices
 from softdebias.experiment.widening import widened, without_diverged
 from softdebias.notices import tell, warn
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, not_as_written, read_json
+from softdebias.store.renaming import rename_old_variants
 
 _TESTS = ("benchmark", "sembias", "task")
 
@@ -28,8 +30,7 @@ _TESTS = ("benchmark", "sembias", "task")
 def stored_config(folder: RunFolder) -> Config:
     identity = read_json(folder.identity, Identity)
     try:
-        is_old = identity.format_version == 1
-        values = version_1_values(identity.config) if is_old else identity.config
+        values = identity.config
         return load_config(
             flags={"vary": values.get("vary", {})}, base=msgspec.convert(values, Config)
         )
@@ -47,6 +48,7 @@ def require_options(folder: RunFolder, file: Path | None, options: Mapping[str, 
 
 def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> Choices:
     """The stored options, with what the resume adds."""
+    rename_old_variants(folder)
     earlier, options = _without_tests(stored_config(folder), options)
     earlier = without_diverged(earlier, folder)
     config = widened(load_config(file, options, earlier), earlier, folder)
@@ -117,8 +119,15 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
                 raise InputError(folder.root, f"this run's --{key}, {path}, is gone. {mend}")
 
 
-def require_same_run(folder: RunFolder, now: Identity) -> None:
+def require_same_run(folder: RunFolder, now: Identity, corpus: Corpus) -> None:
     before = read_json(folder.identity, Identity)
+    is_read_otherwise = (
+        before.has_old_tokens
+        and before.fingerprints.get("corpus") != now.fingerprints["corpus"]
+        and any(WIKIPEDIA_DUMP in sentence for sentence in corpus.description)
+    )
+    if is_read_otherwise:
+        before.fingerprints["corpus"] = now.fingerprints["corpus"]
     if before.command != now.command:
         differences = [f"it was started by `{before.command}`, not `{now.command}`"]
     else:
@@ -143,6 +152,11 @@ def require_same_run(folder: RunFolder, now: Identity) -> None:
             f"cannot resume this run: {'; '.join(differences)}. Use what it was started with, or "
             "give --out a new folder.",
         )
+    if is_read_otherwise:
+        warn(
+            "The release that started this run took the dump's links and redirects for text. "
+            f"All is trained again without them, and the earlier files are in {folder.set_aside()}."
+        )
 
 
 def _same_words(before: Identity, now: Identity) -> bool:
@@ -157,6 +171,8 @@ def _same_words(before: Identity, now: Identity) -> bool:
         as_then = msgspec.json.encode(replace(lists, name=name, markers=()))
         if hashlib.sha256(as_then).hexdigest() == before.fingerprints.get("word set"):
             return True
-    if is_built_in := not (path or now.config.keys() & {"words", "neutral", "pairs"}):
+    is_built_in = path in (None, *WORD_SETS) and path == now.config.get("words")
+    is_built_in &= now.config.keys().isdisjoint({"neutral", "pairs"})
+    if is_built_in:
         warn("The built-in word set has changed since this run started. It goes on with today's.")
     return is_built_in

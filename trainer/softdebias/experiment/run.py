@@ -7,7 +7,6 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
@@ -18,7 +17,7 @@ from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
 from softdebias.experiment.resume import require_options, require_same_run, resumed
 from softdebias.experiment.scheduler import Scheduler
-from softdebias.experiment.setup import Choices, Setup, describe, prepare
+from softdebias.experiment.setup import Choices, Setup, describe, new_choices, prepare
 from softdebias.experiment.trained import TrainedVariants
 from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
@@ -64,7 +63,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
         tell_coverage(setup.evaluator.coverage)
         with folder.locked():
             if request.resume and folder.identity.exists():
-                require_same_run(folder, identity)
+                require_same_run(folder, identity, setup.data.corpus)
             else:
                 folder.require_unused()
             write_json(folder.identity, identity)
@@ -109,7 +108,7 @@ def _resolve(request: Request, folder: RunFolder) -> Choices:
     elif request.resume:
         require_options(folder, request.config_file, request.options)
     config = load_config(request.config_file, request.options, base, request.command)
-    return Choices(config, chosen_wordset(config))
+    return new_choices(config, request.config_file, request.options)
 
 
 def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:

@@ -1,6 +1,6 @@
 """Everything that a training run needs, loaded and checked before anything is written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,11 @@ import torch
 from msgspec.structs import replace
 
 from softdebias.attribute.fit import require_fit
+from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import MatchedWords, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
+from softdebias.config.loading import is_given
 from softdebias.config.options import values_of
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
@@ -54,6 +56,11 @@ class Choices:
     wordset: WordSet
     is_resumed: bool = False  # so its text was accepted when it started
     has_fixed_stretches: bool = False  # as in `Identity`
+    names_dim: bool = False  # so --init may not set another
+
+
+def new_choices(config: Config, file: Path | None, options: Mapping[str, object]) -> Choices:
+    return Choices(config, chosen_wordset(config), names_dim=is_given("dim", file, options))
 
 
 @dataclass(frozen=True)
@@ -93,7 +100,7 @@ def prepare(
     tests = read_user_tests(config)
     fingerprints = {"reference": _fingerprint_of(config.reference)} if config.reference else {}
     tokenizer = chosen_tokenizer(config)
-    pretrained = load_pretrained(config.init, config) if config.init else None
+    pretrained = load_pretrained(config.init, config, choices.names_dim) if config.init else None
 
     corpus = load_corpus(
         inputs, config, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed

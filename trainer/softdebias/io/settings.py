@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +34,28 @@ def parse_json(text: str, path: Path) -> Any:
 
 
 class SettingsFile:
-    def __init__(self, path: Path, text: str, keys: Collection[str], format_version: int) -> None:
+    def __init__(
+        self,
+        path: Path,
+        text: str,
+        keys: Collection[str],
+        format_version: int,
+        upgrade: Callable[[dict[str, Any], int], dict[str, Any]] | None = None,
+    ) -> None:
         self.path = path
         self._text = text
         self.values: dict[str, Any] = (
             parse_json(text, path) if text.lstrip().startswith("{") else self._parse_toml()
         )
-        version = self.version = self.values.pop("format_version", format_version)
+        version = self.values.pop("format_version", format_version)
         if type(version) is not int or not 1 <= version <= format_version:
             raise self.error(
                 "format_version",
                 f"this softdebias reads format_version up to {format_version}, not {version!r}. "
                 "Correct the number, or upgrade softdebias.",
             )
+        if upgrade:
+            self.values = upgrade(self.values, version)
         for key in self.values:
             if key not in keys:
                 raise self.error(key, f"unknown key `{key}`. {suggestion(key, keys)}")

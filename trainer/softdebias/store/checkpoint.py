@@ -11,6 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from softdebias import upgrade
 from softdebias.geometry import Matrix
 from softdebias.io.writing import atomic_path
 from softdebias.results import History
@@ -76,7 +77,8 @@ def _load(path: Path, kind: type[Header], *names: str) -> tuple[Header, dict[str
     """With `names`, all of the tensors, which must include these."""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            header = decode_record(file.metadata()["softdebias"], kind, path)
+            upgraded = upgrade.checkpoint if kind is _CheckpointHeader else dict
+            header = decode_record(file.metadata()["softdebias"], kind, path, upgraded)
             # Copied, since training must not write into the file's mapping. numpy's get huge pages.
             wanted = {*names, *file.keys()} if names else set()
             tensors = {

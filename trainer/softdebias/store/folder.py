@@ -72,6 +72,24 @@ class RunFolder:
     def checkpoint(self, name: str, seed: int) -> Path:
         return self.checkpoints / f"{name}.seed-{seed}.safetensors"
 
+    def trained_names(self) -> set[str]:
+        paths = (*self.root.glob("*/"), *self.checkpoints.glob("*"))
+        names = (path.name.partition(".seed-")[0] for path in paths)
+        return set(filter(_TRAINED.fullmatch, names))
+
+    def rename_variant(self, old: str, new: str) -> None:
+        for path in (*self.root.glob(f"{old}/"), *self.checkpoints.glob(f"{old}.seed-*")):
+            path.rename(path.with_name(path.name.replace(old, new)))
+
+    def set_aside(self) -> Path:
+        """Moves all of the run into a folder within, and gives that."""
+        aside = self.root / "before-upgrade"
+        aside.mkdir(exist_ok=True)
+        own = [path for path in self.root.iterdir() if _is_own(path.name)]
+        for path in sorted(own, key=lambda path: path == self.identity):  # that one last
+            path.rename(aside / path.name)
+        return aside
+
     @staticmethod
     def is_reserved(name: str) -> bool:
         """Whether a variant may not have this name."""

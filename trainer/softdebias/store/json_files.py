@@ -1,17 +1,20 @@
 """The JSON files of a run's folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from softdebias import upgrade
 from softdebias.attribute.wordset import WordSet
 from softdebias.errors import InputError
 from softdebias.io.reading import read_text
 from softdebias.io.writing import write_bytes
-from softdebias.results import to_json
+from softdebias.results import History, Results, Study, to_json
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+Upgrade = Callable[[upgrade.Values], upgrade.Values]
 
 
 class Versioned(msgspec.Struct, kw_only=True):
@@ -27,7 +30,18 @@ class Identity(Versioned, kw_only=True):
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
     processes: int = 1  # that share each training
     wordset: WordSet | None = None  # a resume needs no file for it
-    has_fixed_stretches: bool = True  # in its planted-bias test, as all runs before version 3
+    # What an earlier release left.
+    has_fixed_stretches: bool = False  # in its planted-bias test
+    has_old_names: bool = False  # of variants, from when thorough meant another method
+    has_old_tokens: bool = False  # which differ for a Wikipedia dump that is not in English
+
+
+_UPGRADES: dict[type, Upgrade] = {
+    Identity: upgrade.run,
+    History: upgrade.history,
+    Results: upgrade.results,
+    Study: upgrade.study,
+}
 
 
 def write_json(path: Path, record: object) -> None:
@@ -36,8 +50,8 @@ def write_json(path: Path, record: object) -> None:
 
 def read_json(path: Path, kind: type[Record]) -> Record:
     try:
-        return decode_record(read_text(path), kind, path)
-    except (msgspec.DecodeError, RecursionError) as error:
+        return decode_record(read_text(path), kind, path, _UPGRADES[kind])
+    except (msgspec.DecodeError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise not_as_written(path, str(error)) from None
 
 
@@ -50,9 +64,9 @@ def damaged(path: Path, sign: object) -> InputError:
     return InputError(path, problem)
 
 
-def decode_record(text: str, kind: type[Record], path: Path) -> Record:
+def decode_record(text: str, kind: type[Record], path: Path, upgraded: Upgrade) -> Record:
     """The default of a record's `format_version` is the latest that this release reads."""
     latest = next(f.default for f in msgspec.structs.fields(kind) if f.name == "format_version")
     if msgspec.json.decode(text, type=Versioned).format_version > latest:
         raise InputError(path, "a newer softdebias wrote this file. Upgrade softdebias.")
-    return msgspec.json.decode(text, type=kind)
+    return msgspec.convert(upgraded(msgspec.json.decode(text)), kind)

@@ -27,7 +27,7 @@ def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[A
     if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):
         resume = ("sweep", *results.inputs, "--out", results.folder, "--resume")
         is_tried = any("conditional" in variant.options for variant in results.variants)
-        if not is_tried and "preset_version" not in results.config:
+        if not is_tried:
             purpose = "To add the strongest training method"
             found.append(Advice(purpose, _command(*resume, "--add-thorough")))
         if results.config["seeds"] < ADVISED_SEEDS:
@@ -68,8 +68,7 @@ def vectors_path(variant: Variant, results: Results) -> str:
 def _to_train(winner: Variant, results: Results) -> Advice:
     values = {key: value for key, value in results.config.items() if key in options_of("train")}
     levers = {key: type(off)(winner.options.get(key, off)) for key, off in LEVERS_OFF.items()}
-    is_thorough = all(levers[key] == on for key, on in THOROUGH[2].items())
-    values.pop("preset_version", None)
+    is_thorough = all(levers[key] == on for key, on in THOROUGH.items())
     values |= levers | winner.settings | {"lambda": winner.lambda_}
     values["preset"] = "thorough" if is_thorough else "plain"
     typed = typed_values(values, "train")

@@ -57,11 +57,11 @@ class Plan:
 
     @property
     def name(self) -> str:
-        levers, thorough = lever_settings(self.config), THOROUGH[self.config.preset_version]
+        levers = lever_settings(self.config)
         parts = ["warmup" if self.is_warmup else f"lambda-{value_text(float(self.config.lambda_))}"]
-        if thorough.items() <= levers.items():
+        if THOROUGH.items() <= levers.items():
             parts.append("thorough")
-            levers = {key: value for key, value in levers.items() if key not in thorough}
+            levers = {key: value for key, value in levers.items() if key not in THOROUGH}
         for key, value in (levers | self.settings).items():
             is_switch = isinstance(LEVERS_OFF.get(key), bool)
             parts.append(key.replace("_", "-") + ("" if is_switch else f"-{value_text(value)}"))

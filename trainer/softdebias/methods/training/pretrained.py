@@ -24,13 +24,12 @@ MIN_SHARE_KNOWN = 0.5
 _ROWS_MEASURED = 100_000
 
 
-def load_pretrained(name: str, config: Config) -> Embedding:
+def load_pretrained(name: str, config: Config, names_dim: bool) -> Embedding:
     embedding = VectorSource(name, encoding=config.encoding).load_nonzero()
     dim = embedding.vectors.shape[1]
     varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
-    if varied - {dim} or config.dim not in (dim, Config().dim):
+    if varied - {dim} or (names_dim and config.dim != dim):
         raise InputError("--dim", f"{name} sets the dimension, to {dim}. Leave this option out.")
-    tell(f"Training takes the dimension of {name}: {dim}.")
     if dim > (most := getattr(OPTIONS["dim"].kind, "le", 0)):
         raise InputError(name, f"training takes {most:,} dimensions at most. Use smaller vectors.")
     return embedding
