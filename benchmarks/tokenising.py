@@ -1,30 +1,29 @@
-"""Tokenising on one thread and on two, in turns."""
+"""Tokenising a corpus that is not in the cache."""
 
 import os
 import tempfile
 import time
 from statistics import median
 
-from harness import corpus_parser, print_table
+from harness import corpus_parser
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 
-THREADS, REPEATS = (1, 2), 5
+REPEATS = 3
 
 
-def tokens_a_second(files, threads):
+def tokens_a_second(corpus):
     with tempfile.TemporaryDirectory() as cache:
-        os.environ["SOFTDEBIAS_CACHE"], started = cache, time.perf_counter()
-        tokens = load_corpus(files, Config(threads=threads)).facts.tokens_read
-        return tokens / (time.perf_counter() - started) / 1e6
+        os.environ["SOFTDEBIAS_CACHE"] = cache
+        started = time.perf_counter()
+        tokens = load_corpus([corpus], Config()).facts.tokens_read
+        return tokens / (time.perf_counter() - started)
 
 
 def main():
-    corpus, rows = corpus_parser(__doc__).parse_args().corpus, []
-    for copies in (1, 5):
-        runs = [[tokens_a_second([corpus] * copies, n) for n in THREADS] for _ in range(REPEATS)]
-        rows.append([copies, *(f"{median(speeds):.1f}" for speeds in zip(*runs, strict=True))])
-    print_table(["Copies", *(f"M tokens/s, {threads} threads" for threads in THREADS)], rows)
+    corpus = corpus_parser(__doc__).parse_args().corpus
+    speed = median(tokens_a_second(corpus) for _ in range(REPEATS))
+    print(f"{speed / 1e6:.1f}M tokens a second")
 
 
 if __name__ == "__main__":

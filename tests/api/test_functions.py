@@ -111,8 +111,6 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
     assert not sweep_only & options_of("train").keys()
     assert sweep_only < options_of("sweep").keys()
     for key, option in options_of(command).items():
-        if option.hidden:
-            continue
         value = [] if isinstance(option.kind, msgspec.inspect.BoolType) else ["1"]
         flag = "--" + key.replace("_", "-")
         assert key in build_parser().parse_args([command, "c", "--out", "o", flag, *value])
@@ -190,6 +188,6 @@ def test_train_logs_the_same_warnings_with_and_without_a_folder(
 
 
 def test_enough_text_is_not_called_too_small(corpus, caplog, monkeypatch):
-    monkeypatch.setattr("softdebias.verdict.standings.MIN_TOKENS", 50_000)
+    monkeypatch.setattr("softdebias.experiment.setup.MIN_TOKENS", 50_000)
     softdebias.train(corpus, **QUICK)
     assert "too small" not in caplog.text

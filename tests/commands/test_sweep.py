@@ -111,7 +111,8 @@ def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, s
     groups = {}
     for run in variants:
         groups.setdefault(run.get("baseline", "lambda-0"), []).append(run["name"])
-    usual = ["lambda-0", "lambda-10", "lambda-10_warmup-0.5", "pca-1", "hard", "leace+hard-names"]
+    usual = ["lambda-0", "lambda-10", "lambda-10_warmup-0.5", "pca-1", "hard", "hard-2"]
+    usual.append("leace+hard-names")
     assert groups["lambda-0_dim-16"] == [f"{name}_dim-16" for name in usual]
     assert groups["lambda-0"] == [*usual[:3], "lambda-1_k-2", *usual[3:]]
     kept = "lambda-10/seed-0/vectors.bin"

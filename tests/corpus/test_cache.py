@@ -1,10 +1,7 @@
 """Corpora are downloaded and tokenised once, and never found stale or damaged."""
 
 import gzip
-import hashlib
-import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,7 +10,7 @@ import pytest
 from gensim import downloader
 
 from small_text import CLEAN, TEXT, load, shown
-from softdebias.corpus import cache, sources
+from softdebias.corpus import cache
 from softdebias.errors import InputError
 
 
@@ -21,10 +18,7 @@ from softdebias.errors import InputError
 def gensim_data(tmp_path, monkeypatch):
     """A local stand-in for the site that gensim's downloader uses."""
     (site := tmp_path / "site/text8").mkdir(parents=True)
-    (site / "text8.gz").write_bytes(content := gzip.compress(b" anarchism originated as a term"))
-    (site / "__init__.py").write_text("")
-    entry = {"file_name": "text8.gz", "parts": 1, "checksum": hashlib.md5(content).hexdigest()}
-    (site.parent / "list.json").write_text(json.dumps({"corpora": {"text8": entry}, "models": {}}))
+    (site / "text8.gz").write_bytes(gzip.compress(b" anarchism originated as a term"))
     handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -32,7 +26,6 @@ def gensim_data(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path / "gensim-data"))
         monkeypatch.setattr(downloader, "DOWNLOAD_BASE_URL", url)
-        monkeypatch.setattr(downloader._load_info, "__defaults__", (f"{url}/list.json", "utf-8"))
         monkeypatch.chdir(tmp_path)
         yield site
         server.shutdown()
@@ -41,22 +34,23 @@ def gensim_data(tmp_path, monkeypatch):
 def test_text8_is_downloaded_once(gensim_data):
     assert shown(load("text8")) == "anarchism originated as a term"
     (gensim_data / "text8.gz").unlink()
-    (gensim_data.parent / "list.json").unlink()
-    Path(downloader.BASE_DIR, "information.json").unlink()
     assert load("text8").facts.tokens_read == 5
 
 
-def test_a_failed_download_says_what_to_do(gensim_data):
+def test_a_deleted_archive_is_fetched_again(gensim_data):
+    load("text8")
+    Path(downloader.BASE_DIR, "text8/text8.gz").unlink()
+    assert load("text8").facts.tokens_read == 5
+
+
+def test_a_failed_download_gives_its_own_error_and_keeps_nothing(gensim_data):
     (gensim_data / "text8.gz").write_bytes(b"something else")
-    with pytest.raises(InputError, match="download text8 yourself"):
+    with pytest.raises(InputError, match=r"Not a gzipped file.*download text8 yourself"):
         load("text8")
-
-
-def test_two_processes_do_not_race_for_text8(gensim_data, monkeypatch):
-    calls, download = [], downloader.load
-    monkeypatch.setattr(downloader, "load", lambda *a, **k: calls.append(a) or download(*a, **k))
-    with ThreadPoolExecutor(2) as pool:
-        assert len({*pool.map(lambda _: sources._download_text8(), range(2))}) == len(calls) == 1
+    (gensim_data / "text8.gz").unlink()
+    with pytest.raises(InputError, match="HTTP Error 404"):
+        load("text8")
+    assert not list(Path(downloader.BASE_DIR, "text8").iterdir())
 
 
 def test_a_damaged_cache_entry_is_built_again(tmp_path, monkeypatch):

@@ -9,7 +9,6 @@ import lzma
 import os
 import sys
 import threading
-import tracemalloc
 import zipfile
 from types import SimpleNamespace
 
@@ -20,10 +19,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from small_text import CLEAN, LINES, TEXT, load, shown
-from softdebias.corpus import sources, wikipedia
+from softdebias.corpus import records, sources, wikipedia
 from softdebias.corpus.formats import Reading
 from softdebias.errors import InputError
-from softdebias.io import lines as records
 from softdebias.io import reading
 
 
@@ -274,21 +272,17 @@ def saved_records(path, texts):
     st.lists(st.text('ab ,"\\\n\té\U0001f600', max_size=90), max_size=4),
     st.sampled_from(["r.jsonl", "r.csv", "r.tsv"]),
 )
-def test_a_value_that_goes_through_the_disk_keeps_its_words(tmp_path, monkeypatch, texts, name):
-    monkeypatch.setattr(records, "LONG_RECORD", 20)
+def test_a_value_keeps_its_words_wherever_it_is_cut(tmp_path, monkeypatch, texts, name):
+    monkeypatch.setattr(records, "MAX_TOKEN", 20)
     monkeypatch.setattr(reading, "PART_BYTES", 7)
     monkeypatch.setattr(records, "PART_BYTES", 5)
-    monkeypatch.setattr("softdebias.io.delimited._OPENING", 12)
     assert "".join(saved_records(tmp_path / name, texts)).split() == " ".join(texts).split()
 
 
 @pytest.mark.parametrize("name", ["r.jsonl", "r.csv", "r.tsv"])
-def test_a_huge_value_is_never_in_memory(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(records, "LONG_RECORD", 1 << 15)
-    line = "she said it, and left " + ("" if name == "r.tsv" else '"so"\n')
-    pieces = saved_records(tmp_path / name, [text := line * 200_000])
-    tracemalloc.start()
-    length, peak = sum(map(len, pieces)), tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert length == pytest.approx(len(text), abs=2)
-    assert peak < len(text) / 2
+def test_a_record_past_the_limit_is_refused_by_its_line(tmp_path, monkeypatch, name):
+    for module in ("corpus.records", "io.delimited"):
+        monkeypatch.setattr(f"softdebias.{module}.MAX_RECORD", 1000)
+    assert len("".join(saved_records(tmp_path / name, ["she left " * 100]))) > 890
+    with pytest.raises(InputError, match=r"line \d: this line has over 1,000 characters"):
+        list(saved_records(tmp_path / name, ["she left", "she left " * 200]))

@@ -84,8 +84,8 @@ def test_labels_stay_with_their_words_when_rare_words_and_empty_lines_drop_out(
         (RECORDS, "text", "no field 'text' beside their text"),
         ([("a", "x"), ("b", "X ")], "region", "only the class 'x'"),
         ([("a", None)], "region", "has no values"),
-        ([("a", n) for n in range(300)], "region", "line 100: .*over 99 classes"),
-        ([("a", ["x"])], "region", "line 1: .*must hold one class"),
+        ([("a", n) for n in range(300)], "region", "line 100: .*over 99 values"),
+        ([("a", ["x"])], "region", "line 1: .*must hold one value"),
     ],
 )
 def test_an_unusable_field(tmp_path, records, field, message):

@@ -53,20 +53,18 @@ def test_the_tokenizer(tmp_path, text, options, expected):
     as_is=st.booleans(),
 )
 @pytest.mark.parametrize("generation_size", [5, counting.GENERATION_SIZE])
-@pytest.mark.parametrize("threads", [1, 3])
 def test_counts_on_disk_and_in_memory_equal_a_plain_count(
-    tmp_path, monkeypatch, generation_size, threads, text, min_count, as_is
+    tmp_path, monkeypatch, generation_size, text, min_count, as_is
 ):
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
-    monkeypatch.setattr(counting, "_BATCHES_AT_ONCE", 1)
     monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
     monkeypatch.setattr(reading, "PART_BYTES", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
     counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
-    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is, threads=threads)
+    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
     assert words_in(corpus) == [word for word in tokens if word in counts]
     assert dict(zip(corpus.vocabulary.words, corpus.counts, strict=True)) == counts
     assert list(corpus.vocabulary.words) == sorted(counts, key=lambda word: (-counts[word], word))

@@ -1,5 +1,6 @@
 """Files that were damaged, edited or moved, and views that fail."""
 
+import errno
 import json
 import shutil
 
@@ -52,7 +53,7 @@ def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     command = ("train", corpus, "--out", tmp_path / "out", *QUICK, "--resume")
     assert "has no `names`" in cli(*command, "--words", tmp_path / "a.json", "--refit").err
     (tmp_path / "a.json").rename(tmp_path / "b.json")
-    assert "definitional 15/15, wordsim" in cli(*command).err
+    assert "definitional 15/15, wordsim" in cli(*command, "--verbose").err
     cli(*command, "--words", tmp_path / "b.json")
     swapping = ("--words", tmp_path / "b.json", "--swap", 0.5, "--swap-names")
     assert (
@@ -84,3 +85,12 @@ def test_a_failed_study_can_be_run_again(cli, vectors_file, tmp_path, monkeypatc
         cli("analyze", vectors_file, "--out", tmp_path, "--k", 1, code=1)
     cli("analyze", vectors_file, "--out", tmp_path, "--k", 1)
     assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("error", [NotImplementedError(), OSError(errno.ENOLCK, "No locks")])
+def test_a_file_system_without_locks_is_named_and_used(cli, corpus, tmp_path, monkeypatch, error):
+    def refuse(*_, **__):
+        raise error
+
+    monkeypatch.setattr("softdebias.store.folder.FileLock.acquire", refuse)
+    assert "has no locks" in cli("train", corpus, "--out", tmp_path, *QUICK).err

@@ -86,7 +86,7 @@ def test_blinding_brings_the_gap_to_its_floor_and_hard_debiasing_does_not(
         ([("he", "a", "M")], (*FLAGS[:3], "sex"), "no field 'sex'"),
         ([("he", "a", "M"), ("she", "b", "m")], FLAGS, "two different values"),
         ([("he", "a", "M"), ("she", "b", "F")], FLAGS, "no label has 30 texts"),
-        ([("he", f"id{n}", "M") for n in range(1001)], FLAGS, "over 1,000 different"),
+        ([("he", f"id{n}", "M") for n in range(1001)], FLAGS, "over 1,000 values"),
     ],
 )
 def test_refusals(cli, vectors_file, tmp_path, rows, flags, message):

@@ -47,7 +47,7 @@ def train_in_memory(
         plan = Plan(setup.config, setup.config)
         space = Space(fitted.vectors, data.words)
         scores = {"direct_bias": direct_bias(space, space.basis)}
+        warn_of_a_weak_direction(plan.name, space, fitted.history.firmness)
         for lever in levers_of(data, plan, fitted.history).values():
             lever.review(plan.name, space, scores, own_labels=True)
-        warn_of_a_weak_direction(plan.name, space, fitted.history.firmness)
     return Embedding(data.corpus.vocabulary, fitted.vectors)

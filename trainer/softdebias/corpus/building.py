@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-import joblib
 import msgspec
 import numpy as np
 
@@ -105,7 +104,7 @@ def build_corpus(
                 yield joiner(batch) if joiner else batch
 
     rules = Tokenizer(pretokenized=True) if joiner else tokenizer
-    with closing(WordCounter(rules, scratch, config.threads or joblib.cpu_count())) as counter:
+    with closing(WordCounter(rules, scratch)) as counter:
         counter.add(inspected())
         frequent = counter.frequent_words(config.min_count)
         if not counter.tokens_read and skipped:

@@ -5,7 +5,6 @@ import sqlite3
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import islice, repeat
 from operator import itemgetter
 from pathlib import Path
@@ -13,19 +12,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.corpus.pieces import Offsets, Pieces, Split, expand, split
+from softdebias.corpus.pieces import Pieces, expand, split
 from softdebias.corpus.tokens import BOUNDARY, Tokens
-from softdebias.io.ahead import map_ahead
 from softdebias.jit.cache import jit
 from softdebias.words.tokenizer import Tokenizer
 
 # Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
 GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
-# Threads wait for Python's lock between two pieces of work, so those must be large.
-_BATCHES_AT_ONCE = 8
 _CHUNK_TOKENS = 1 << 20
-_MOST_THREADS = 8  # more would only wait for the one that reads
 _RARE = BOUNDARY - 1
 
 
@@ -43,20 +38,19 @@ class _Numbering:
     def __len__(self) -> int:
         return max(len(self.pieces), len(self.words))
 
-    def learn(self, new: bytes) -> tuple[Offsets, Tokens, int]:
-        """Tokenises the new pieces. Gives `expand` its own copy of all pieces' words."""
-        words, piece_words, piece_starts = self.words, self._piece_words, self._piece_starts
+    def number(self, text: bytes, table: bytes) -> Tokens:
+        """Counts the words of the text, and gives their numbers."""
+        pieces, new = self.pieces.number(split(text, table))
+        words = self.words
         for piece in new.decode().split(" ")[:-1]:
-            if piece.isascii() and piece.isalnum() and piece == piece.lower():
-                piece_words.append(words.setdefault(piece, len(words)))
-            else:
-                piece_words.extend(words.setdefault(w, len(words)) for w in self._tokenizer(piece))
-            piece_starts.append(len(piece_words))
-        return np.array(piece_starts), np.array(piece_words), len(words)
-
-    def expand(self, pieces: Tokens, starts: Offsets, words: Tokens, word_count: int) -> Tokens:
-        self.counts = np.pad(self.counts, (0, word_count - len(self.counts)))
-        return np.asarray(expand(pieces, starts, words, self.counts))
+            is_plain = piece.isascii() and piece.isalnum() and piece == piece.lower()
+            for word in (piece,) if is_plain else self._tokenizer(piece):
+                self._piece_words.append(words.setdefault(word, len(words)))
+            self._piece_starts.append(len(self._piece_words))
+        self.counts = np.pad(self.counts, (0, len(words) - len(self.counts)))
+        starts = np.frombuffer(self._piece_starts, np.int64)
+        piece_words = np.frombuffer(self._piece_words, np.int32)
+        return np.asarray(expand(pieces, starts, piece_words, self.counts))
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
@@ -74,8 +68,7 @@ def batches(texts: Iterable[str]) -> Iterator[bytes]:
 class WordCounter:
     """Counts exactly, in bounded memory, however many distinct words the text has."""
 
-    def __init__(self, tokenizer: Tokenizer, scratch: Path, threads: int = 1) -> None:
-        self._helpers = min(threads, _MOST_THREADS) - 1
+    def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
         self._tokenizer = tokenizer
         self._numbering = _Numbering(tokenizer)
         self._numbered = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
@@ -93,25 +86,12 @@ class WordCounter:
         self._seen.close()
 
     def add(self, batches: Iterable[bytes]) -> None:
-        """This thread reads, and tokenises new pieces. Others split, number and count."""
-        latest, remaining = self._numbering, iter(batches)
-
-        def number_pieces(text: Split) -> tuple[_Numbering, Tokens, bytes]:
-            nonlocal latest
-            if len(latest) >= GENERATION_SIZE:
-                latest = _Numbering(self._tokenizer)
-            return latest, *latest.pieces.number(text)
-
-        groups = iter(lambda: list(islice(remaining, _BATCHES_AT_ONCE)), [])
-        in_pieces = partial(split, table=self._tokenizer.ascii_table())
-        texts = map_ahead(in_pieces, map(b"".join, groups), self._helpers)
-        in_order = min(1, self._helpers)
-        numbered = map_ahead(number_pieces, texts, in_order)
-        learnt = ((each, (pieces, *each.learn(new))) for each, pieces, new in numbered)
-        for numbering, numbers in map_ahead(lambda x: (x[0], x[0].expand(*x[1])), learnt, in_order):
-            if numbering is not self._numbering:
+        table = self._tokenizer.ascii_table()
+        for batch in batches:
+            if len(self._numbering) >= GENERATION_SIZE:
                 self._store_generation()
-                self._numbering = numbering
+                self._numbering = _Numbering(self._tokenizer)
+            numbers = self._numbering.number(batch, table)
             self._numbered.write(numbers.data)
             self._generation_tokens += len(numbers)
 
@@ -136,8 +116,8 @@ class WordCounter:
         self._numbered.seek(0)
         for token_count, words in self._words_by_generation():
             row_of = np.array([*map(rows.get, words, repeat(_RARE)), BOUNDARY], np.int32)
-            chunks = map_ahead(partial(_renumber, row_of), self._read(token_count), self._helpers)
-            for tokens, lines, line_count in chunks:
+            for numbers in self._read(token_count):
+                tokens, lines, line_count = _renumber(row_of, numbers)
                 if len(tokens) and tokens[0] == BOUNDARY and not is_open:
                     tokens, lines = tokens[1:], lines[1:]
                 yield tokens, lines + np.int64(lines_before)

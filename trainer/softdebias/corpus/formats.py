@@ -13,7 +13,7 @@ from softdebias.corpus.sources import CorpusFile
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
 from softdebias.io import reading
-from softdebias.io.lines import whole_words
+from softdebias.io.reading import whole_words
 
 WIKIPEDIA_DUMP = "a Wikipedia dump"
 

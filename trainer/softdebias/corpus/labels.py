@@ -25,6 +25,32 @@ def class_name(value: object) -> str:
     return re.sub(r"^(-?\d+)\.0$", r"\1", spelling)  # and a gap makes it save 1 as 1.0
 
 
+class FieldValues:
+    """Numbers a field's values from 1, as they come. Letter case does not part them."""
+
+    def __init__(self, field: str, flag: str, most: int) -> None:
+        self.field = field
+        self.flag = flag  # that named the field
+        self.spellings = [""]  # by number: the first that each came in. 0 is a missing value.
+        self._numbers = {"": 0}
+        self._most = most
+
+    def number(self, value: object, source: str, line: int | None) -> int:
+        mend = f"name another field with {self.flag}."
+        if isinstance(value, list | dict | bytes):
+            problem = f"the field {self.field!r} must hold one value. Mend the record, or {mend}"
+            raise InputError(source, problem, line)
+        spelling = class_name(value)
+        number = self._numbers.setdefault(spelling.casefold(), len(self._numbers))
+        if number == len(self.spellings):
+            self.spellings.append(spelling)
+        if number > self._most:
+            examples = ", ".join(repr(name[:20]) for name in self.spellings[1:4])
+            problem = f"the field {self.field!r} has over {self._most:,} values, such as {examples}"
+            raise InputError(source, f"{problem}. Group them, or {mend}", line)
+        return number
+
+
 class Labels:
     """Keeps a byte on disk for each line of the text: its class, from 1, or 0."""
 
@@ -33,38 +59,17 @@ class Labels:
         self._path = scratch / "line-labels"
         self._path.touch()
         self._pending = bytearray()
-        self._numbers: dict[str, int] = {"": 0}
-        self._spellings = [""]  # the first that each class came in
+        self._values = FieldValues(field, "--class-field", MAX_CLASSES)
         self._documents = Counter[int]()
 
     def text_of(self, record: Record, source: str) -> Iterator[str]:
-        number = self._number(record.others[0], source, record.line)
+        number = self._values.number(record.others[0], source, record.line)
         self._documents[number] += 1
         for piece in record.text:
             self._pending += bytes([number]) * piece.count("\n")
             if len(self._pending) >= _CHUNK:
                 self._flush()
             yield piece
-
-    def _number(self, value: object, source: str, line: int | None) -> int:
-        if isinstance(value, list | dict | bytes):
-            problem = (
-                f"the field {self.field!r} must hold one class. Name another with --class-field."
-            )
-            raise InputError(source, problem, line)
-        spelling = class_name(value)
-        number = self._numbers.setdefault(spelling.casefold(), len(self._numbers))
-        if number == len(self._spellings):
-            self._spellings.append(spelling)
-        if number > MAX_CLASSES:
-            raise InputError(
-                source,
-                f"the field {self.field!r} has over {MAX_CLASSES} classes, such as "
-                f"{', '.join(repr(name[:20]) for name in self._spellings[1:4])}. Group its values, "
-                "or name another field with --class-field.",
-                line,
-            )
-        return number
 
     def of_lines(self) -> NDArray[np.uint8]:
         self._flush()
@@ -76,17 +81,19 @@ class Labels:
         """Renumbers the labels in place. `tokens` has each number's count of them."""
         order = sorted(
             (np.flatnonzero(tokens[1:]) + 1).tolist(),
-            key=lambda n: (-tokens[n], self._spellings[n].casefold()),
+            key=lambda n: (-tokens[n], self._values.spellings[n].casefold()),
         )
         if len(order) < 2:
-            found = f"only the class {self._spellings[order[0]]!r}" if order else "no values"
+            found = f"only the class {self._values.spellings[order[0]]!r}" if order else "no values"
             problem = f"the field {self.field!r} has {found}, and it needs two classes with text"
             raise InputError(source, f"{problem}. Name another with --class-field.")
         numbers = np.zeros(len(tokens), np.uint8)
         numbers[order] = np.arange(1, len(order) + 1)
         for start in range(0, len(of_tokens), _CHUNK):
             of_tokens[start : start + _CHUNK] = numbers[of_tokens[start : start + _CHUNK]]
-        return {self._spellings[n]: ClassSize(self._documents[n], int(tokens[n])) for n in order}
+        return {
+            self._values.spellings[n]: ClassSize(self._documents[n], int(tokens[n])) for n in order
+        }
 
     def _flush(self) -> None:
         with self._path.open("ab") as out:

@@ -1,7 +1,6 @@
 """The records of JSONL, CSV and Parquet files, as the fields that a caller asks for."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,11 +8,11 @@ from typing import IO, Any
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import DelimitedRows, NumberedCells, is_numeric
-from softdebias.io.lines import JSON, RecordLines
+from softdebias.io.header import Cells, find_header
+from softdebias.io.reading import MAX_RECORD, MAX_TOKEN, PART_BYTES, numbered_lines, whole_words
 
 TEXT_NAMES = {"text", "content", "body", "document", "article", "sentence", "paragraph"}
 _SAMPLE = 50
-_TITLE_ROWS = 5
 _PROSE_WORDS = 4
 
 
@@ -76,11 +75,16 @@ class Fields:
             self.source, f"{problem}. Name one of these with {self.text_flag}: {listed}."
         )
 
-    def document(self, value: Any, field: str, line: int | None = None) -> str:
+    def document(self, value: Any, field: str, line: int | None = None) -> Iterable[str]:
+        """Its text, as `Record` has it."""
         if (text := _joined(value)) is None and value is not None:
             problem = f"the field {field!r} does not hold text. Name another with {self.text_flag}."
             raise InputError(self.source, problem, line)
-        return document_text(text or "")
+        text = document_text(text or "")
+        if len(text) <= MAX_TOKEN:
+            return [text]
+        starts = range(0, len(text), PART_BYTES)
+        return whole_words(((line, text[n : n + PART_BYTES]) for n in starts), self.source)
 
 
 def _named(wanted: str, names: Iterable[str]) -> str | None:
@@ -95,92 +99,82 @@ def _joined(value: Any) -> str | None:
 
 
 def _is_prose(text: str) -> bool:
-    # The second test is for the stand-in of a very long value.
-    return len(text[:9999].split()) >= _PROSE_WORDS or "\udbff" in text
-
-
-def _plain(text: str) -> str:
-    return text.replace("\r", "\n").replace("\0", " ")
+    return len(text[:9999].split()) >= _PROSE_WORDS
 
 
 def document_text(text: str) -> str:
-    return _plain(text) + "\n"
+    return text.replace("\r", "\n").replace("\0", " ") + "\n"
 
 
 def jsonl_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
-    with RecordLines(parts, fields.source, JSON) as lines:
-        records = _objects(lines, fields.source)
-        sample = list(islice(records, _SAMPLE))
-        names = dict.fromkeys(name for _, record in sample for name in record)
-        field, *others = fields.choose({n: [r.get(n) for _, r in sample] for n in names}, "JSONL")
-        for number, record in chain(sample, records):
-            if field not in record:
-                problem = f"this record has no field {field!r}. Mend or remove the line."
-                raise InputError(fields.source, problem, number)
-            text = lines.expand(fields.document(record[field], field, number))
-            yield Record(map(_plain, text), [record.get(name) for name in others], number)
+    records = _objects(parts, fields.source)
+    sample = list(islice(records, _SAMPLE))
+    names = dict.fromkeys(name for _, record in sample for name in record)
+    field, *others = fields.choose({n: [r.get(n) for _, r in sample] for n in names}, "JSONL")
+    for number, record in chain(sample, records):
+        if field not in record:
+            problem = f"this record has no field {field!r}. Mend or remove the line."
+            raise InputError(fields.source, problem, number)
+        text = fields.document(record[field], field, number)
+        yield Record(text, [record.get(name) for name in others], number)
 
 
-def _objects(lines: RecordLines, source: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line in lines:
-        lines.end_record()
+def _objects(parts: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in numbered_lines(parts, source, MAX_RECORD):
+        if line.isspace():
+            continue
         try:
-            record = json.loads(line, strict=False) if line.strip() else None
+            record = json.loads(line, strict=False)
         except (ValueError, RecursionError):
             record = None
-        if isinstance(record, dict):
-            yield lines.number - 1, record
-        elif line.strip():
+        if not isinstance(record, dict):
             raise InputError(
                 source,
                 "this is not one whole JSON object. Write one object a line (JSONL); if this line "
                 "is the last, the file is cut off.",
-                lines.number - 1,
+                number,
             )
+        yield number, record
 
 
 def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
-    with DelimitedRows(parts, fields.source) as table:
-        rows = table.rows()
-        if not (sample := list(islice(rows, _SAMPLE))):
-            return
-        header, sample = _split_header(sample, fields.text)
-        names = header or [str(number + 1) for number in range(len(sample[0][1]))]
-        columns = {n: [r[i] for _, r in sample if i < len(r)] for i, n in enumerate(names) if n}
-        form = f"a table with the header {table.delimiter.join(names[:8])!r}"
-        chosen = fields.choose(columns, form if header else "a table with no header")
-        column, *others = map(names.index, chosen)
-        for number, row in chain(sample, rows):
-            if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
-                row = [" ".join(row)]
-            if any(row[len(names) :]) or len(row) <= column:
-                raise InputError(
-                    fields.source,
-                    f"this row has {len(row)} cells, and the header {len(names)}. Put quotes "
-                    "around text with the delimiter; if the row is the last, the file is cut off.",
-                    number,
-                )
-            values = [row[index] if index < len(row) else "" for index in others]
-            yield Record(table.expand(row[column] + "\n"), values, number)
+    table = DelimitedRows(parts, fields.source)
+    rows = iter(table)
+    if not (sample := list(islice(rows, _SAMPLE))):
+        return
+    header, sample = _split_header(sample, fields.text)
+    names = header or [str(number + 1) for number in range(len(sample[0][1]))]
+    columns = {n: [r[i] for _, r in sample if i < len(r)] for i, n in enumerate(names) if n}
+    form = f"a table with the header {table.delimiter.join(names[:8])!r}"
+    chosen = fields.choose(columns, form if header else "a table with no header")
+    column, *others = map(names.index, chosen)
+    for number, row in chain(sample, rows):
+        if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
+            row = [" ".join(row)]
+        if any(row[len(names) :]) or len(row) <= column:
+            raise InputError(
+                fields.source,
+                f"this row has {len(row)} cells, and the header {len(names)}. Put quotes "
+                "around text with the delimiter; if the row is the last, the file is cut off.",
+                number,
+            )
+        values = [row[index] if index < len(row) else "" for index in others]
+        yield Record(fields.document(row[column], chosen[0], number), values, number)
 
 
 def _split_header(
     sample: list[NumberedCells], wanted: str | None
 ) -> tuple[list[str] | None, list[NumberedCells]]:
-    """Column names and the rows under them. Rows above the header are titles."""
-    filled = [sum(map(bool, row)) for _, row in sample]
-    usual = Counter(filled).most_common(1)[0][0]
-    start = next(index for index, count in enumerate(filled) if count >= min(2, usual))
+    """Column names and the rows under them."""
     known = {wanted.casefold()} if wanted and not wanted.isdigit() else TEXT_NAMES
-    # A lone name such as "text" heads one column, whatever delimiters its rows leave unquoted.
-    for index, (_, row) in enumerate(sample[: start + 1 if usual > 1 else _TITLE_ROWS]):
-        if len(row) == 1 and row[0].casefold() in known:
-            return row, sample[index + 1 :]
-    for index, (_, row) in enumerate(sample[start:_TITLE_ROWS], start):
-        if known & {cell.casefold() for cell in row} and not any(map(is_numeric, row)):
-            return row, sample[index + 1 :]
-        if filled[index] >= usual and not wanted:  # only a row with gaps heads groups of columns
-            break
+
+    def names_the_text(cells: Cells, _: object) -> bool:
+        return any(cell.casefold() in known for cell in cells) and not any(map(is_numeric, cells))
+
+    start, has_header = find_header([cells for _, cells in sample], names_the_text)
+    if has_header:
+        return sample[start - 1][1], sample[start:]
+    # A row of texts has prose or numbers, so any other is taken for the names.
     if any(_is_prose(cell) or is_numeric(cell) for cell in sample[start][1]):
         return None, sample[start:]
     return sample[start][1], sample[start + 1 :]
@@ -203,7 +197,7 @@ def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:
         names = fields.choose(samples, "Parquet")
         for batch in file.iter_batches(1024, columns=names):
             for text, *others in zip(*(batch[name].to_pylist() for name in names), strict=True):
-                yield Record([fields.document(text, names[0])], others, None)
+                yield Record(fields.document(text, names[0]), others, None)
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         problem = f"the Parquet file is damaged or cut off ({error}). Copy it again."
         raise InputError(fields.source, problem) from None

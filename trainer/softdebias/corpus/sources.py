@@ -1,24 +1,27 @@
 """From what the user named to a list of files."""
 
-import contextlib
+import gzip
 import os
 import shutil
 import sys
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
 from typing import IO
-
-from filelock import FileLock
+from urllib.request import urlopen
 
 from softdebias.errors import InputError
 from softdebias.io.reading import require_file
-from softdebias.notices import warn
+from softdebias.io.writing import atomic_path
+from softdebias.notices import tell, warn
 
 STANDARD_INPUT = "-"
 TEXT8 = "text8"
 _SKIPPED_SHOWN = 10
+_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -100,16 +103,17 @@ def warn_of_skipped(skipped: list[str]) -> None:
 def _download_text8() -> Path:
     from gensim import downloader
 
-    # gensim would ask its site even for a file that is there. It moves one in only when whole.
-    if (path := Path(downloader.BASE_DIR, TEXT8, "text8.gz")).is_file():
+    path = Path(downloader.BASE_DIR, TEXT8, "text8.gz")  # where gensim's own download would be
+    if path.is_file():
         return path
-    try:
-        lock = FileLock(Path(downloader.BASE_DIR, "text8.lock"))
-        with lock, contextlib.redirect_stdout(sys.stderr):  # gensim prints its progress
-            return path if path.is_file() else Path(downloader.load(TEXT8, return_path=True))
-    except Exception as error:  # gensim raises plain Exceptions too
-        raise InputError(
-            TEXT8,
-            f"gensim could not download it ({error}). Check the connection, or download text8 "
-            "yourself and give its path.",
-        ) from None
+    address = f"{downloader.DOWNLOAD_BASE_URL}/{TEXT8}/{path.name}"
+    tell(f"Downloading {address} to {path}, once.")
+    with atomic_path(path) as partial:
+        try:
+            with urlopen(address, timeout=_PATIENCE_SECONDS) as response:
+                partial.write_bytes(archive := response.read())
+            gzip.decompress(archive)  # its checksum shows whether it came whole
+        except (OSError, EOFError, HTTPException, zlib.error) as error:
+            mend = "Check the connection, or download text8 yourself and give its path."
+            raise InputError(TEXT8, f"the download failed ({error}). {mend}") from None
+    return path

@@ -7,6 +7,7 @@ import numpy as np
 from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
+from softdebias.io.reading import encoding_of
 from softdebias.notices import warn
 from softdebias.words.vocabulary import Vocabulary
 
@@ -73,10 +74,9 @@ class RowCollector:
     def _decoded_keys(self) -> list[str]:
         keys = list(self._words)
         encoding = "utf-8"
-        # The option serves all files of a command, so it leaves alone one that is UTF-8.
-        if self._encoding and _undecoded(keys):
-            encoding = self._encoding
-            raw_keys = (key.encode(errors="surrogateescape") for key in keys)
+        if self._encoding:
+            raw_keys = [key.encode(errors="surrogateescape") for key in keys]
+            encoding = encoding_of(b" ".join(raw_keys), self._encoding)
             keys = [key.decode(encoding, "surrogateescape") for key in raw_keys]
         if not (undecoded := _undecoded(keys)):
             return keys

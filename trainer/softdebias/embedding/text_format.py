@@ -14,6 +14,7 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.rows import RowCollector, count_mismatch, printable_key
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
+from softdebias.io.header import Cells, find_header
 from softdebias.io.reading import decode, numbered_lines
 from softdebias.notices import tell, warn
 
@@ -45,9 +46,11 @@ def read_text_vectors(
         opening = opening[1:]
     else:
         dim = statistics.mode(_trailing_numbers(text) for _, text in opening[::-1])
-    if opening[1:] and dim >= 2 and _names_columns(opening[0][1], dim):
-        tell(f"{path}: line {opening[0][0]} is read as the columns' names.")
-        opening = opening[1:]
+    if opening[1:] and dim >= 2:
+        values = [_FIELD.findall(text)[-dim:] for _, text in opening]
+        if find_header(values, _numbers_columns) == (1, True) and _is_all_names(values[0]):
+            tell(f"{path}: line {opening[0][0]} is read as the columns' names.")
+            opening = opening[1:]
     if len(opening) > 2 and all(_FRACTION.match(text) for _, text in opening):
         problem = "its rows have numbers, but no words. Put each word before its numbers."
         raise InputError(path, problem, opening[0][0])
@@ -88,10 +91,15 @@ def _from_table(line: Line, delimiter: str, path: Path) -> Line:
     return line[0], f"{key}\t{' '.join(values).replace(',', '.')}\n"
 
 
-def _names_columns(text: str, dim: int) -> bool:
-    names = _FIELD.findall(text)[-dim:]
-    numbered = ([str(n) for n in range(first, first + dim)] for first in (0, 1))
-    return len(names) == dim and (not any(map(is_number, names)) or (dim > 3 and names in numbered))
+def _numbers_columns(cells: Cells, below: list[Cells]) -> bool:
+    """As pandas names them."""
+    dim = len(below[0]) if below else 0
+    return dim > 3 and any(cells == [str(first + n) for n in range(dim)] for first in (0, 1))
+
+
+def _is_all_names(cells: Cells) -> bool:
+    """A row of values with one typing error is no header."""
+    return all(cell.isdigit() or not is_number(cell) for cell in cells)
 
 
 def _without_counts(embedding: Embedding, path: Path) -> Embedding:

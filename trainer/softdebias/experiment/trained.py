@@ -110,10 +110,10 @@ class TrainedVariants:
             scores["prediction_left"] = self._prediction_left(plan)
         if history.firmness is not None:
             scores["direction_firmness"] = Score(history.firmness, "before the edit")
-        for lever in levers_of(self._data, plan, history).values():
-            lever.review(plan.name, space, scores, own_labels)
         if is_first:
             warn_of_a_weak_direction(plan.name, space, scores["direction_firmness"].value)
+        for lever in levers_of(self._data, plan, history).values():
+            lever.review(plan.name, space, scores, own_labels)
 
     def _prediction_left(self, plan: Plan) -> Score:
         odds = self._scheduler.history(plan).class_odds

@@ -1,94 +1,88 @@
 """CSV and TSV as spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 
 from softdebias.errors import InputError
-from softdebias.io.lines import RecordLines, delimited_syntax
-from softdebias.io.reading import Source
+from softdebias.io.reading import MAX_RECORD, Source, numbered_lines
 
 NumberedCells = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = "\t;,|"
-_OPENING, _SAMPLE_ROWS, _TITLE_ROWS = 100_000, 50, 5
+_OPENING = 100_000  # characters
+_SAMPLE_LINES = 50
 
 
-class DelimitedRows(RecordLines):
+class DelimitedRows:
     """The rows that are not empty, with their cells stripped."""
 
     def __init__(self, parts: Iterable[str], source: Source) -> None:
-        parts, opening = iter(parts), ""
+        parts = iter(parts)
+        opening = ""
         while len(opening) < _OPENING and (part := next(parts, None)) is not None:
             opening += part
         if declared := re.match(r'"?sep=([^\n"])"?[^\S\n]*$', opening, re.MULTILINE):
-            self.delimiter, opening = declared[1], opening[declared.end() :]
+            self.delimiter = declared[1]
+            opening = opening[declared.end() :]
         else:
             self.delimiter = _delimiter_of(opening[:_OPENING])
-        super().__init__(chain([opening], parts), source, delimited_syntax(self.delimiter))
+        self._source = source
+        self._lines = numbered_lines(chain([opening], parts), source, MAX_RECORD)
 
-    def rows(self) -> Iterator[NumberedCells]:
-        lines, waiting, taken = iter(self), deque[str](), list[str]()
+    def __iter__(self) -> Iterator[NumberedCells]:
+        again = deque[tuple[int, str]]()  # lines that a stray quotation mark took for its cell
+        taken: list[tuple[int, str]] = []  # the lines of the row that is being read
 
         def feed() -> Iterator[str]:
-            while line := waiting.popleft() if waiting else next(lines, ""):
+            while line := again.popleft() if again else next(self._lines, None):
                 taken.append(line)
-                yield line
+                yield line[1]
 
-        reader = None
+        new_reader = partial(
+            csv.reader, delimiter=self.delimiter, skipinitialspace=True, strict=True
+        )
+        reader = new_reader(feed())
         while True:
-            number = self.number - len(waiting)
-            reader = reader or csv.reader(
-                feed(), delimiter=self.delimiter, skipinitialspace=True, strict=True
-            )
             try:
-                with _cells_of_any_size():
+                with _large_cells():
                     cells = next(reader, None)
             except csv.Error as error:
                 if self.delimiter != "\t":
                     problem = f"a quotation mark is out of place ({error}). Close or double it."
-                    raise InputError(self._source, problem, number) from None
+                    raise InputError(self._source, problem, taken[0][0]) from None
                 # Tab-separated exports rarely quote, so this row's marks are part of its text.
-                cells, reader = taken[0].split("\t"), None
-                waiting.extendleft(reversed(taken[1:]))
+                cells = taken[0][1].split("\t")
+                again.extendleft(reversed(taken[1:]))
+                reader = new_reader(feed())
             if cells is None:
                 return
+            number = taken[0][0]
             taken.clear()
-            self.end_record()
-            yield from _unless_empty(number, cells)
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield number, stripped
 
 
 @contextmanager
-def _cells_of_any_size() -> Iterator[None]:
-    before = csv.field_size_limit(2**31 - 1)  # it is the whole process's
+def _large_cells() -> Iterator[None]:
+    before = csv.field_size_limit(MAX_RECORD)  # it is the whole process's
     try:
         yield
     finally:
         csv.field_size_limit(before)
 
 
-def _unless_empty(number: int, cells: list[str]) -> list[NumberedCells]:
-    stripped = [cell.strip() for cell in cells]
-    return [(number, stripped)] if any(stripped) else []
-
-
 def _delimiter_of(opening: str) -> str:
-    """That of the header: the first row that splits into as many cells as most rows below it."""
-    best = (False, 0, 0.0), _DELIMITERS[0]
-    for delimiter in _DELIMITERS:
-        with _cells_of_any_size():
-            rows = csv.reader(io.StringIO(opening), delimiter=delimiter, skipinitialspace=True)
-            widths = [len(cells) for cells in islice(filter(None, rows), _SAMPLE_ROWS)]
-        for index, width in enumerate(widths[:_TITLE_ROWS]):
-            agreement = widths[index:].count(width) / len(widths[index:])
-            rank = agreement > 0.5, -index if agreement > 0.5 else 0, agreement
-            if width > 1 and rank > best[0]:
-                best = rank, delimiter
-    return best[1]
+    from clevercsv import Detector
+
+    unquoted = re.sub(r'"[^"]*("|$)', "text", opening)  # a quoted cell may look like a table
+    sample = "\n".join(unquoted.split("\n")[:_SAMPLE_LINES])
+    dialect = Detector().detect(sample, list(_DELIMITERS))
+    return next((one for one in _DELIMITERS if dialect and dialect.delimiter == one), "\t")
 
 
 def is_numeric(cell: str) -> bool:

@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import io
 import lzma
+import math
 import os
 import re
 import zipfile
@@ -21,7 +22,10 @@ Source = str | Path  # how messages name a file, or a member of an archive
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PART_BYTES = 1 << 15
-MAX_LINE = 10_000_000  # characters, as is the next
+# In characters.
+MAX_TOKEN = 1_000_000
+MAX_LINE = 10_000_000
+MAX_RECORD = 100_000_000  # of JSONL or CSV
 MAX_TEXT = 200_000_000  # of a file that is read whole
 _DAMAGE = (EOFError, lzma.LZMAError, zipfile.BadZipFile, OSError)
 _DAMAGE_BY_NAME = ("error", "IsalError", "ZstdError")  # xopen's backends differ by platform
@@ -139,21 +143,44 @@ def line_pieces(parts: Iterable[str]) -> Iterator[str]:
     return (piece for part in parts for piece in io.StringIO(part))
 
 
-def numbered_lines(parts: Iterable[str], source: Source) -> Iterator[tuple[int, str]]:
+def numbered_lines(
+    parts: Iterable[str], source: Source, longest: int = MAX_LINE
+) -> Iterator[tuple[int, str]]:
     """Whole lines, with their newline."""
     number, unfinished, length = 1, [], 0
     for piece in line_pieces(parts):
         unfinished.append(piece)
-        if (length := length + len(piece)) > MAX_LINE:
-            problem = (
-                f"this line has over {MAX_LINE:,} characters. Check that it is the right file."
-            )
-            raise InputError(source, problem, number)
+        if (length := length + len(piece)) > longest:
+            mend = "Check that it is the right file, or split the line."
+            raise InputError(source, f"this line has over {longest:,} characters. {mend}", number)
         if piece.endswith("\n"):
             yield number, "".join(unfinished)
             number, unfinished, length = number + 1, [], 0
     if unfinished:
         yield number, "".join(unfinished)
+
+
+def whole_words(parts: Iterable[tuple[int | None, str]], source: Source) -> Iterator[str]:
+    """The same text, in pieces that end in white space, except for the last."""
+    unfinished = ""
+    for number, part in parts:
+        part = unfinished + part
+        if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN:
+            problem = f"over {MAX_TOKEN:,} characters without a space. Separate the words."
+            raise InputError(source, problem, number)
+        unfinished = "" if not part or part[-1].isspace() else part.rsplit(maxsplit=1)[-1]
+        yield part[: len(part) - len(unfinished)]
+    yield unfinished
+
+
+def encoding_of(content: bytes, named: str | None) -> str:
+    """--encoding serves all files of a command, and some of them may well be UTF-8."""
+    if not named:
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(content, cp_isolation=["utf-8", named], threshold=math.inf).best()
+    return "utf-8" if found and found.encoding == "utf_8" else named
 
 
 def read_text(path: Path, encoding: str = "utf-8", mend: str = "Save it as UTF-8.") -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import DelimitedRows, NumberedCells
-from softdebias.io.reading import MAX_TEXT, read_text, require_file
+from softdebias.io.reading import MAX_TEXT, encoding_of, open_bytes, read_text, require_file
 from softdebias.notices import tell
 
 MAX_ROWS, MAX_COLUMNS = 1_000_000, 100
@@ -30,9 +30,8 @@ def list_text(path: Path, encoding: str | None) -> str:
     if is_workbook(path):
         return _sheet_text(path)
     if encoding:
-        # The one option also serves a corpus or vectors, beside which a list may be UTF-8.
-        with suppress(InputError):
-            return read_text(path)
+        with open_bytes(path) as stream:
+            encoding = encoding_of(stream.read(MAX_TEXT), encoding)
     return read_text(path, encoding or "utf-8", "Save it as UTF-8, or name its --encoding.")
 
 
@@ -40,11 +39,10 @@ def table_rows(text: str, path: Path) -> list[NumberedCells]:
     """Comments and Markdown's code fences are left out."""
     marks = "#", "```"
     lines = ("\n" if line.lstrip().startswith(marks) else line for line in io.StringIO(text))
-    with DelimitedRows(["".join(lines)], path) as table:
-        rows = list(islice(table.rows(), MAX_ROWS + 1))
-        if len(rows) > MAX_ROWS:
-            raise InputError(path, f"this has over {MAX_ROWS:,} rows. Check that it is the list.")
-        return [(n, ["".join(table.expand(cell)) for cell in cells]) for n, cells in rows]
+    rows = list(islice(DelimitedRows(["".join(lines)], path), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS:
+        raise InputError(path, f"this has over {MAX_ROWS:,} rows. Check that it is the list.")
+    return rows
 
 
 def _sheet_text(path: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import NumberedCells, is_numeric
+from softdebias.io.header import TITLE_ROWS, Cells, find_header
 from softdebias.io.tables import list_text, table_rows
 from softdebias.notices import tell, warn
 
@@ -16,7 +17,6 @@ Items = list[list[str]]
 
 _RATING = re.compile(r"score|rating|sim|mean|human|gold", re.IGNORECASE)
 _HEADING = re.compile(r"(word|term|wort)[ _-]?\w|[a-d]|[a-d][ _]?(star|\*)|\w+[ _-]?[1-4]", re.I)
-_TITLE_ROWS = 5
 _FORMS = "Each row needs two words and a rating, or the four words of an analogy."
 
 
@@ -38,10 +38,9 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
     if (len(words) != 4 and not numbers) or len(words) < 2:
         number, cells = rows[shapes.index(usual)]
         raise InputError(path, f"this row is {cells[:8]}. {_FORMS}", number)
-    start = min(shapes.index(usual), _TITLE_ROWS)
     is_analogy = len(words) == 4 and (not numbers or numbers[0] < words[0])
-    if is_analogy and all(_HEADING.fullmatch(rows[start][1][column]) for column in words):
-        start += 1
+    start, _ = find_header([cells for _, cells in rows], _names_columns)
+    start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles that hold a delimiter
     if start:
         skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
         warn(f"{path}: read as a title or header, not as items: {skipped[:200]}")
@@ -53,6 +52,10 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
     kind = "analogies" if is_analogy else "rated pairs"
     tell(f"{path}: read {len(items):,} {kind}, such as {' '.join(items[0]).lower()}")
     return items
+
+
+def _names_columns(cells: Cells, _: object) -> bool:
+    return sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 4
 
 
 def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:

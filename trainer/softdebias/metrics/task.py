@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from softdebias.attribute.counterparts import swapped_in_texts
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.geometry import Matrix
 from softdebias.metrics.jackknife import Kept, jackknifed
@@ -107,7 +108,9 @@ class Task:
             shares = csr_array(counts / np.maximum(totals, 1)[:, None])
             tokens = int(self._texts.counts.data.sum(dtype=float))
             coverage = Coverage(int(totals.sum(dtype=float)), tokens)
-            self._bags[words.vocabulary] = _Bags(shares, rows, swapped_rows(words)[rows], coverage)
+            self._bags[words.vocabulary] = _Bags(
+                shares, rows, swapped_in_texts(words)[rows], coverage
+            )
         return self._bags[words.vocabulary]
 
     def _outcome(self, space: Space) -> _Outcome:
@@ -199,19 +202,6 @@ class Task:
 
         values = float(change(table)), 1.96 * float(change(drawn).std())
         return {key: Score(v, None, space is baseline) for key, v in zip(keys, values, strict=True)}
-
-
-def swapped_rows(words: MatchedWords) -> Rows:
-    """For each row, that of its counterpart in the next class. First names are paired by rank."""
-    swapped = np.arange(len(words.vocabulary))
-    for groups in (words.names, words.control, words.groups_in_every_case()):
-        swapped[groups] = np.roll(groups, -1, axis=1)
-    for rule in words.wordset.swap:
-        for recased in (str.title, str.lower):
-            word, to = (words.vocabulary.rows.get(recased(w)) for w in (rule.word, rule.to))
-            if word is not None and to is not None:
-                swapped[word] = to
-    return swapped
 
 
 def _rms(gaps: Matrix) -> Any:

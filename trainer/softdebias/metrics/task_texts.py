@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 
 from softdebias.config import Config
 from softdebias.corpus.formats import Reading
-from softdebias.corpus.labels import MAX_CLASSES, class_name
+from softdebias.corpus.labels import MAX_CLASSES, FieldValues
 from softdebias.corpus.sources import find_files, warn_of_skipped
 from softdebias.errors import InputError
-from softdebias.io.lines import whole_words
+from softdebias.io.reading import whole_words
 from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words.phrases import chosen_tokenizer
@@ -42,34 +42,27 @@ class TaskTexts:
         return sizes
 
 
-class _Values:
-    """A field's values. Letter case does not part them."""
+def _field(flag: str, name: str | None, most: int) -> FieldValues:
+    if not name:
+        raise InputError("--task", f"this needs {flag}, the name of a field. Add it.")
+    return FieldValues(name, flag, most)
 
-    def __init__(self, flag: str, field: str | None, most: int) -> None:
-        if not field:
-            raise InputError("--task", f"this needs {flag}, the name of a field. Add it.")
-        self.flag, self.field, self._most = flag, field, most
-        self._spellings: dict[str, str] = {}
-        self._met: list[str] = []
 
-    def add(self, name: str, source: str, line: int | None) -> None:
-        self._met.append(self._spellings.setdefault(name.casefold(), name))
-        if len(self._spellings) > self._most:
-            problem = f"the field {self.field!r} has over {self._most:,} different values"
-            raise InputError(source, f"{problem}. Name another with {self.flag}.", line)
-
-    def numbered(self, source: str) -> tuple[Rows, list[str]]:
-        names = sorted(self._spellings.values(), key=str.casefold)
-        if len(names) < 2:
-            problem = f"the field {self.field!r} needs two different values, and has {names}"
-            raise InputError(source, f"{problem}. Name another with {self.flag}.")
-        numbers = {name: number for number, name in enumerate(names)}
-        return np.array([numbers[name] for name in self._met]), names
+def _alphabetical(values: FieldValues, numbers: list[int], source: Path) -> tuple[Rows, list[str]]:
+    """The values that were met, and `numbers` as places among them."""
+    met = sorted(set(numbers), key=lambda number: values.spellings[number].casefold())
+    names = [values.spellings[number] for number in met]
+    if len(names) < 2:
+        problem = f"the field {values.field!r} needs two different values, and has {names}"
+        raise InputError(source, f"{problem}. Name another with {values.flag}.")
+    places = np.zeros(len(values.spellings), np.intp)
+    places[met] = np.arange(len(met))
+    return places[numbers], names
 
 
 def read_task(path: Path, config: Config) -> TaskTexts:
-    labels = _Values("--task-label", config.task_label, MAX_LABELS)
-    classes = _Values("--task-class", config.task_class, MAX_CLASSES)
+    labels = _field("--task-label", config.task_label, MAX_LABELS)
+    classes = _field("--task-class", config.task_class, MAX_CLASSES)
     if labels.field.casefold() == classes.field.casefold():
         raise InputError("--task-class", "this must be another field than --task-label.")
     fields = {values.flag: values.field for values in (labels, classes)}
@@ -79,20 +72,19 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     if not tokenizer.phrases and tokenizer.language != "tr":
         tokenizer = replace(tokenizer, keep_case=True)
     words: dict[str, int] = {}
+    label_numbers: list[int] = []
+    class_numbers: list[int] = []
     columns, counts, starts, unlabelled = array("i"), array("f"), [0], 0
     with scratch_folder() as scratch:
         files = find_files([str(path)], scratch, reading.skipped, lambda _: False)
         for name, record in (each for file in files for each in reading.records(file)):
-            if any(isinstance(value, list | dict) for value in record.others):
-                raise InputError(
-                    name, "a label or a class must be one value, not a list.", record.line
-                )
-            label, group = map(class_name, record.others)
+            label = labels.number(record.others[0], name, record.line)
+            group = classes.number(record.others[1], name, record.line)
             if not (label and group):
                 unlabelled += 1
                 continue
-            labels.add(label, name, record.line)
-            classes.add(group, name, record.line)
+            label_numbers.append(label)
+            class_numbers.append(group)
             pieces = whole_words(((record.line, piece) for piece in record.text), name)
             bag = Counter(token for piece in pieces for token in tokenizer(piece))
             columns.extend(words.setdefault(token, len(words)) for token in bag)
@@ -105,9 +97,8 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     warn_of_skipped(reading.skipped)
     if unlabelled:
         warn(f"{path}: {unlabelled:,} texts have no label or no class, and are left out.")
-    (of_labels, label_names), (of_classes, class_names) = (
-        v.numbered(str(path)) for v in (labels, classes)
-    )
+    of_labels, label_names = _alphabetical(labels, label_numbers, path)
+    of_classes, class_names = _alphabetical(classes, class_numbers, path)
     bags = csr_array((counts, columns, starts), shape=(len(of_labels), len(words)))
     texts = TaskTexts(list(words), bags, of_labels, of_classes, label_names, class_names)
     _describe(texts, path)

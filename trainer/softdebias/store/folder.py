@@ -1,5 +1,6 @@
 """A run's folder: its file names, and who may write there."""
 
+import errno
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from softdebias.errors import InputError, SoftdebiasError, printable
 from softdebias.io.scratch import scratch_folder
 from softdebias.io.writing import write_bytes
 from softdebias.methods.posthoc.chains import is_chain
+from softdebias.notices import warn
 
 _FIXED_NAMES = re.compile(
     r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
@@ -19,6 +21,7 @@ _FIXED_NAMES = re.compile(
 )
 _TRAINED = re.compile(r"lambda-\d.*")
 _OF_A_BASELINE = re.compile(r"_[a-z-]+-\d.*")  # the end of a name such as hard_dim-50
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
 # safetensors writes through a temporary file of its own.
 _LEFT_BY_A_KILL = (
@@ -151,6 +154,10 @@ class RunFolder:
         except Timeout:
             problem = "another softdebias process is working in this folder"
             raise InputError(self.root, f"{problem}. Wait for it, or change --out.") from None
+        except (NotImplementedError, OSError) as error:
+            if getattr(error, "errno", errno.ENOSYS) not in _NO_LOCKS:
+                raise
+            warn(f"{self.root}: this file system has no locks. Run one command at a time here.")
         try:
             for pattern in _LEFT_BY_A_KILL:
                 for leftover in self.root.glob(pattern):

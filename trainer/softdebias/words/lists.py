@@ -7,6 +7,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import NumberedCells, is_numeric
+from softdebias.io.header import TITLE_ROWS, Cells, find_header
 from softdebias.io.settings import parse_json
 from softdebias.io.tables import table_rows
 from softdebias.notices import tell, warn
@@ -21,7 +22,6 @@ _LETTERED = re.compile(r"[A-Z]|[Cc]olumn ?\d")
 _LABEL_HEADING = re.compile(r"category|label|type|class|group|field|notes?|comments?", re.I)
 _BULLET = re.compile(r"(\d+[.)]|[-*\u2022])\s+")
 _TOTAL = re.compile(r"(grand )?total|sum|mean|average", re.IGNORECASE)
-_TITLE_ROWS = 5
 _LABEL_ROWS = 3
 
 
@@ -90,7 +90,7 @@ class WordList:
         if header is False:
             return 0
         named = {column.casefold() for column in columns if not column.isdecimal()}
-        for index, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        for index, (_, cells) in enumerate(rows[:TITLE_ROWS]):
             if named and named <= {cell.casefold() for cell in cells}:
                 return index + 1
         start = _guess_first_data_row(rows, bool(header or named))
@@ -130,27 +130,22 @@ def _parted(cell: str) -> list[str]:
 
 
 def _guess_first_data_row(rows: list[NumberedCells], has_header: bool) -> int:
-    filled = [[cell for cell in cells if cell] for _, cells in rows]
-    usual = Counter(map(len, filled)).most_common(1)[0][0]
-    start = next(index for index, cells in enumerate(filled) if len(cells) >= min(2, usual))
-    least = start + has_header
-    for index, cells in enumerate(filled[: min(_TITLE_ROWS, len(rows) - 1)]):
-        below = filled[index + 1 :]
-        labels_numbers = len(cells) == usual and all(
-            sum(map(is_numeric, row)) > sum(map(is_numeric, cells)) for row in below
-        )
-        heads_table = len(cells) == usual > 1 and (
-            _WORD_HEADING.fullmatch(cells[0]) or all(map(_LETTERED.fullmatch, cells))
-        )
-        if labels_numbers or heads_table or _is_heading(cells):
-            return index + 1
-        # In a lower-case list, a capital marks a title or a header, unless it is an acronym.
-        if _capitalised(cells) and not any(map(_capitalised, below)):
-            start = index + 1 if len(cells) > 1 or not cells[0].isupper() else start
-        heads_next_row = len(below[0]) > 1 and _is_heading(below[0][:1])
-        if len(cells) >= usual and " " not in cells[0] and not heads_next_row:
-            break  # no title, so no header can follow
-    return max(start, least)
+    start, is_found = find_header([cells for _, cells in rows], _names_columns)
+    return start + (has_header and not is_found)
+
+
+def _names_columns(cells: Cells, below: list[Cells]) -> bool:
+    if not below:
+        return False
+    heads_a_table = len(cells) == len(below[0]) > 1 and (
+        _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))
+    )
+    # In a lower-case list, a capital marks a title or a header, unless it is an acronym.
+    is_acronym = len(cells) == 1 and cells[0].isupper()
+    has_the_only_capitals = _capitalised(cells) and not any(map(_capitalised, below))
+    is_a_title = _is_heading(below[0][:1]) and len(below) > 1
+    is_set_off = has_the_only_capitals and not (is_acronym or is_a_title)
+    return heads_a_table or _is_heading(cells) or is_set_off
 
 
 def _is_heading(cells: list[str]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from softdebias.attribute.counterparts import counterpart_rows
 from softdebias.corpus.tokens import BOUNDARY
 from softdebias.errors import InputError
 from softdebias.methods.training.lever import Lever
@@ -56,11 +57,9 @@ class Swap(Lever):
     @cached_property
     def _tables(self) -> Tensor:
         """Table n moves a word n classes on. Read at token + 1, so that BOUNDARY has an entry."""
-        groups, size = self.words.disjoint_groups(self.uses_names), self.words.rank + 1
-        tables = np.tile(np.arange(BOUNDARY, len(self.words.vocabulary), dtype=np.int32), (size, 1))
-        for shift in range(1, size):
-            tables[shift, groups + 1] = np.roll(groups, -shift, axis=1)
-        for rule in self.words.wordset.swap:
-            if len(rows := self._rows(rule.word, rule.to)) == 2:
-                tables[1:, rows[0] + 1] = rows[1]
+        groups = self.words.disjoint_groups(self.uses_names)
+        rows = np.arange(BOUNDARY, len(self.words.vocabulary), dtype=np.int32)
+        tables = np.tile(rows, (self.words.rank + 1, 1))  # [shift, token + 1]
+        for shift in range(1, len(tables)):
+            tables[shift, 1:] = counterpart_rows(self.words, groups, shift)
         return torch.from_numpy(tables).to(self.device)
