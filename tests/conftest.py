@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from softdebias.cli import main
 from softdebias.embedding.writing import write_vectors
+from softdebias.experiment import recording
 from softdebias.report import publishing
 from softdebias.report.plotting import Figure
 from softdebias.report.style import rendered
@@ -38,6 +39,14 @@ def blank_figures():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(publishing, "rendered", lambda figure: blank)
         yield
+
+
+@pytest.fixture
+def no_views(monkeypatch):
+    """For tests that read only a run's vectors and JSON. The views take half of a small run."""
+    monkeypatch.setattr(recording, "publish", lambda *_: {})
+    monkeypatch.setattr(recording, "log_results", lambda *_: None)
+    monkeypatch.setattr(recording.SummaryLog, "add_projection", lambda *_: None)
 
 
 @pytest.fixture

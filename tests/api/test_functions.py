@@ -18,6 +18,8 @@ from softdebias.config import Config
 from softdebias.config.options import options_of
 from synthetic import PAIRS, planted_embedding, words_of
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 QUICK = {"epochs": 2, "dim": 24, "subsample": 0, "device": "cpu"}
 
 

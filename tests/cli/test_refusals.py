@@ -9,6 +9,8 @@ import torch
 from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}

@@ -1,6 +1,7 @@
 """`sweep` and `demo`, and what they leave for TensorBoard."""
 
 import json
+import re
 
 import pytest
 from gensim.models import KeyedVectors
@@ -147,16 +148,21 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
     assert (tmp_path / kept).read_bytes() == (sweep.out / kept).read_bytes()
 
 
-def test_the_demo_sweeps_real_text_and_says_that_it_is_too_small(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(demo.OPTIONS, "epochs", 2)
-    monkeypatch.setitem(demo.OPTIONS, "dim", 16)
-    monkeypatch.setitem(demo.OPTIONS, "min_count", 10)
+def test_the_demo_shows_direct_bias_falling_and_recommends_nothing(
+    cli, tmp_path, monkeypatch, no_views
+):
+    for key, value in {"epochs": 2, "dim": 16, "min_count": 30}.items():
+        monkeypatch.setitem(demo.OPTIONS, key, value)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/demo").mkdir(parents=True)
     output = cli("demo")
+    assert output.out.endswith("softdebias sweep text8 --out runs/text8")
     assert "too small" in output.out
-    assert "lambda-10_thorough" in output.out
-    assert "softdebias sweep text8" in output.out
+    assert not re.search("Best|hard|thorough", output.out)
+    assert len(output.raw.splitlines()) <= 20
     results = json.loads((tmp_path / "runs/demo-2/results.json").read_text())
+    biases = [run["scores"]["direct_bias"]["value"] for run in results["variants"][:4]]
+    assert biases[3] < biases[0] / 2
+    assert f"from {biases[0]:.3f} to {biases[3]:.3f}" in output.out
     assert results["corpus"]["tokens_read"] > 500_000
     assert not any("markup" in warning for warning in results["warnings"])

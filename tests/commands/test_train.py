@@ -12,6 +12,8 @@ import softdebias
 from softdebias.geometry import unit
 from synthetic import FEMALE_JOBS, MALE_JOBS, PAIRS, QUICK
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 
 def stereotype_gap(path):
     """How much closer "male" jobs are to male words, by gensim and numpy alone."""

@@ -18,6 +18,8 @@ from softdebias.corpus.tokens import ClassSize
 from softdebias.errors import InputError
 from synthetic import QUICK, classed_documents
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 RECORDS = [
     ("a b", "North"),
     ("", "x"),

@@ -122,6 +122,7 @@ def test_a_sharded_transformer_in_bfloat16_and_what_is_refused(cli, word_pieces,
     ("model", "token"),
     [("sentence-transformers/all-MiniLM-L6-v2", "nurse"), ("openai-community/gpt2", "\u0120nurse")],
 )
+@pytest.mark.external
 def test_a_real_transformers_table(model, token):
     try:  # with the hub's own client, so that no fault of ours can become a skip
         tokenizer = hf_hub_download(model, "tokenizer.json")

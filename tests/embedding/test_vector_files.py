@@ -261,3 +261,15 @@ def test_the_fast_parser_agrees_with_python(numbers):
 )
 def test_the_fast_parser_passes_on_what_is_not_plain(row):
     assert parse_rows(["1.5 .5e1\n", row], 2) is None
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1252", "Ärztin café Straße"), ("cp1251", "он она врач"), ("shift_jis", "彼 彼女 医者")],
+)
+def test_a_named_encoding_leaves_a_file_in_utf_8_alone(tmp_path, encoding, words):
+    keys = [*words.split(), "@#$%", "--!!"]
+    text = "".join(f"{key} 0.{row} 1.5\n" for row, key in enumerate(keys))
+    for saved_as in ("utf-8", encoding):
+        (tmp_path / "v").write_text(text, saved_as)
+        assert read_vectors(tmp_path / "v", encoding=encoding).vocabulary.words == keys

@@ -18,6 +18,8 @@ from softdebias.store.checkpoint import load_checkpoint, save_checkpoint
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import QUICK, planted_embedding, words_of
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 START = planted_embedding()
 OPTIONS = {"epochs": 2, "subsample": 0, "device": "cpu"}
 FLAGS = [*QUICK[:2], *QUICK[4:]]

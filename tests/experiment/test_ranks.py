@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from forked import Forked
 from loopback import LOOPBACK, free_port, rank_environment
 from synthetic import QUICK
 
@@ -18,18 +20,16 @@ WATCHED_RANK = Path(__file__).parents[1] / "watched_rank.py"
 def start_ranks(*arguments, **variables):
     """As torchrun would on two machines, where no agent stops one rank when the other dies."""
     shared = rank_environment() | variables
-    command = [sys.executable, WATCHED_RANK, *map(str, arguments), "--threads", "1"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return [subprocess.Popen(command, env=shared | {"RANK": rank}, **pipes) for rank in "01"]
+    script = WATCHED_RANK.read_text()
+    return [
+        Forked(script, *arguments, "--threads", 1, environment=shared | {"RANK": rank})
+        for rank in "01"
+    ]
 
 
 def finish(ranks):
-    try:
-        outputs = [rank.communicate(timeout=120) for rank in ranks]
-    finally:
-        for rank in ranks:
-            rank.kill()
-    return [rank.returncode for rank in ranks], outputs
+    ends = [rank.finish() for rank in ranks]
+    return [code for code, *_ in ends], [outputs for _, *outputs in ends]
 
 
 def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tmp_path):
@@ -69,9 +69,9 @@ def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
 
     out = tmp_path / "broken"
     ranks = start_ranks("train", corpus, "--out", out, *flags)
-    while not list(out.glob("checkpoints/lambda-*")) and ranks[0].poll() is None:
+    while not list(out.glob("checkpoints/lambda-*")) and ranks[0].is_running:
         time.sleep(0.005)
-    ranks[1].kill()
+    ranks[1].send_signal(signal.SIGKILL)
     codes, outputs = finish(ranks)
     assert codes == [1, -9]
     assert "lost contact with another rank (" in outputs[0][1]

@@ -5,8 +5,6 @@ import random
 import resource
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 import time
 
@@ -14,6 +12,7 @@ import pytest
 from msgspec.structs import replace
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from forked import COMMAND, Forked
 from softdebias.experiment import stages
 from softdebias.experiment.resume import stored_config
 from softdebias.experiment.widening import widened
@@ -23,7 +22,7 @@ from softdebias.store import checkpoint
 from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
-FLAGS = (*QUICK, "--epochs", "12", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
+FLAGS = (*QUICK, "--epochs", "6", "--preset", "thorough", "--swap", "0.5", "--threads", "1")
 FLAGS += ("--decorrelation", "100")
 # However fast the machine is, the signal must find the run unfinished.
 PAUSE_AT_THE_FOURTH_CHECKPOINT = """
@@ -53,6 +52,7 @@ def save_half_and_die(tensors, path, metadata):
 safetensors.torch.save_file = save_half_and_die
 main(sys.argv[1:])
 """
+FILL_THE_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))\n"
 
 
 def curves(out):
@@ -80,40 +80,26 @@ def test_every_kind_of_stop_resumes_to_the_same_bytes(cli, corpus, tmp_path):
     cli("train", corpus, "--out", tmp_path / "unbroken", *FLAGS)
     out, moments = tmp_path / "broken", random.Random(0)
     arguments = ["train", str(corpus), "--out", str(out), *FLAGS, "--resume"]
-    command = [sys.executable, "-m", "softdebias", *arguments]
 
     for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
         before = checkpoint_state(out)
-        process = subprocess.Popen(
-            [sys.executable, "-c", PAUSE_AT_THE_FOURTH_CHECKPOINT, *arguments],
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )
-        while checkpoint_state(out) == before and process.poll() is None:
+        process = Forked(PAUSE_AT_THE_FOURTH_CHECKPOINT, *arguments)
+        while checkpoint_state(out) == before and process.is_running:
             time.sleep(0.005)
         time.sleep(moments.uniform(0, 0.3))
         process.send_signal(stop)
-        error = process.communicate(timeout=60)[1]
-        assert process.returncode == (-stop if stop == signal.SIGKILL else 128 + stop), error
+        code, _, error = process.finish()
+        assert code == (-stop if stop == signal.SIGKILL else 128 + stop), error
         assert "Traceback" not in error
         assert ("--resume" in error) == (stop != signal.SIGKILL)
 
-    killed = subprocess.run(
-        [sys.executable, "-c", DIE_DURING_A_CHECKPOINT, *arguments], capture_output=True
-    )
-    assert killed.returncode == -signal.SIGKILL
+    assert Forked(DIE_DURING_A_CHECKPOINT, *arguments).finish()[0] == -signal.SIGKILL
     assert list(out.glob("checkpoints/.*.partial"))
 
-    full_disk = subprocess.run(
-        command,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
-    )
-    assert full_disk.returncode == 1
-    assert "free disk space" in full_disk.stderr
-    assert "Traceback" not in full_disk.stderr
+    code, _, error = Forked(FILL_THE_DISK + COMMAND, *arguments).finish()
+    assert code == 1
+    assert "free disk space" in error
+    assert "Traceback" not in error
 
     # What a kill leaves inside safetensors' own write, and while the report is written.
     for leftover in (

@@ -8,6 +8,8 @@ import softdebias
 from softdebias.experiment import setup
 from synthetic import QUICK
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 
 @pytest.fixture
 def sweep_in(cli, corpus, tmp_path):

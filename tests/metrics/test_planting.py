@@ -19,6 +19,8 @@ from softdebias.skipgram import text as text_module
 from softdebias.store.checkpoint import load_note
 from synthetic import BUILT_IN, QUICK, classed_documents
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 OPTIONS = {"epochs": 3, "dim": 24, "subsample": 0, "pca_ks": [1]}
 
 

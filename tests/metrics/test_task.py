@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 
 import numpy as np
 import pytest
@@ -139,3 +140,21 @@ def test_no_change_is_measured_from_a_baseline_that_lacks_the_texts_words(
     gate = ("--require", "task/tpr_gap_change<0.99")
     output = cli("evaluate", vectors_file, "--baseline", few, "--task", task, *FLAGS, *gate, code=3)
     assert "a baseline that knows the texts' words" in output.out
+
+
+def test_the_task_keeps_to_its_threads(vectors_file, tmp_path, monkeypatch):
+    used = set()
+    fit = LogisticRegression.fit
+
+    def watched(*arguments, **keywords):
+        used.add(threading.get_ident())
+        return fit(*arguments, **keywords)
+
+    monkeypatch.setattr(LogisticRegression, "fit", watched)
+    rows = [("text", "job", "sex"), *labelled_texts(400)]
+    (tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    task = {"task": tmp_path / "t.csv", "task_label": "job", "task_class": "sex"}
+    softdebias.evaluate(vectors_file, threads=1, **task)
+    assert used == {threading.get_ident()}
+    softdebias.evaluate(vectors_file, threads=2, **task)
+    assert len(used) > 1

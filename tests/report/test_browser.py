@@ -49,6 +49,7 @@ def page():
         yield browser.new_page(viewport={"width": 1600, "height": 1000})
 
 
+@pytest.mark.external
 def test_a_large_sweep_in_a_browser(large_sweep, page):
     """One test, so that the sweep is trained once."""
     expect.set_options(timeout=15_000)

@@ -57,9 +57,9 @@ def collected_warnings() -> Iterator[list[str]]:
 
 
 def progress_bar(shown: bool, **settings: Any) -> "tqdm[NoReturn]":
-    """Into a file, it writes once a minute."""
+    """Quick work shows none. Into a file, it writes once a minute."""
     from tqdm import tqdm
 
     pause = 0.5 if sys.stderr and sys.stderr.isatty() else 60
-    settings = {"unit_scale": True} | settings
+    settings = {"unit_scale": True, "delay": pause} | settings
     return tqdm(disable=not shown, mininterval=pause, maxinterval=600, **settings)

@@ -244,6 +244,7 @@ class Inspection(msgspec.Struct, kw_only=True):
     attribute: Attribute
     words: list[InspectedWord]
     missing: dict[str, list[str]]  # each with suggestions
+    seems_debiased: bool
     warnings: list[str]
 
 

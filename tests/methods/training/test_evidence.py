@@ -9,6 +9,8 @@ import softdebias
 from softdebias.methods.training.evidence import CLEAR, agreement
 from synthetic import PAIRS, planted_corpus
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 OPTIONS = {"epochs": 1, "dim": 16, "device": "cpu"}
 
 

@@ -5,6 +5,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from softdebias.cli.arguments import build_parser
@@ -17,12 +18,21 @@ FAILED, BAD_INPUT, NOT_MET = 1, 2, 3
 _OPEN_ENDED = {"inspect": "asked", "compare": "variants"}
 
 
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        if record.levelno < logging.WARNING:
-            return record.getMessage()
-        text = f"warning: {record.getMessage()}"
-        return "\n  ".join(textwrap.wrap(text, 98, break_long_words=False, break_on_hyphens=False))
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        text = record.getMessage()
+        if record.levelno >= logging.WARNING:
+            lines = textwrap.wrap(
+                f"warning: {text}", 98, break_long_words=False, break_on_hyphens=False
+            )
+            text = "\n  ".join(lines)
+        with suppress(OSError):  # a full or closed log must not end the work
+            if sys.stderr.isatty():
+                tqdm.write(text, sys.stderr)  # above any progress bar
+            else:
+                print(text, file=sys.stderr, flush=True)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,10 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     leads = os.environ.get("RANK", "0") == "0"  # under torchrun, no other rank writes or logs
     then_resume = " Run the same command with --resume to go on." if "resume" in arguments else ""
     claimed = None
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter())
+    handler = _Notices()
     log.addHandler(handler)
-    log.setLevel(logging.INFO if leads else logging.ERROR)
+    level_before = log.level
+    level = logging.DEBUG if getattr(arguments, "verbose", False) else logging.INFO
+    log.setLevel(level if leads else logging.ERROR)
     if hasattr(sys.stdout, "reconfigure"):  # a word must not crash a console that lacks its letters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -72,6 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("error: out of memory. Lower --dim or --limit, or raise --min-count.", FAILED)
     finally:
         log.removeHandler(handler)
+        log.setLevel(level_before)
         if claimed:
             release_folder(claimed)
 

@@ -8,13 +8,15 @@ from typing import Any
 
 from msgspec import inspect as types
 
+from softdebias.cli.help import ShowAll, is_for_a_first_job
 from softdebias.config import GROUPS
 from softdebias.config.options import Option, flag_of, options_of
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
 _METHODS = "hard, blind, pca, leace, inlp or double-hard"  # their table would import numpy
-_VERBOSE = "also print the full tables"
+_VERBOSE = "also print the full tables, and list coverage"
+_COVERAGE = "also print how much of each word list was found"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -40,7 +42,7 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     demo = command("demo", "run a small sweep, offline", "[--out DIR]", "--out runs/first")
-    demo.add_argument("--out", **_folder("demo"))
+    demo.add_argument("--out", **_folder())
 
     usage = "CORPUS... [options]"
     example = "corpus.txt"
@@ -52,6 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     example = "debiased.bin --baseline original.bin"
     evaluate = _reading(command("evaluate", "score any vectors", "VECTORS [options]", example))
     evaluate("--baseline", metavar="VECTORS", help="the vectors before debiasing")
+    evaluate("--verbose", action="store_true", help=_COVERAGE)
     evaluate("--json", action="store_true", help="print every score, as JSON")
     help_text = "exit with 3 unless this holds, as in 'direct_bias<0.01'; repeatable"
     evaluate("--require", action="append", default=[], metavar="CONDITION", help=help_text)
@@ -70,7 +73,7 @@ def build_parser() -> argparse.ArgumentParser:
     compare = parser_of_compare.add_argument
     compare("baseline", metavar="BASELINE", help="vectors before debiasing; commas part seeds")
     compare("variants", nargs="*", metavar="NAME=VECTORS", help="likewise, after debiasing")
-    compare("--out", **_folder("compare"))
+    compare("--out", **_folder())
     compare("--labels-from", metavar="VECTORS", help="another baseline, to say how words leant")
     compare("--verbose", action="store_true", help=_VERBOSE)
     _add_reading(parser_of_compare)
@@ -81,6 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     debias("--method", required=True, metavar="METHOD", help=_METHODS)
     debias("--out", **_out("PATH", _OUT))
     debias("--k", type=_count, metavar="N", help="directions (default: 1), or inlp's rounds (10)")
+    debias("--verbose", action="store_true", help=_COVERAGE)
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")
     help_text = "give each word its old length back (default: on)"
     debias("--keep-lengths", action=argparse.BooleanOptionalAction, default=True, help=help_text)
@@ -92,7 +96,8 @@ def build_parser() -> argparse.ArgumentParser:
     summary = "study what removing principal components does"
     example = "glove.txt word2vec.bin --out runs/study"
     analyze = _reading(command("analyze", summary, "VECTORS... [options]", example), "+")
-    analyze("--out", **_folder("analyze"))
+    analyze("--out", **_folder())
+    analyze("--verbose", action="store_true", help=_COVERAGE)
     analyze("--k", type=_count, default=10, metavar="N", help="components to go to (default: 10)")
 
     summary = "suggest more exempt words, in a word-set file to review"
@@ -119,8 +124,8 @@ def _out(metavar: str, text: str) -> dict[str, Any]:
     return {"required": True, "type": Path, "metavar": metavar, "help": text}
 
 
-def _folder(command: str) -> dict[str, Any]:
-    text = f"a new folder for the results (default: runs/{command}, or the next free number)"
+def _folder() -> dict[str, Any]:
+    text = "a new folder (default: one under runs/)"
     return {"type": Path, "metavar": "DIR", "help": text}
 
 
@@ -141,7 +146,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
     add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help="files, folders, - (standard input) or text8")
-    add("--out", **_folder(command))
+    add("--out", **_folder())
     add("--config", type=Path, metavar="FILE", help="a TOML file of options; flags override it")
     add("--resume", action="store_true", help="go on with the run in --out")
     add("--verbose", action="store_true", help=_VERBOSE)
@@ -150,9 +155,17 @@ def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
 
 def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
     groups = {title: parser.add_argument_group(title) for title in GROUPS}
+    further = {}
     for key, option in options_of(command).items():
         settings = _flag_settings(option)
-        groups[option.group].add_argument(flag_of(key), default=argparse.SUPPRESS, **settings)
+        flag = groups[option.group].add_argument(
+            flag_of(key), default=argparse.SUPPRESS, **settings
+        )
+        if not is_for_a_first_job(key, command):
+            further[flag] = flag.help
+            flag.help = argparse.SUPPRESS
+    text = f"show all options: {len(further)} more"
+    parser.add_argument("--help-all", action=ShowAll, const=further, nargs=0, help=text)
 
 
 def _flag_settings(option: Option) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import shlex
 import sys
 import threading
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +18,14 @@ from softdebias.config.options import WORD_OPTIONS, flags_of, options_of
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.io.writing import exists_already
+from softdebias.report.endings import demo_findings, disk_use, files_to_use, where_to_look
 from softdebias.report.link import tensorboard_place
 from softdebias.report.terminal import format_results, format_table, wrap
 from softdebias.results import Results, to_json
 from softdebias.store.folder import RunFolder
 
 if TYPE_CHECKING:
+    from softdebias.experiment.plans import Experiment
     from softdebias.experiment.run import Request
 
 # The default lock is a semaphore between processes, which Python reports as leaked after a stop.
@@ -41,12 +44,14 @@ def sweep(arguments: Namespace) -> int:
     return _run(_request(arguments, experiment), arguments.verbose)
 
 
-def demo(arguments: Namespace) -> int:
+def demo(arguments: Namespace) -> None:
     from softdebias.commands.demo import request
+    from softdebias.experiment.run import run
 
-    code = _run(request(arguments.out))
-    print("For a text that is large enough:\n  softdebias sweep text8 --out runs/text8")
-    return code
+    results = run(request(arguments.out))
+    print(f"\n{demo_findings(results)}\n")
+    print(where_to_look(RunFolder(arguments.out), "scalars"))
+    print("\nFor a verdict, sweep a real corpus:\n  softdebias sweep text8 --out runs/text8")
 
 
 def evaluate(arguments: Namespace) -> int:
@@ -59,7 +64,7 @@ def evaluate(arguments: Namespace) -> int:
     if arguments.json:
         sys.stdout.buffer.write(to_json(assessment))
     else:
-        print(format_assessment(assessment))
+        print(format_assessment(assessment, arguments.verbose))
     failed = [requirement.text for requirement in assessment.requirements if not requirement.met]
     if failed:
         print(printable(f"softdebias: not met: {', '.join(failed)}"), file=sys.stderr)
@@ -101,9 +106,10 @@ def compare(arguments: Namespace) -> None:
             raise InputError(text, f"this needs a name, as in mine={text}.")
         variants.setdefault(name, []).extend(seeds(files))
     given = seeds(arguments.baseline), variants, seeds(arguments.labels_from or "")
-    results = compare(*given, arguments.out, _config(arguments))
-    _print_views(arguments.out, results.warnings, tensorboard_place(results))
-    print(f"\n{format_results(results, arguments.verbose)}")
+    results = compare(*given, arguments.out, _config(arguments), progress=True)
+    folder = RunFolder(arguments.out)
+    print(where_to_look(folder, tensorboard_place(results)))
+    _print_answer(folder, results, arguments.verbose)
 
 
 def debias(arguments: Namespace) -> None:
@@ -136,7 +142,7 @@ def analyze(arguments: Namespace) -> None:
     study = analyze(sources, arguments.out, _config(arguments), arguments.k)
     findings = "\n".join(map(wrap, study_findings(study)))
     print(*map(format_table, study_tables(study)), findings, sep="\n\n", end="\n\n")
-    _print_views(arguments.out, study.warnings, "images")
+    print(where_to_look(RunFolder(arguments.out), "images"))
 
 
 def widen(arguments: Namespace) -> None:
@@ -155,17 +161,17 @@ def report(arguments: Namespace) -> None:
     record = report(folder := RunFolder(arguments.folder), arguments.quality_budget)
     print(f"Report: {printable(folder.report)}")
     if isinstance(record, Results):
-        print(f"\n{format_results(record, arguments.verbose)}")
+        _print_answer(folder, record, arguments.verbose)
 
 
-def _request(given: Namespace, experiment: Any) -> "Request":
+def _request(given: Namespace, experiment: Callable[[Config], "Experiment"]) -> "Request":
     from softdebias.experiment.run import Request
 
     files = given.corpus, given.out, given.config
     return Request(given.command, experiment, *files, _options(given), given.resume, progress=True)
 
 
-def _run(request: "Request", verbose: bool = False) -> int:
+def _run(request: "Request", verbose: bool) -> int:
     from softdebias.experiment.run import follow, run
     from softdebias.skipgram.ranks import joined_ranks
 
@@ -175,14 +181,9 @@ def _run(request: "Request", verbose: bool = False) -> int:
             return 0
         folder = RunFolder(request.out)
         results = run(request, ranks)
-    trained = next(variant for variant in results.variants if variant.vectors)
-    print(f"Trained on {trained.tokens_trained:,} tokens over all epochs, after subsampling.")
-    vectors = folder.product if request.command == "train" else folder.vectors("VARIANT", "N")
-    print(f"Vectors: {vectors}")
-    if results.config.get("format") == "model2vec":
-        print(f"Model:   {folder.model}")
-    _print_views(request.out, results.warnings, tensorboard_place(results))
-    print(f"\n{format_results(results, verbose)}")
+    disk = disk_use(folder) if results.verdict else []
+    print(where_to_look(folder, tensorboard_place(results)), *disk, sep="\n")
+    _print_answer(folder, results, verbose)
     return 0 if all(variant.scores for variant in results.variants) else 1
 
 
@@ -205,9 +206,5 @@ def _require_new(path: Path) -> None:
         raise exists_already(path)
 
 
-def _print_views(out: Path, warnings: list[str], place: str) -> None:
-    print(f"Report:  {RunFolder(out).report}")
-    print(f"Compare: tensorboard --logdir {shlex.quote(str(out))}")
-    print(f"         and open http://localhost:6006/#{place}")
-    if warnings:
-        print(f"Warnings: {len(warnings)}, above and in the report.")
+def _print_answer(folder: RunFolder, results: Results, verbose: bool) -> None:
+    print(f"\n{format_results(results, verbose)}", *files_to_use(folder, results), sep="\n")

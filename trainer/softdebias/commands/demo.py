@@ -7,7 +7,14 @@ from gensim.test.utils import datapath
 from softdebias.commands import sweep
 from softdebias.experiment.run import Request
 
-OPTIONS: dict[str, object] = {"epochs": 10, "dim": 64, "min_count": 3, "holdout": 0.02, "pca_ks": 1}
+OPTIONS: dict[str, object] = {
+    "lambdas": (0.1, 1, 10),
+    "epochs": 8,
+    "dim": 48,
+    "min_count": 3,
+    "holdout": 0.02,
+    "plant": False,  # the text is too small for it
+}
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 

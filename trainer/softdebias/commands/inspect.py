@@ -9,7 +9,7 @@ from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
-from softdebias.metrics.direct import leanings_of
+from softdebias.metrics.direct import leanings_of, seems_debiased
 from softdebias.metrics.loading import load_spaces
 from softdebias.metrics.space import Space, nearest
 from softdebias.notices import collected_warnings, tell
@@ -58,6 +58,7 @@ def inspect(
             for word, row in found.items()
             if row is None
         },
+        seems_debiased=seems_debiased(space, space.axes(baseline)),
         warnings=warnings,
     )
 

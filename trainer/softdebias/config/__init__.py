@@ -14,7 +14,7 @@ GROUPS = COMMON, COMPARISON, WORDS, SCORES, CORPUS, SKIP_GRAM, DIRECTION, LEVER 
     "corpus",
     "skip-gram",
     "bias direction",
-    "beyond projection",  # these are off by default
+    "levers besides the penalty",  # these are off by default
 )
 THOROUGH: dict[str, Any] = {"conditional": True, "refit": True}  # what that preset sets
 WORD_SETS = ("english-gender", "german-gender", "religion", "age")  # the first is the default
@@ -50,14 +50,19 @@ def _sweep(group: str, text: str, metavar: str | None = None, **traits: object) 
 class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lambda"}):
     lambda_: Annotated[
         Weight,
-        _about(COMMON, "the penalty's weight; alone, it trains just the penalty", only="train"),
+        _about(
+            COMMON,
+            "train just the penalty, with this weight",
+            only="train",
+            default_text="the preset thorough, the strongest method",
+        ),
     ] = 10.0
     lambdas: Annotated[
         tuple[Weight, ...],
         Meta(min_length=1),
         _sweep(COMMON, "penalty weights to compare; 0 is always added", "LIST"),
     ] = (0.1, 1.0, 10.0, 100.0)
-    seeds: Annotated[Count, _sweep(COMMON, "how many seeds to run, counting up from --seed")] = 1
+    seeds: Annotated[Count, _sweep(COMMON, "seeds to run, from --seed up")] = 1
     epochs: Annotated[Count, _about(COMMON, "passes over the corpus")] = 5
     dim: Annotated[int, Meta(ge=2, le=10_000), _about(COMMON, "dimensions of a word vector")] = 100
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1), _about(COMMON, "random seed")] = 0
@@ -109,7 +114,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     ] = None
     class_field: Annotated[
         str | None,
-        _about(CORPUS, "the field of each record to debias by: --conditional, no penalty", "NAME"),
+        _about(CORPUS, "debias by this field, such as region", "NAME"),
     ] = None
     language: Annotated[
         Literal["ca", "de", "fr", "it", "tr", "none"] | None,
@@ -194,14 +199,12 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         bool, _about(COMPARISON, "score every variant on a planted bias", only="sweep")
     ] = True
     quality_budget: Annotated[
-        Share, _sweep(COMPARISON, "how far a quality score may drop in the recommended variant")
+        Share, _sweep(COMPARISON, "how far quality may drop in the recommended variant")
     ] = 0.01
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1,)
-    task: Annotated[
-        str | None, _path(SCORES, "labelled texts, to test a classifier built on the vectors")
-    ] = None
+    task: Annotated[str | None, _path(SCORES, "labelled texts, to test a classifier on")] = None
     task_label: Annotated[str | None, _task("the field to predict, such as occupation")] = None
     task_class: Annotated[str | None, _task("the field to be fair to, such as gender")] = None
     task_text: Annotated[str | None, _task("the text's field, if that is not plain")] = None

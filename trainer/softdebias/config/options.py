@@ -71,15 +71,15 @@ OPTIONS = {field.encode_name: _describe(field) for field in msgspec.structs.fiel
 LEVERS_OFF: dict[str, Any] = {k: o.field.default for k, o in OPTIONS.items() if o.group == LEVER}
 VARIABLE = (*OF_THE_BASELINE, *OF_THE_PENALTY, *LEVERS_OFF)
 WORD_OPTIONS = [key for key, option in OPTIONS.items() if option.group == WORDS]
-TOKEN_OPTIONS = (
-    "language",
-    "phrases",
-    "pretokenized",
-)  # for a task's texts, or a model's tokenizer
+# For a task's texts, or a model's tokenizer.
+TOKEN_OPTIONS = ("language", "phrases", "pretokenized")
 # The groups and further options of the commands that take more than the word lists, or less.
 _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "evaluate": ((WORDS, SCORES), TOKEN_OPTIONS),
-    "compare": ((WORDS, SCORES), (*TOKEN_OPTIONS, "posthoc", "pca_ks", "quality_budget")),
+    "evaluate": ((WORDS, SCORES), (*TOKEN_OPTIONS, "threads")),
+    "compare": (
+        (WORDS, SCORES),
+        (*TOKEN_OPTIONS, "threads", "posthoc", "pca_ks", "quality_budget"),
+    ),
     "debias": ((WORDS,), (*TOKEN_OPTIONS, "format")),
     "convert": ((), (*TOKEN_OPTIONS, "format", "encoding")),
 }

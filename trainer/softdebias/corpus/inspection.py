@@ -16,7 +16,7 @@ from softdebias.words.tokenizer import Tokenizer
 _SLICES = 8  # of each batch that is looked at
 _FIRST_SLICES = 64  # the first batch may be the whole text
 _SLICE_BYTES = 1 << 10
-_FIRST_TOKENS = 8
+_FIRST_TOKENS = 6
 
 
 @dataclass(frozen=True)

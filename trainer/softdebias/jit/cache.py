@@ -4,6 +4,7 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import llvmlite
@@ -11,6 +12,7 @@ import numba
 from numba.core import caching, serialize
 
 from softdebias.jit.source_code import source_digest
+from softdebias.notices import tell
 
 
 class _LabelledEntries:
@@ -44,6 +46,11 @@ class _LabelledEntries:
         self._files.flush()
 
 
+@cache
+def _say_that_it_compiles() -> None:
+    tell("Compiling, once for this installation. Before a training, that takes half a minute.")
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
@@ -51,11 +58,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            if code := super().load_overload(signature, context):
+                return code
         except Exception:  # unpickling raises whatever the damage leads to
             with suppress(OSError):
                 self.flush()
-            return None
+        _say_that_it_compiles()
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(Exception):

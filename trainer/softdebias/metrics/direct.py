@@ -15,6 +15,7 @@ from softdebias.words.vocabulary import Rows
 
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)
 MIN_WORDS = 3
+DEBIASED_SHARE = 0.2
 SHARE_OF_A_VOCABULARY = 0.02
 REMOVED = "against the baseline's direction, which was removed from every word"
 DIRECTION_REMOVED = undefined("the direction was removed")
@@ -63,6 +64,16 @@ def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
     biases = (inside[:, 0] if axes.words.rank == 1 else np.linalg.norm(inside, axis=1)).round(5)
     nearest = (units @ axes.class_directions.T).argmax(axis=1)
     return biases + 0.0, np.where(biases == 0, -1, nearest)
+
+
+def seems_debiased(space: Space, axes: Space) -> bool:
+    """Whether the debiased words lean far less than they would along a random direction."""
+    if not axes.has_direction:
+        return True
+    units = space.units[np.flatnonzero(space.words.debiased)[: FREQUENCY_BANDS[2]]]
+    by_chance = np.sqrt(len(axes.basis) / units.shape[1])
+    lengths = np.linalg.norm(units @ axes.basis.T, axis=1)
+    return bool(len(units) and lengths.mean() < DEBIASED_SHARE * by_chance)
 
 
 def word_leanings(units: Matrix, axes: Space) -> list[tuple[float, str | None]]:

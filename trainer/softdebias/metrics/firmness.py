@@ -4,7 +4,7 @@ import numpy as np
 
 from softdebias.attribute.direction import group_weights, warn_of_contradicted_order
 from softdebias.errors import InputError
-from softdebias.geometry import fit_subspace, group_deviations, overlap
+from softdebias.geometry import group_deviations
 from softdebias.metrics.space import ZERO, Space
 from softdebias.notices import warn
 from softdebias.results import Score, undefined
@@ -29,10 +29,16 @@ def direction_firmness(space: Space) -> Score:
     if space.is_equalized:
         return EQUALIZED
     resamples = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
-    bases = (
-        fit_subspace(groups[drawn], weights[drawn]).top(space.words.rank) for drawn in resamples
-    )
-    return Score(float(np.quantile([overlap(basis, space.basis) for basis in bases], 0.05)))
+    # A resample's components are those of its few deviations, so it is solved in their span.
+    scaled = group_deviations(groups) * np.sqrt(weights)[:, None, None]  # [group, member, dim]
+    span = np.linalg.svd(scaled.reshape(-1, scaled.shape[2]), full_matrices=False)[2]
+    inside = scaled @ span.T  # [group, member, axis]
+    moments = np.einsum("gma,gmb->gab", inside, inside)
+    counts = np.stack([np.bincount(drawn, minlength=len(groups)) for drawn in resamples])
+    axes = np.linalg.eigh(np.tensordot(counts, moments, 1))[1]  # [resample, axis, component]
+    bases = axes[:, :, -space.words.rank :].transpose(0, 2, 1)
+    cosines = np.linalg.svd(bases @ (span @ space.basis.T), compute_uv=False).min(axis=1)
+    return Score(float(np.quantile(cosines.clip(max=1), 0.05)))
 
 
 def require_direction(name: str, space: Space) -> None:

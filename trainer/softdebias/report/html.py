@@ -16,6 +16,12 @@ from softdebias.results import Results, Study
 from softdebias.verdict.advice import repeat_command
 from softdebias.verdict.seeds import featured
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("softdebias.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+)
 _CAPTIONS = {
     TRADE_OFF: "Bias against quality",
     TASK_GAPS: "The task's gap for each label",
@@ -32,7 +38,9 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
     leading = [tables.pop(name) for name in ("summary", "options") if name in tables]
     of_the_task = [tables.pop(name) for name in ("task-labels", "task") if name in tables]
     names = " and ".join(attribute.name for attribute in attributes(results))
-    return _template(results, figures).render(
+    return _page(
+        results,
+        figures,
         title=f"Bias in word embeddings: {names}",
         opening=opening(results),
         sentences=results.verdict.sentences if results.verdict else [],
@@ -54,7 +62,9 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
 
 def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
     sources = ", ".join(f"{each.source} ({each.sha256[:12]})" for each in study.embeddings)
-    return _template(study, figures).render(
+    return _page(
+        study,
+        figures,
         title=f"Removing principal components from word embeddings: {study.attribute.name}",
         opening=f"The directions in which the pairs differ most were removed from {sources}.",
         sentences=study_findings(study),
@@ -69,13 +79,7 @@ def _meanings(table: Table) -> dict[str, str]:
     return {row.title.format("…"): row.meaning for row in rows}
 
 
-def _template(record: Results | Study, figures: Mapping[str, bytes]) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("softdebias.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
+def _page(record: Results | Study, figures: Mapping[str, bytes], **parts: object) -> str:
     images = {_CAPTIONS[name]: base64.b64encode(image).decode() for name, image in figures.items()}
     shared = {
         "record": record,
@@ -86,4 +90,4 @@ def _template(record: Results | Study, figures: Mapping[str, bytes]) -> jinja2.T
         "meanings": _meanings,
         "command": repeat_command(record),
     }
-    return environment.get_template("report.html.jinja", globals=shared)
+    return _TEMPLATES.get_template("report.html.jinja").render(shared | parts)

@@ -11,6 +11,13 @@ def format_inspection(inspection: Inspection) -> str:
             f"from the most leaning of all {inspection.vocabulary_size:,} words."
         )
     ]
+    if inspection.seems_debiased:
+        lines.append(
+            wrap(
+                "These vectors seem to be debiased: neutral words hardly lean, so their sides and "
+                "ranks are mostly noise. Their neighbours can still show bias."
+            )
+        )
     for word in inspection.words:
         name = word.word + (" (exempt)" if word.exempt else "")
         if word.baseline:

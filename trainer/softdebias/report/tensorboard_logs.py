@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
 from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
 from tensorboard.plugins.hparams import summary_v2 as hparams
+from tensorboard.plugins.projector import ProjectorConfig
 from tensorboard.plugins.scalar.metadata import create_summary_metadata
 
 from softdebias.config.options import value_text
 from softdebias.errors import printable
+from softdebias.io.writing import write_bytes
 from softdebias.metrics.direct import word_leanings
 from softdebias.metrics.space import Space
 from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, metric_of
@@ -99,8 +100,13 @@ class CurveLog(_Log):
 
 
 class SummaryLog(_Log):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._folder = folder
+        self._projector = ProjectorConfig()
+
     def add_projection(self, name: str, space: Space, axes: Space, attribute: Attribute) -> None:
-        """All variants share this writer: a second one would overwrite the projector's config."""
+        """All variants share this log, since the projector has one config for them."""
         words, count = space.words, len(space.units)
         roles = {
             row: "other" if words.debiased[row] else "exempt"
@@ -115,12 +121,19 @@ class SummaryLog(_Log):
                 roles.items(), word_leanings(units, axes), strict=True
             )
         ]
-        self._writer.add_embedding(
-            units.astype(np.float64).round(4),
-            metadata,
-            tag=f"{name} ({len(roles)} of {count} words)",
-            metadata_header=["word", "role", "leans", _label(f"bias ({attribute.scale})")],
+        header = "word", "role", "leans", _label(f"bias ({attribute.scale})")
+        place = f"projector/{len(self._projector.embeddings)}"
+        labels = "".join("\t".join(map(str, cells)) + "\n" for cells in (header, *metadata))
+        write_bytes(self._folder / f"{place}-labels.tsv", labels.encode())
+        line = "\t".join(["%.4f"] * units.shape[1]) + "\n"
+        values = "".join(line % tuple(vector) for vector in units.tolist())
+        write_bytes(self._folder / f"{place}-vectors.tsv", values.encode())
+        self._projector.embeddings.add(
+            tensor_name=f"{name} ({len(roles)} of {count} words)",
+            tensor_path=f"{place}-vectors.tsv",
+            metadata_path=f"{place}-labels.tsv",
         )
+        write_bytes(self._folder / "projector_config.pbtxt", str(self._projector).encode())
 
     def add_layout(self, results: Results) -> None:
         """The columns of HParams, and the page of custom scalars."""

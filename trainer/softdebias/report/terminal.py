@@ -12,7 +12,12 @@ from softdebias.results import Results
 WIDTH = 100
 _GAP = 2
 THIN_SHARE = 1 / 3
-_MOSTLY_RARE = ("exempt", "equalize", "control")  # long lists, of which any part serves
+_MOSTLY_RARE = (
+    "exempt",
+    "equalize",
+    "control",
+    "analogies",
+)  # long lists, of which any part serves
 
 
 def wrap(text: str) -> str:
@@ -64,14 +69,14 @@ def format_corpus(corpus: Corpus) -> str:
     facts = corpus.facts
     *forms, start = corpus.description
     counts = (
-        f"{facts.tokens_read:,} tokens read, {facts.tokens_kept:,} kept, of which "
-        f"{facts.tokens_held_out:,} held out; {facts.vocabulary_size:,} words."
+        f"{facts.tokens_read:,} tokens, {facts.tokens_kept:,} kept; "
+        f"{facts.vocabulary_size:,} words."
     )
     sizes = [
         f"{name} ({size.documents:,}; {size.tokens:,})" for name, size in facts.classes.items()
     ]
     classes = [f"Classes (documents; tokens): {', '.join(sizes)}."] if sizes else []
-    return "\n".join(map(wrap, [" ".join([*forms, start]), counts, *classes]))
+    return "\n".join([*forms, *map(wrap, [f"{counts} {start}", *classes])])
 
 
 def tell_coverage(coverage: dict[str, Coverage]) -> None:

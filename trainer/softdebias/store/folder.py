@@ -22,7 +22,15 @@ _FIXED_NAMES = re.compile(
 _TRAINED = re.compile(r"lambda-\d.*")
 _OF_A_BASELINE = re.compile(r"_[a-z-]+-\d.*")  # the end of a name such as hard_dim-50
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-_WRITTEN_FOLDERS = (".", "checkpoints", "figures", "tables", "*/seed-*")
+_WRITTEN_FOLDERS = (
+    ".",
+    "checkpoints",
+    "figures",
+    "tables",
+    "summary",
+    "summary/projector",
+    "*/seed-*",
+)
 # safetensors writes through a temporary file of its own.
 _LEFT_BY_A_KILL = (
     *(f"{folder}/.*.partial" for folder in _WRITTEN_FOLDERS),
@@ -56,14 +64,14 @@ class RunFolder:
         """The TensorBoard run of a baseline that is trained only to be compared with another."""
         return self.variant("noise-floor" + "".join(baseline.partition("_")[1:]), seed)
 
-    def variant(self, name: str, seed: int | str) -> Path:
+    def variant(self, name: str, seed: int) -> Path:
         """Also the variant's run name in TensorBoard."""
         return self.root / name / f"seed-{seed}"
 
     def history(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "training.json"
 
-    def vectors(self, name: str, seed: int | str) -> Path:
+    def vectors(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "vectors.bin"
 
     def planted(self, name: str, seed: int) -> Path:
@@ -74,6 +82,14 @@ class RunFolder:
 
     def checkpoint(self, name: str, seed: int) -> Path:
         return self.checkpoints / f"{name}.seed-{seed}.safetensors"
+
+    def sizes(self) -> tuple[int, int, int]:
+        """In bytes: of all files, of the checkpoints, and of the variants' vectors."""
+        every, checkpoints, vectors = (
+            sum(path.stat().st_size for path in self.root.glob(pattern) if path.is_file())
+            for pattern in ("**/*", "checkpoints/*", "*/seed-*/vectors.bin")
+        )
+        return every, checkpoints, vectors
 
     def trained_names(self) -> set[str]:
         paths = (*self.root.glob("*/"), *self.checkpoints.glob("*"))

@@ -1,0 +1,27 @@
+"""A short --help for a first job, and --help-all for every option."""
+
+import argparse
+from typing import Any
+
+# The config's options that --help shows, on any command that has them.
+_FIRST_JOB = {"words", "format", "task", "task_label", "task_class", "posthoc"}
+_FIRST_TRAINING = {
+    *("lambda", "lambdas", "seeds", "epochs", "dim", "threads", "init"),
+    *("text_field", "class_field", "language", "min_count"),
+}
+_ON_VECTORS = {"neutral", "pairs", "benchmark", "encoding"}
+
+
+def is_for_a_first_job(key: str, command: str) -> bool:
+    is_training = command in ("train", "sweep")
+    return key in _FIRST_JOB | (_FIRST_TRAINING if is_training else _ON_VECTORS)
+
+
+class ShowAll(argparse.Action):
+    """Its `const` has the help texts that --help leaves out, by their actions."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        for action, text in self.const.items():
+            action.help = text
+        parser.print_help()
+        parser.exit()

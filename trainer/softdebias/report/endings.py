@@ -1,0 +1,64 @@
+"""The last lines of a command that fills a folder: where to look, and which file to use."""
+
+import shlex
+
+from softdebias.errors import printable
+from softdebias.metrics.table import metric_of
+from softdebias.report.tables import Table, cell
+from softdebias.report.terminal import format_table, wrap
+from softdebias.results import Results
+from softdebias.store.folder import RunFolder
+from softdebias.verdict.advice import vectors_path
+from softdebias.verdict.seeds import featured, rows_of
+
+NOTABLE_MEGABYTES = 50
+_OF_THE_DEMO = ("direct_bias", "held_out_loss", "neighbour_stability")
+
+
+def where_to_look(folder: RunFolder, tensorboard_place: str) -> str:
+    return (
+        f"Report:  {folder.report}\n"
+        f"Compare: tensorboard --logdir {shlex.quote(str(folder.root))}\n"
+        f"         and open http://localhost:6006/#{tensorboard_place}"
+    )
+
+
+def disk_use(folder: RunFolder) -> list[str]:
+    """Of a sweep, if that is worth a line."""
+    total, checkpoints, vectors = (size / 1e6 for size in folder.sizes())
+    if total < NOTABLE_MEGABYTES:
+        return []
+    text = (
+        f"Disk:    {total:,.0f} MB. Once you have chosen, you can delete checkpoints/ "
+        f"({checkpoints:,.0f} MB) and the other variants' vectors.bin (all are {vectors:,.0f} MB). "
+        "Only --resume needs them."
+    )
+    return [wrap(text).replace("\n  ", "\n         ")]
+
+
+def files_to_use(folder: RunFolder, results: Results) -> list[str]:
+    """None for a post-hoc winner, whose verdict ends with the command that makes its file."""
+    if not results.verdict:
+        model = [f"Model:   {folder.model}"] if results.config.get("format") == "model2vec" else []
+        return [f"Vectors: {folder.product}", *model]
+    rows = featured(results)
+    if winner := results.verdict.winner:
+        path = next(vectors_path(row.first, results) for row in rows if row.name == winner)
+        return [f"Vectors: {printable(path)}"] if path else []
+    trained = [row.first for row in rows if row.first.vectors]
+    if not trained:
+        return []
+    return [f"Vectors: {vectors_path(trained[-1], results)}, and likewise for each lambda"]
+
+
+def demo_findings(results: Results) -> str:
+    rows = [row for row in rows_of(results.variants) if not row.first.is_posthoc]
+    cells = {row.name: [cell(row.estimate(key)) for key in _OF_THE_DEMO] for row in rows}
+    first, last = (row.mean("direct_bias") or 0 for row in (rows[0], rows[-1]))
+    notes = [
+        f"As lambda rises, how far professions lean to a gender goes from {first:.3f} to "
+        f"{last:.3f}. The cost is in the loss, and in the share of neighbours that words keep "
+        "(* is the baseline against itself). This text is too small to say which method is best."
+    ]
+    metrics = [metric_of(key) for key in _OF_THE_DEMO]
+    return format_table(Table("demo", "Training under the penalty", metrics, cells, notes))
