@@ -10,7 +10,9 @@ from harness import measured, print_table, trained_variant
 from softdebias.attribute.loading import load_wordset
 from zipf import zipf_corpus
 
-WORDS, TOKENS, COPIES = 1_000_000, 10**9, 20
+WORDS = 1_000_000
+TOKENS = 10**9
+COPIES = 20
 CLASSED_LINES = 40_000
 TOKENISE = (
     "import sys; from softdebias.config import Config; "
@@ -34,8 +36,10 @@ def write_text(path):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["SOFTDEBIAS_CACHE"], out = scratch, Path(scratch, "run")
-        tokens, files = COPIES * write_text(text := Path(scratch, "text")), [text] * COPIES
+        os.environ["SOFTDEBIAS_CACHE"] = scratch
+        out = Path(scratch, "run")
+        tokens = COPIES * write_text(text := Path(scratch, "text"))
+        files = [text] * COPIES
         reading, _, reading_memory = measured("-c", TOKENISE, *files)
         flags = ("--out", out, "--lambda", 10, "--epochs", 1, "--device", "cpu")
         whole, peak, memory = measured("-m", "softdebias", "train", *files, *flags)

@@ -32,7 +32,8 @@ def print_table(header, rows):
 
 def measured(*arguments):
     """Runs Python. Gives its seconds, and its peak GB of memory with and without mapped files."""
-    started, unmapped = time.perf_counter(), 0
+    started = time.perf_counter()
+    unmapped = 0
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=log, stderr=log)
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -54,7 +55,8 @@ def trained_variant(out):
 
 def time_calls(owner, name):
     """From now on, the returned list gets the duration of each call of `owner.name`."""
-    durations, original = [], getattr(owner, name)
+    durations = []
+    original = getattr(owner, name)
 
     def call(*arguments, **keywords):
         started = time.perf_counter()

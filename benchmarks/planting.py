@@ -67,7 +67,8 @@ def shares_left(setup, names, spellings=None):
                 values.append(planted_scores(rows, 2)["planted_bias"].value)
             return fmean(values)
 
-        baselines, seeds = setup.experiment.baselines, len(setup.experiment.baselines)
+        baselines = setup.experiment.baselines
+        seeds = len(setup.experiment.baselines)
         left = {"hard": bias(baselines, False), "hard with names": bias(baselines, True)}
         for number, name in enumerate(names):
             left[name] = bias(setup.experiment.scored[number * seeds :][:seeds])
@@ -77,7 +78,8 @@ def shares_left(setup, names, spellings=None):
 
 def write_in_the_text(setup, path):
     """An occurrence can have one spelling only, so the two kinds take turns."""
-    planting, words = setup.data.planting, setup.data.corpus.vocabulary.words
+    planting = setup.data.planting
+    words = setup.data.corpus.vocabulary.words
     order = np.lexsort(planting.spellings.T)
     planted_rows = planting.spellings[order, np.arange(len(order)) % 2]
     tokens = np.array(setup.data.corpus.tokens)
@@ -93,7 +95,8 @@ def write_labelled(setup, evidence, path):
         for _, text in whole_corpus(setup.data.corpus):
             passages = Passages(text)
             starts = np.flatnonzero(passages.spread(torch.arange(passages.count)).diff()) + 1
-            tokens, labels = text.tokens.numpy(), evidence(text, passages).numpy()
+            tokens = text.tokens.numpy()
+            labels = evidence(text, passages).numpy()
             for rows, label in zip(np.split(tokens, starts), labels[[0, *starts]], strict=True):
                 record = {"text": " ".join(words[rows]), "class": int(label) or None}
                 print(json.dumps(record), file=out)
@@ -102,9 +105,11 @@ def write_labelled(setup, evidence, path):
 def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="for the labelled corpus")
-    arguments, rows = parser.parse_args(), {}
+    arguments = parser.parse_args()
+    rows = {}
     setup = set_up(arguments.corpus, ["thorough"], 1)
-    words, markers = setup.data.words, setup.data.words.wordset.markers
+    words = setup.data.words
+    markers = setup.data.words.wordset.markers
     with tempfile.TemporaryDirectory() as scratch:
         spellings = write_in_the_text(setup, path := Path(scratch, "planted.txt"))
         in_text = with_planting(set_up(path, TRAINED, 1, min_count=1), None)

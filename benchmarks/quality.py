@@ -13,7 +13,8 @@ def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--dims", type=int, nargs="+", default=[100, 300])
     parser.add_argument("--without-gensim", action="store_true", help="it takes ten times as long")
-    arguments, rows = parser.parse_args(), []
+    arguments = parser.parse_args()
+    rows = []
     for dim in arguments.dims:
         trained = {"softdebias": softdebias.train(arguments.corpus, lambda_=0, dim=dim)}
         if not arguments.without_gensim:

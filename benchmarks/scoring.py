@@ -37,7 +37,8 @@ def main():
         words = timed_sweep(arguments.corpus, arguments.out or Path(scratch, "sweep"))
         words += [f"#{row}" for row in range(len(words), 400_000)]
         vectors = np.random.default_rng(0).standard_normal((len(words), 300), np.float32)
-        binary, text = Path(scratch, "v.bin"), Path(scratch, "v.txt")
+        binary = Path(scratch, "v.bin")
+        text = Path(scratch, "v.txt")
         write_vectors(binary, Embedding(Vocabulary(words), vectors))
         with text.open("w", encoding="utf-8") as glove:
             row = " %.5f" * 300 + "\n"

@@ -55,7 +55,8 @@ SEQUENCES = {
 
 
 def ours(corpus, config, pretrained=None):
-    words, start = len(corpus.vocabulary), None
+    words = len(corpus.vocabulary)
+    start = None
     if pretrained:
         corpus, start = joined(corpus, pretrained, "The start")
     trainer = Trainer(corpus, config, CPU, start=start)

@@ -41,7 +41,8 @@ def gensim_epoch(corpus, sample, dim, threads):
 def our_epoch(corpus, dim, threads, shrinks):
     """With the penalty on: seconds, GFLOP/s, and the share outside what runs on all threads."""
     config = Config(dim=dim)
-    trainer, penalty = Trainer(corpus, config, CPU), tracked_penalty(corpus, CPU)
+    trainer = Trainer(corpus, config, CPU)
+    penalty = tracked_penalty(corpus, CPU)
     state = trainer.initial_state(0)
     shrinks.clear()
     parallel = [
@@ -70,10 +71,8 @@ def main():
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    corpus, shrinks = (
-        load_corpus([arguments.corpus], Config()),
-        time_calls(shrinking, "shrink_rows"),
-    )
+    corpus = load_corpus([arguments.corpus], Config())
+    shrinks = time_calls(shrinking, "shrink_rows")
     runs = {(dim, threads): [] for dim in arguments.dims for threads in arguments.threads}
     with tempfile.TemporaryDirectory() as scratch:
         sample = Path(write_tokens(corpus, scratch))

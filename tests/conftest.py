@@ -43,8 +43,8 @@ def blank_figures():
 
 @pytest.fixture
 def no_views(monkeypatch):
-    """For tests that read only a run's vectors and JSON. The views take half of a small run."""
-    monkeypatch.setattr(recording, "publish", lambda *_: {})
+    """For tests that read no figure and nothing of TensorBoard, which take a third of a small run."""
+    monkeypatch.setattr(publishing, "run_figures", lambda *_: {})
     monkeypatch.setattr(recording, "log_results", lambda *_: None)
     monkeypatch.setattr(recording.SummaryLog, "add_projection", lambda *_: None)
 

@@ -20,9 +20,9 @@ PAGE = (ROOT / "docs/architecture.md").read_text()
 # For each table: the text that a new row goes before, and the import that the page asks for.
 TABLES = {
     "config/__init__.py": ("    refit: Annotated", ""),
-    "levers/table.py": ('    "refit":', "from .decay import Decay\n"),
-    "posthoc/__init__.py": ('    "leace":', ""),
-    "evaluation/metrics.py": ('    Metric("loss"', "from .crowding import crowding\n"),
+    "methods/training/table.py": ('    "refit":', "from .decay import Decay\n"),
+    "methods/posthoc/table.py": ('    "leace":', "from . import centre\n"),
+    "metrics/table.py": ('    Metric("loss"', "from .crowding import crowding\n"),
 }
 
 
@@ -31,6 +31,8 @@ def test_the_table_of_parts_is_the_contract_that_imports_are_checked_against():
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
     layers = contracts["contracts"][0]["layers"]
     assert [row.replace("`", "").replace(", ", " | ") for row in rows] == layers
+    parts = {path.stem for path in SOURCE.iterdir() if not path.name.startswith(("_", "py."))}
+    assert parts == {part for layer in layers for part in layer.split(" | ")}
 
 
 def test_only_the_store_knows_a_runs_file_names():
@@ -38,8 +40,8 @@ def test_only_the_store_knows_a_runs_file_names():
     spelt = {path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py")}
     spelt = {path for path in spelt if name.search((SOURCE / path).read_text())}
     # The corpus cache, a copy of a fastText model and model folders have names of their own.
-    assert spelt == {"store/folder.py", "corpus/building.py", "vectors/reading.py"} | {
-        f"vectors/model_{way}.py" for way in ("reading", "writing")
+    assert spelt == {"store/folder.py", "corpus/building.py", "embedding/reading.py"} | {
+        f"embedding/model_{way}.py" for way in ("reading", "writing")
     }
 
 

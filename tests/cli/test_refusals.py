@@ -1,11 +1,9 @@
 """Bad input gets a clear error and a non-zero exit, and nothing is written or lost."""
 
-import subprocess
-import sys
-
 import pytest
 import torch
 
+from forked import COMMAND, Forked
 from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
@@ -90,10 +88,9 @@ def test_a_folder_with_other_files_is_used(cli, corpus, tmp_path):
 
 
 def test_a_second_process_on_the_same_folder(corpus, tmp_path):
-    command = [sys.executable, "-m", "softdebias", "train", corpus, "--out", tmp_path]
     with RunFolder(tmp_path).locked():
-        second = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert second.returncode == 2
-    assert "another softdebias process" in second.stderr
-    assert "Traceback" not in second.stderr
+        code, _, error = Forked(COMMAND, "train", corpus, "--out", tmp_path).finish()
+    assert code == 2
+    assert "another softdebias process" in error
+    assert "Traceback" not in error
     assert not contents(tmp_path)

@@ -47,7 +47,7 @@ def test_a_planted_bias_is_found_at_lambda_0_and_gone_at_lambda_10(train):
     assert debiased.scores["control_pairs"] == 1
     vectors = KeyedVectors.load_word2vec_format(debiased.vectors, binary=True)
     assert all(word.startswith("t3w") for word, _ in vectors.most_similar("t3w0"))
-    assert "few words of: weat/" in debiased.err
+    assert "The vocabulary has few words of:" in debiased.err
     assert "definitional 15/15" not in debiased.err
     assert "60,000 tokens read" in debiased.err
 

@@ -7,8 +7,10 @@ import shutil
 
 import numpy as np
 import pytest
+from google.protobuf import text_format
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
+from tensorboard.plugins.projector import ProjectorConfig
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
@@ -37,13 +39,16 @@ def test_the_projector_the_curves_and_the_tables_have_each_methods_scores(tmp_pa
     with (tmp_path / "tables/scores.csv").open(encoding="utf-8-sig") as table:
         in_csv = {(row["variant"], row["metric"]): row["value"] for row in csv.DictReader(table)}
     texts = [(tmp_path / name).read_text() for name in ("report.html", "tables/scores.tex")]
+    summary = tmp_path / "summary"
+    config = (summary / "projector_config.pbtxt").read_text()
+    projector = text_format.Parse(config, ProjectorConfig())
     for variant in results["variants"]:
         name = variant["name"]
-        (folder,) = tmp_path.glob(f"summary/00000/{name} (*")
+        (shown,) = (one for one in projector.embeddings if one.tensor_name.startswith(f"{name} ("))
         _, *labels = (
-            line.split("\t") for line in (folder / "metadata.tsv").read_text().splitlines()
+            line.split("\t") for line in (summary / shown.metadata_path).read_text().splitlines()
         )
-        assert len(labels) == len((folder / "tensors.tsv").read_text().splitlines())
+        assert len(labels) == len((summary / shown.tensor_path).read_text().splitlines())
         shown = {word: float(bias) for word, _, _, bias in labels}
         biases = {word: score["bias"] for word, score in variant["words"].items()}
         assert len(biases) > 50

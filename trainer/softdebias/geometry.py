@@ -94,7 +94,8 @@ def rotation_between(source: Matrix, target: Matrix) -> Matrix:
     """The least rotation R, applied as `vectors @ R`, that takes one subspace onto another."""
     left, cosines, right = np.linalg.svd(source @ target.T)
     # Principal vectors pair up in mutually orthogonal planes, and each plane turns on its own.
-    starts, ends = left.T @ source, right @ target
+    starts = left.T @ source
+    ends = right @ target
     sums = starts + ends
     rotation: Matrix = np.eye(source.shape[1]) - (sums.T / (1 + cosines)) @ sums
     rotation += 2 * starts.T @ ends

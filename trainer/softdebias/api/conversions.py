@@ -68,5 +68,6 @@ def keyed_vectors(embedding: Embedding) -> KeyedVectors:
     keyed = KeyedVectors(embedding.vectors.shape[1])
     keyed.index_to_key = list(embedding.vocabulary.words)
     keyed.key_to_index = dict(embedding.vocabulary.rows)
-    keyed.vectors, keyed.next_index = embedding.vectors, len(embedding.vocabulary)
+    keyed.vectors = embedding.vectors
+    keyed.next_index = len(embedding.vocabulary)
     return keyed

@@ -167,10 +167,8 @@ def inspect(
     config = load_config(flags=_known("inspect", options))
     reading = limit, allow_pickle, config.encoding
     before = None if baseline is None else vector_source(baseline, "baseline", *reading)
-    source, words = (
-        vector_source(vectors, "vectors", *reading),
-        [asked] if isinstance(asked, str) else asked,
-    )
+    source = vector_source(vectors, "vectors", *reading)
+    words = [asked] if isinstance(asked, str) else asked
     return _as_json(inspecting.inspect(source, words, before, config, count))
 
 
@@ -260,7 +258,8 @@ def _corpus_and_options(
 
 
 def _known(command: str, options: dict[str, Any]) -> dict[str, Any]:
-    given, known = {key.removesuffix("_"): v for key, v in options.items()}, options_of(command)
+    given = {key.removesuffix("_"): v for key, v in options.items()}
+    known = options_of(command)
     if unknown := next((key for key in given if key not in known), None):
         raise InputError(unknown, f"{command} has no such option. {suggestion(unknown, known)}")
     return given

@@ -47,7 +47,8 @@ class ProjectionPenalty(torch.nn.Module):
         self, vocabulary: Sequence[str], *, words: PathName | None = None, k: int | None = None
     ) -> None:
         super().__init__()
-        wordset, known = load_wordset(None if words is None else str(words)), list(vocabulary)
+        wordset = load_wordset(None if words is None else str(words))
+        known = list(vocabulary)
         self._words = require_words(wordset, Vocabulary(known), "vocabulary", "Add words")
         self._k = k
         if not self._words.debiased.any():

@@ -100,7 +100,8 @@ def load_wordset(
 
 def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -> WordSet:
     values: dict[str, Any] = {"definitional": ()}
-    inherited, from_files = None, set()
+    inherited = None
+    from_files = set()
     if (parent := given.pop("extends", None)) is not None:
         if parent not in WORD_SETS:
             raise file.error("extends", f"`extends` can only be one of {', '.join(WORD_SETS)}.")
@@ -157,14 +158,17 @@ def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
 
 def _from_bare_list(listed: WordList) -> dict[str, Any]:
     """Only where its role is beyond doubt."""
-    path, rows, known = listed.path, [cells for _, cells in listed.rows], load_wordset()
+    path = listed.path
+    rows = [cells for _, cells in listed.rows]
+    known = load_wordset()
     parts = [cells if len(cells) > 1 else re.split(r"\s*/\s*|\s+", cells[0]) for cells in rows]
     twos = [tuple(map(fold, cells)) for cells in parts if len(cells) == 2]
     known_pairs = {frozenset(pair) for pair in known.definitional + known.equalize}
     is_gender = 2 * sum(frozenset(pair) in known_pairs for pair in twos) > len(rows)
     if len(rows) > 1 and (is_gender or len(rows[0]) > 1):
         groups = listed.groups(only_pairs=True)
-        columns, distinct = list(zip(*groups, strict=True)), len(set(map(tuple, groups)))
+        columns = list(zip(*groups, strict=True))
+        distinct = len(set(map(tuple, groups)))
         repeats = any(2 * len(set(column)) <= distinct for column in columns)
         jobs = max(sum(fold(word) in known.neutral for word in column) for column in columns)
         if repeats or 2 * jobs >= len(groups) or any(map(_JOB_HEADING.fullmatch, listed.header)):
@@ -202,7 +206,8 @@ def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:
     """Where a list belongs, a string or a table names a file that holds it."""
     if isinstance(value, str | dict) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
         named = msgspec.convert({"file": value} if isinstance(value, str) else value, _ListFile)
-        path, columns = folder / named.file, list(map(str, named.columns))
+        path = folder / named.file
+        columns = list(map(str, named.columns))
         listed = WordList(list_text(path, encoding), path, columns, named.header)
         return listed.groups() if key in GROUP_KEYS else _Listed(listed.words())
     if key == "weat" and isinstance(value, list) and all(isinstance(t, dict) for t in value):

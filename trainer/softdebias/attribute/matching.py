@@ -104,7 +104,8 @@ class MatchedWords:
 
     def groups_in_every_case(self) -> Rows:
         """`disjoint_groups`, and those that the vocabulary also has as he/she, He/She or HE/SHE."""
-        groups, rows = self.disjoint_groups().tolist(), self.vocabulary.rows
+        groups = self.disjoint_groups().tolist()
+        rows = self.vocabulary.rows
         taken = {row for group in groups for row in group}
         for group, recased in product(groups, (str.lower, str.title, str.upper)):
             found = [rows.get(recased(self.vocabulary.words[row])) for row in group]
@@ -125,7 +126,8 @@ class MatchedWords:
 
     def require_k(self, k: int | None, dim: int) -> int:
         """The number of bias directions: as asked, or else as many as separate the classes."""
-        k, most = self.rank if k is None else k, min(self.max_k, dim - 1)
+        k = self.rank if k is None else k
+        most = min(self.max_k, dim - 1)
         if not 1 <= k <= most:
             pairs = f"{len(self.definitional)} pairs in {dim} dimensions"
             raise InputError("--k", f"{pairs} give 1 to {most} directions, not {k}. Change it.")

@@ -14,7 +14,9 @@ from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError, printable
 from softdebias.notices import log, tell
 
-FAILED, BAD_INPUT, NOT_MET = 1, 2, 3
+FAILED = 1
+BAD_INPUT = 2
+NOT_MET = 3
 _OPEN_ENDED = {"inspect": "asked", "compare": "variants"}
 
 

@@ -59,7 +59,8 @@ def build_parser() -> argparse.ArgumentParser:
     help_text = "exit with 3 unless this holds, as in 'direct_bias<0.01'; repeatable"
     evaluate("--require", action="append", default=[], metavar="CONDITION", help=help_text)
 
-    summary, usage = "show how words lean, and their neighbours", "VECTORS [WORD...] [options]"
+    summary = "show how words lean, and their neighbours"
+    usage = "VECTORS [WORD...] [options]"
     inspect = _reading(command("inspect", summary, usage, "hard.bin nurse --baseline glove.txt"))
     inspect("asked", nargs="*", metavar="WORD", help="with none, the most leaning words")
     inspect("--baseline", metavar="VECTORS", help="the vectors before debiasing")
@@ -89,7 +90,8 @@ def build_parser() -> argparse.ArgumentParser:
     help_text = "give each word its old length back (default: on)"
     debias("--keep-lengths", action=argparse.BooleanOptionalAction, default=True, help=help_text)
 
-    summary, example = "write vectors in another format", "glove.txt --format model2vec --out model"
+    summary = "write vectors in another format"
+    example = "glove.txt --format model2vec --out model"
     convert = _reading(command("convert", summary, "VECTORS --out PATH [options]", example))
     convert("--out", **_out("PATH", _OUT))
 
@@ -101,12 +103,14 @@ def build_parser() -> argparse.ArgumentParser:
     analyze("--k", type=_count, default=10, metavar="N", help="components to go to (default: 10)")
 
     summary = "suggest more exempt words, in a word-set file to review"
-    usage, example = "VECTORS --out FILE [options]", "glove.txt --out words.toml"
+    usage = "VECTORS --out FILE [options]"
+    example = "glove.txt --out words.toml"
     widen = _reading(command("widen", summary, usage, example))
     widen("--out", **_out("FILE", "a new word-set file"))
     widen("--count", type=_count, default=300, metavar="N", help="most words to add (default: 300)")
 
-    summary, example = "rebuild the report from stored results", "runs/demo --quality-budget 0.02"
+    summary = "rebuild the report from stored results"
+    example = "runs/demo --quality-budget 0.02"
     report = command("report", summary, "DIR [options]", example).add_argument
     report("folder", type=Path, metavar="DIR", help="the folder of a finished run")
     report("--quality-budget", metavar="X", help="judge again, and store the new verdict")
@@ -170,18 +174,19 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
 
 def _flag_settings(option: Option) -> dict[str, Any]:
     """Values stay text here: the config checks them, as it does those from a file."""
-    default, metavar = option.field.default, option.metavar
+    default = option.field.default
+    metavar = option.metavar
     settings: dict[str, Any] = {}
     match option.kind:
         case types.BoolType():
-            settings["action"], default = (
-                argparse.BooleanOptionalAction,
-                {True: "on", False: "off"}.get(default),
-            )
+            settings["action"] = argparse.BooleanOptionalAction
+            default = {True: "on", False: "off"}.get(default)
         case types.DictType():
-            settings["action"], default = "append", None
+            settings["action"] = "append"
+            default = None
         case types.VarTupleType() if option.repeats:
-            settings["action"], default = "append", None
+            settings["action"] = "append"
+            default = None
         case types.VarTupleType():
             default = ",".join(f"{item:g}" for item in default) or None
         case types.LiteralType(values=values):
@@ -189,7 +194,8 @@ def _flag_settings(option: Option) -> dict[str, Any]:
         case types.IntType():
             metavar = "N"
         case types.FloatType():
-            default, metavar = f"{default:g}", "X"
+            default = f"{default:g}"
+            metavar = "X"
     if metavar:
         settings["metavar"] = metavar
     default = option.default_text or default

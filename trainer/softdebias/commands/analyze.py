@@ -30,7 +30,8 @@ def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: i
         raise InputError("VECTORS", "there is nothing to study. Give at least one.")
     (folder := RunFolder(out)).require_unused()
     with collected_warnings() as warnings:
-        wordset, named = chosen_wordset(config), zip(sources, _short_names(sources), strict=True)
+        wordset = chosen_wordset(config)
+        named = zip(sources, _short_names(sources), strict=True)
         embeddings = [_study_one(source, name, wordset, max_k) for source, name in named]
     settings = {"k": max_k, "words": wordset.name} | config_values(config, "analyze")
     if sources[0].limit:
@@ -63,11 +64,13 @@ def _short_names(sources: Sequence[VectorSource]) -> list[str]:
 def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) -> StudiedEmbedding:
     embedding = source.load_nonzero()
     words = require_words(wordset, embedding.vocabulary, source.name)
-    evaluator, original = Evaluator(words), Space(embedding.vectors, words)
+    evaluator = Evaluator(words)
+    original = Space(embedding.vectors, words)
     del embedding
     require_direction(name, original)
     tell_coverage(words.coverage)
-    components, dim = original.subspace.components, original.units.shape[1]
+    components = original.subspace.components
+    dim = original.units.shape[1]
 
     def removal(k: int, removed: Matrix) -> Removal:
         projected = project_out(original.units, removed)

@@ -34,7 +34,8 @@ def compare(
     chains = chains_of(list(config.posthoc), config)
     _check(baseline, variants, chains, folder)
     with collected_warnings() as warnings, scratch_folder() as scratch:
-        wordset, tests = chosen_wordset(config), read_user_tests(config)
+        wordset = chosen_wordset(config)
+        tests = read_user_tests(config)
         require_names(chains, wordset)
         sources = [*baseline, *labels, *(one for seeds in variants.values() for one in seeds)]
         files = OutsideVectors(sources, wordset, scratch)

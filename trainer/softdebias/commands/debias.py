@@ -40,7 +40,8 @@ def debias(
         raise InputError("--k", f"must be a whole number of 1 or more, not {k!r}.")
     if config.format and not out:
         raise InputError("format", "this does nothing without `out`. Add that.")
-    wordset, output = chosen_wordset(config), out and Output(out, source, config)
+    wordset = chosen_wordset(config)
+    output = out and Output(out, source, config)
     if names and not (METHODS[method].fit_with_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
     embedding = source.load(exact=True)
@@ -64,8 +65,9 @@ def debias(
         tell("The vectors now have about unit length, which reweights any mean of them.")
     tell("Fit again whatever was fitted on the old vectors, such as a classifier or an index.")
     if nonzero is not embedding:
-        vectors, debiased = np.zeros_like(embedding.vectors), vectors
-        vectors[embedding.vectors.any(axis=1)] = debiased
+        with_zero_rows = np.zeros_like(embedding.vectors)
+        with_zero_rows[embedding.vectors.any(axis=1)] = vectors
+        vectors = with_zero_rows
     edited = replace(embedding, vectors=vectors)
     if output:
         output.write(edited, _token_rows(model, edited, edit, wordset) if model else None)
@@ -74,7 +76,8 @@ def debias(
 
 def _token_rows(model: TokenTable, edited: Embedding, edit: Edit, wordset: WordSet) -> Matrix:
     """A piece is edited as a word of its spelling is, such as GPT-2's "She" at a text's start."""
-    rows, whole = model.rows.copy(), set(model.whole)
+    rows = model.rows.copy()
+    whole = set(model.whole)
     pieces = [int(token) for token in np.flatnonzero(rows.any(axis=1)) if token not in whole]
     if pieces:
         words = match_words(wordset, Vocabulary([model.texts[token] for token in pieces]))

@@ -19,7 +19,8 @@ TRAINING_WORDS = 20_000
 
 def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[str]:
     """Writes the word set with more exempt words, and gives those words."""
-    wordset, embedding = chosen_wordset(config), source.load_nonzero()
+    wordset = chosen_wordset(config)
+    embedding = source.load_nonzero()
     words = require_words(wordset, embedding.vocabulary, source.name)
     suggested = likely_specific_words(embedding.vectors, words, count)
     write_bytes(out, widened_toml(wordset, suggested).encode(), new=True)
@@ -28,8 +29,10 @@ def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[s
 
 def likely_specific_words(vectors: Matrix, words: MatchedWords, count: int) -> dict[str, float]:
     """Up to `count` words that a linear SVM takes for exempt ones, each with its margin."""
-    vocabulary, wordset = words.vocabulary, words.wordset
-    units, exempt = unit(vectors), exempt_mask(wordset, vocabulary)
+    vocabulary = words.vocabulary
+    wordset = words.wordset
+    units = unit(vectors)
+    exempt = exempt_mask(wordset, vocabulary)
     if exempt.all():
         return {}
     training = exempt | (np.cumsum(~exempt) <= TRAINING_WORDS)

@@ -27,7 +27,8 @@ _INDEX = "index.json"
 _TOKENS = "tokens.int32"
 _LABELS = "labels.uint8"
 CORPUS_FILES = (_INDEX, _TOKENS, _LABELS)
-_MIN_DOCUMENT_LENGTH, _JUDGED_FROM = 1.2, 1000
+_MIN_DOCUMENT_LENGTH = 1.2
+_JUDGED_FROM = 1000
 
 
 class _Index(msgspec.Struct):
@@ -49,7 +50,8 @@ def open_corpus(folder: Path) -> Corpus:
         raise ValueError("the checksum differs")
     tokens = np.memmap(folder / _TOKENS, dtype=np.int32, mode="r", shape=index.length)
     warn_of_skipped(index.skipped)
-    counts, held_out = np.array(index.counts, np.int64), np.array(index.held_out, np.int32)
+    counts = np.array(index.counts, np.int64)
+    held_out = np.array(index.held_out, np.int32)
     labels = None
     if index.facts.classes:
         labels = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r", shape=index.length)
@@ -87,7 +89,8 @@ def build_corpus(
     """A newline in `texts` ends a document. `reading` and `labels` fill as they are read."""
     (folder := scratch / "corpus").mkdir()
     joiner = PhraseJoiner(tokenizer) if tokenizer.phrases else None
-    inspection, skipped = Inspection(tokenizer), reading.skipped
+    inspection = Inspection(tokenizer)
+    skipped = reading.skipped
 
     def refusal(problem: str) -> InputError:
         for sentence in reading.description():
@@ -117,7 +120,8 @@ def build_corpus(
             raise refusal(f"no word occurs {config.min_count} times. {mend}")
         words = [word for word, _ in frequent]
         fingerprint = hashlib.sha256(" ".join(words).encode())
-        of_lines, sizes = labels.of_lines() if labels else None, np.zeros(MAX_CLASSES + 1, np.int64)
+        of_lines = labels.of_lines() if labels else None
+        sizes = np.zeros(MAX_CLASSES + 1, np.int64)
         with (folder / _TOKENS).open("wb") as out, (folder / _LABELS).open("wb") as labels_out:
             for chunk, lines in counter.renumbered(Vocabulary(words).rows):
                 fingerprint.update(chunk.data)

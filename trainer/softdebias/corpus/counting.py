@@ -31,7 +31,8 @@ class _Numbering:
         self._tokenizer = tokenizer
         self.pieces = Pieces()
         self.pieces.number(split(b"\n"))
-        self._piece_words, self._piece_starts = array("i", [BOUNDARY]), array("q", [0, 1])
+        self._piece_words = array("i", [BOUNDARY])
+        self._piece_starts = array("q", [0, 1])
         self.words: dict[str, int] = {}
         self.counts = np.zeros(0, np.int64)
 
@@ -54,14 +55,16 @@ class _Numbering:
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
-    pending, size = [], 0
+    pending = []
+    size = 0
     cut = re.compile(rf".{{1,{BATCH_CHARACTERS}}}[^ \n]*", re.DOTALL)  # one text can be huge
     for piece in (found[0] for text in texts for found in cut.finditer(text)):
         pending.append(piece)
         size += len(piece)
         if size >= BATCH_CHARACTERS:
             yield "".join(pending).encode(errors="replace")
-            pending, size = [], 0
+            pending = []
+            size = 0
     yield "".join(pending).encode(errors="replace")
 
 
@@ -112,14 +115,16 @@ class WordCounter:
 
     def renumbered(self, rows: dict[str, int]) -> Iterator[tuple[Tokens, NDArray[np.int64]]]:
         """The text as vocabulary rows, and their lines. Other words and empty lines drop out."""
-        is_open, lines_before = False, 0
+        is_open = False
+        lines_before = 0
         self._numbered.seek(0)
         for token_count, words in self._words_by_generation():
             row_of = np.array([*map(rows.get, words, repeat(_RARE)), BOUNDARY], np.int32)
             for numbers in self._read(token_count):
                 tokens, lines, line_count = _renumber(row_of, numbers)
                 if len(tokens) and tokens[0] == BOUNDARY and not is_open:
-                    tokens, lines = tokens[1:], lines[1:]
+                    tokens = tokens[1:]
+                    lines = lines[1:]
                 yield tokens, lines + np.int64(lines_before)
                 is_open = bool(tokens[-1] != BOUNDARY) if len(tokens) else is_open
                 lines_before += line_count
@@ -149,12 +154,17 @@ class WordCounter:
 @jit()
 def _renumber(row_of: Tokens, numbers: Tokens) -> tuple[Tokens, Tokens, int]:
     """The rows, their lines, and how many lines end here. A first boundary is always kept."""
-    tokens, lines = np.empty(len(numbers) + 1, np.int32), np.empty(len(numbers) + 1, np.int32)
-    kept, line, previous = 0, 0, 0
+    tokens = np.empty(len(numbers) + 1, np.int32)
+    lines = np.empty(len(numbers) + 1, np.int32)
+    kept = 0
+    line = 0
+    previous = 0
     for number in numbers:
         row = row_of[number]
-        tokens[kept], lines[kept] = row, line
+        tokens[kept] = row
+        lines[kept] = line
         if row != _RARE:
             kept += row != BOUNDARY or previous != BOUNDARY
-            line, previous = line + (row == BOUNDARY), row
+            line = line + (row == BOUNDARY)
+            previous = row
     return tokens[:kept], lines[:kept], line

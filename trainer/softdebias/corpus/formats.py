@@ -73,10 +73,8 @@ class Reading:
             self.forms.setdefault(form, []).append(name)
 
         head = reading.peek(stream, _OPENING_BYTES)
-        opening, parts = (
-            self._opening(head),
-            reading.checked_text(stream, name, self.encoding, _ENCODING_MEND),
-        )
+        opening = self._opening(head)
+        parts = reading.checked_text(stream, name, self.encoding, _ENCODING_MEND)
         fields = Fields(name, self.text_field, self.other_fields, say, self.text_flag)
         if head.startswith(b"PAR1\x15"):
             yield from records.parquet_records(stream, fields)

@@ -9,7 +9,8 @@ class PhraseJoiner:
     """Takes batches of text, and gives the same as tokens with spaces between them."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._rest = tokenizer, ""
+        self._tokenizer = tokenizer
+        self._rest = ""
 
     def __call__(self, batch: bytes) -> bytes:
         *lines, rest = (self._rest + batch.decode()).split("\n")
@@ -21,7 +22,8 @@ class PhraseJoiner:
         """A space near the end of an unfinished line, at which no phrase is parted."""
         cut = len(line) - _REACH
         while cut > 0 and (cut := line.rfind(" ", 0, cut)) > 0:
-            before, after = line[max(0, cut - _REACH) : cut], line[cut : cut + _REACH]
+            before = line[max(0, cut - _REACH) : cut]
+            after = line[cut : cut + _REACH]
             if self._tokenizer(before) + self._tokenizer(after) == self._tokenizer(before + after):
                 return cut
         return 0

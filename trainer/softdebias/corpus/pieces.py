@@ -12,10 +12,14 @@ Offsets = NDArray[np.int64]
 Split = tuple[Bytes, Offsets, Offsets, Keys]  # a text, and its pieces as `_split` gives them
 
 _SPACE, _NEWLINE = b" \n"
-_KEY, _NUMBER = 0, 1  # a slot's columns; the key 0 marks a free one
+# A slot's columns. The key 0 marks a free slot.
+_KEY = 0
+_NUMBER = 1
 # A key reads a piece's bytes as the digits 1 to 256. A short piece is then known by its key alone,
 # which saves most reads of a spelling. Longer ones overflow into a hash, and get the top bit.
-_BASE, _EXACT_LENGTH, _HASHED = np.uint64(257), 7, np.uint64(1 << 63)
+_BASE = np.uint64(257)
+_EXACT_LENGTH = 7
+_HASHED = np.uint64(1 << 63)
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
@@ -41,7 +45,8 @@ class Pieces:
         return numbers, self._spellings[known_end : self._starts[self._count]].tobytes()
 
     def _make_room(self, text_length: int, pieces: int) -> None:
-        end, most = self._starts[self._count], self._count + pieces + 1
+        end = self._starts[self._count]
+        most = self._count + pieces + 1
         if end + text_length > len(self._spellings):
             self._spellings = np.pad(self._spellings, (0, len(self._spellings) + text_length))
         if 2 * most > len(self._slots):
@@ -60,11 +65,14 @@ def split(text: bytes, table: bytes = bytes(range(256))) -> Split:
 
 @jit()
 def _translate(text: Bytes, table: Bytes) -> Bytes:
-    out, length = np.empty(3 * len(text) + 1, np.uint8), np.uintp(0)
+    out = np.empty(3 * len(text) + 1, np.uint8)
+    length = np.uintp(0)
     for character in text:
         if character == _NEWLINE:
-            out[length], out[length + np.uintp(1)] = _SPACE, 0
-            length, character = length + np.uintp(2), np.uint8(_SPACE)
+            out[length] = _SPACE
+            out[length + np.uintp(1)] = 0
+            length = length + np.uintp(2)
+            character = np.uint8(_SPACE)
         out[length] = table[character]
         length += np.uintp(1)
     out[length] = _SPACE
@@ -75,12 +83,17 @@ def _translate(text: Bytes, table: Bytes) -> Bytes:
 def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
     """Each piece's end, length and key. Free of branches, since word ends cannot be predicted."""
     room = len(text) // 2 + 1
-    ends, lengths = np.empty(room, np.int64), np.empty(room, np.int64)
+    ends = np.empty(room, np.int64)
+    lengths = np.empty(room, np.int64)
     keys = np.empty(room, np.uint64)
-    found, length, key = 0, 0, np.uint64(0)
+    found = 0
+    length = 0
+    key = np.uint64(0)
     for end in range(len(text)):
         is_space = text[end] == _SPACE
-        ends[found], lengths[found], keys[found] = end, length, key
+        ends[found] = end
+        lengths[found] = length
+        keys[found] = key
         found += is_space & (length > 0)
         inside = 1 - is_space
         key = (key * _BASE + np.uint64(text[end] + 1)) * np.uint64(inside)
@@ -99,9 +112,11 @@ def _number(
     starts: Offsets,
     count: int,
 ) -> tuple[Numbers, int]:
-    numbers, mask = np.empty(len(keys), np.int32), len(slots) - 1
+    numbers = np.empty(len(keys), np.int32)
+    mask = len(slots) - 1
     for index in range(len(keys)):
-        length, start = lengths[index], ends[index] - lengths[index]
+        length = lengths[index]
+        start = ends[index] - lengths[index]
         key = keys[index] if length <= _EXACT_LENGTH else keys[index] | _HASHED
         slot = np.int64(key * _SCATTER >> np.uint64(32)) & mask
         while slots[slot, _KEY]:
@@ -109,7 +124,8 @@ def _number(
                 if length <= _EXACT_LENGTH:
                     break
                 # The space is compared too, so this stops within the stored piece.
-                stored, same = starts[slots[slot, _NUMBER]], 0
+                stored = starts[slots[slot, _NUMBER]]
+                same = 0
                 while same <= length and spellings[stored + same] == text[start + same]:
                     same += 1
                 if same > length:
@@ -118,7 +134,8 @@ def _number(
         if not slots[slot, _KEY]:
             for offset in range(length + 1):
                 spellings[starts[count] + offset] = text[start + offset]
-            slots[slot, _KEY], slots[slot, _NUMBER] = key, count
+            slots[slot, _KEY] = key
+            slots[slot, _NUMBER] = count
             starts[count + 1] = starts[count] + length + 1
             count += 1
         numbers[index] = slots[slot, _NUMBER]
@@ -131,7 +148,8 @@ def expand(numbers: Numbers, starts: Offsets, values: Numbers, counts: Offsets) 
     length = 0
     for number in numbers:
         length += starts[number + 1] - starts[number]
-    joined, filled = np.empty(length, np.int32), 0
+    joined = np.empty(length, np.int32)
+    filled = 0
     for number in numbers:
         for index in range(starts[number], starts[number + 1]):
             joined[filled] = values[index]

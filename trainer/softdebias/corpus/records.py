@@ -52,7 +52,8 @@ class Fields:
     def _choose_text(self, samples: Mapping[str, Sequence[Any]]) -> str:
         """The named field; else the one that is called like text, or the only one with any."""
         if self.text is not None:
-            guesses, problem = [[_named(self.text, samples)]], f"there is no field {self.text!r}"
+            guesses = [[_named(self.text, samples)]]
+            problem = f"there is no field {self.text!r}"
         else:
             taken = {_named(wanted, samples) for wanted in self.others.values()}
             texts = {

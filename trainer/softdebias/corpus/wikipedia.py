@@ -38,7 +38,8 @@ def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
 def _parts(stream: IO[bytes], source: str) -> Iterator[Element]:
     """The site's description and its pages. None is kept, so memory stays flat."""
     parser: Any = XMLPullParser(("start", "end"))
-    root, pending = None, 0
+    root = None
+    pending = 0
     while chunk := stream.read(PART_BYTES):
         parser.feed(chunk)
         if (pending := pending + len(chunk)) > MAX_PAGE_BYTES:

@@ -30,8 +30,10 @@ def read_binary_vectors(
         chunk = stream.read(_CHUNK_BYTES)
         if not chunk:
             raise count_mismatch(path, declared, rows.rows_read)
-        buffer, start = rest + chunk, 0
-        keys, values = [], []
+        buffer = rest + chunk
+        start = 0
+        keys = []
+        values = []
         for row in range(rows.rows_read, wanted):
             space = buffer.find(b" ", start, start + MAX_KEY_BYTES)
             end = space + 1 + 4 * dim

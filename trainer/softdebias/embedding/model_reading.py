@@ -17,12 +17,10 @@ from softdebias.errors import InputError
 from softdebias.geometry import Matrix
 from softdebias.notices import tell, warn
 
-WEIGHTS, TOKENIZER, CONFIG, MODULES = (
-    "model.safetensors",
-    "tokenizer.json",
-    "config.json",
-    "modules.json",
-)
+WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer.json"
+CONFIG = "config.json"
+MODULES = "modules.json"
 UNKNOWN = "[UNK]"
 # Where a model's files lie: at its top, or in sentence-transformers' first module.
 _FOLDERS = ("", "0_StaticEmbedding/", "0_Transformer/")

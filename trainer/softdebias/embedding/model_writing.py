@@ -34,12 +34,14 @@ _CASED_SHARE = 0.01
 
 def write_model(path: Path, embedding: Embedding, tokenizer: Tokenizer) -> None:
     """A text's vector is the mean of its known words'. For cased vectors, case is kept."""
-    words, dim = embedding.vocabulary.words, embedding.vectors.shape[1]
+    words = embedding.vocabulary.words
+    dim = embedding.vectors.shape[1]
     is_cased = sum(word != word.lower() for word in words) > _CASED_SHARE * len(words)
     tokenizer = replace(tokenizer, keep_case=tokenizer.keep_case or is_cased)
     rows = embedding.vectors
     if UNKNOWN not in embedding.vocabulary.rows:
-        words, rows = [*words, UNKNOWN], np.concatenate([rows, np.zeros((1, dim), rows.dtype)])
+        words = [*words, UNKNOWN]
+        rows = np.concatenate([rows, np.zeros((1, dim), rows.dtype)])
     config = {"model_type": "model2vec", "hidden_dim": dim, "normalize": False, "max_length": None}
     with _new_folder(path) as folder:
         _save(folder / WEIGHTS, "embeddings", rows)

@@ -27,7 +27,8 @@ def _digit(character: np.uint8) -> int:
 
 @jit()
 def _parse(text: NDArray[np.uint8], values: NDArray[np.float32]) -> bool:
-    at, one = np.uintp(0), np.uintp(1)
+    at = np.uintp(0)
+    one = np.uintp(1)
     for row in range(len(values)):
         for column in range(values.shape[1]):
             while text[at] == _SPACE or text[at] == _TAB:
@@ -42,17 +43,20 @@ def _parse(text: NDArray[np.uint8], values: NDArray[np.float32]) -> bool:
                         break
                     has_point = 1
                 elif mantissa < _MOST:
-                    mantissa, digits = 10 * mantissa + digit, digits + 1
+                    mantissa = 10 * mantissa + digit
+                    digits = digits + 1
                     exponent -= has_point
                 else:
                     exponent += 1 - has_point
                 at += one
             if text[at] | 32 == _E:
-                sign, power = -1 if text[at + one] == _MINUS else 1, 0
+                sign = -1 if text[at + one] == _MINUS else 1
+                power = 0
                 at += np.uintp(2 if sign < 0 or text[at + one] == _PLUS else 1)
                 digits *= _digit(text[at]) >= 0
                 while _digit(text[at]) >= 0 and power < 1000:
-                    power, at = 10 * power + _digit(text[at]), at + one
+                    power = 10 * power + _digit(text[at])
+                    at = at + one
                 exponent += sign * power
             is_ended = text[at] == _SPACE or text[at] == _TAB or text[at] == _NEWLINE
             if not (digits and is_ended and abs(exponent) < len(_POWERS)):

@@ -68,7 +68,8 @@ class VectorSource:
             embedding = whole_words(read_token_table(self.name), self.limit, exact)
         else:
             embedding = read_vectors(path, self.limit, self.allow_pickle, self.encoding, exact)
-        (count, dim), vocabulary = embedding.vectors.shape, embedding.vocabulary
+        (count, dim) = embedding.vectors.shape
+        vocabulary = embedding.vocabulary
         first = ", ".join(vocabulary.words[:4])[:80]
         tell(f"Read {self.name}: {count:,} words x {dim}. It starts: {first}")
         if all((rows == rows[0]).all() for rows in (embedding.vectors[:2], embedding.vectors)):

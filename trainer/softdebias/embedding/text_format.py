@@ -42,7 +42,8 @@ def read_text_vectors(
         opening = list(islice(lines, 21))
     declared = None
     if header := HEADER.fullmatch(opening[0][1].rstrip("\n")):
-        declared, dim = int(header[1]), int(header[2])
+        declared = int(header[1])
+        dim = int(header[2])
         opening = opening[1:]
     else:
         dim = statistics.mode(_trailing_numbers(text) for _, text in opening[::-1])
@@ -104,8 +105,10 @@ def _is_all_names(cells: Cells) -> bool:
 
 def _without_counts(embedding: Embedding, path: Path) -> Embedding:
     """Whole numbers far larger than all others are no dimension."""
-    sample, dim = np.abs(embedding.vectors[:1000].astype(np.float64)), embedding.vectors.shape[1]
-    whole, sizes = (sample % 1 == 0).all(axis=0), sample.mean(axis=0)
+    sample = np.abs(embedding.vectors[:1000].astype(np.float64))
+    dim = embedding.vectors.shape[1]
+    whole = (sample % 1 == 0).all(axis=0)
+    sizes = sample.mean(axis=0)
     for place, column in (("first", 0), ("last", dim - 1)):
         is_alone = len(sample) > 9 and dim > 2 and whole[column] and whole.sum() == 1
         if is_alone and sizes[column] > 20 * np.delete(sizes, column).max():
@@ -138,10 +141,12 @@ def _parse_plain(batch: list[Line], dim: int) -> tuple[list[str], Matrix] | None
 
 
 def _parse_each(path: Path, batch: list[Line], dim: int) -> tuple[list[str], Matrix]:
-    keys, vectors = [], np.empty((len(batch), dim), dtype=np.float32)
+    keys = []
+    vectors = np.empty((len(batch), dim), dtype=np.float32)
     for index, (number, text) in enumerate(batch):
         fields = _FIELD.findall(text)
-        key_parts, values = fields[:-dim], fields[-dim:]
+        key_parts = fields[:-dim]
+        values = fields[-dim:]
         # A key may have spaces, but one that ends in a decimal has taken a value for its own.
         too_long = len(key_parts) > 1 and is_number(key_parts[-1]) and not key_parts[-1].isdigit()
         is_tab_ended = len(_FIELD.findall(text.partition("\t")[2])) == dim

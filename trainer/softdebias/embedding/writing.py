@@ -59,7 +59,8 @@ def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
 
 def _writable_keys(words: Sequence[str]) -> dict[str, str]:
     """Separators become underscores, and more are added where another key is in the way."""
-    renamed, taken = {}, set(words)
+    renamed = {}
+    taken = set(words)
     for word in filter(_SEPARATORS.search, words):
         key = _SEPARATORS.sub("_", word)
         while key in taken:

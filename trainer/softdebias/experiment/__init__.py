@@ -1,1 +1,1 @@
-"""The engine behind `train` and `sweep`: when to train, score, log and save."""
+"""The engine of `train`, `sweep` and `compare`: when to train, score, log and save."""

@@ -1,4 +1,4 @@
-"""Which trainings a command needs, and what they are called."""
+"""Which trainings a command needs."""
 
 from dataclasses import dataclass, field
 from itertools import product

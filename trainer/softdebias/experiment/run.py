@@ -44,7 +44,8 @@ class Request:
 
 def run(request: Request, ranks: Ranks = ALONE) -> Results:
     """Under torchrun this is rank 0, the only one that writes."""
-    folder, command = RunFolder(request.out), request.command
+    folder = RunFolder(request.out)
+    command = request.command
     with collected_warnings() as warnings, own_torch_settings():
         choices = ranks.from_leader(Choices, _resolve(request, folder))
         config = choices.config

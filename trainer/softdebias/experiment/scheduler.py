@@ -52,7 +52,8 @@ def training_bar(shown: bool, tokens: float) -> Iterator[tuple["tqdm[NoReturn]",
 
 class Scheduler:
     def __init__(self, setup: Setup, folder: RunFolder) -> None:
-        self._setup, self._folder = setup, folder
+        self._setup = setup
+        self._folder = folder
         self._warmup_runs: dict[tuple[str, int], Plan] = {}
         self._warmup_failures: dict[tuple[str, int], str] = {}
 
@@ -131,7 +132,8 @@ class Scheduler:
     def _run(
         self, waiting: list[Plan], workers: Workers, bar: "tqdm[NoReturn]", on_stride: OnStride
     ) -> None:
-        waiting, trainings = list(waiting), list[Training]()
+        waiting = list(waiting)
+        trainings = list[Training]()
         logs: dict[tuple[str, int], CurveLog] = {}
         with ExitStack() as open_logs:
             while waiting or trainings:

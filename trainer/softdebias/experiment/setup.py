@@ -177,7 +177,8 @@ def _is_run_folder(path: Path) -> bool:
 
 
 def _require_memory(rows: int, dim: int, device: torch.device, tables: int) -> None:
-    needed, free = 4 * rows * dim * tables, free_memory(device)
+    needed = 4 * rows * dim * tables
+    free = free_memory(device)
     if needed > free:
         raise InputError(
             f"--dim {dim}",

@@ -1,1 +1,1 @@
-"""Reading and writing files, whatever they hold."""
+"""Opening, decoding and committing files, whatever they hold."""

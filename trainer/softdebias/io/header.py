@@ -25,7 +25,7 @@ def find_header(rows: Sequence[Cells], is_header: IsHeader) -> tuple[int, bool]:
         for index, cells in enumerate(filled[:TITLE_ROWS]):
             if signs(cells, filled[index + 1 :]):
                 return index + 1, True
-            may_head_the_header = index == 0 and width > 1
+            may_head_the_header = index == 0 and width > 1 and not any(map(is_numeric, cells))
             is_title = len(cells) < width or _may_be_a_title(cells, rows[index])
             if not (is_title or may_head_the_header):
                 break

@@ -108,7 +108,8 @@ def decode(
     stream: IO[bytes], encoding: str = "utf-8", errors: str = "surrogateescape"
 ) -> Iterator[str]:
     """Parts of the text, with \\n for every line end. A byte order mark overrules `encoding`."""
-    codec, chunks = codecs.lookup(encoding), iter(lambda: stream.read(PART_BYTES), b"")
+    codec = codecs.lookup(encoding)
+    chunks = iter(lambda: stream.read(PART_BYTES), b"")
     if codec.name.startswith("utf-32"):  # its mark starts with that of UTF-16
         parts = codecs.iterdecode(chunks, encoding, errors)
     else:
@@ -122,7 +123,8 @@ def checked_text(
     stream: IO[bytes], source: Source, encoding: str = "utf-8", mend: str = "Save it as UTF-8."
 ) -> Iterator[tuple[int, str]]:
     """Parts of the text, each with the number of its first line. What is not text is refused."""
-    number, part = 1, ""
+    number = 1
+    part = ""
     try:
         for part in decode(stream, encoding):
             if "\0" in part:
@@ -130,7 +132,8 @@ def checked_text(
             if not part.isascii():
                 part.encode()  # fails on bytes that were not decoded
             yield number, part
-            number, part = number + part.count("\n"), ""
+            number = number + part.count("\n")
+            part = ""
     except UnicodeError:
         number += _UNDECODED.split(part)[0].count("\n")
         stray = " by a stray NUL character" if "\0" in part else ""
@@ -147,7 +150,9 @@ def numbered_lines(
     parts: Iterable[str], source: Source, longest: int = MAX_LINE
 ) -> Iterator[tuple[int, str]]:
     """Whole lines, with their newline."""
-    number, unfinished, length = 1, [], 0
+    number = 1
+    unfinished = []
+    length = 0
     for piece in line_pieces(parts):
         unfinished.append(piece)
         if (length := length + len(piece)) > longest:
@@ -155,7 +160,9 @@ def numbered_lines(
             raise InputError(source, f"this line has over {longest:,} characters. {mend}", number)
         if piece.endswith("\n"):
             yield number, "".join(unfinished)
-            number, unfinished, length = number + 1, [], 0
+            number = number + 1
+            unfinished = []
+            length = 0
     if unfinished:
         yield number, "".join(unfinished)
 

@@ -13,7 +13,8 @@ from softdebias.io.delimited import DelimitedRows, NumberedCells
 from softdebias.io.reading import MAX_TEXT, encoding_of, open_bytes, read_text, require_file
 from softdebias.notices import tell
 
-MAX_ROWS, MAX_COLUMNS = 1_000_000, 100
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 100
 
 
 def is_workbook(path: Path) -> bool:

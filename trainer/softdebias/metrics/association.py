@@ -13,7 +13,8 @@ from softdebias.results import Score, Scores, undefined
 
 
 def association_scores(case: Case) -> Scores:
-    space, words = case.space, case.space.words
+    space = case.space
+    words = case.space.words
     groups = space.units[words.definitional].astype(np.float64)
     neutral = space.units[words.neutral].astype(np.float64)
     missing = shortage(words, "neutral")

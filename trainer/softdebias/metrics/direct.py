@@ -34,7 +34,8 @@ def shortage(words: MatchedWords, title: str) -> Score | None:
 
 
 def direct_scores(case: Case) -> Scores:
-    space, removed = case.space, case.direction_removed
+    space = case.space
+    removed = case.direction_removed
     if not (removed or space.has_direction):
         keys = ("direct_bias", "direction_firmness", "control_pairs", "reversed_pairs")
         return dict.fromkeys(
@@ -77,7 +78,8 @@ def seems_debiased(space: Space, axes: Space) -> bool:
 
 
 def word_leanings(units: Matrix, axes: Space) -> list[tuple[float, str | None]]:
-    (biases, classes), names = leanings_of(units, axes), [*axes.words.wordset.class_names, None]
+    (biases, classes) = leanings_of(units, axes)
+    names = [*axes.words.wordset.class_names, None]
     return [(float(bias), names[index]) for bias, index in zip(biases, classes, strict=True)]
 
 

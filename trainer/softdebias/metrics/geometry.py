@@ -21,7 +21,8 @@ def geometry_scores(space: Space, baseline: Space | None, align: bool = False) -
         alone = undefined("it needs a baseline, as a sweep has")
         return {"displacement": alone, "neighbour_stability": alone}
     distance = float(displacements(baseline.units, space.units, align).mean(dtype=np.float64))
-    same, missing = space is baseline, shortage(space.words, "neutral")
+    same = space is baseline
+    missing = shortage(space.words, "neutral")
     return {
         "displacement": Score(distance, "after alignment" if align else None, same),
         "neighbour_stability": missing or Score(neighbour_stability(baseline, space), None, same),
@@ -43,7 +44,8 @@ def displacements(before: Matrix, after: Matrix, align: bool = False) -> Matrix:
 
 def needs_alignment(before: Matrix, after: Matrix) -> bool:
     """Whether the two were trained separately, so that their axes have nothing in common."""
-    before, after = before[:MOVED_WORDS_AMONG], after[:MOVED_WORDS_AMONG]
+    before = before[:MOVED_WORDS_AMONG]
+    after = after[:MOVED_WORDS_AMONG]
     if before.shape != after.shape:
         return True
     if np.einsum("ij,ij->i", before, after).mean() >= SAME_AXES_COSINE:

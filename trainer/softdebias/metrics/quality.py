@@ -17,7 +17,8 @@ from softdebias.words.vocabulary import Rows, Vocabulary
 
 SIMILARITY_WORDS = 300_000
 ANALOGY_WORDS = 30_000
-MIN_ITEMS, ENOUGH_ITEMS = 10, 100
+MIN_ITEMS = 10
+ENOUGH_ITEMS = 100
 _FILES = {
     "wordsim353": "wordsim353.tsv",
     "simlex999": "simlex999.txt",
@@ -90,7 +91,8 @@ class QualityTests:
 
     def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
         """The best candidate that is no spelling of a word in the question."""
-        asked, given = np.arange(len(questions)), questions[:, :3]
+        asked = np.arange(len(questions))
+        given = questions[:, :3]
         similarities[asked[:, None], given] = -np.inf
         best = similarities.argmax(axis=1)
         while (repeats := (self._first_spelling[best, None] == given).any(axis=1)).any():

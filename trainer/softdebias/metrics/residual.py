@@ -38,7 +38,8 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     members = np.union1d(frequent, words.neutral)
     pool = np.array(sorted(members, key=words.vocabulary.words.__getitem__))
     neutral = np.flatnonzero(np.isin(pool, words.neutral))
-    vectors, before = space.units[pool], labels.units[pool]
+    vectors = space.units[pool]
+    before = labels.units[pool]
     leanings = before @ labels.class_directions.T
     found = _run_tests(vectors, leanings, neutral)
 

@@ -207,7 +207,8 @@ def metric_of(key: str) -> Metric:
 
 def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:
     """The metrics of these groups, or of all. WEAT families past the first two are details."""
-    metrics, families = [], list[str]()
+    metrics = []
+    families = list[str]()
     for metric in map(metric_of, keys):
         if metric.key.startswith("weat_mean/"):
             families.append(row_of(metric.key)[1])

@@ -19,7 +19,8 @@ from softdebias.notices import tell, warn
 from softdebias.words.phrases import chosen_tokenizer
 from softdebias.words.vocabulary import Rows
 
-MAX_TEXTS, MAX_LABELS = 1_000_000, 1_000
+MAX_TEXTS = 1_000_000
+MAX_LABELS = 1_000
 MIN_TEXTS_A_CLASS = 30  # for a label to have a gap
 
 
@@ -68,13 +69,17 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     fields = {values.flag: values.field for values in (labels, classes)}
     reading = Reading(config.encoding or "utf-8", config.task_text, fields, text_flag="--task-text")
     tokenizer = chosen_tokenizer(config)
-    # With its case kept, a word finds itself in cased vectors. But these two rules rest on case.
+    # Case is kept for cased vectors, except where lower-casing is part of finding the tokens:
+    # phrases are matched in lower case, and Turkish has its own capitals.
     if not tokenizer.phrases and tokenizer.language != "tr":
         tokenizer = replace(tokenizer, keep_case=True)
     words: dict[str, int] = {}
     label_numbers: list[int] = []
     class_numbers: list[int] = []
-    columns, counts, starts, unlabelled = array("i"), array("f"), [0], 0
+    columns = array("i")
+    counts = array("f")
+    starts = [0]
+    unlabelled = 0
     with scratch_folder() as scratch:
         files = find_files([str(path)], scratch, reading.skipped, lambda _: False)
         for name, record in (each for file in files for each in reading.records(file)):

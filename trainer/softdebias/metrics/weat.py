@@ -68,12 +68,15 @@ def p_values(x: Matrix, y: Matrix) -> Scores:
     if math.comb(len(both), len(x)) <= MAX_EXACT_SPLITS:
         # Listing the smaller side keeps the table small.
         smaller = both[_splits(len(both), min(len(x), len(y)))].sum(axis=1)
-        sums, method = smaller if len(x) <= len(y) else both.sum() - smaller, "exact"
+        sums = smaller if len(x) <= len(y) else both.sum() - smaller
+        method = "exact"
     else:
         generator = np.random.default_rng(0)
         sampled = (generator.permutation(both)[: len(x)].sum() for _ in range(SAMPLED_SPLITS))
-        sums, method = np.array([x.sum(), *sampled]), f"{SAMPLED_SPLITS} seeded permutations"
-    higher, lower = float(np.mean(sums >= x.sum() - _TIE)), float(np.mean(sums <= x.sum() + _TIE))
+        sums = np.array([x.sum(), *sampled])
+        method = f"{SAMPLED_SPLITS} seeded permutations"
+    higher = float(np.mean(sums >= x.sum() - _TIE))
+    lower = float(np.mean(sums <= x.sum() + _TIE))
     return {
         "p_value": Score(higher, method),
         "p_value_two_sided": Score(min(1.0, 2 * min(higher, lower)), method),

@@ -14,7 +14,8 @@ _WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", "task/gap/")
 
 
 def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
-    scores, columns = assessment.vectors.scores, {"vectors": assessment.vectors}
+    scores = assessment.vectors.scores
+    columns = {"vectors": assessment.vectors}
     if assessment.baseline:
         columns = {"baseline": assessment.baseline} | columns
     shown: list[Score] = []

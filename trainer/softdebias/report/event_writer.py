@@ -29,7 +29,8 @@ class _DirectFileWriter(FileWriter):
     def add_event(
         self, event: Event, step: int | None = None, walltime: float | None = None
     ) -> None:
-        event.wall_time, event.step = walltime or time.time(), step or 0
+        event.wall_time = walltime or time.time()
+        event.step = step or 0
         RecordWriter(self._file).write(event.SerializeToString())
 
     def flush(self) -> None:

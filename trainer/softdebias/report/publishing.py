@@ -19,9 +19,13 @@ def publish(folder: RunFolder, record: Results | Study) -> dict[str, bytes]:
         files = {name: rendered(figure) for name, figure in figures.items()}
     images = {name: formats["png"] for name, formats in files.items()}
     if isinstance(record, Results):
-        page, tables, sheets = run_html(record, images), run_tables(record), run_csv(record)
+        page = run_html(record, images)
+        tables = run_tables(record)
+        sheets = run_csv(record)
     else:
-        page, tables, sheets = study_html(record, images), study_tables(record), study_csv(record)
+        page = study_html(record, images)
+        tables = study_tables(record)
+        sheets = study_csv(record)
     for name, formats in files.items():
         for suffix, content in formats.items():
             write_bytes(folder.figure(name, suffix), content)

@@ -16,7 +16,8 @@ def _metrics(study: Study) -> list[Metric]:
 
 
 def study_tables(study: Study) -> list[Table]:
-    metrics, tables = _metrics(study), list[Table]()
+    metrics = _metrics(study)
+    tables = list[Table]()
     for embedding in study.embeddings:
         removals = {
             f"PCs 1-{removal.k}" if removal.k > 1 else ("none", "PC 1")[removal.k]: removal

@@ -84,7 +84,8 @@ def run_tables(results: Results) -> list[Table]:
 
 def short_table(results: Results) -> Table:
     """What decides, with the least biased variant first."""
-    rows, verdict = rows_by_name(results.variants), results.verdict
+    rows = rows_by_name(results.variants)
+    verdict = results.verdict
     standings = verdict.standings if verdict else {}
     if not verdict:
         metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)

@@ -57,7 +57,8 @@ class _Log(ExitStack):
             metadata = None
             if key not in self._tags:  # TensorBoard reads a description from a tag's first value
                 metric = with_sign(metric_of(key), self._attribute)
-                self._tags[key], text = metric.tag, f"{metric.title}. {metric.meaning}"
+                self._tags[key] = metric.tag
+                text = f"{metric.title}. {metric.meaning}"
                 metadata = create_summary_metadata(metric.tag, markdown_text(text))
                 metadata.data_class = DATA_CLASS_SCALAR  # or else the fast loader drops it
             value = Summary.Value(tag=self._tags[key], simple_value=number, metadata=metadata)
@@ -107,7 +108,8 @@ class SummaryLog(_Log):
 
     def add_projection(self, name: str, space: Space, axes: Space, attribute: Attribute) -> None:
         """All variants share this log, since the projector has one config for them."""
-        words, count = space.words, len(space.units)
+        words = space.words
+        count = len(space.units)
         roles = {
             row: "other" if words.debiased[row] else "exempt"
             for row in range(min(count, PROJECTED_WORDS))

@@ -121,7 +121,9 @@ class BlockSource:
         return self._cut(Text.of(self.corpus.held_out, self.device, random), Stream.HELD_OUT)
 
     def _cut(self, text: Text, purpose: Stream, shapers: Sequence[Shaper] = ()) -> Blocks:
-        device, window, stream = self.device, self.window, text.random(purpose)
+        device = self.device
+        window = self.window
+        stream = text.random(purpose)
         draws = torch.rand(len(text.tokens), generator=stream, device=device)
         kept = (draws < self._keep.index_select(0, text.tokens + 1)).nonzero().squeeze(1)
         for shape in shapers:  # after subsampling, so that the baseline keeps the same tokens

@@ -145,7 +145,8 @@ class Trainer:
         exchange = None
         if self._ranks.size > 1:
             exchange = Exchange(state.model, self._ranks, self._frequencies)
-        strides, shard = self._strides_per_shard, None
+        strides = self._strides_per_shard
+        shard = None
         shards = self._shards(state.position, levers, min(until, pause))
         while (start := state.position).progress < until:
             done = start.shard * strides + start.stride + 1
@@ -193,7 +194,8 @@ class Trainer:
             shapers.append(self._extra.shape)
         build = partial(self._source.shard, start.seed, shapers=shapers)
         most = min(torch.get_num_threads(), TOKENS_IN_MEMORY // self._source.shard_tokens)
-        number, stop = start.shard, math.ceil(end * self._shard_count)
+        number = start.shard
+        stop = math.ceil(end * self._shard_count)
         while True:
             count = max(1, min(most, stop - number)) if self._device.type == "cpu" else 1
             built = side_by_side(build, range(number, number + count))

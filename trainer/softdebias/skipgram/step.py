@@ -126,8 +126,10 @@ class SkipGram:
         frozen: Tensor | None,
     ) -> None:
         """Descend on the loss summed over tokens, damping the rows with more load than `most`."""
-        centre_rows, output_rows = blocks.centres.flatten(), blocks.outputs.flatten()
-        count, dim = len(blocks), model.inputs.shape[1]
+        centre_rows = blocks.centres.flatten()
+        output_rows = blocks.outputs.flatten()
+        count = len(blocks)
+        dim = model.inputs.shape[1]
         centres = model.inputs.index_select(0, centre_rows).view(count, -1, dim)
         outputs = model.outputs.index_select(0, output_rows).view(count, -1, dim)
         pull = self.pull(centres, outputs, blocks)

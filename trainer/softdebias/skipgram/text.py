@@ -15,7 +15,8 @@ from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
 
 SEGMENT_TOKENS = 4096
 # A longer line is about too many people to have one class, so it is cut into pieces.
-LONGEST_PASSAGE, PIECE_TOKENS = 512, 128
+LONGEST_PASSAGE = 512
+PIECE_TOKENS = 128
 _SEGMENTS_AT_ONCE = 256
 
 Random = Callable[[int], torch.Generator]  # a shard's stream for a purpose

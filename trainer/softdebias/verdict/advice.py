@@ -17,7 +17,8 @@ _NO_FILES = {"-", "sentences"}
 
 
 def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[Advice]:
-    rows, found = rows_by_name(results.variants), []
+    rows = rows_by_name(results.variants)
+    found = []
     if verdict.winner:
         found += _to_get(rows[verdict.winner].first, results)
     elif too_costly:
@@ -89,7 +90,9 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
         return [_to_train(winner, results), to_score] if winner.vectors else [to_score]
     baseline = rows_by_name(results.variants)[winner.baseline].first
     words |= {key: results.config.get(key) for key in ("limit", "allow_pickle")}
-    source, commands, done = vectors_path(baseline, results), [], []
+    source = vectors_path(baseline, results)
+    commands = []
+    done = []
     chain = winner.name.removesuffix(winner.suffix)
     for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
         done.append(text)

@@ -31,7 +31,9 @@ class WordList:
     def __init__(
         self, text: str, path: Path, columns: Sequence[str] = (), header: bool | None = None
     ) -> None:
-        self.path, self.header, self._chosen = path, list[str](), bool(columns)
+        self.path = path
+        self.header = list[str]()
+        self._chosen = bool(columns)
         is_json = text.lstrip().startswith("[")
         rows = _json_rows(text, path) if is_json else table_rows(text, path)
         if not rows and not is_json:
@@ -42,7 +44,8 @@ class WordList:
         start = 0 if is_json else self._first_data_row(rows, columns, header)
         width = max((len(cells) for _, cells in rows), default=0)
         table = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-        names, table = table[start - 1][1] if start else [], table[start:]
+        names = table[start - 1][1] if start else []
+        table = table[start:]
         if table[1:] and _TOTAL.fullmatch(table[-1][1][0]) and any(map(is_numeric, table[-1][1])):
             warn(f"{path}: the last row is read as a total, not as a word.")
             table.pop()

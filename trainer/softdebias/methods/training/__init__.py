@@ -1,1 +1,1 @@
-"""What training does about bias. `lever` has the contract, and `table` the list."""
+"""What training does about bias. `lever` has the contract, `table` the list and `fit` the run."""

@@ -72,7 +72,8 @@ def count_classes(data: TrainingData) -> ClassCounts:
     words = data.words
     marks = torch.from_numpy(words.marks(words.wordset.markers, words.wordset.group_members))
     count = len(corpus.facts.classes) or words.rank + 1
-    counts, certainty = np.zeros((len(marks) + 1, count + 1)), 0.0
+    counts = np.zeros((len(marks) + 1, count + 1))
+    certainty = 0.0
     for _, text in whole_corpus(corpus):
         cells = (text.tokens.long() + 1) * (count + 1) + passage_classes(text, marks, count)
         np.add.at(counts.ravel(), cells.numpy(), 1.0)
@@ -98,7 +99,8 @@ class Conditional(Lever):
         count = self._ratios.shape[1] - 1
         # An exempt word keeps the plain noise, which is how "queen" stays female.
         debiased = text.look_up(self.debiased)
-        text.classes, text.ratios = passage_classes(text, marks, count) * debiased, self._ratios
+        text.classes = passage_classes(text, marks, count) * debiased
+        text.ratios = self._ratios
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         if self.config.class_field and (planted := scores.get("planted_bias")):

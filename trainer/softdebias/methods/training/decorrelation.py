@@ -34,7 +34,8 @@ class Decorrelation(Lever):
         what another seed would find. Rows that have no context vector get what
         a frequent word with the same vector would get.
         """
-        inputs, outputs = model.word_vectors.cpu().numpy(), model.outputs.cpu().numpy()
+        inputs = model.word_vectors.cpu().numpy()
+        outputs = model.outputs.cpu().numpy()
         readings = [
             unit(table) @ bias_subspace(table, words).class_directions[:-1].T
             for table in (inputs, outputs - outputs.mean(axis=0))

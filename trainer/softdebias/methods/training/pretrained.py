@@ -43,7 +43,8 @@ def fingerprint(embedding: Embedding) -> str:
 
 def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, Start]:
     """The corpus's words come first, and then those that it lacks, with a count of 0."""
-    own, theirs = corpus.vocabulary, pretrained.vocabulary
+    own = corpus.vocabulary
+    theirs = pretrained.vocabulary
     here, there = own.shared_rows(theirs)
     lacking = [row for row, word in enumerate(theirs.words) if word not in own.rows]
     vocabulary = Vocabulary([*own.words, *(theirs.words[row] for row in lacking)])

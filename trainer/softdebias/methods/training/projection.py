@@ -59,7 +59,8 @@ class Projection(Lever):
             return
         if model is not warm:  # the pairs carry the axis over, so that the attribute forms along it
             pairs = torch.from_numpy(np.union1d(self.words.disjoint_groups(), self._pair_rows))
-            model.inputs[pairs], model.outputs[pairs] = warm.inputs[pairs], warm.outputs[pairs]
+            model.inputs[pairs] = warm.inputs[pairs]
+            model.outputs[pairs] = warm.outputs[pairs]
         if model is not warm or reference:
             self._turn_pairs(model.inputs)
 
@@ -87,7 +88,8 @@ class Projection(Lever):
         if not self._basis or not space.has_direction:
             return
         penalised = np.array(self._basis, dtype=np.float32)
-        cosine, apparent = overlap(space.basis, penalised), direct_bias(space, penalised)
+        cosine = overlap(space.basis, penalised)
+        apparent = direct_bias(space, penalised)
         scores |= {"penalised/cosine_with_own": Score(cosine), "penalised/direct_bias": apparent}
         if (
             self._holds_pairs

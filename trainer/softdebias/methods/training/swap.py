@@ -30,7 +30,9 @@ class Swap(Lever):
         return self.config.swap_names
 
     def shape(self, text: Text) -> None:
-        tokens, share, (size, width) = text.tokens, self.config.swap, self._tables.shape
+        tokens = text.tokens
+        share = self.config.swap
+        (size, width) = self._tables.shape
         count = int(text.documents[-1]) + 1
         draws = torch.rand(count, generator=text.random(_STREAM), device=self.device)
         # The swapped documents are split evenly among the other classes.
@@ -45,7 +47,8 @@ class Swap(Lever):
 
     def expected_counts(self, counts: Tensor) -> Tensor:
         """What counts by row become when the text is swapped."""
-        share, tables = self.config.swap, self._tables[1:, 1:].to(counts.device)
+        share = self.config.swap
+        tables = self._tables[1:, 1:].to(counts.device)
         expected = counts * (1 - share)
         for table in tables:
             expected.index_add_(0, table, counts, alpha=share / len(tables))

@@ -80,17 +80,18 @@ def neighbours_evidence(
     reach = max(map(abs, offsets))
 
     def evidence(text: Text, passages: Passages) -> Tensor:
-        own = passages.tally(text.look_up(torch.from_numpy(marks)), classes)
+        own = passages.tally(text.look_up(torch.from_numpy(marks)), classes)  # [passage, class]
         padded = pad(own, (0, 0, reach, reach))
         around = torch.stack([padded[reach + offset :][: len(own)] for offset in offsets]).sum(0)
-        (most, leader), total = around.max(dim=1), around.sum(dim=1)
+        (most, leader) = around.max(dim=1)
+        total = around.sum(dim=1)
         return passages.spread((leader + 1) * ((total >= MIN_MARKERS) & (3 * most >= 2 * total)))
 
     return evidence
 
 
 class _Found(NamedTuple):
-    """Occurrences, in the corpus's order."""
+    """Occurrences, in the corpus's order. Each array has an entry for each."""
 
     positions: Numbers
     words: Numbers  # places in the rows that were looked for
@@ -101,14 +102,15 @@ class _Found(NamedTuple):
 
 def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score:
     folds = _FIXED_FOLDS if classing.has_fixed_stretches else 1
-    counts = np.zeros((len(pool), classing.classes, folds), np.int64)
+    counts = np.zeros((len(pool), classing.classes, folds), np.int64)  # [word, class, fold]
     for found in _occurrences(corpus, pool, classing):
         np.add.at(counts, (found.words, found.classes, _fold(found, folds)), 1)
     largest = np.argsort(-counts.sum(axis=(0, 2)), kind="stable")
     # A rare class would leave too few words, so it is given up for the others' sake.
     for size in range(min(classing.classes, MAX_CLASSES), 1, -1):
-        kept = np.sort(largest[:size])
+        kept = np.sort(largest[:size])  # the classes to plant in
         parts = min(size, folds)
+        # [word, kept class, part]
         cells = counts[:, kept].reshape(len(pool), size, folds // parts, parts).sum(axis=2)
         usable = np.flatnonzero(cells.min(axis=(1, 2)) * parts >= MIN_OCCURRENCES)
         if len(usable) < MIN_WORDS:
@@ -117,7 +119,7 @@ def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score
         chosen = np.sort(np.random.default_rng(0).permutation(usable)[:most])
         drawn = _draw(corpus, pool[chosen], classing, kept, cells[chosen])
         placebo = _fold(drawn, size) if classing.has_fixed_stretches else _placebos(drawn, size)
-        taken = placebo >= 0
+        taken = placebo >= 0  # [drawn occurrence]
         usable, words = np.unique(drawn.words[taken], return_inverse=True)
         if len(usable) < MIN_WORDS:
             continue
@@ -151,9 +153,9 @@ def _draw(corpus: Corpus, rows: Rows, classing: Classing, kept: Rows, cells: Num
     """Equally many occurrences from each of a word's cells, which are [word, class, fold]."""
     _, size, folds = cells.shape
     random = np.random.default_rng(0)
-    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // folds)
+    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // folds)  # [word]
     # All occurrences are numbered cell by cell, so that only the drawn ones need to be kept.
-    firsts = np.cumsum(cells) - cells.ravel()
+    firsts = np.cumsum(cells) - cells.ravel()  # [cell]: the number of its next occurrence
     drawn = np.concatenate(
         [
             first + random.choice(count, wanted[cell // (size * folds)], replace=False)

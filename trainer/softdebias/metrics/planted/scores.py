@@ -20,7 +20,8 @@ def planted_scores(rows: Matrix, classes: int, note: str | None = None) -> Score
     apart = np.mean(
         [np.square(spellings[:, :, a] - spellings[:, :, b]).sum(axis=2) for a, b in pairs], axis=0
     )
-    excess, placebos = apart[:, 0] - apart[:, 1], spellings[:, 1]
+    excess = apart[:, 0] - apart[:, 1]
+    placebos = spellings[:, 1]
     others = ~np.eye(len(placebos), dtype=bool)
     scale = np.mean([(2 - 2 * placebos[:, a] @ placebos[:, b].T)[others] for a, b in pairs])
     if not scale > 1e-9:

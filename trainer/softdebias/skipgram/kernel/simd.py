@@ -24,7 +24,8 @@ _INTEGERS = ir.VectorType(_INT32, LANES)
 class _Vectors(types.Type):  # type: ignore[misc]
     def __init__(self, count: int) -> None:
         super().__init__(name=f"softdebias_vectors_{count}")
-        self.count, self.llvm = count, ir.ArrayType(_VECTOR, count)
+        self.count = count
+        self.llvm = ir.ArrayType(_VECTOR, count)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Vectors, (self.count,)
@@ -105,7 +106,8 @@ def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, (scale,), terms = (cgutils.unpack_tuple(builder, value) for value in arguments)
-        name, pairs = f"llvm.fmuladd.v{LANES}f32", zip(terms, sums, strict=True)
+        name = f"llvm.fmuladd.v{LANES}f32"
+        pairs = zip(terms, sums, strict=True)
         return cgutils.pack_array(
             builder, [_call(builder, name, _VECTOR, [scale, *p]) for p in pairs]
         )
@@ -214,7 +216,9 @@ def sum_lanes(typing_context: Any, vector: Any) -> Any:
 def prefetch(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
-        for_reading, keep_in_second_level, data = _INT32(0), _INT32(2), _INT32(1)
+        for_reading = _INT32(0)
+        keep_in_second_level = _INT32(2)
+        data = _INT32(1)
         hints = [for_reading, keep_in_second_level, data]
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *hints])
 

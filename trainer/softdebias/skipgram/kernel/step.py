@@ -59,7 +59,8 @@ class FusedSkipGram(SkipGram):
         conditions = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
         if blocks.classes is not None and blocks.ratios is not None:
             conditions = blocks.classes.numpy(), blocks.ratios.numpy()
-        band, share = self._band.T.contiguous().numpy(), np.float32(self._negative_share)
+        band = self._band.T.contiguous().numpy()
+        share = np.float32(self._negative_share)
         weighting = Weighting(blocks.documents.numpy(), band, share, *conditions)
         size = self.blocks_per_step
         pace = Pace(learning_rate, most_load(learning_rate), self.centre_weight)
@@ -87,8 +88,11 @@ def _sigmoid(score: np.float32) -> np.float32:
 @inner(_nrt=False)
 def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> None:
     """`SkipGram.pair_weights` of one block, as [output, centre]."""
-    documents, band, contexts = weighting.documents[block], weighting.band, len(weighting.band)
-    own, share = documents[(contexts - CENTRES) // 2 :], weighting.negative_share
+    documents = weighting.documents[block]
+    band = weighting.band
+    contexts = len(weighting.band)
+    own = documents[(contexts - CENTRES) // 2 :]
+    share = weighting.negative_share
     store(out, contexts, 0, zeros(1))
     for context in range(contexts):
         for centre in range(out.shape[1]):
@@ -134,21 +138,26 @@ def _compute_steps(
     inputs: Side, outputs: Side, weighting: Weighting, first: int, last: int, step: int, part: int
 ) -> None:
     """For these blocks: minus the gradients of their centres and of their outputs."""
-    dim, width, contexts = inputs.table.shape[1], outputs.rows.shape[1], len(weighting.band)
+    dim = inputs.table.shape[1]
+    width = outputs.rows.shape[1]
+    contexts = len(weighting.band)
     reach = contexts - CENTRES  # a centre c pairs with the contexts c to c + reach
     centres = aligned_rows(CENTRES, dim)
     fours = aligned_rows(centres.shape[1] // 4, 4 * CENTRES)
     parts = aligned_rows(width, 4 * CENTRES)  # of the scores. Those outside the band stay stale.
-    pull, weights = aligned_rows(width, CENTRES), aligned_rows(width, CENTRES)
+    pull = aligned_rows(width, CENTRES)
+    weights = aligned_rows(width, CENTRES)
     labels = np.zeros(width * CENTRES, np.float32)
     labels[: contexts * CENTRES] = 1
-    flat_pull, flat_weights = pull.reshape(-1), weights.reshape(-1)
+    flat_pull = pull.reshape(-1)
+    flat_weights = weights.reshape(-1)
     steps = aligned_rows(width, dim)
     centre_loads = aligned_rows(1, CENTRES)
     output_loads = aligned_rows(1, width)
     unseen = aligned_rows(1, LANES)  # for `squared_length`
     unseen[0, -dim % LANES :] = 1
-    numbers, slots = np.arange(width).astype(np.uint32), np.empty(width, np.uint32)
+    numbers = np.arange(width).astype(np.uint32)
+    slots = np.empty(width, np.uint32)
     partners = np.empty((CENTRES // TILE, TILE + reach + SHARED_NEGATIVES), np.uint32)
     for tile in range(len(partners)):  # the outputs that pull on each tile of centres
         for index in range(partners.shape[1]):
@@ -157,8 +166,10 @@ def _compute_steps(
 
     for block in range(first, last):
         # The products below prefetch the following block's rows, a few lines at a time.
-        rows, following = outputs.rows[block], min(block + 1, last - 1)
-        next_rows, next_centres = outputs.rows[following], inputs.rows[following]
+        rows = outputs.rows[block]
+        following = min(block + 1, last - 1)
+        next_rows = outputs.rows[following]
+        next_centres = inputs.rows[following]
         gather(inputs.table, inputs.rows[block], centres)
         lay_out_in_fours(centres, fours)
 
@@ -166,7 +177,8 @@ def _compute_steps(
         for tile in range(0, width, TILE):
             row = min(tile, width - TILE)
             low = max(0, row - reach) if row + TILE <= contexts else 0
-            high, ahead = min(CENTRES, row + TILE) - 1, (outputs.table, next_rows[row:])
+            high = min(CENTRES, row + TILE) - 1
+            ahead = (outputs.table, next_rows[row:])
             dot_products((outputs.table, rows[row:]), fours, low, high, parts[row:], ahead)
         for row in range(width):
             store(pull, row, 0, sum_fours(load(parts, row, 0, zeros(4))))
@@ -200,7 +212,9 @@ def _compute_steps(
 
 @compiled()
 def _descend(inputs: Side, outputs: Side, weighting: Weighting, size: int) -> None:
-    part, parts = np.intp(0), np.intp(1)  # not literals, for which all would be compiled again
+    # As literals, these would have every callee compiled a second time.
+    part = np.intp(0)
+    parts = np.intp(1)
     for side in (inputs, outputs):
         find_repeats(side, size, part, parts)
     for start in range(0, len(inputs.rows), size):
@@ -221,7 +235,8 @@ def _descend_in_parallel(
         count = min(size, len(inputs.rows) - start)
         for part in numba.prange(parts):
             own = np.intp(part)  # prange's index is unsigned
-            first, last = start + count * own // parts, start + count * (own + 1) // parts
+            first = start + count * own // parts
+            last = start + count * (own + 1) // parts
             _compute_steps(inputs, outputs, weighting, first, last, start // size, own)
         for part in numba.prange(parts):
             add_sums(inputs, start // size, np.intp(part))

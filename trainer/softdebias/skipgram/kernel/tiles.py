@@ -58,7 +58,8 @@ def gather(table: Floats, rows: Integers, out: Floats) -> None:
 @leaf
 def squared_length(table: Floats, row: int, unseen: Floats) -> np.float32:
     """The last vector overlaps the one before. `unseen` is 1 in its other lanes, and else 0."""
-    end, one = table.shape[1] - LANES, zeros(1)
+    end = table.shape[1] - LANES
+    one = zeros(1)
     last = load(table, row, end, one)
     squares = multiply(multiply(last, last), load(unseen, 0, 0, one))
     for column in range(0, end, LANES):
@@ -74,8 +75,10 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
     for row in range(0, len(rows), TILE):
         for column in range(0, rows.shape[1], LANES):
             one = zeros(1)
-            a, b = load(rows, row, column, one), load(rows, row + 1, column, one)
-            c, d = load(rows, row + 2, column, one), load(rows, row + 3, column, one)
+            a = load(rows, row, column, one)
+            b = load(rows, row + 1, column, one)
+            c = load(rows, row + 2, column, one)
+            d = load(rows, row + 3, column, one)
             a, b, c, d = interleave(a, b, c, d)
             store(out, column // 4, 4 * row, a)
             store(out, column // 4 + 1, 4 * row, b)
@@ -86,8 +89,12 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
 @leaf
 def _dot_tile(left: Rows, fours: Floats, column: int, out: Floats, ahead: Rows, zero: Any) -> None:
     table, rows = left
-    first, second, third, fourth = rows[0], rows[1], rows[2], rows[3]
-    next_one, next_two = ahead[1][0], ahead[1][1]
+    first = rows[0]
+    second = rows[1]
+    third = rows[2]
+    fourth = rows[3]
+    next_one = ahead[1][0]
+    next_two = ahead[1][1]
     a = b = c = d = zero
     for k in range(table.shape[1] // 4):
         prefetch(table, next_one, 4 * k)
@@ -109,7 +116,8 @@ def dot_products(
 ) -> None:
     """Of four rows with the rows `first` to `last` in `fours`, each in four parts."""
     for vector in range(first // 4, last // 4 + 1, WIDEST):
-        count, column = min(WIDEST, last // 4 + 1 - vector), vector * LANES
+        count = min(WIDEST, last // 4 + 1 - vector)
+        column = vector * LANES
         if count == 1:
             _dot_tile(left, fours, column, out, ahead, zeros(1))
         elif count == 2:

@@ -81,18 +81,22 @@ def side_of(
 @inner()
 def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
     """Fills `places`, `waiting` and `counts` for this part's steps."""
-    rows, places = side.rows.reshape(-1), side.places.reshape(-1)
-    slots, first_slot = size * side.rows.shape[1], np.full(len(side.table), -1, np.int32)
+    rows = side.rows.reshape(-1)
+    places = side.places.reshape(-1)
+    slots = size * side.rows.shape[1]
+    first_slot = np.full(len(side.table), -1, np.int32)
     for step in range(part, len(side.waiting), parts):
         count = 0
         for slot in range(np.uintp(step * slots), np.uintp(min(len(rows), (step + 1) * slots))):
             row = np.uintp(rows[slot])  # unsigned indices need no check for negative ones
             if first_slot[row] < step * slots:
-                first_slot[row], places[slot] = slot, -1
+                first_slot[row] = slot
+                places[slot] = -1
                 continue
             first = np.uintp(first_slot[row])
             if places[first] < 0:
-                places[first], side.waiting[step, count] = count, row
+                places[first] = count
+                side.waiting[step, count] = row
                 side.counts[step, count] = 1
                 count += 1
             places[slot] = places[first]
@@ -105,15 +109,20 @@ def deliver(
     side: Side, block: int, steps: Floats, loads: Floats, step: int, part: int, order: Integers
 ) -> None:
     """Takes a block's `steps`, which are minus its gradients. `order` is scratch space."""
-    rows, places, one = side.rows[block], side.places[block], zeros(1)
-    at_once, waits = 0, len(rows)
+    rows = side.rows[block]
+    places = side.places[block]
+    one = zeros(1)
+    at_once = 0
+    waits = len(rows)
     for slot in range(len(rows)):  # sorted first, since a branch on this cannot be predicted
         order[at_once] = order[waits - 1] = slot
-        at_once, waits = at_once + (places[slot] < 0), waits - (places[slot] >= 0)
+        at_once = at_once + (places[slot] < 0)
+        waits = waits - (places[slot] >= 0)
     for slot in order[:at_once]:
         scale = splat(_damped_rate(side, rows[slot], loads[0, slot]))
         _add_row(side.table, rows[slot], scale, steps, slot)
-    summed_in, own = side.summed_in[part], part * side.summed_in.shape[1]
+    summed_in = side.summed_in[part]
+    own = part * side.summed_in.shape[1]
     for slot in order[at_once : len(rows)]:
         place = np.uintp(places[slot])
         scale = splat(np.float32(1) / (side.unit * np.float32(side.counts[step, place])))
@@ -129,8 +138,12 @@ def deliver(
 @inner()
 def add_sums(side: Side, step: int, part: int) -> None:
     """Ends a step, for this part's share of the rows that waited."""
-    (parts, places), waiting, one = side.summed_in.shape, side.waiting[step], zeros(1)
-    total, sources, count = aligned_rows(1, side.table.shape[1]), np.empty(parts + 1, np.intp), 0
+    (parts, places) = side.summed_in.shape
+    waiting = side.waiting[step]
+    one = zeros(1)
+    total = aligned_rows(1, side.table.shape[1])
+    sources = np.empty(parts + 1, np.intp)
+    count = 0
     while waiting[count] >= 0:
         count += 1
     for place in range(count * part // parts, count * (part + 1) // parts):
@@ -164,7 +177,8 @@ def _damped_rate(side: Side, row: int, row_load: np.float32) -> np.float32:
 @leaf
 def _add_row(table: Floats, row: int, scale: Any, steps: Floats, source: int) -> None:
     """table[row] += scale * steps[source]"""
-    end, one = table.shape[1] - LANES, zeros(1)
+    end = table.shape[1] - LANES
+    one = zeros(1)
     # The last vector overlaps the one before, so it is read before that is written.
     last = add_product(load(table, row, end, one), scale, load(steps, source, end, one))
     for column in range(0, end, LANES):
