@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -6,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+import unpainted  # noqa: F401
 from softdebias.cli import main
 from softdebias.embedding.writing import write_vectors
 from softdebias.experiment import recording
 from softdebias.report import publishing
-from softdebias.report.plotting import Figure
 from softdebias.report.style import rendered
 from synthetic import QUICK, planted_corpus, planted_embedding
 
@@ -23,6 +24,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# The tests run side by side, so one that needs several threads asks for them.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collector need not walk the imported libraries again and again
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,18 +39,16 @@ def private_cache(tmp_path_factory):
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
-def blank_figures():
-    """Figures are built, but painting them would take most of the tests' time."""
-    blank = rendered(Figure(figsize=(1, 1)), ["png"])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(publishing, "rendered", lambda figure: blank)
-        yield
+@pytest.fixture
+def few_strides(monkeypatch):
+    """Most of a small training's time is spent between its strides, and at its checkpoints."""
+    monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", 24)
+    monkeypatch.setattr("softdebias.experiment.stages.CHECKPOINTS", 4)
 
 
 @pytest.fixture
 def no_views(monkeypatch):
-    """For tests that read no figure and nothing of TensorBoard, which take a third of a small run."""
+    """For tests that read no figure and nothing of TensorBoard."""
     monkeypatch.setattr(publishing, "run_figures", lambda *_: {})
     monkeypatch.setattr(recording, "log_results", lambda *_: None)
     monkeypatch.setattr(recording.SummaryLog, "add_projection", lambda *_: None)

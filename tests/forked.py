@@ -1,5 +1,6 @@
 """Real processes that start at once, since they are forked from one that has imported torch."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -22,6 +23,7 @@ def _run(script, arguments, environment, logs):
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.argv = ["-c", *arguments]
+    importlib.import_module("unpainted")
     exec(script, {"__name__": "__main__"})
 
 

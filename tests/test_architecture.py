@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from forked import COMMAND
 from synthetic import QUICK
 
 ROOT = Path(__file__).parents[1]
@@ -58,8 +59,20 @@ def test_the_example_lever_method_and_metric_reach_the_results_and_the_report(co
         tmp_path / "out",
         ("--lambdas", "10", "--vary", "decay=0,0.01", "--dim", "8", "--verbose"),
     )
-    command = [sys.executable, "-m", "softdebias", "sweep", corpus, "--out", out, *QUICK, *flags]
-    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    command = [
+        sys.executable,
+        "-c",
+        f"import unpainted; {COMMAND}",
+        "sweep",
+        corpus,
+        "--out",
+        out,
+        *QUICK,
+        *flags,
+    ]
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(map(str, [package.parent, ROOT / "tests"]))
+    }
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=180)
     assert done.returncode == 0, done.stderr
 

@@ -11,6 +11,8 @@ from softdebias.cli.arguments import build_parser
 from softdebias.embedding.writing import write_vectors
 from synthetic import labelled_texts, planted_embedding
 
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[cr]*/README.md"))]
 

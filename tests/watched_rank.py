@@ -9,6 +9,8 @@ import torch
 from torch import distributed
 from torch.distributed import distributed_c10d
 
+import unpainted  # noqa: F401
+
 messages = []
 
 

@@ -18,6 +18,8 @@ from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary, fold
 from synthetic import BUILT_IN, QUICK
 
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+
 PAIRS = (("he", "she"), ("man", "woman"), ("fiancé", "fiancée"))
 JOBS = ("nurse", "police officer", "pilot")
 PAIR_LISTS = {

@@ -38,7 +38,8 @@ def test_without_words_the_most_leaning_are_listed():
     everyone = softdebias.inspect(KEYED, KEYED.index_to_key)["words"]
     biases = np.array([word["vectors"]["bias"] for word in everyone])
     assert [everyone[row]["vectors"]["rank"] for row in np.argsort(biases)[:3]] == [1, 2, 3]
-    order = [row for row in np.argsort(-biases) if words_of(EMBEDDING).debiased[row]]
+    debiased = words_of(EMBEDDING).debiased
+    order = [row for row in np.argsort(-biases) if debiased[row]]
     expected = [KEYED.index_to_key[row] for row in order[:2] + order[:-3:-1]]
     assert [word["word"] for word in softdebias.inspect(KEYED, count=2)["words"]] == expected
 

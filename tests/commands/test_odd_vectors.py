@@ -16,6 +16,8 @@ from softdebias.metrics import residual
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import BUILT_IN, planted_embedding
 
+pytestmark = pytest.mark.usefixtures("no_views")
+
 PLAIN = planted_embedding()
 
 

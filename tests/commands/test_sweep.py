@@ -149,7 +149,7 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
 
 
 def test_the_demo_shows_direct_bias_falling_and_recommends_nothing(
-    cli, tmp_path, monkeypatch, no_views
+    cli, tmp_path, monkeypatch, no_views, few_strides
 ):
     for key, value in {"epochs": 2, "dim": 16, "min_count": 8}.items():
         monkeypatch.setitem(demo.OPTIONS, key, value)

@@ -49,7 +49,7 @@ def test_a_planted_bias_is_found_at_lambda_0_and_gone_at_lambda_10(train):
     assert all(word.startswith("t3w") for word, _ in vectors.most_similar("t3w0"))
     assert "The vocabulary has few words of:" in debiased.err
     assert "definitional 15/15" not in debiased.err
-    assert "60,000 tokens read" in debiased.err
+    assert "60,000 tokens," in debiased.err
 
 
 def test_the_resolved_config_repeats_the_bytes_and_another_seed_does_not(

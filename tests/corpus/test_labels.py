@@ -18,7 +18,7 @@ from softdebias.corpus.tokens import ClassSize
 from softdebias.errors import InputError
 from synthetic import QUICK, classed_documents
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 RECORDS = [
     ("a b", "North"),

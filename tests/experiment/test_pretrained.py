@@ -18,7 +18,7 @@ from softdebias.store.checkpoint import load_checkpoint, save_checkpoint
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import QUICK, planted_embedding, words_of
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 START = planted_embedding()
 OPTIONS = {"epochs": 2, "subsample": 0, "device": "cpu"}

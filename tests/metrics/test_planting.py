@@ -19,7 +19,7 @@ from softdebias.skipgram import text as text_module
 from softdebias.store.checkpoint import load_note
 from synthetic import BUILT_IN, QUICK, classed_documents
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 OPTIONS = {"epochs": 3, "dim": 24, "subsample": 0, "pca_ks": [1]}
 
@@ -92,9 +92,11 @@ def topical_documents(count=6000, lines_a_topic=20):
 
 @pytest.mark.parametrize("lines_a_coin", [1, 20, 300])
 def test_classes_by_a_coin_score_zero(tmp_path, lines_a_coin):
+    documents = list(topical_documents())
+
     def planted_bias(seed, has_fixed_stretches):
         coins = np.random.default_rng(seed).integers(2, size=6000).tolist()
-        lines = enumerate(topical_documents())
+        lines = enumerate(documents)
         records = ({"text": line, "coin": coins[n // lines_a_coin]} for n, line in lines)
         (tmp_path / "text").write_text("\n".join(map(json.dumps, records)))
         corpus = load_corpus([str(tmp_path / "text")], Config(class_field="coin", holdout=0))

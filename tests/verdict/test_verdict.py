@@ -23,6 +23,8 @@ from softdebias.verdict.judging import judge
 from softdebias.verdict.seeds import rows_of
 from softdebias.verdict.standings import OVER_BUDGET
 
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+
 # Planted bias and WordSim-353, for three seeds each.
 MADE_UP = {
     "lambda-0": ([0.10, 0.12, 0.08], [0.60, 0.62, 0.58]),

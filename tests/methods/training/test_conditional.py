@@ -14,7 +14,7 @@ from softdebias.methods.training.conditional import Conditional
 from softdebias.skipgram.text import whole_corpus
 from synthetic import BUILT_IN, QUICK, classed_documents, data_of
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 LINES = ["he said his nurse left", "She met her husband nurse", "nurse left", "he or she left"]
 

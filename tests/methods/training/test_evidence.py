@@ -9,7 +9,7 @@ import softdebias
 from softdebias.methods.training.evidence import CLEAR, agreement
 from synthetic import PAIRS, planted_corpus
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 OPTIONS = {"epochs": 1, "dim": 16, "device": "cpu"}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import hypot, sqrt
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from softdebias.geometry import Matrix
 from softdebias.metrics.jackknife import GROUPS
@@ -35,7 +35,7 @@ class Estimate:
         return self.margin is not None and abs(self.mean) > max(self.margin, _ROUNDING)
 
     def _reach(self, risk: float) -> float:
-        return float(student.isf(risk, self.degrees_of_freedom)) * (self.error or 0.0)
+        return -float(stdtrit(self.degrees_of_freedom, risk)) * (self.error or 0.0)
 
 
 @dataclass(frozen=True)

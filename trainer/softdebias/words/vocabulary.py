@@ -14,6 +14,8 @@ _ENOUGH_TO_TELL = 2000
 
 def fold(word: str) -> str:
     """The form that spellings share when they differ in case, joining or a last full stop."""
+    if word.isascii() and word.isalnum():
+        return word.lower()
     form = normalize(word).replace(" ", "_").replace("\u00a0", "_").replace("-", "_")
     # After a number or another stop, as in "3." and "u.s.", it is part of the word.
     return form[:-1] if form.endswith(".") and form[:-1].isalpha() else form
