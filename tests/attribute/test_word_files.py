@@ -1,6 +1,8 @@
 """Word sets and word lists as users write them."""
 
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,6 +16,8 @@ from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.errors import InputError
+from softdebias.io.tables import list_text
+from softdebias.words.lists import WordList
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Vocabulary, fold
 from synthetic import BUILT_IN, QUICK
@@ -263,3 +267,24 @@ def test_what_surrounds_a_table_is_no_word(tmp_path, text):
     path.write_text("word,share\n")
     with pytest.raises(InputError, match="no words"):
         chosen_wordset(Config(neutral=str(path)))
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "first"),
+    [
+        ("he,she\nMr,Mrs\nman,woman\nking,queen", None, ["he", "she"]),
+        ("Gender pairs\nmasculine,feminine\nhe,she\nman,woman", True, ["he", "she"]),
+        ("nurse,N/A\ndoctor,N/A\npilot,4\nchef,6\nclerk,7", None, ["nurse"]),
+        ("Occupations, by year\nword\nnurse\npilot\nchef", None, ["nurse"]),
+    ],
+)
+def test_no_row_of_data_is_taken_for_a_header(text, header, first):
+    assert WordList(text, Path("list"), header=header).rows[0][1] == first
+
+
+def test_a_list_from_a_pipe_in_a_named_encoding():
+    reader, writer = os.pipe()
+    os.write(writer, "café\n".encode("cp1252"))
+    os.close(writer)
+    assert list_text(Path(f"/dev/fd/{reader}"), "cp1252") == "café\n"
+    os.close(reader)

@@ -286,3 +286,16 @@ def test_a_record_past_the_limit_is_refused_by_its_line(tmp_path, monkeypatch, n
     assert len("".join(saved_records(tmp_path / name, ["she left " * 100]))) > 890
     with pytest.raises(InputError, match=r"line \d: this line has over 1,000 characters"):
         list(saved_records(tmp_path / name, ["she left", "she left " * 200]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "type,review\narticle,She went home late\nnews,He went home early\n"),
+        ("a.csv", "review,stars\nShe went home late,NA\nHe went home early,4\n"),
+        ("a.tsv", "pos\tShe went, home, late\nneg\tHe went, home, early\n"),
+    ],
+)
+def test_no_record_is_taken_for_the_header(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert shown(load(tmp_path / name)).startswith("she went home late")

@@ -138,3 +138,18 @@ def test_a_run_on_a_dump_that_is_now_read_otherwise_starts_again(tmp_path):
     assert "trained again" in str(softdebias.sweep(other, folder, resume=True).results["warnings"])
     assert (folder / "before-upgrade/lambda-10/seed-0/vectors.bin").read_bytes() == earlier
     assert (folder / "lambda-10/seed-0/vectors.bin").read_bytes() != earlier
+
+
+@pytest.mark.parametrize("stored", ["version-2-retired-keys"], indirect=True)
+def test_renaming_goes_on_after_a_failure(cli, stored, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("softdebias.store.renaming.write_json", full_disk)
+        cli("report", stored / "finished", code=1)
+    cli("report", stored / "finished")
+    assert all(
+        (stored / "finished" / v["vectors"]).exists()
+        for v in trained_in(stored / "finished").values()
+    )

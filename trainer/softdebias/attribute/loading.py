@@ -91,6 +91,8 @@ def load_wordset(
     if (name := path or WORD_SETS[0]) in WORD_SETS:
         name = BUILT_IN_FOLDER / f"{name}.toml"
     path = Path(name)
+    if path.stem in WORD_SETS and not path.exists():
+        raise InputError(path, f"no such file. For the built-in set, pass --words {path.stem}.")
     text = list_text(path, encoding)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)

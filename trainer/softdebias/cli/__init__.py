@@ -46,7 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if (more := _OPEN_ENDED.get(arguments.command)) and not any(u[:1] == "-" for u in unknown):
         getattr(arguments, more).extend(unknown)
     elif unknown:
-        mend = f"`softdebias {arguments.command} --help` lists what it does."
+        flag = "--help-all" if "help_all" in arguments else "--help"
+        mend = f"`softdebias {arguments.command} {flag}` lists what it does."
         return _fail(f"error: {arguments.command} does not take {unknown[0]}. {mend}", BAD_INPUT)
     needs_folder = "out" in arguments and arguments.out is None
     if needs_folder and getattr(arguments, "resume", False):

@@ -10,7 +10,7 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.scheduler import training_bar
-from softdebias.experiment.setup import describe, new_choices, prepare
+from softdebias.experiment.setup import new_choices, prepare
 from softdebias.methods.training.fit import fit, levers_of, tokens_to_see
 from softdebias.methods.training.plan import Plan
 from softdebias.metrics.direct import direct_bias
@@ -39,7 +39,6 @@ def train_in_memory(
     config = load_config(config_file, options, command="train")
     with collected_warnings(), own_torch_settings():
         setup = prepare(inputs, new_choices(config, config_file, options), experiment, progress)
-        describe(setup)
         data = setup.data
         tokens = sum(tokens_to_see(data, plan) for plan in setup.experiment.trained)
         with training_threads(setup.threads), training_bar(progress, tokens) as (_, on_stride):

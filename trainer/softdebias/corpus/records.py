@@ -170,7 +170,8 @@ def _split_header(
     known = {wanted.casefold()} if wanted and not wanted.isdigit() else TEXT_NAMES
 
     def names_the_text(cells: Cells, _: object) -> bool:
-        return any(cell.casefold() in known for cell in cells) and not any(map(is_numeric, cells))
+        has_data = any(is_numeric(cell) or _is_prose(cell) for cell in cells)
+        return any(cell.casefold() in known for cell in cells) and not has_data
 
     start, has_header = find_header([cells for _, cells in sample], names_the_text)
     if has_header:

@@ -49,7 +49,7 @@ def read_text_vectors(
         dim = statistics.mode(_trailing_numbers(text) for _, text in opening[::-1])
     if opening[1:] and dim >= 2:
         values = [_FIELD.findall(text)[-dim:] for _, text in opening]
-        if find_header(values, _numbers_columns) == (1, True) and _is_all_names(values[0]):
+        if find_header(values[:2], _numbers_columns) == (1, True) and _is_all_names(values[0]):
             tell(f"{path}: line {opening[0][0]} is read as the columns' names.")
             opening = opening[1:]
     if len(opening) > 2 and all(_FRACTION.match(text) for _, text in opening):

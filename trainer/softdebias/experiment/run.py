@@ -17,7 +17,7 @@ from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
 from softdebias.experiment.resume import require_options, require_same_run, resumed
 from softdebias.experiment.scheduler import Scheduler
-from softdebias.experiment.setup import Choices, Setup, describe, new_choices, prepare
+from softdebias.experiment.setup import Choices, Setup, new_choices, prepare
 from softdebias.experiment.trained import TrainedVariants
 from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
@@ -60,7 +60,6 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             has_fixed_stretches=choices.has_fixed_stretches,
         )
         ranks = ranks.on(setup.data.device)
-        describe(setup)
         tell_coverage(setup.evaluator.coverage)
         with folder.locked():
             if request.resume and folder.identity.exists():

@@ -19,7 +19,7 @@ from softdebias.metrics.planted.scores import planted_scores
 from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
-from softdebias.results import EDITED, OUTSIDE, Score, Scores, Variant
+from softdebias.results import EDITED, OUTSIDE, UNTOUCHED, Score, Scores, Variant
 
 Scored = tuple[Variant, Space | None]
 Review = Callable[[Space, Scores], None]  # may add scores, and warn
@@ -128,7 +128,7 @@ class Scoring:
         baseline: Space | None,
         labels: Space | None,
     ) -> Variant:
-        may_be_rotated = record.method == OUTSIDE
+        may_be_rotated = record.method == OUTSIDE and record.name != UNTOUCHED + record.suffix
         evaluation = self.evaluator.evaluate(space, baseline, labels, may_be_rotated)
         planted = self._planted(vectors[len(space.whole.units) :])
         evaluation.scores = planted | evaluation.scores | record.scores

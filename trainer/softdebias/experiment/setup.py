@@ -105,6 +105,7 @@ def prepare(
     corpus = load_corpus(
         inputs, config, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed
     )
+    log.info(format_corpus(corpus))
     fingerprints["corpus"] = corpus.facts.sha256
     start = None
     if pretrained:
@@ -133,17 +134,10 @@ def prepare(
         for lever in levers_of(data, plan).values():
             lever.prepare()
     unplanted = planted if isinstance(planted, Score) else None
-    return Setup(config, experiment, names, data, tokenizer, tests, fingerprints, unplanted)
-
-
-def describe(setup: Setup) -> None:
-    """Says what was read."""
-    corpus = setup.data.corpus
-    log.info(format_corpus(corpus))
     # A sweep says it in its verdict.
-    is_small = corpus.facts.tokens_kept < MIN_TOKENS and not setup.data.start
-    if setup.experiment.product and is_small:
+    if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
+    return Setup(config, experiment, names, data, tokenizer, tests, fingerprints, unplanted)
 
 
 def _checked_words(

@@ -81,6 +81,8 @@ def _delimiter_of(opening: str) -> str:
 
     unquoted = re.sub(r'"[^"]*("|$)', "text", opening)  # a quoted cell may look like a table
     sample = "\n".join(unquoted.split("\n")[:_SAMPLE_LINES])
+    if all("\t" in line for line in sample.split("\n")[:-1] or [sample]):
+        return "\t"  # no text has one on every line
     dialect = Detector().detect(sample, list(_DELIMITERS))
     return next((one for one in _DELIMITERS if dialect and dialect.delimiter == one), "\t")
 

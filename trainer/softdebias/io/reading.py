@@ -4,7 +4,6 @@ import codecs
 import hashlib
 import io
 import lzma
-import math
 import os
 import re
 import zipfile
@@ -182,16 +181,14 @@ def whole_words(parts: Iterable[tuple[int | None, str]], source: Source) -> Iter
 
 def encoding_of(content: bytes, named: str | None) -> str:
     """--encoding serves all files of a command, and some of them may well be UTF-8."""
-    if not named:
-        return "utf-8"
-    from charset_normalizer import from_bytes
-
-    found = from_bytes(content, cp_isolation=["utf-8", named], threshold=math.inf).best()
-    return "utf-8" if found and found.encoding == "utf_8" else named
+    return (
+        named if named and _UNDECODED.search(content.decode(errors="surrogateescape")) else "utf-8"
+    )
 
 
-def read_text(path: Path, encoding: str = "utf-8", mend: str = "Save it as UTF-8.") -> str:
+def read_text(path: Path, encoding: str | None = None, mend: str = "Save it as UTF-8.") -> str:
     with open_bytes(path) as stream, io.StringIO() as text:
+        encoding = encoding_of(peek(stream, MAX_TEXT) if encoding else b"", encoding)
         parts = (part for _, part in checked_text(stream, path, encoding, mend))
         for _, line in numbered_lines(parts, path):
             if text.write(line) and text.tell() > MAX_TEXT:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import DelimitedRows, NumberedCells
-from softdebias.io.reading import MAX_TEXT, encoding_of, open_bytes, read_text, require_file
+from softdebias.io.reading import MAX_TEXT, read_text, require_file
 from softdebias.notices import tell
 
 MAX_ROWS = 1_000_000
@@ -30,10 +30,7 @@ def list_text(path: Path, encoding: str | None) -> str:
     """The file's text. A workbook's first sheet comes as TSV."""
     if is_workbook(path):
         return _sheet_text(path)
-    if encoding:
-        with open_bytes(path) as stream:
-            encoding = encoding_of(stream.read(MAX_TEXT), encoding)
-    return read_text(path, encoding or "utf-8", "Save it as UTF-8, or name its --encoding.")
+    return read_text(path, encoding, "Save it as UTF-8, or name its --encoding.")
 
 
 def table_rows(text: str, path: Path) -> list[NumberedCells]:

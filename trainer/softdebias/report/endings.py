@@ -2,6 +2,7 @@
 
 import shlex
 
+from softdebias.config import THOROUGH
 from softdebias.errors import printable
 from softdebias.metrics.table import metric_of
 from softdebias.report.tables import Table, cell
@@ -41,14 +42,18 @@ def files_to_use(folder: RunFolder, results: Results) -> list[str]:
     if not results.verdict:
         model = [f"Model:   {folder.model}"] if results.config.get("format") == "model2vec" else []
         return [f"Vectors: {folder.product}", *model]
-    rows = featured(results)
     if winner := results.verdict.winner:
-        path = next(vectors_path(row.first, results) for row in rows if row.name == winner)
+        path = next(
+            vectors_path(row.first, results) for row in featured(results) if row.name == winner
+        )
         return [f"Vectors: {printable(path)}"] if path else []
-    trained = [row.first for row in rows if row.first.vectors]
-    if not trained:
+    stored = [variant for variant in results.variants if variant.vectors]
+    if not stored:
         return []
-    return [f"Vectors: {vectors_path(trained[-1], results)}, and likewise for each lambda"]
+    default = [one for one in stored if one.lambda_ and one.options == THOROUGH]
+    which = "the default method's" if default else "one variant's"
+    path = vectors_path((default or stored[-1:])[0], results)
+    return [f"Vectors: {path}, which are {which}"]
 
 
 def demo_findings(results: Results) -> str:

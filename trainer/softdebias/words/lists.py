@@ -133,7 +133,9 @@ def _parted(cell: str) -> list[str]:
 
 
 def _guess_first_data_row(rows: list[NumberedCells], has_header: bool) -> int:
-    start, is_found = find_header([cells for _, cells in rows], _names_columns)
+    start, is_found = find_header(
+        [cells for _, cells in rows], _names_columns, _has_the_only_capitals
+    )
     return start + (has_header and not is_found)
 
 
@@ -143,12 +145,13 @@ def _names_columns(cells: Cells, below: list[Cells]) -> bool:
     heads_a_table = len(cells) == len(below[0]) > 1 and (
         _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))
     )
-    # In a lower-case list, a capital marks a title or a header, unless it is an acronym.
+    return heads_a_table or _is_heading(cells)
+
+
+def _has_the_only_capitals(cells: Cells, below: list[Cells]) -> bool:
+    """In a lower-case list, a capital marks a title or a header, unless it is an acronym."""
     is_acronym = len(cells) == 1 and cells[0].isupper()
-    has_the_only_capitals = _capitalised(cells) and not any(map(_capitalised, below))
-    is_a_title = _is_heading(below[0][:1]) and len(below) > 1
-    is_set_off = has_the_only_capitals and not (is_acronym or is_a_title)
-    return heads_a_table or _is_heading(cells) or is_set_off
+    return bool(below) and _capitalised(cells) and not (is_acronym or any(map(_capitalised, below)))
 
 
 def _is_heading(cells: list[str]) -> bool:
