@@ -27,7 +27,7 @@ test-lowest: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[parquet]'
-	$(BIN)/uv pip install --quiet --python .venv/lowest concept-erasure hypothesis model2vec playwright pytest-xdist
+	$(BIN)/uv pip install --quiet --python .venv/lowest concept-erasure hypothesis playwright pytest-xdist
 	$(SHARING) .venv/lowest/bin/pytest $(IN_PARALLEL)
 
 lint: .venv/installed-dev

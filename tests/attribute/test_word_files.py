@@ -288,3 +288,8 @@ def test_a_list_from_a_pipe_in_a_named_encoding():
     os.close(writer)
     assert list_text(Path(f"/dev/fd/{reader}"), "cp1252") == "café\n"
     os.close(reader)
+
+
+@pytest.mark.parametrize("text", ["0,1\nhe,she\nman,woman", ",0,1\n0,he,she\n1,man,woman"])
+def test_pandas_numbers_for_columns_are_no_pair(text):
+    assert WordList(text, Path("list")).groups() == [["he", "she"], ["man", "woman"]]

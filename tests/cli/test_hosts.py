@@ -18,6 +18,7 @@ from matplotlib.image import imread
 import softdebias
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
+from softdebias.io import resources
 from softdebias.skipgram import device
 from softdebias.skipgram.loop import Trainer
 from synthetic import QUICK
@@ -50,15 +51,40 @@ def test_run_files_follow_the_umask(sweep):
     assert modes == {0o666 & ~umask}
 
 
-def test_a_containers_limits(tmp_path, monkeypatch):
-    (tmp_path / "none").write_text("max\n")
-    (tmp_path / "limit").write_text("1000\n")
-    monkeypatch.setattr(device, "MEMORY_LIMITS", [tmp_path / "none"])
-    assert device.free_memory(torch.device("cpu")) > 10**6
-    monkeypatch.setattr(device, "MEMORY_LIMITS", [tmp_path / "limit"])
-    assert device.free_memory(torch.device("cpu")) == 0
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        (
+            "0::/job/step",
+            {
+                "job/memory.max": "1000",
+                "job/step/memory.max": "max",
+                "job/cpu.max": "250000 100000",
+                "cpu.max": "max 100000",
+            },
+        ),
+        (
+            "4:memory:/job/step\n3:cpu,cpuacct:/job",
+            {
+                "memory/job/memory.limit_in_bytes": "1000",
+                "cpu/job/cpu.cfs_quota_us": "250000",
+                "cpu/job/cpu.cfs_period_us": "100000",
+            },
+        ),
+    ],
+)
+def test_the_limits_of_nested_control_groups(tmp_path, monkeypatch, own, files):
+    monkeypatch.setattr(resources, "CONTROL_GROUPS", tmp_path)
+    monkeypatch.setattr(resources, "OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(joblib, "cpu_count", lambda: 77)
-    assert device.available_cores() == 77
+    (tmp_path / "own").write_text(own)
+    assert resources.available_cores() == 77
+    assert device.free_memory(torch.device("cpu")) > 10**6
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    assert resources.available_cores() == 3
+    assert device.free_memory(torch.device("cpu")) == 0
 
 
 def test_torch_running_out_of_memory(cli, corpus, tmp_path, monkeypatch):

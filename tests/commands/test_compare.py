@@ -10,6 +10,7 @@ import softdebias
 from softdebias.api.conversions import keyed_vectors
 from softdebias.attribute.loading import load_wordset
 from softdebias.embedding.embedding import Embedding
+from softdebias.store.folder import RunFolder
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import planted_embedding
 
@@ -87,3 +88,14 @@ def test_with_three_classes_a_word_gets_its_whole_bias_and_its_class(tmp_path):
     assert [score["leans"] for score in words.values()] == ["Jewish", "Christian", "Muslim"]
     assert [score["bias"] for score in words.values()] == pytest.approx([0.6] * 3, abs=1e-4)
     assert "between Jewish, Christian and Muslim" in (tmp_path / "report.html").read_text()
+
+
+def test_a_second_compare_into_a_folder_is_refused_before_it_reads(cli, vectors_file, tmp_path):
+    with RunFolder(tmp_path).locked():
+        error = cli("compare", vectors_file, "--posthoc", "hard", "--out", tmp_path, code=2).err
+    assert "another softdebias process" in error
+    assert "Read" not in error
+
+
+def test_none_is_no_requirement(vectors_file):
+    assert softdebias.evaluate(vectors_file, require=None)["requirements"] == []

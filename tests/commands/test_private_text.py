@@ -50,7 +50,7 @@ def test_no_file_of_a_run_has_a_quote_or_a_skipped_name(cli, corpus, tmp_path):
     files = [path for path in out.rglob("*") if path.is_file()]
     assert [path for path in files if SECRET.encode() in path.read_bytes()] == []
     report = (out / "report.html").read_text()
-    assert all(text in report for text in ("1 (not text)", "start with a label", "leaves out 1"))
+    assert all(text in report for text in ("1 (not text)", "start with a label", "1 of 1,501 rows"))
 
 
 @pytest.mark.parametrize("line", ["<a xyzzy> b", r"a.\nXyzzy b", "__label__xyzzy a", "xyzzy\ta b"])

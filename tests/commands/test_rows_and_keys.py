@@ -72,8 +72,7 @@ def test_keys_with_spaces_stay_in_python_and_in_a_model_folder(tmp_path):
     softdebias.convert(path, tmp_path / "model", format="model2vec")
     tokenizer = tokenizers.Tokenizer.from_file(str(tmp_path / "model/tokenizer.json"))
     assert [tokenizer.id_to_token(row) for row in range(4)] == keys
-    with pytest.raises(InputError, match="row 2, 'new_york', repeats"):  # as a model's words
-        softdebias.debias(tmp_path / "model", "hard")
+    assert softdebias.debias(tmp_path / "model", "hard").index_to_key[:2] == keys[:2]
 
 
 def test_a_named_encoding_must_fit_every_key(tmp_path):

@@ -7,6 +7,7 @@ import io
 import json
 import lzma
 import os
+import shutil
 import sys
 import threading
 import zipfile
@@ -189,8 +190,8 @@ def test_a_wikipedia_dump_loses_its_markup(tmp_path):
     assert corpus.facts.tokens_read > 5_000
     assert not {"mediawiki", "ref", "nbsp", "colspan", "timestamp"} & set(corpus.vocabulary.words)
     with bz2.open(dump) as whole:
-        (tmp_path / "cut.xml").write_bytes(whole.read(50_000))
-    with pytest.raises(InputError, match="damaged or cut off"):
+        (tmp_path / "cut.xml").write_bytes(whole.read(50_000) + b"</wrong>")
+    with pytest.raises(InputError, match="damaged"):
         load(tmp_path / "cut.xml")
 
 
@@ -299,3 +300,27 @@ def test_a_record_past_the_limit_is_refused_by_its_line(tmp_path, monkeypatch, n
 def test_no_record_is_taken_for_the_header(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert shown(load(tmp_path / name)).startswith("she went home late")
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_download_is_read_without_its_card_and_its_tables_of_numbers(tmp_path, is_zipped):
+    (folder := tmp_path / "download").mkdir()
+    (folder / "README.md").write_text("---\nlicense: mit\n---\nA dataset.")
+    (folder / "dataset_info.json").write_text('{"description": "A dataset of news."}')
+    (folder / "co_occurrences.txt").write_text("41\t49\t5.82\n19\t46\t35.66\n")
+    (folder / "news.txt").write_text("she went home")
+    path = shutil.make_archive(folder, "zip", folder) if is_zipped else folder
+    assert shown(load(path)) == "she went home"
+
+
+def test_a_folder_of_nothing_but_numbers_is_read(tmp_path):
+    (tmp_path / "walks.txt").write_text("41 49 5\n")
+    assert shown(load(tmp_path)) == "41 49 5"
+
+
+def test_a_dump_that_is_cut_gives_its_whole_pages_and_says_so(tmp_path):
+    page = "<page><ns>0</ns><revision><text>she went home</text></revision></page>"
+    (tmp_path / "dump").write_text(f"<mediawiki>{page}{page[:40]}")
+    corpus = load(tmp_path / "dump")
+    assert shown(corpus) == "she went home"
+    assert "cut off" in str(corpus.description)

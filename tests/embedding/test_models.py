@@ -16,8 +16,9 @@ from model2vec import StaticModel
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
-from softdebias.embedding.model_writing import _same_rules
+from softdebias.embedding.model_writing import same_rules
 from softdebias.embedding.reading import VectorSource, read_vectors
+from softdebias.words.keys import rules_for
 from softdebias.words.tokenizer import Tokenizer
 from synthetic import QUICK, planted_embedding
 
@@ -38,9 +39,13 @@ PARTS = [*"abcIln\u03c3Σİé'\u2019_*:-+., \n\u00ad\u0301", "innen", "qu", "C++
 )
 def test_a_folders_tokenizer_follows_our_rules(text, ours):
     text = text.replace("Σ", "aΣ ")  # Python's rule for it also looks past accents and full stops
-    theirs = _same_rules(ours, ["[UNK]"])
+    words = list(dict.fromkeys(ours(text)))
+    rules = rules_for(words, ours)
+    theirs = same_rules(rules, words)
     pieces = theirs.pre_tokenizer.pre_tokenize_str(theirs.normalizer.normalize_str(text))
-    assert [piece.replace(" ", "_") for piece, _ in pieces] == ours(text)
+    assert [piece.replace(" ", "_") for piece, _ in pieces] == rules(text)
+    # Each key is found by itself.
+    assert [theirs.encode(word).ids for word in words] == [[row] for row in range(len(words))]
 
 
 def test_model2vec_gives_the_mean_of_our_vectors(cli, corpus, tmp_path):
@@ -89,7 +94,7 @@ def test_a_static_model_comes_back_with_its_pieces_edited(cli, word_pieces, tmp_
     before.save_pretrained(tmp_path / "in")
     cli("debias", tmp_path / "in", "--method", "hard", "--out", tmp_path / "out")
     after, texts = StaticModel.from_pretrained(tmp_path / "out"), ["w1", "w1ish", "w2ish w3"]
-    assert after.tokens == before.tokens
+    assert after.tokens[: len(before.tokens)] == before.tokens
     assert (
         "written whole"
         in cli("convert", tmp_path / "in", "--limit", 9, "--out", tmp_path / "x", code=2).err
@@ -99,7 +104,7 @@ def test_a_static_model_comes_back_with_its_pieces_edited(cli, word_pieces, tmp_
     assert after.encode(texts) @ direction == pytest.approx([0, 0, 0], abs=1e-5)
     assert np.abs(before.encode(texts) @ direction).min() > 0.01
     lengths = np.linalg.norm(rows, axis=1) * weights
-    assert np.linalg.norm(after.embedding, axis=1) == pytest.approx(lengths, rel=1e-5)
+    assert np.linalg.norm(after.embedding[: len(rows)], axis=1) == pytest.approx(lengths, rel=1e-5)
 
 
 def test_a_sharded_transformer_in_bfloat16_and_what_is_refused(cli, word_pieces, tmp_path):

@@ -273,3 +273,22 @@ def test_a_named_encoding_leaves_a_file_in_utf_8_alone(tmp_path, encoding, words
     for saved_as in ("utf-8", encoding):
         (tmp_path / "v").write_text(text, saved_as)
         assert read_vectors(tmp_path / "v", encoding=encoding).vocabulary.words == keys
+
+
+ROW = np.array([0.5, 1.5], "<f4").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        (b"2 2\na 0.5 1.5\nb 0.5 1.5\n<unk> 0.5 1.5\n", ["a", "b", "<unk>"]),
+        (b"2 2\na\r 0.5 1.5\r\nb 0.5 1.5\n", ["a\r", "b"]),
+        (b"2 2\na\n " + ROW + b"\nb " + ROW + b"\n", ["a\n", "b"]),
+        (b"3 2\na " + ROW + b"\n  " + ROW + b"\nb " + ROW + b"\n", ["a", " ", "b"]),
+    ],
+)
+def test_odd_files_that_other_tools_write(tmp_path, content, keys):
+    (tmp_path / "v").write_bytes(content)
+    embedding = read_vectors(tmp_path / "v")
+    assert embedding.vocabulary.words == keys
+    assert embedding.vectors.tolist() == [[0.5, 1.5]] * len(keys)

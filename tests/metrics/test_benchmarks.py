@@ -8,7 +8,10 @@ import pytest
 import softdebias
 from softdebias.api.conversions import keyed_vectors
 from softdebias.errors import InputError
+from softdebias.geometry import unit
 from softdebias.metrics.benchmarks import read_benchmark
+from softdebias.metrics.quality import QualityTests
+from softdebias.words.vocabulary import Vocabulary
 from synthetic import planted_embedding
 
 PAIRS = [["BÄR", "WOLF", "7.5"], ["NEW_YORK", "STADT", "-1"], ["TAG", "NACHT", "3.25"]]
@@ -63,3 +66,38 @@ def test_scores_equal_gensims_and_count_towards_the_budget(tmp_path):
     standing = results["verdict"]["standings"]["inlp-9"]
     assert "budget" in standing["ruled_out"]
     assert standing["quality_test"].startswith("benchmark/mine")
+
+
+ANALOGIES = [[letter + "x" * length for letter in "abcd"] for length in range(1, 20)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("word1,word2,word3,target", "{1}"),
+        (",word1,word2,word3,word4,type", "{0},{1},family"),
+        ("type,word1,word2,word3,word4", "family,{1}"),
+        ("0,1,2,3", "{1}"),
+        ("", "family,{1}"),
+        ("", "{0},{1}"),
+    ],
+)
+def test_further_columns_beside_analogies(tmp_path, header, row):
+    rows = (row.format(number, ",".join(words)) for number, words in enumerate(ANALOGIES))
+    (tmp_path / "a.csv").write_text("\n".join([header, *rows]))
+    expected = [[word.upper() for word in words] for words in ANALOGIES]
+    assert read_benchmark(tmp_path / "a.csv", None) == expected
+
+
+def test_the_rating_among_simlexs_own_columns(tmp_path):
+    header = "word1\tword2\tPOS\tSimLex999\tconcQ\tSimAssoc333\tSD(SimLex)\n"
+    (tmp_path / "a").write_text(header + "old\tnew\tA\t1.58\t2\t1\t0.41\n" * 3)
+    assert read_benchmark(tmp_path / "a", None)[0] == ["OLD", "NEW", "1.58"]
+
+
+def test_any_of_several_answers_counts():
+    vectors = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 1], [0, 1, 1], [-1, -1, -1.0]])
+    items = [["A", "B", "C", "E/D"]] * 6 + [["A", "B", "C", "UNKNOWN/E"]] * 6
+    tests = QualityTests(Vocabulary(list("abcde")), {"mine": items})
+    assert tests.counts["mine"] == (12, 12)
+    assert tests.scores(unit(vectors))["mine"].value == 0.5

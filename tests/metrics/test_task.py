@@ -31,7 +31,8 @@ def values(evaluation):
 
 
 def test_scores_match_scikit_learn(tmp_path):
-    rows = [*labelled_texts(), *[("w7 w8", "rare", "F")] * 5, ("w1", "", "M")]
+    rows = list({row[0]: row for row in labelled_texts()}.values())
+    rows += [*((f"w7 w{n}", "rare", "F") for n in range(5)), ("w1", "", "M")]
     report = softdebias.evaluate(KEYED, **saved(tmp_path / "t.csv", rows))
     texts, jobs, genders = map(np.array, zip(*rows[:-1], strict=True))
     means = [KEYED.get_mean_vector(text.split()) for text in texts]

@@ -97,6 +97,7 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     settings: dict[str, Any] = {}  # the other options in which it differs from the run's config
     baseline: str = BASELINE  # the variant that it is judged against
     source: str | None = None  # of outside vectors
+    is_model: bool = False  # a folder with its own tokenizer
 
     @property
     def is_baseline(self) -> bool:

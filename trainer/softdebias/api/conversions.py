@@ -1,6 +1,7 @@
 """Between what Python programs hold and what the tasks take."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from os import PathLike, fspath
 from os.path import isfile
@@ -8,11 +9,13 @@ from typing import Any, TypeAlias
 
 from gensim.models import KeyedVectors
 
+from softdebias.config import Config
 from softdebias.corpus.records import document_text
 from softdebias.corpus.sources import Sentences
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
+from softdebias.experiment.sources import chosen_source
 
 PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
@@ -46,22 +49,32 @@ def _line_of(sentence: object) -> str:
     return " ".join("_".join(token.split()) for token in tokens)
 
 
-def vector_source(
-    vectors: VectorsLike, name: str, limit: int | None, allow_pickle: bool, encoding: str | None
-) -> VectorSource:
-    if limit is not None and limit < 1:
-        raise InputError("limit", f"must be 1 or more, not {limit}.")
-    if isinstance(vectors, str | PathLike):
-        return VectorSource(fspath(vectors), limit, allow_pickle, encoding=encoding)
-    if not isinstance(vectors, KeyedVectors):
-        raise InputError(name, "must be a path or KeyedVectors. For a gensim model, pass its .wv.")
-    return VectorSource(name, limit, given=vectors)
+@dataclass(frozen=True)
+class Reader:
+    """How one call reads its vectors."""
+
+    config: Config
+    limit: int | None
+    allow_pickle: bool
+
+    def source(self, vectors: VectorsLike, name: str) -> VectorSource:
+        if self.limit is not None and self.limit < 1:
+            raise InputError("limit", f"must be 1 or more, not {self.limit}.")
+        if isinstance(vectors, str | PathLike):
+            return chosen_source(fspath(vectors), self.config, self.limit, self.allow_pickle)
+        if not isinstance(vectors, KeyedVectors):
+            problem = "must be a path or KeyedVectors. For a gensim model, pass its .wv."
+            raise InputError(name, problem)
+        return chosen_source(name, self.config, self.limit, given=vectors)
+
+    def sources(self, vectors: Seeds, name: str) -> list[VectorSource]:
+        is_list = isinstance(vectors, Iterable) and not isinstance(vectors, str | KeyedVectors)
+        several: Any = vectors if is_list else [vectors]
+        return [self.source(each, f"{name}-{n}") for n, each in enumerate(several, 1)]
 
 
-def vector_sources(vectors: Seeds, name: str, *reading: Any) -> list[VectorSource]:
-    is_one = isinstance(vectors, str | PathLike | KeyedVectors) or not isinstance(vectors, Iterable)
-    several: Any = [vectors] if is_one else vectors
-    return [vector_source(each, f"{name}-{n}", *reading) for n, each in enumerate(several, 1)]
+def as_list(texts: str | Iterable[str] | None) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def keyed_vectors(embedding: Embedding) -> KeyedVectors:

@@ -14,10 +14,10 @@ from softdebias.api import conversions
 from softdebias.api.conversions import (
     CorpusLike,
     PathName,
+    Reader,
     Seeds,
     VectorsLike,
-    vector_source,
-    vector_sources,
+    as_list,
 )
 from softdebias.commands import analyze as analyzing
 from softdebias.commands import compare as comparing
@@ -35,7 +35,6 @@ from softdebias.errors import InputError
 from softdebias.experiment.run import Request, run
 from softdebias.io.settings import suggestion
 from softdebias.results import to_json
-from softdebias.store.folder import RunFolder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -82,7 +81,7 @@ class Sweep:
         trained = [run for run in self.results["variants"] if run.get("vectors")]
         for record in trained:
             if record["name"] == variant and seed in (None, record["seed"]):
-                return conversions.keyed_vectors(read_vectors(self.folder / record["vectors"]))
+                return _stored_vectors(self.folder / record["vectors"])
         known = ", ".join(f"{record['name']} (seed {record['seed']})" for record in trained)
         raise InputError(variant, f"there are no such vectors. This sweep has: {known}.")
 
@@ -105,12 +104,10 @@ def train(
     if not out:
         embedding = training.train_in_memory(inputs, _path(config), given, progress)
         return conversions.keyed_vectors(embedding)
-    run(
-        Request(
-            "train", training.experiment, inputs, Path(out), _path(config), given, resume, progress
-        )
+    request = Request(
+        "train", training.experiment, inputs, Path(out), _path(config), given, resume, progress
     )
-    return conversions.keyed_vectors(read_vectors(RunFolder(Path(out)).product))
+    return _stored_vectors(Path(out, run(request).variants[-1].vectors or ""))
 
 
 @_documented
@@ -138,17 +135,17 @@ def evaluate(
     vectors: VectorsLike,
     *,
     baseline: VectorsLike | None = None,
-    require: str | Sequence[str] = (),
+    require: str | Sequence[str] | None = (),
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Every score, as `softdebias evaluate --json` prints it."""
     config = load_config(flags=_known("evaluate", options))
-    reading = limit, allow_pickle, config.encoding
-    before = None if baseline is None else vector_source(baseline, "baseline", *reading)
-    source = vector_source(vectors, "vectors", *reading)
-    conditions = [require] if isinstance(require, str) else require
+    reader = Reader(config, limit, allow_pickle)
+    before = None if baseline is None else reader.source(baseline, "baseline")
+    source = reader.source(vectors, "vectors")
+    conditions = as_list(require)
     return _as_json(evaluating.evaluate(source, before, config, conditions))
 
 
@@ -165,10 +162,10 @@ def inspect(
 ) -> dict[str, Any]:
     """How words lean, as `softdebias inspect --json` prints it."""
     config = load_config(flags=_known("inspect", options))
-    reading = limit, allow_pickle, config.encoding
-    before = None if baseline is None else vector_source(baseline, "baseline", *reading)
-    source = vector_source(vectors, "vectors", *reading)
-    words = [asked] if isinstance(asked, str) else asked
+    reader = Reader(config, limit, allow_pickle)
+    before = None if baseline is None else reader.source(baseline, "baseline")
+    source = reader.source(vectors, "vectors")
+    words = as_list(asked)
     return _as_json(inspecting.inspect(source, words, before, config, count))
 
 
@@ -183,7 +180,7 @@ def convert(
 ) -> None:
     """Write vectors in the format that `out`'s name says, or as a model folder."""
     config = load_config(flags=_known("convert", options))
-    source = vector_source(vectors, "vectors", limit, allow_pickle, config.encoding)
+    source = Reader(config, limit, allow_pickle).source(vectors, "vectors")
     converting.convert(source, Path(out), config)
 
 
@@ -202,7 +199,7 @@ def compare(
     config = load_config(flags=_known("compare", options))
 
     def sources(name: str, vectors: Seeds) -> list[VectorSource]:
-        return vector_sources(vectors, name, limit, allow_pickle, config.encoding)
+        return Reader(config, limit, allow_pickle).sources(vectors, name)
 
     if not isinstance(variants, Mapping):
         raise InputError("variants", 'this must give each a name, as in {"mine": vectors}.')
@@ -226,7 +223,7 @@ def debias(
 ) -> KeyedVectors:
     """A debiased copy of finished vectors. With `out`, it is also written, as `convert` does."""
     config = load_config(flags=_known("debias", options))
-    source = vector_source(vectors, "vectors", limit, allow_pickle, config.encoding)
+    source = Reader(config, limit, allow_pickle).source(vectors, "vectors")
     return conversions.keyed_vectors(
         debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
     )
@@ -246,7 +243,7 @@ def analyze(
     if k < 1:
         raise InputError("k", f"must be 1 or more, not {k}.")
     config = load_config(flags=_known("analyze", options))
-    sources = vector_sources(vectors, "vectors", limit, allow_pickle, config.encoding)
+    sources = Reader(config, limit, allow_pickle).sources(vectors, "vectors")
     return _as_json(analyzing.analyze(sources, Path(out), config, k))
 
 
@@ -274,3 +271,9 @@ def _path(name: PathName | None) -> Path | None:
 def _as_json(record: object) -> dict[str, Any]:
     values: dict[str, Any] = msgspec.json.decode(to_json(record))
     return values
+
+
+def _stored_vectors(path: Path) -> KeyedVectors:
+    return conversions.keyed_vectors(
+        VectorSource(str(path)).load() if path.is_dir() else read_vectors(path)
+    )

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from softdebias.attribute.exempt import CLITICS
 from softdebias.attribute.matching import MatchedWords
-from softdebias.words.vocabulary import Rows, Vocabulary
+from softdebias.words.vocabulary import AT_TEXT_START, Rows, Vocabulary
 
 
 def counterpart_rows(words: MatchedWords, groups: Iterable[Rows], shift: int = 1) -> Rows:
@@ -32,7 +32,7 @@ def linked_rows(words: MatchedWords) -> list[Rows]:
     """Words that a group or a swap rule links, such as him, his, her and hers, in each spelling."""
     wordset = words.wordset
     rules = [(rule.word, rule.to, rule.to_at_phrase_end or rule.to) for rule in wordset.swap]
-    endings = ("", *(f"'{clitic}" for clitic in CLITICS))
+    endings = ("", AT_TEXT_START, *(f"'{clitic}" for clitic in CLITICS))
     linked = DisjointSet()
     for group in (*wordset.definitional, *wordset.equalize, *wordset.control, *rules):
         for spelling in _spellings(group, words.vocabulary, endings):

@@ -13,7 +13,7 @@ from softdebias.attribute.fit import better_set, require_fit
 from softdebias.attribute.sides import KnownClasses, Sides
 from softdebias.attribute.wordset import Groups, Words, WordSet
 from softdebias.errors import InputError
-from softdebias.words.vocabulary import Rows, Vocabulary, fold
+from softdebias.words.vocabulary import AT_TEXT_START, Rows, Vocabulary, fold
 
 MIN_GROUPS = 3
 
@@ -107,8 +107,9 @@ class MatchedWords:
         groups = self.disjoint_groups().tolist()
         rows = self.vocabulary.rows
         taken = {row for group in groups for row in group}
-        for group, recased in product(groups, (str.lower, str.title, str.upper)):
-            found = [rows.get(recased(self.vocabulary.words[row])) for row in group]
+        cases = str.lower, str.title, str.upper
+        for group, ending, recased in product(groups, ("", AT_TEXT_START), cases):
+            found = [rows.get(recased(self.vocabulary.words[row]) + ending) for row in group]
             if len(set(found) - taken - {None}) == len(group):
                 taken.update(found)
                 groups.append(found)

@@ -63,6 +63,11 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.exempt + tuple(word for group in groups for word in group)
 
     @property
+    def all_words(self) -> Words:
+        tests = (test.x + test.y + test.a + test.b for test in self.weat)
+        return sum(tests, self.all_exempt + self.never_exempt)
+
+    @property
     def never_exempt(self) -> Words:
         """The words that are there to be debiased or scored."""
         words = self.neutral + self.debias_only + sum(self.names, ())

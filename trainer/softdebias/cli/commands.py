@@ -17,6 +17,7 @@ from softdebias.config.loading import load_config
 from softdebias.config.options import WORD_OPTIONS, flags_of, options_of
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
+from softdebias.experiment.sources import chosen_source
 from softdebias.io.writing import exists_already
 from softdebias.report.endings import demo_findings, disk_use, files_to_use, where_to_look
 from softdebias.report.link import tensorboard_place
@@ -196,9 +197,7 @@ def _config(given: Namespace) -> Config:
 
 
 def _source(name: str, arguments: Namespace) -> VectorSource:
-    return VectorSource(
-        name, arguments.limit, arguments.allow_pickle, encoding=_config(arguments).encoding
-    )
+    return chosen_source(name, _config(arguments), arguments.limit, arguments.allow_pickle)
 
 
 def _require_new(path: Path) -> None:

@@ -33,7 +33,7 @@ def compare(
     (folder := RunFolder(out)).require_unused()
     chains = chains_of(list(config.posthoc), config)
     _check(baseline, variants, chains, folder)
-    with collected_warnings() as warnings, scratch_folder() as scratch:
+    with collected_warnings() as warnings, scratch_folder() as scratch, folder.claimed():
         wordset = chosen_wordset(config)
         tests = read_user_tests(config)
         require_names(chains, wordset)
@@ -41,7 +41,8 @@ def compare(
         files = OutsideVectors(sources, wordset, scratch)
         words = files.words
         evaluator = Evaluator(words, tests)
-        tell_coverage(evaluator.coverage)
+        coverage = evaluator.coverage_with(files.splitter(baseline[0]))
+        tell_coverage(coverage)
         if not labels and len(baseline) == 1:
             warn(
                 "The residual tests take their labels from the baseline itself, which flatters "
@@ -59,12 +60,12 @@ def compare(
             classes=words.rank + 1,
             attribute=evaluator.attribute,
             folder=printable(out),
-            coverage=evaluator.coverage,
+            coverage=coverage,
             paired_families=words.paired_families,
             warnings=warnings,
         )
         scoring = files.scoring(evaluator, baseline, variants, labels, chains)
-        with folder.locked(), folder.all_at_once() as draft, threadpool_limits(config.threads):
+        with folder.all_at_once() as draft, threadpool_limits(config.threads):
             record_results(draft, results, scoring, progress)
     return results
 

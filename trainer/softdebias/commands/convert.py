@@ -5,13 +5,10 @@ from pathlib import Path
 from softdebias.config import Config
 from softdebias.config.options import TOKEN_OPTIONS
 from softdebias.embedding.embedding import Embedding
-from softdebias.embedding.model_writing import write_model, write_same_model
 from softdebias.embedding.reading import VectorSource
 from softdebias.embedding.writing import is_binary_name, require_writable_keys, write_vectors
 from softdebias.errors import InputError
-from softdebias.geometry import Matrix
 from softdebias.io.writing import exists_already
-from softdebias.words.phrases import chosen_tokenizer
 
 
 class Output:
@@ -22,7 +19,6 @@ class Output:
             raise exists_already(path)
         self._path = path
         self._source_name = source.name
-        self._tokenizer = chosen_tokenizer(config)
         self.is_folder = config.format == "model2vec"
         try:
             if not self.is_folder:
@@ -40,15 +36,16 @@ class Output:
         elif embedding.model and self._unfit:
             problem = "a static model is written whole, with its own tokenizer"
             raise InputError(self._unfit[0], f"{problem}. Leave this option out.")
+        elif embedding.model:
+            embedding.model.require_no_head()
 
-    def write(self, embedding: Embedding, token_rows: Matrix | None = None) -> None:
-        """`token_rows` take the place of those of the embedding's static model."""
+    def write(self, embedding: Embedding) -> None:
         if not self.is_folder:
             write_vectors(self._path, embedding, new=True)
-        elif model := embedding.model:
-            write_same_model(self._path, model, model.rows if token_rows is None else token_rows)
-        else:
-            write_model(self._path, embedding, self._tokenizer)
+            return
+        from softdebias.embedding.model_writing import write_model  # it takes a while to import
+
+        write_model(self._path, embedding)
 
 
 def convert(source: VectorSource, out: Path, config: Config) -> Embedding:

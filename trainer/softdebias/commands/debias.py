@@ -6,23 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from softdebias.attribute.loading import chosen_wordset
-from softdebias.attribute.matching import match_words, require_words
-from softdebias.attribute.wordset import WordSet
+from softdebias.attribute.matching import require_words
 from softdebias.commands.convert import Output
 from softdebias.config import Config
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
-from softdebias.embedding.token_table import TokenTable
 from softdebias.errors import InputError
-from softdebias.geometry import Matrix
-from softdebias.methods.posthoc.edit import Edit
+from softdebias.methods.posthoc.applying import edited
 from softdebias.methods.posthoc.table import METHODS, fit_method
 from softdebias.metrics.direct import direct_bias
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
 from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
-from softdebias.words.vocabulary import Vocabulary
 
 
 def debias(
@@ -47,41 +43,38 @@ def debias(
     embedding = source.load(exact=True)
     if output:
         output.check(embedding)
-    nonzero = embedding.without_zero_rows(source.name, "stay zero")
-    words = require_words(wordset, nonzero.vocabulary, source.name)
+    known = embedding.with_words(wordset.all_words).without_zero_rows(source.name, "stay zero")
+    words = require_words(wordset, known.vocabulary, source.name)
     tell_coverage(words.coverage)
     with collected_warnings():  # so that each is given once
-        require_direction(source.name, before := Space(nonzero.vectors, words))
-        edit = fit_method(method, nonzero.vectors, words, k, names)
-    model = embedding.model if output and output.is_folder else None
-    keep_lengths |= embedding.model is not None  # a static model's lengths are its tokens' weights
-    vectors = edit.apply(nonzero.vectors, words, keep_lengths)
-    if reason := METHODS[method].if_direct_bias_rises:
-        old, new = (direct_bias(s, s.basis).value for s in (before, Space(vectors, words)))
-        if old is not None and new is not None and new > old:
-            warn(f"Direct bias rose from {old:.3f} to {new:.3f}. {reason}")
+        before = Space(known.vectors, words)
+        require_direction(source.name, before)
+        edit = fit_method(method, known.vectors, words, k, names)
+    bias_before = direct_bias(before, before.basis).value
     del before
-    if not keep_lengths:
+    debiased = edited(known, edit, words, keep_lengths)
+    if reason := METHODS[method].if_direct_bias_rises:
+        after = Space(debiased.vectors, words)
+        bias = direct_bias(after, after.basis).value
+        if bias_before is not None and bias is not None and bias > bias_before:
+            warn(f"Direct bias rose from {bias_before:.3f} to {bias:.3f}. {reason}")
+    if not (keep_lengths or embedding.model):
         tell("The vectors now have about unit length, which reweights any mean of them.")
     tell("Fit again whatever was fitted on the old vectors, such as a classifier or an index.")
-    if nonzero is not embedding:
-        with_zero_rows = np.zeros_like(embedding.vectors)
-        with_zero_rows[embedding.vectors.any(axis=1)] = vectors
-        vectors = with_zero_rows
-    edited = replace(embedding, vectors=vectors)
+    result = _with_the_rows_of(embedding, debiased)
     if output:
-        output.write(edited, _token_rows(model, edited, edit, wordset) if model else None)
-    return edited
+        output.write(result)
+    return result
 
 
-def _token_rows(model: TokenTable, edited: Embedding, edit: Edit, wordset: WordSet) -> Matrix:
-    """A piece is edited as a word of its spelling is, such as GPT-2's "She" at a text's start."""
-    rows = model.rows.copy()
-    whole = set(model.whole)
-    pieces = [int(token) for token in np.flatnonzero(rows.any(axis=1)) if token not in whole]
-    if pieces:
-        words = match_words(wordset, Vocabulary([model.texts[token] for token in pieces]))
-        rows[pieces] = edit.apply(rows[pieces], words, keep_lengths=True)
-    for token in whole:
-        rows[token] = edited.vectors[edited.vocabulary.rows[model.texts[token]]]
-    return rows
+def _with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
+    """Zero rows come back, and words that were made of pieces go."""
+    if original.model and debiased.model:
+        if added := debiased.model.tokens.size - original.model.tokens.size:
+            tell(f"{added} words that keep the attribute were made of pieces, and now have tokens.")
+        return original.with_model(debiased.model)
+    if debiased.vocabulary is original.vocabulary:
+        return debiased
+    vectors = np.zeros_like(original.vectors)
+    vectors[original.vectors.any(axis=1)] = debiased.vectors
+    return replace(original, vectors=vectors)

@@ -31,7 +31,7 @@ def inspect(
     if count < 1:
         raise InputError("count", f"must be 1 or more, not {count}.")
     with collected_warnings() as warnings:
-        space, baseline = load_spaces(source, before, wordset := chosen_wordset(config))
+        space, baseline = load_spaces(source, before, wordset := chosen_wordset(config), asked)
     vocabulary = space.words.vocabulary
     now = _View(space, space.axes(baseline))
     earlier = _View(baseline, baseline) if baseline else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.corpus.sources import Sentences
-from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.embedding import Embedding, words_of
 from softdebias.errors import InputError
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.scheduler import training_bar
@@ -49,4 +49,5 @@ def train_in_memory(
         warn_of_a_weak_direction(plan.name, space, fitted.history.firmness)
         for lever in levers_of(data, plan, fitted.history).values():
             lever.review(plan.name, space, scores, own_labels=True)
-    return Embedding(data.corpus.vocabulary, fitted.vectors)
+    embedding = setup.embedding_of(fitted.vectors)
+    return words_of(embedding.model) if embedding.model else embedding

@@ -53,9 +53,9 @@ def load_config(
     return config
 
 
-def is_given(key: str, path: Path | None, flags: Mapping[str, object]) -> bool:
-    """Whether the user named the option, even at its default."""
-    return key in flags or (path is not None and key in _config_file(path).values)
+def given_options(path: Path | None, flags: Mapping[str, object]) -> frozenset[str]:
+    """Those that the user named, even at their default."""
+    return frozenset([*flags, *(_config_file(path).values if path else ())])
 
 
 def _config_file(path: Path, keeps_preset: bool = True) -> SettingsFile:

@@ -15,7 +15,7 @@ from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection, warn_of
 from softdebias.corpus.labels import MAX_CLASSES, Labels
-from softdebias.corpus.phrases import PhraseJoiner
+from softdebias.corpus.phrases import Pretokenizer, SplitLines
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Finding, Tokens
 from softdebias.errors import InputError, printable
@@ -85,10 +85,13 @@ def build_corpus(
     bar: bool,
     tokenizer: Tokenizer,
     labels: Labels | None = None,
+    split: SplitLines | None = None,  # in place of the tokenizer
 ) -> Path:
     """A newline in `texts` ends a document. `reading` and `labels` fill as they are read."""
     (folder := scratch / "corpus").mkdir()
-    joiner = PhraseJoiner(tokenizer) if tokenizer.phrases else None
+    if tokenizer.phrases:
+        split = tokenizer.split_lines
+    joiner = Pretokenizer(split) if split else None
     inspection = Inspection(tokenizer)
     skipped = reading.skipped
 
@@ -149,7 +152,8 @@ def build_corpus(
     facts = CorpusFacts(
         fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words), classes
     )
-    description = [*reading.description(), f"It starts: {' '.join(inspection.first_tokens)}"]
+    gaps = labels.values.description() if labels else []
+    description = [*reading.description(), *gaps, f"It starts: {' '.join(inspection.first_tokens)}"]
     index = _Index(
         facts,
         len(tokens),

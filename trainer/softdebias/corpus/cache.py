@@ -16,6 +16,7 @@ from softdebias.corpus.building import build_corpus, open_corpus
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.inspection import require_ready, warn_of
 from softdebias.corpus.labels import Labels
+from softdebias.corpus.phrases import ModelSplitter
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
 from softdebias.corpus.upkeep import make_private, tidy
@@ -25,7 +26,7 @@ from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _SETTINGS = (
     "min_count",
     "holdout",
@@ -51,9 +52,10 @@ def load_corpus(
     is_run_folder: Callable[[Path], bool] = lambda path: False,
     phrases: tuple[str, ...] = (),
     is_accepted: bool = False,
+    model: ModelSplitter | None = None,
 ) -> Corpus:
     """A text that a run has started on `is_accepted`, even if it would be refused today."""
-    corpus = _tokenised(inputs, config, progress, is_run_folder, phrases)
+    corpus = _tokenised(inputs, config, progress, is_run_folder, phrases, model)
     if not is_accepted and config.language != "none":
         name = inputs.name if isinstance(inputs, Sentences) else ", ".join(inputs)
         require_ready(corpus.findings, name)
@@ -67,8 +69,10 @@ def _tokenised(
     progress: bool,
     is_run_folder: Callable[[Path], bool],
     phrases: tuple[str, ...],
+    model: ModelSplitter | None,
 ) -> Corpus:
-    rules = tokenizer.Tokenizer(config.keep_case, config.pretokenized, config.language, phrases)
+    as_it_is = config.pretokenized or model is not None  # so no sign in the text is refused
+    rules = tokenizer.Tokenizer(config.keep_case, as_it_is, config.language, phrases)
     reading = Reading(config.encoding or "utf-8", config.text_field)
     with _cache_and_scratch() as (cache, scratch):
         owner = scratch.stat().st_uid
@@ -78,14 +82,27 @@ def _tokenised(
             if config.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
             return open_corpus(
-                build_corpus(inputs.texts, reading, inputs.name, config, scratch, progress, rules)
+                build_corpus(
+                    inputs.texts,
+                    reading,
+                    inputs.name,
+                    config,
+                    scratch,
+                    progress,
+                    rules,
+                    None,
+                    model,
+                )
             )
         skipped: list[str] = []
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
         hashes = [file_sha256(file.path) for file in files]
         # A name can say CSV, and it ends up in the stored notices. Users cannot share an entry.
-        entry = cache / _key([[file.name for file in files], hashes, owner, *phrases], config)
+        entry = cache / _key(
+            [[file.name for file in files], hashes, owner, *phrases, model and model.fingerprint],
+            config,
+        )
         with suppress(OSError, ValueError):
             os.utime(entry)  # its last use
             return open_corpus(entry)
@@ -102,7 +119,7 @@ def _tokenised(
             for piece in (labels.text_of(record, name) if labels else record.text)
         )
         built = build_corpus(
-            texts, reading, ", ".join(inputs), config, scratch, progress, rules, labels
+            texts, reading, ", ".join(inputs), config, scratch, progress, rules, labels, model
         )
         for file, before in zip(files, hashes, strict=True):
             if file_sha256(file.path) != before:

@@ -4,12 +4,14 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
+from pathlib import PurePath
 from typing import IO
 
 from softdebias.corpus import records
 from softdebias.corpus.records import TEXT_NAMES, Fields, Record
-from softdebias.corpus.sources import CorpusFile
+from softdebias.corpus.sources import CorpusFile, sidecar_kind
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
 from softdebias.io import reading
@@ -17,6 +19,7 @@ from softdebias.io.reading import whole_words
 
 WIKIPEDIA_DUMP = "a Wikipedia dump"
 
+_CUT_DUMP = "a dump that is cut off, without its unfinished last page"
 _OPENING_BYTES = 4096
 _MAX_ARCHIVE_DEPTH = 2
 _ENCODING_MEND = "Name its encoding with --encoding, such as cp1252 or utf-16-le."
@@ -65,7 +68,14 @@ class Reading:
             if "[Content_Types].xml" in members or "mimetype" in members:
                 self._pass_over(name, "an office document", optional)
                 return
+            kinds = {
+                m: sidecar_kind(PurePath(m).name, reading.peek(content, _OPENING_BYTES))
+                for m, content in members.items()
+            }
             for member, content in members.items():
+                if (kind := kinds[member]) and not all(kinds.values()):
+                    self._pass_over(f"{name}/{member}", kind, optional=True)
+                    continue
                 yield from self._read(content, f"{name}/{member}", True, depth + 1)
 
     def _parse(self, stream: IO[bytes], name: str, optional: bool) -> Iterator[Record]:
@@ -82,7 +92,9 @@ class Reading:
             self._pass_over(name, "not text", optional)
         elif _WIKIPEDIA.match(opening) and not self.other_fields:
             say(WIKIPEDIA_DUMP)
-            yield Record(_checked(wikipedia_text(stream, name), name), [], None)
+            yield Record(
+                _checked(wikipedia_text(stream, name, partial(say, _CUT_DUMP)), name), [], None
+            )
         elif _MARKUP.match(opening):
             self._pass_over(name, "HTML, XML or RTF markup", optional)
         elif _ANNOTATED.match(opening):

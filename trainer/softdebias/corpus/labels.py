@@ -14,15 +14,21 @@ from softdebias.corpus.tokens import ClassSize
 from softdebias.errors import InputError, printable
 
 MAX_CLASSES = 99
+NO_VALUE = "Read as no value"
 _CHUNK = 1 << 20
 
 
+# How pandas, R, Excel and databases write a gap.
+MISSING = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
+
+
 def class_name(value: object) -> str:
-    """Without stray spaces, and empty for a missing value."""
-    if value is None or value != value:  # NaN is how pandas saves a gap
-        return ""
+    """Without stray spaces or a closing full stop, and empty for a missing value."""
     spelling = printable(" ".join(unicodedata.normalize("NFC", str(value)).split()))
-    return re.sub(r"^(-?\d+)\.0$", r"\1", spelling)  # and a gap makes it save 1 as 1.0
+    if spelling in MISSING:
+        return ""
+    spelling = re.sub(r"^([^\W\d_][^.]*)[.,;]$", r"\1", spelling)
+    return re.sub(r"^(-?\d+)\.0$", r"\1", spelling)  # with a gap, pandas saves 1 as 1.0
 
 
 class FieldValues:
@@ -32,6 +38,7 @@ class FieldValues:
         self.field = field
         self.flag = flag  # that named the field
         self.spellings = [""]  # by number: the first that each came in. 0 is a missing value.
+        self.words_for_missing = Counter[str]()
         self._numbers = {"": 0}
         self._most = most
 
@@ -41,6 +48,8 @@ class FieldValues:
             problem = f"the field {self.field!r} must hold one value. Mend the record, or {mend}"
             raise InputError(source, problem, line)
         spelling = class_name(value)
+        if isinstance(value, str) and value.strip() in MISSING:
+            self.words_for_missing[value.strip()] += 1
         number = self._numbers.setdefault(spelling.casefold(), len(self._numbers))
         if number == len(self.spellings):
             self.spellings.append(spelling)
@@ -49,6 +58,10 @@ class FieldValues:
             problem = f"the field {self.field!r} has over {self._most:,} values, such as {examples}"
             raise InputError(source, f"{problem}. Group them, or {mend}", line)
         return number
+
+    def description(self) -> list[str]:
+        words = ", ".join(f"{word} ({count:,})" for word, count in self.words_for_missing.items())
+        return [f"{NO_VALUE} in {self.field!r}: {words}."] if words else []
 
 
 class Labels:
@@ -59,11 +72,11 @@ class Labels:
         self._path = scratch / "line-labels"
         self._path.touch()
         self._pending = bytearray()
-        self._values = FieldValues(field, "--class-field", MAX_CLASSES)
+        self.values = FieldValues(field, "--class-field", MAX_CLASSES)
         self._documents = Counter[int]()
 
     def text_of(self, record: Record, source: str) -> Iterator[str]:
-        number = self._values.number(record.others[0], source, record.line)
+        number = self.values.number(record.others[0], source, record.line)
         self._documents[number] += 1
         for piece in record.text:
             self._pending += bytes([number]) * piece.count("\n")
@@ -81,10 +94,10 @@ class Labels:
         """Renumbers the labels in place. `tokens` has each number's count of them."""
         order = sorted(
             (np.flatnonzero(tokens[1:]) + 1).tolist(),
-            key=lambda n: (-tokens[n], self._values.spellings[n].casefold()),
+            key=lambda n: (-tokens[n], self.values.spellings[n].casefold()),
         )
         if len(order) < 2:
-            found = f"only the class {self._values.spellings[order[0]]!r}" if order else "no values"
+            found = f"only the class {self.values.spellings[order[0]]!r}" if order else "no values"
             problem = f"the field {self.field!r} has {found}, and it needs two classes with text"
             raise InputError(source, f"{problem}. Name another with --class-field.")
         numbers = np.zeros(len(tokens), np.uint8)
@@ -92,7 +105,7 @@ class Labels:
         for start in range(0, len(of_tokens), _CHUNK):
             of_tokens[start : start + _CHUNK] = numbers[of_tokens[start : start + _CHUNK]]
         return {
-            self._values.spellings[n]: ClassSize(self._documents[n], int(tokens[n])) for n in order
+            self.values.spellings[n]: ClassSize(self._documents[n], int(tokens[n])) for n in order
         }
 
     def _flush(self) -> None:

@@ -1,29 +1,46 @@
-"""Tokenising ahead of the counter, which sees only pieces between spaces and so no phrase."""
+"""Tokenising ahead of the counter, which sees only what lies between two spaces."""
 
-from softdebias.words.tokenizer import MAX_PHRASE, Tokenizer
+from collections.abc import Callable
+from typing import Protocol
+
+from softdebias.words.tokenizer import MAX_PHRASE
 
 _REACH = 4 * MAX_PHRASE
+_MOST_TRIES = 100
+
+SplitLines = Callable[[list[str]], list[list[str]]]
 
 
-class PhraseJoiner:
+class ModelSplitter(Protocol):
+    """A model's own tokenizer."""
+
+    fingerprint: str
+
+    def __call__(self, lines: list[str]) -> list[list[str]]: ...
+
+
+class Pretokenizer:
     """Takes batches of text, and gives the same as tokens with spaces between them."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, split: SplitLines) -> None:
+        self._split = split
         self._rest = ""
 
     def __call__(self, batch: bytes) -> bytes:
         *lines, rest = (self._rest + batch.decode()).split("\n")
         cut = self._safe_cut(rest)
         self._rest = rest[cut:]
-        return "\n".join(" ".join(self._tokenizer(x)) for x in (*lines, rest[:cut])).encode() + b" "
+        return "\n".join(map(" ".join, self._split([*lines, rest[:cut]]))).encode() + b" "
 
     def _safe_cut(self, line: str) -> int:
-        """A space near the end of an unfinished line, at which no phrase is parted."""
+        """A space near the end of an unfinished line, at which no token is parted."""
         cut = len(line) - _REACH
-        while cut > 0 and (cut := line.rfind(" ", 0, cut)) > 0:
+        for _ in range(_MOST_TRIES):
+            if cut <= 0 or (cut := line.rfind(" ", 0, cut)) <= 0:
+                break
             before = line[max(0, cut - _REACH) : cut]
             after = line[cut : cut + _REACH]
-            if self._tokenizer(before) + self._tokenizer(after) == self._tokenizer(before + after):
+            first, second, both = self._split([before, after, before + after])
+            if first + second == both:
                 return cut
         return 0

@@ -52,21 +52,22 @@ class Fields:
     def _choose_text(self, samples: Mapping[str, Sequence[Any]]) -> str:
         """The named field; else the one that is called like text, or the only one with any."""
         if self.text is not None:
-            guesses = [[_named(self.text, samples)]]
+            guesses: list[Sequence[str | None]] = [[_named(self.text, samples)]]
             problem = f"there is no field {self.text!r}"
         else:
             taken = {_named(wanted, samples) for wanted in self.others.values()}
             texts = {
-                name: [text for text in map(_joined, values) if text and not is_numeric(text[:50])]
+                name: [text for text in map(_joined, values) if text and _has_words(text)]
                 for name, values in samples.items()
                 if name not in taken
             }
+            prose = [name for name in texts if any(map(_is_prose, texts[name]))]
             problem = "it is not plain which field has the text"
+            candidates = prose or [name for name in texts if texts[name]]
             guesses = [
                 [name for name in samples if name.casefold() == "text"],
-                [name for name in texts if name.casefold() in TEXT_NAMES and texts[name]],
-                [name for name in texts if texts[name]],
-                [name for name in texts if any(map(_is_prose, texts[name]))],
+                [name for name in candidates if name.casefold() in TEXT_NAMES],
+                candidates,
             ]
         for names in guesses:
             if len(names) == 1 and names[0] is not None:
@@ -97,6 +98,13 @@ def _joined(value: Any) -> str | None:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return " ".join(value)
     return value if isinstance(value, str) else None
+
+
+def _has_words(text: str) -> bool:
+    """Unlike a date or a code."""
+    opening = text[:200]
+    is_sequence = len(opening.split()) >= _PROSE_WORDS  # of items, which may be numbers
+    return is_sequence or sum(map(str.isalpha, opening)) > sum(map(str.isdigit, opening))
 
 
 def _is_prose(text: str) -> bool:

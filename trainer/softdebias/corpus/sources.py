@@ -20,6 +20,9 @@ from softdebias.notices import tell, warn
 
 STANDARD_INPUT = "-"
 TEXT8 = "text8"
+DESCRIPTION = "a dataset's description"
+NUMBERS = "only numbers"
+_DATASET_FILES = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
 _SKIPPED_SHOWN = 10
 _PATIENCE_SECONDS = 60
 
@@ -79,7 +82,9 @@ def find_files(
                 )
             add_copy(sys.stdin.buffer, "standard input")
         elif path.is_dir():
+            first = len(files)
             walk(path, set())
+            files[first:] = _without_sidecars(files[first:], skipped)
         else:
             require_file(path)
             if path.is_file():
@@ -88,6 +93,26 @@ def find_files(
                 with path.open("rb") as pipe:
                     add_copy(pipe, name)
     return files
+
+
+def _without_sidecars(files: list[CorpusFile], skipped: list[str]) -> list[CorpusFile]:
+    """A download's description and its tables of numbers, if there is anything else."""
+    reasons = [sidecar_kind(file.path.name, _opening(file.path)) for file in files]
+    if all(reasons):
+        return files
+    skipped += [f"{file.name} ({why})" for file, why in zip(files, reasons, strict=True) if why]
+    return [file for file, why in zip(files, reasons, strict=True) if not why]
+
+
+def sidecar_kind(name: str, opening: bytes) -> str | None:
+    if name in _DATASET_FILES or (name == "README.md" and opening.startswith(b"---")):
+        return DESCRIPTION
+    return NUMBERS if opening.strip() and not opening.strip(b"0123456789.,;+-eE \t\r\n") else None
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096)
 
 
 def warn_of_skipped(skipped: list[str]) -> None:

@@ -1,7 +1,7 @@
 """The articles of a MediaWiki XML dump, without their markup."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
@@ -14,12 +14,13 @@ _ENGLISH_NAMES = {"6": "File", "14": "Category"}  # of namespaces, which gensim 
 _LEFTOVERS = re.compile(r"''+|^Category:.*$|__[A-Z]+__", re.MULTILINE)
 
 
-def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
+def wikipedia_text(stream: IO[bytes], source: str, on_cut: Callable[[], None]) -> Iterator[str]:
+    """A dump may be cut on purpose, as enwik9 is."""
     from gensim.corpora.wikicorpus import filter_wiki
 
     links: dict[str, re.Pattern[str]] = {}
     try:
-        for element in _parts(stream, source):
+        for element in _parts(stream, source, on_cut):
             for name in element.iterfind("{*}namespaces/{*}namespace"):
                 if (english := _ENGLISH_NAMES.get(name.get("key", ""))) not in (None, name.text):
                     links[f"[[{english}:"] = re.compile(rf"(?i)\[\[ *{re.escape(name.text or '')}:")
@@ -31,11 +32,11 @@ def wikipedia_text(stream: IO[bytes], source: str) -> Iterator[str]:
                     text = local.sub(link, text)
                 yield _LEFTOVERS.sub("", filter_wiki(text)) + "\n"
     except (ParseError, ValueError, LookupError) as error:
-        problem = f"the dump is damaged or cut off ({error}). Download it again."
+        problem = f"the dump is damaged ({error}). Download it again."
         raise InputError(source, problem) from None
 
 
-def _parts(stream: IO[bytes], source: str) -> Iterator[Element]:
+def _parts(stream: IO[bytes], source: str, on_cut: Callable[[], None]) -> Iterator[Element]:
     """The site's description and its pages. None is kept, so memory stays flat."""
     parser: Any = XMLPullParser(("start", "end"))
     root = None
@@ -51,4 +52,7 @@ def _parts(stream: IO[bytes], source: str) -> Iterator[Element]:
                 yield element
                 root.clear()
                 pending = 0
-    parser.close()
+    try:
+        parser.close()
+    except ParseError:
+        on_cut()

@@ -36,11 +36,13 @@ def read_binary_vectors(
         values = []
         for row in range(rows.rows_read, wanted):
             space = buffer.find(b" ", start, start + MAX_KEY_BYTES)
+            if _is_key_of_one_space(buffer, start, space, dim):
+                space += 1
             end = space + 1 + 4 * dim
             if end > len(buffer) or (space < 0 and len(buffer) - start < MAX_KEY_BYTES):
                 break
             key = buffer[start:space].lstrip(b"\r\n") if space >= 0 else b"\0"
-            if b"\n" in key or b"\0" in key:
+            if b"\n" in key.rstrip(b"\n") or b"\0" in key:
                 raise InputError(
                     path,
                     f"row {row + 1} does not start with a word. The file is damaged, or its "
@@ -54,3 +56,10 @@ def read_binary_vectors(
     if wanted == declared and (rest + stream.read(_CHUNK_BYTES)).strip():
         raise count_mismatch(path, declared, None)
     return rows.finish()
+
+
+def _is_key_of_one_space(buffer: bytes, start: int, space: int, dim: int) -> bool:
+    """It looks like a blank key, but for the place of the newline after its row."""
+    if space < 0 or buffer[space + 1 : space + 2] != b" " or buffer[start:space].strip(b"\r\n"):
+        return False
+    return not buffer.startswith(b"\n", space + 1 + 4 * dim)

@@ -1,147 +1,182 @@
-"""The token table of a static model or a transformer. Only safetensors and JSON are opened."""
+"""Reading a static model, or a transformer's token table. No code of the model runs."""
 
-from dataclasses import replace
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import msgspec
 import numpy as np
 import safetensors
+from model2vec import StaticModel
+from model2vec.persistence.utils import SilentTqdm
 from tokenizers import Tokenizer
-from tokenizers.models import WordLevel
 
 from softdebias.config import HUB
-from softdebias.embedding.embedding import Embedding
-from softdebias.embedding.rows import RowCollector
-from softdebias.embedding.token_table import STATIC_TABLES, Fetch, TokenTable
+from softdebias.embedding.model_tokens import ModelTokens
+from softdebias.embedding.token_model import TokenModel
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
+from softdebias.io.reading import GIT_LFS, read_text
+from softdebias.io.settings import parse_json
 from softdebias.notices import tell, warn
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 CONFIG = "config.json"
 MODULES = "modules.json"
-UNKNOWN = "[UNK]"
+SENTENCE_CONFIG = "config_sentence_transformers.json"
+CARD = "README.md"
+SENTENCE_TABLE = "embedding.weight"
+
+_INDEX = f"{WEIGHTS}.index.json"
+_MODEL2VEC_TABLE = "embeddings"
 # Where a model's files lie: at its top, or in sentence-transformers' first module.
-_FOLDERS = ("", "0_StaticEmbedding/", "0_Transformer/")
-# The ends of the token table's name in BERT, GPT-2, Llama, T5 and GPT-NeoX, and in their kin.
-_TABLES = (
-    "word_embeddings.weight",
-    "wte.weight",
-    "embed_tokens.weight",
-    "shared.weight",
-    "embed_in.weight",
+_PLACES = ("", "0_StaticEmbedding/", "0_Transformer/")
+# The ends of the token table's name in BERT, ModernBERT, GPT-2, Llama, T5 and GPT-NeoX.
+_TRANSFORMER_TABLES = tuple(
+    f"{name}.weight"
+    for name in ("word_embeddings", "tok_embeddings", "wte", "embed_tokens", "shared", "embed_in")
 )
+_HEADS = ("head.safetensors", "pipeline.skops")
 
 
-class _Index(msgspec.Struct):
-    weight_map: dict[str, str]
-
-
-def whole_words(table: TokenTable, limit: int | None, exact: bool = False) -> Embedding:
-    collector = RowCollector(Path(table.name), table.rows.shape[1], exact=exact)
-    whole = table.whole[:limit]
-    collector.add([table.texts[token] for token in whole], table.rows[whole])
-    return replace(collector.finish(), model=table if table.is_static else None)
-
-
-def read_token_table(name: str) -> TokenTable:
-    fetch = _from_the_hub(name) if name.startswith(HUB) else _from_a_folder(Path(name))
-    folder = next((folder for folder in _FOLDERS if fetch(folder + TOKENIZER)), None)
-    if folder is None:
+def read_model(name: str) -> TokenModel:
+    folder = _download(name) if name.startswith(HUB) else Path(name)
+    place = place_in(folder)
+    if place is None:
         problem = f"this is a folder or a model with no {TOKENIZER}"
         raise InputError(name, f"{problem}. Give a vector file, or a model that has one.")
-    try:
-        tokenizer = Tokenizer.from_file(str(fetch(folder + TOKENIZER)))
-        texts, whole = _tokens(tokenizer)
-    except Exception as error:  # tokenizers raises plain Exceptions
-        raise InputError(name, f"cannot read {TOKENIZER} ({error}). Copy it again.") from None
-    try:
-        tensor, rows = _table(name, lambda file: fetch(folder + file))
-    except (safetensors.SafetensorError, ValueError, LookupError, TypeError) as error:
-        raise InputError(name, f"its weights are damaged ({error}). Copy them again.") from None
-    if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) <= max(whole, default=0):
-        problem = f"the table {tensor} has the shape {rows.shape}, for {len(texts):,} tokens"
-        raise InputError(name, f"{problem}. Use the tokenizer that belongs to these weights.")
-    texts = (texts + [""] * len(rows))[: len(rows)]  # a table may be padded
-    table = TokenTable(name, fetch, folder, tensor, rows, texts, whole)
-    tell(f"{name}: {len(whole):,} of the {len(rows):,} tokens in {tensor} are whole words.")
-    if not table.is_static:
-        warn(f"{name}: a token table is only a model's first layer, and says little of its output.")
-    return table
-
-
-def _tokens(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
-    """A token is a whole word if its text, after another word, is tokenised as just that token."""
-    numbers = range(max(tokenizer.get_vocab().values()) + 1)
-    if isinstance(tokenizer.model, WordLevel):
-        texts = [tokenizer.id_to_token(number) or "" for number in numbers]
-        special = {"", UNKNOWN, "[PAD]", tokenizer.model.unk_token}
-        return [t.replace(" ", "_") for t in texts], [n for n in numbers if texts[n] not in special]
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    texts = [text.strip() for text in tokenizer.decode_batch([[number] for number in numbers])]
-    first, *others = tokenizer.encode_batch(
-        ["a", *(f"a {t}" for t in texts)], add_special_tokens=False
-    )
-    goes_on = getattr(tokenizer.model, "continuing_subword_prefix", None) or " "
-    is_word = (any(map(str.isalnum, text)) and not text.startswith(goes_on) for text in texts)
-    found = zip(numbers, others, is_word, strict=True)
-    return texts, [
-        number for number, code, word in found if word and code.ids == [*first.ids, number]
-    ]
-
-
-def _table(name: str, fetch: Fetch) -> tuple[str, Matrix]:
-    path = fetch(WEIGHTS)
-    if not path and (index := fetch(f"{WEIGHTS}.index.json")):
-        shards = msgspec.json.decode(index.read_bytes(), type=_Index).weight_map
-        path = fetch(Path(shards[_table_name(name, list(shards))]).name)
-    if not path:
-        problem = f"there is no {WEIGHTS}, and other weights can run code when they are opened"
-        raise InputError(name, f"{problem}. Save the model as safetensors.")
-    with safetensors.safe_open(path, "np") as file:
-        tensor = _table_name(name, names := list(file.keys()))
-        if file.get_slice(tensor).get_dtype() == "BF16":  # numpy has no such type
-            with safetensors.safe_open(path, "pt") as same:
-                rows = same.get_tensor(tensor).float().numpy()
+    weights = _weights_file(name, place)
+    for path in (place / TOKENIZER, weights):
+        with path.open("rb") as file:
+            if file.read(len(GIT_LFS)) == GIT_LFS:
+                problem = "this is only a Git LFS pointer. Fetch the file with `git lfs pull`."
+                raise InputError(path, problem)
+    with _naming_damage(name):
+        tokenizer = Tokenizer.from_file(str(place / TOKENIZER))
+        with safetensors.safe_open(weights, "np") as file:
+            table = _table_name(name, list(file.keys()))
+        if table == _MODEL2VEC_TABLE:
+            model = _model2vec(name, folder)
+        elif table == SENTENCE_TABLE:
+            tokenizer.no_padding()
+            tokens = ModelTokens(tokenizer, is_model2vec=False)
+            normalizes = _has_normalisation(name, folder)
+            model = TokenModel(name, tokens, _tensor(weights, table), normalizes, folder=folder)
         else:
-            rows = file.get_tensor(tensor).astype(np.float32, copy=False)
-        if "mapping" in names:
-            rows = rows[file.get_tensor("mapping")]
-        if "weights" in names:
-            rows = rows * file.get_tensor("weights").astype(np.float32)[:, None]
-    return tensor, rows
+            warn(
+                f"{name}: a token table is only a model's first layer, and says little of its "
+                "output."
+            )
+            tokens = ModelTokens(tokenizer)
+            model = TokenModel(
+                name, tokens, _tensor(weights, table)[: tokens.size]
+            )  # it may be padded
+        rows = model.rows
+        if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) != model.tokens.size:
+            problem = (
+                f"the table {table} has the shape {rows.shape}, for {model.tokens.size:,} tokens"
+            )
+            raise InputError(name, f"{problem}. Use the tokenizer that belongs to these weights.")
+        if not np.isfinite(rows).all() or not model.tokens.words:
+            raise InputError(name, "it has NaN, infinity or no whole word. Export it again.")
+    tell(f"{name}: {len(model.tokens.words):,} of its {len(rows):,} tokens are whole words.")
+    return model
+
+
+def place_in(folder: Path) -> Path | None:
+    """Of the tokenizer and the weights."""
+    return next((folder / one for one in _PLACES if (folder / one / TOKENIZER).is_file()), None)
+
+
+def _model2vec(name: str, folder: Path) -> TokenModel:
+    _require(name, folder / CONFIG)
+    if (folder / MODULES).is_file():
+        _has_normalisation(name, folder)
+    static = StaticModel.from_pretrained(folder)
+    rows = (
+        static.embedding if static.token_mapping is None else static.embedding[static.token_mapping]
+    )
+    rows = rows.astype(np.float32)
+    if static.weights is not None:
+        rows *= static.weights[:, None]
+    config: dict[str, Any] = dict(static.config)
+    heads = [head for head in _HEADS if (folder / head).exists()]
+    head = next(iter(heads), "head_config" if "head_config" in config else None)
+    tokens = ModelTokens(static.tokenizer, max_length=static.max_length)
+    return TokenModel(name, tokens, rows, static.normalize, config, folder, head)
+
+
+def _has_normalisation(name: str, folder: Path) -> bool:
+    """Any other module after the table is refused, since it would change what a text encodes to."""
+    path = _require(name, folder / MODULES)
+    kinds = [module["type"].rpartition(".")[2] for module in parse_json(read_text(path), path)]
+    if others := [kind for kind in kinds[1:] if kind != "Normalize"]:
+        problem = f"its module {others[0]} comes after the token table, and is not supported"
+        raise InputError(name, f"{problem}. Save a copy of the model without it.")
+    return len(kinds) > 1
+
+
+def _require(name: str, path: Path) -> Path:
+    if not path.is_file():
+        mend = "Go online once, to fetch it." if name.startswith(HUB) else "Copy the whole model."
+        raise InputError(name, f"its {path.name} is missing. {mend}")
+    return path
+
+
+def _weights_file(name: str, place: Path) -> Path:
+    if (place / WEIGHTS).is_file():
+        return place / WEIGHTS
+    if not (place / _INDEX).is_file():
+        problem = f"there is no {WEIGHTS}, and other weights can run code when they are opened"
+        online = ", or go online once to fetch it" if name.startswith(HUB) else ""
+        raise InputError(name, f"{problem}. Save the model as safetensors{online}.")
+    with _naming_damage(name):
+        shards = json.loads((place / _INDEX).read_bytes())["weight_map"]
+        shard = place / Path(shards[_table_name(name, list(shards))]).name
+    if name.startswith(HUB) and not shard.is_file():
+        _download(name, f"*{shard.name}")
+    return _require(name, shard)
+
+
+def _tensor(path: Path, name: str) -> Matrix:
+    with safetensors.safe_open(path, "np") as file:
+        if file.get_slice(name).get_dtype() != "BF16":
+            return np.asarray(file.get_tensor(name), np.float32)
+    with safetensors.safe_open(path, "pt") as file:  # numpy has no such type
+        return np.asarray(file.get_tensor(name).float())
 
 
 def _table_name(source: str, names: list[str]) -> str:
-    found = [name for name in names if name in STATIC_TABLES or name.endswith(_TABLES)]
+    static = (_MODEL2VEC_TABLE, SENTENCE_TABLE)
+    found = [name for name in names if name in static or name.endswith(_TRANSFORMER_TABLES)]
     if not found:
         problem = f"none of its tensors, such as {', '.join(names[:3])}, is a known token table"
         raise InputError(source, f"{problem}. Export its words in word2vec's format.")
     return min(found, key=len)
 
 
-def _from_a_folder(folder: Path) -> Fetch:
-    return lambda file: folder / file if (folder / file).is_file() else None
-
-
-def _from_the_hub(name: str) -> Fetch:
+@contextmanager
+def _naming_damage(name: str) -> Iterator[None]:
     try:
-        from huggingface_hub import errors, hf_hub_download
-    except ImportError:
-        raise InputError(name, "this needs the hub extra: pip install 'softdebias[hub]'") from None
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # tokenizers raises plain Exceptions
+        raise InputError(name, f"its files are damaged ({error}). Copy them again.") from None
 
-    def fetch(file: str) -> Path | None:
-        try:
-            return Path(hf_hub_download(name.removeprefix(HUB), file))
-        except Exception as error:  # of the hub's client, or of its network library
-            is_offline = isinstance(error, errors.LocalEntryNotFoundError)
-            if isinstance(error, errors.EntryNotFoundError) and not (
-                is_offline and file == TOKENIZER
-            ):
-                return None
-            problem = f"cannot download {file} ({str(error).strip().partition(chr(10))[0][:120]})"
-            raise InputError(name, f"{problem}. Check the name and the connection.") from None
 
-    return fetch
+def _download(name: str, *patterns: str) -> Path:
+    """Offline, this gives what the cache has, which need not be all."""
+    from huggingface_hub import snapshot_download
+
+    placed = [place + file for place in _PLACES for file in (TOKENIZER, WEIGHTS, _INDEX)]
+    wanted = [*placed, CONFIG, MODULES, SENTENCE_CONFIG, CARD, *_HEADS, *patterns]
+    try:
+        return Path(
+            snapshot_download(name.removeprefix(HUB), allow_patterns=wanted, tqdm_class=SilentTqdm)
+        )
+    except Exception as error:  # of the hub's client, or of its network library
+        problem = f"cannot download it ({str(error).strip().partition(chr(10))[0][:120]})"
+        raise InputError(name, f"{problem}. Check the name and the connection.") from None

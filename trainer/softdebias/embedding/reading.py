@@ -4,27 +4,27 @@ import io
 import mmap
 import re
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
 from softdebias.config import HUB
 from softdebias.embedding.binary_format import read_binary_vectors
-from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.embedding import Embedding, words_of
 from softdebias.embedding.rows import RowCollector, odd_keys, printable_key
 from softdebias.embedding.text_format import HEADER, read_text_vectors
 from softdebias.errors import InputError
-from softdebias.io.reading import open_bytes
+from softdebias.io.reading import GIT_LFS, open_bytes
 from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
+from softdebias.words.tokenizer import Tokenizer
 
 MAX_DIM = 100_000
 # A magic number, or in the first releases the dimension and the window as 32-bit integers.
 _FASTTEXT = re.compile(rb"\xba\x16\x4f\x2f|.[\x00-\x0f]\0\0[\x01-\x40]\0\0\0", re.DOTALL)
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype\s+html|html[\s>][^0-9-]|\?xml\s)", re.I)
-_GIT_LFS = b"version https://git-lfs"
 # Bytes that no text has, and that a few float32 values are all but sure to have.
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"[ \t][-+0-9.eE]+[ \t]+[-+0-9.eE]+[ \t]*(\r|\n|\Z)")
@@ -52,6 +52,7 @@ class VectorSource:
     allow_pickle: bool = False
     given: Any = None  # gensim's KeyedVectors
     encoding: str | None = None
+    trained_by: Tokenizer = field(default_factory=Tokenizer)
 
     @property
     def is_model(self) -> bool:
@@ -63,9 +64,9 @@ class VectorSource:
         if self.given is not None:
             embedding = _from_gensim(path, self.given, self.limit, exact)
         elif self.is_model:
-            from softdebias.embedding.model_reading import read_token_table, whole_words
+            from softdebias.embedding.model_reading import read_model
 
-            embedding = whole_words(read_token_table(self.name), self.limit, exact)
+            embedding = words_of(read_model(self.name), self.limit)
         else:
             embedding = read_vectors(path, self.limit, self.allow_pickle, self.encoding, exact)
         (count, dim) = embedding.vectors.shape
@@ -79,10 +80,11 @@ class VectorSource:
                 f"{self.name}: the rows seem to be in no order of frequency, so scores by rank are "
                 "undefined, and methods may learn from rare words. Sort the file if you can."
             )
-        return embedding
+        return replace(embedding, trained_by=self.trained_by)
 
-    def load_nonzero(self) -> Embedding:
-        return self.load().without_zero_rows(self.name)
+    def load_nonzero(self, listed: Iterable[str] = ()) -> Embedding:
+        """A model also gives the `listed` words that it makes of pieces."""
+        return self.load().with_words(listed).without_zero_rows(self.name)
 
 
 def read_vectors(
@@ -108,7 +110,7 @@ def read_vectors(
                     "code. If you trust its source, pass --allow-pickle.",
                 )
             return _read_with_gensim(path, lambda: _load_pickle(path), limit, exact)
-        if _WEB_PAGE.match(head) or head.startswith(_GIT_LFS):
+        if _WEB_PAGE.match(head) or head.startswith(GIT_LFS):
             problem = "this is a web page or a link, not vectors. Download the file itself."
             raise InputError(path, problem, 1)
         first_line, _, body = head.partition(b"\n")
@@ -123,7 +125,9 @@ def read_vectors(
             )
         stream.seek(0)
         try:
-            return read_text_vectors(path, stream, limit, encoding, exact)
+            return read_text_vectors(
+                path, stream, limit, encoding, exact, has_newlines=b"\n" in head
+            )
         except UnicodeError:
             raise InputError(path, "the UTF-16 text is damaged. Export it again.") from None
 
@@ -201,5 +205,10 @@ def _from_gensim(path: Path, keyed: Any, limit: int | None, exact: bool) -> Embe
             "a file, and vectors.vectors_for_all(vectors.key_to_index) drops those.",
         )
     rows = RowCollector(path, keyed.vectors.shape[1], exact=exact)
-    rows.add(keys, keyed.vectors[: len(keys)])
+    if None in given:  # what gensim leaves for a repeated key
+        warn(f"{path}: {given.count(None)} rows have the key None, and are left out.")
+        kept = [row for row, key in enumerate(given) if key is not None]
+        rows.add([keys[row] for row in kept], keyed.vectors[kept])
+    else:
+        rows.add(keys, keyed.vectors[: len(keys)])
     return rows.finish()

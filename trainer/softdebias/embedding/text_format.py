@@ -28,11 +28,17 @@ Line = tuple[int, str]
 
 
 def read_text_vectors(
-    path: Path, stream: IO[bytes], limit: int | None, encoding: str | None, exact: bool
+    path: Path,
+    stream: IO[bytes],
+    limit: int | None,
+    encoding: str | None,
+    exact: bool,
+    has_newlines: bool,
 ) -> Embedding:
-    lines: Iterator[Line] = (
-        line for line in numbered_lines(decode(stream), path) if line[1].strip(" \t\n")
-    )
+    """In a file that `has_newlines`, a carriage return within a line belongs to its key."""
+    raw_lines = numbered_lines(decode(stream, keeps_returns=has_newlines), path)
+    ended = ((number, _with_plain_end(text)) for number, text in raw_lines)
+    lines: Iterator[Line] = (line for line in ended if line[1].strip(" \t\n"))
     opening = list(islice(lines, 21))
     if not opening:
         raise InputError(path, "the file is empty. Export the vectors again.")
@@ -69,10 +75,16 @@ def read_text_vectors(
         keys, vectors = _parse_plain(batch, dim) or _parse_each(path, batch, dim)
         rows.add(keys, vectors, [number for number, _ in batch])
     if declared is not None and rows.rows_read > declared:
-        raise count_mismatch(path, declared, None)
+        if (rows.rows_read, keys[-1]) != (declared + 1, "<unk>"):  # GloVe does not count that row
+            raise count_mismatch(path, declared, None)
+        declared += 1
     if declared is not None and rows.rows_read not in (declared, limit):
         raise count_mismatch(path, declared, rows.rows_read)
     return _without_counts(rows.finish(), path)
+
+
+def _with_plain_end(line: str) -> str:
+    return line.rstrip("\r\n") + "\n" if line.endswith(("\r", "\r\n")) else line
 
 
 def _table_delimiter(row: str) -> str | None:

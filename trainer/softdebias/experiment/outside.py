@@ -1,6 +1,7 @@
 """The user's vector files as candidates for scoring, on the words that they all have."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from softdebias.attribute.matching import match_words, require_words
 from softdebias.attribute.wordset import WordSet
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.encoding import Splitter
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
 from softdebias.experiment.scoring import Candidate, Group, Scoring
-from softdebias.geometry import Matrix
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
@@ -30,13 +32,17 @@ class OutsideVectors:
     def __init__(self, sources: Sequence[VectorSource], wordset: WordSet, scratch: Path) -> None:
         self._paths: dict[str, Path] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
+        self._without_vectors: dict[str, Embedding] = {}
         for name, source in {source.name: source for source in sources}.items():
-            embedding = source.load_nonzero()
+            embedding = source.load_nonzero(wordset.all_words)
             own = embedding.vocabulary
             same = (one for one in self._vocabularies.values() if one.words == own.words)
             self._vocabularies[name] = next(same, own)
             self._paths[name] = scratch / f"{len(self._paths)}.npy"
             np.save(self._paths[name], embedding.vectors)
+            self._without_vectors[name] = replace(
+                embedding, vocabulary=self._vocabularies[name], vectors=np.empty(0)
+            )
         shared, rows = shared_words(*self._vocabularies.values())
         self._shared_rows = dict(zip(self._vocabularies, rows, strict=True))
         if len(shared) < (largest := max(map(len, self._vocabularies.values()))):
@@ -73,6 +79,9 @@ class OutsideVectors:
         repeated = [self._candidate(BASELINE, seed, one) for seed, one in enumerate(repeats)]
         return Scoring(evaluator, groups, chains, [repeated])
 
+    def splitter(self, source: VectorSource) -> Splitter:
+        return self._without_vectors[source.name].splitter
+
     def _candidate(self, name: str, seed: int, source: VectorSource) -> Candidate:
         record = Variant(
             name=name,
@@ -80,14 +89,18 @@ class OutsideVectors:
             seed=seed,
             baseline=BASELINE,
             source=printable(source.name),
+            is_model=source.is_model,
             scores={},
         )
-        read = partial(np.load, self._paths[source.name])
+        read = partial(self._read, source.name)
         return Candidate(record, read, partial(self._space_of, source.name))
 
-    def _space_of(self, name: str, vectors: Matrix) -> Space:
+    def _read(self, name: str) -> Embedding:
+        return replace(self._without_vectors[name], vectors=np.load(self._paths[name]))
+
+    def _space_of(self, name: str, embedding: Embedding) -> Space:
         vocabulary = self._vocabularies[name]
         if vocabulary is self.words.vocabulary:
-            return Space(vectors, self.words)
-        whole = Space(vectors, match_words(self.words.wordset, vocabulary))
+            return Space.of(embedding, self.words)
+        whole = Space.of(embedding, match_words(self.words.wordset, vocabulary))
         return whole.part(self._shared_rows[name], self.words)

@@ -15,6 +15,8 @@ from softdebias.config import HUB, WORD_SETS, Config
 from softdebias.config.loading import config_values, load_config
 from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.corpus.formats import WIKIPEDIA_DUMP
+from softdebias.corpus.labels import NO_VALUE
+from softdebias.corpus.sources import DESCRIPTION, NUMBERS
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.experiment.setup import Choices
@@ -71,7 +73,7 @@ def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object])
             "An earlier release started this run. What it trained is kept, and the rest trains as "
             "today, which differs a little. For a clean comparison, start again in a new folder."
         )
-    return Choices(config, wordset, True, identity.has_fixed_stretches)
+    return Choices(config, wordset, True, identity.has_fixed_stretches, identity.trains_pieces)
 
 
 def _has_only_grown(stored: WordSet, today: WordSet) -> bool:
@@ -119,12 +121,13 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
                 raise InputError(folder.root, f"this run's --{key}, {path}, is gone. {mend}")
 
 
-def require_same_run(folder: RunFolder, now: Identity, corpus: Corpus) -> None:
+def require_same_run(folder: RunFolder, now: Identity, corpus: Corpus, warnings: list[str]) -> None:
     before = read_json(folder.identity, Identity)
+    has_other_tokens = before.fingerprints.get("corpus") != now.fingerprints["corpus"]
     is_read_otherwise = (
-        before.has_old_tokens
-        and before.fingerprints.get("corpus") != now.fingerprints["corpus"]
-        and any(WIKIPEDIA_DUMP in sentence for sentence in corpus.description)
+        has_other_tokens
+        and before.has_fixed_stretches
+        and _may_be_read_otherwise(before, corpus, warnings)
     )
     if is_read_otherwise:
         before.fingerprints["corpus"] = now.fingerprints["corpus"]
@@ -154,9 +157,18 @@ def require_same_run(folder: RunFolder, now: Identity, corpus: Corpus) -> None:
         )
     if is_read_otherwise:
         warn(
-            "The release that started this run took the dump's links and redirects for text. "
-            f"All is trained again without them, and the earlier files are in {folder.set_aside()}."
+            "The release that started this run read its corpus otherwise, and took in what is no "
+            "text or no class. All is trained again, and the earlier files are in "
+            f"{folder.set_aside()}."
         )
+
+
+def _may_be_read_otherwise(before: Identity, corpus: Corpus, warnings: list[str]) -> bool:
+    """Whether the corpus met one of the rules of reading that earlier releases lacked."""
+    signs = [DESCRIPTION, NUMBERS, NO_VALUE, r"\t"]  # the last shows in a TSV's header
+    signs += [WIKIPEDIA_DUMP] if before.has_old_tokens else []
+    said = " ".join([*corpus.description, *warnings])
+    return any(sign in said for sign in signs)
 
 
 def _same_words(before: Identity, now: Identity) -> bool:

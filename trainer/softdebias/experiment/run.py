@@ -10,8 +10,6 @@ from threadpoolctl import threadpool_limits
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
-from softdebias.embedding.model_writing import write_model
-from softdebias.embedding.reading import read_vectors
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
@@ -57,25 +55,21 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             fingerprints=ranks.from_leader(dict[str, str], setup.fingerprints),
             processes=ranks.size if setup.experiment.product else 1,
             wordset=choices.wordset,
+            trains_pieces=setup.pieces is not None,
             has_fixed_stretches=choices.has_fixed_stretches,
         )
         ranks = ranks.on(setup.data.device)
-        tell_coverage(setup.evaluator.coverage)
+        tell_coverage(setup.coverage)
         with folder.locked():
             if request.resume and folder.identity.exists():
-                require_same_run(folder, identity, setup.data.corpus)
+                require_same_run(folder, identity, setup.data.corpus, warnings)
             else:
                 folder.require_unused()
             write_json(folder.identity, identity)
             write_bytes(folder.config, config_toml(identity.config).encode())
             folder.pending.unlink(missing_ok=True)
             trained = _train(setup, folder, ranks, request.progress)
-            if (
-                setup.experiment.product
-                and config.format == "model2vec"
-                and not folder.model.exists()
-            ):
-                write_model(folder.model, read_vectors(folder.product), setup.tokenizer)
+            _write_models(setup, trained)
             with threadpool_limits(setup.threads):
                 results = _results(setup, identity, folder, warnings)
                 scoring = TrainedVariants(setup, folder, trained).scoring()
@@ -130,6 +124,17 @@ def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Sch
     return scheduler
 
 
+def _write_models(setup: Setup, trained: Scheduler) -> None:
+    product = setup.experiment.product
+    if not (setup.pieces or (product and setup.config.format == "model2vec")):
+        return
+    from softdebias.embedding.model_writing import write_model  # it takes a while to import
+
+    for plan in setup.experiment.trained if setup.pieces else filter(None, [product]):
+        if not (trained.failure(plan) or trained.model_path(plan).exists()):
+            write_model(trained.model_path(plan), setup.embedding_of(trained.vectors(plan)))
+
+
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:
     """Without their variants, which scoring adds."""
     return Results(
@@ -141,7 +146,7 @@ def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list
         classes=setup.data.words.rank + 1,
         attribute=setup.evaluator.attribute,
         folder=printable(folder.root),
-        coverage=setup.evaluator.coverage,
+        coverage=setup.coverage,
         paired_families=setup.data.words.paired_families,
         warnings=warnings,
     )

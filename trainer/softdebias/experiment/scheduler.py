@@ -62,6 +62,11 @@ class Scheduler:
             return self._folder.product
         return self._folder.vectors(plan.name, plan.seed)
 
+    def model_path(self, plan: Plan) -> Path:
+        if plan == self._setup.experiment.product:
+            return self._folder.model
+        return self._folder.variant_model(plan.name, plan.seed)
+
     def log_folder(self, plan: Plan) -> Path:
         if self._setup.experiment.is_noise_floor(plan):
             return self._folder.noise_floor(plan.name, plan.seed)

@@ -9,8 +9,10 @@ from itertools import pairwise
 
 from msgspec.structs import asdict, replace
 
+from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
+from softdebias.methods.posthoc.applying import edited
 from softdebias.methods.posthoc.chains import steps_of
 from softdebias.methods.posthoc.table import fit_method
 from softdebias.metrics.evaluator import Evaluator
@@ -31,16 +33,16 @@ class Candidate:
     """Vectors that are read only when their turn comes, so that any number fit in memory."""
 
     record: Variant  # to which the scores are added
-    read: Callable[[], Matrix] | None  # [words + planted spellings, dim]; none if it diverged
-    space_of: Callable[[Matrix], Space]  # for those vectors, or an edit of them
+    read: Callable[[], Embedding] | None  # with any planted rows last; none if it diverged
+    space_of: Callable[[Embedding], Space]  # for that embedding, or an edit of it
     review: Review = lambda *_: None
 
-    def vectors(self) -> Matrix:
+    def embedding(self) -> Embedding:
         assert self.read
         return self.read()
 
     def space(self) -> Space:
-        return self.space_of(self.vectors())
+        return self.space_of(self.embedding())
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,11 @@ class Scoring:
                 if not candidate.read:
                     yield candidate.record, None
                     continue
-                vectors = candidate.read()
+                embedding = candidate.read()
                 is_baseline = candidate is group.baseline
-                space = baseline if baseline and is_baseline else candidate.space_of(vectors)
-                records.append(self._scored(candidate.record, vectors, space, baseline, labels))
-                del vectors
+                space = baseline if baseline and is_baseline else candidate.space_of(embedding)
+                records.append(self._scored(candidate.record, embedding, space, baseline, labels))
+                del embedding
                 candidate.review(space, records[-1].scores)
                 yield records[-1], space
             if baseline and group.has_its_own_baseline:
@@ -96,15 +98,15 @@ class Scoring:
         self, candidate: Candidate, record: Variant, baseline: Space, labels: Space | None
     ) -> Iterator[Scored]:
         words = baseline.whole.words
-        original = candidate.vectors()
+        original = candidate.embedding()
         for chain in self.chains:
             steps = steps_of(chain)
-            vectors = original
+            embedding = original
             try:
                 for step in steps:
                     k = step.k or (record.k if step.takes_the_runs_k else None)
-                    edit = fit_method(step.method, vectors, words, k, step.names)
-                    vectors = edit.apply(vectors, words, keep_lengths=True)  # as `debias` does
+                    edit = fit_method(step.method, embedding.vectors, words, k, step.names)
+                    embedding = edited(embedding, edit, words)
             except InputError as error:
                 warn(f"{chain}{record.suffix} is left out. {error}")
                 continue
@@ -117,20 +119,20 @@ class Scoring:
                 settings=record.settings,
                 scores={key: EDITED for key in _NEED_CONTEXT_VECTORS if key in record.scores},
             )
-            space = candidate.space_of(vectors)
-            yield self._scored(unscored, vectors, space, baseline, labels), space
+            space = candidate.space_of(embedding)
+            yield self._scored(unscored, embedding, space, baseline, labels), space
 
     def _scored(
         self,
         record: Variant,
-        vectors: Matrix,
+        embedding: Embedding,
         space: Space,
         baseline: Space | None,
         labels: Space | None,
     ) -> Variant:
         may_be_rotated = record.method == OUTSIDE and record.name != UNTOUCHED + record.suffix
         evaluation = self.evaluator.evaluate(space, baseline, labels, may_be_rotated)
-        planted = self._planted(vectors[len(space.whole.units) :])
+        planted = self._planted(embedding.vectors[len(space.whole.units) :])
         evaluation.scores = planted | evaluation.scores | record.scores
         return replace(record, **asdict(evaluation))
 

@@ -10,42 +10,48 @@ from msgspec.structs import replace
 
 from softdebias.attribute.fit import require_fit
 from softdebias.attribute.loading import chosen_wordset
-from softdebias.attribute.matching import MatchedWords, require_words
+from softdebias.attribute.matching import Coverage, MatchedWords, match_words, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
-from softdebias.config.loading import is_given
-from softdebias.config.options import values_of
+from softdebias.config.loading import given_options
+from softdebias.config.options import TOKEN_OPTIONS, flag_of, values_of
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
-from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.embedding import Embedding, words_of
+from softdebias.embedding.encoding import WordSplitter
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.experiment.plans import Experiment
+from softdebias.geometry import Matrix
 from softdebias.io.reading import file_sha256
+from softdebias.io.resources import available_cores
 from softdebias.methods.posthoc.chains import require_names
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import levers_of
+from softdebias.methods.training.pieces import PieceTraining
 from softdebias.methods.training.pretrained import fingerprint, joined, load_pretrained
 from softdebias.methods.training.reference import load_reference
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.planted.planting import plant
 from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.user_tests import UserTests, read_user_tests
-from softdebias.notices import log, warn
+from softdebias.notices import log, tell, warn
 from softdebias.report.terminal import format_corpus
 from softdebias.results import Score, undefined
-from softdebias.skipgram.device import available_cores, choose_device, free_memory
+from softdebias.skipgram.device import choose_device, free_memory
 from softdebias.store.folder import RunFolder
 from softdebias.verdict.judging import too_small
 from softdebias.verdict.standings import MIN_TOKENS
+from softdebias.words.keys import is_cased
 from softdebias.words.phrases import chosen_tokenizer
 from softdebias.words.tokenizer import Tokenizer
 
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
 TABLES_A_TRAINING = 4
 TABLES_AT_PEAK = 6
+BYTES_A_CLASS = 40  # for each word, in the counts and ratios of conditional negatives
 
 
 @dataclass(frozen=True)
@@ -56,11 +62,12 @@ class Choices:
     wordset: WordSet
     is_resumed: bool = False  # so its text was accepted when it started
     has_fixed_stretches: bool = False  # as in `Identity`
-    names_dim: bool = False  # so --init may not set another
+    trains_pieces: bool = True  # of a model that --init names
+    given: frozenset[str] = frozenset()  # the options that the user named, even at their default
 
 
 def new_choices(config: Config, file: Path | None, options: Mapping[str, object]) -> Choices:
-    return Choices(config, chosen_wordset(config), names_dim=is_given("dim", file, options))
+    return Choices(config, chosen_wordset(config), given=given_options(file, options))
 
 
 @dataclass(frozen=True)
@@ -73,10 +80,40 @@ class Setup:
     tests: UserTests
     fingerprints: dict[str, str]
     unplanted: Score | None  # why a planted-bias test that was asked for is missing
+    pieces: PieceTraining | None = None
 
     @cached_property
     def evaluator(self) -> Evaluator:
-        return Evaluator(self.data.words, self.tests)
+        return Evaluator(self.scored_words, self.tests)
+
+    @cached_property
+    def coverage(self) -> dict[str, Coverage]:
+        words = WordSplitter(self.data.corpus.vocabulary, self.tokenizer)
+        return self.evaluator.coverage_with(self.pieces.model.tokens if self.pieces else words)
+
+    @cached_property
+    def evaluator_of_curves(self) -> Evaluator:
+        return self.evaluator.on(self.data.words) if self.pieces else self.evaluator
+
+    @cached_property
+    def scored_words(self) -> MatchedWords:
+        """A model is scored on its words, as `evaluate` scores it, and not on its tokens."""
+        if not self.pieces:
+            return self.data.words
+        return match_words(self.data.words.wordset, self._words_of_the_model.vocabulary)
+
+    def embedding_of(self, vectors: Matrix) -> Embedding:
+        """What a training's table stands for."""
+        vocabulary = self.data.corpus.vocabulary
+        if not self.pieces:
+            return Embedding(vocabulary, vectors, trained_by=self.tokenizer)
+        return self._words_of_the_model.with_model(self.pieces.trained(vocabulary, vectors))
+
+    @cached_property
+    def _words_of_the_model(self) -> Embedding:
+        assert self.pieces
+        words = words_of(self.pieces.model).with_words(self.data.words.wordset.all_words)
+        return words.without_zero_rows(self.pieces.model.name)
 
     @property
     def threads(self) -> int:
@@ -99,18 +136,28 @@ def prepare(
     require_names(design(config).posthoc, choices.wordset)
     tests = read_user_tests(config)
     fingerprints = {"reference": _fingerprint_of(config.reference)} if config.reference else {}
+    pretrained = None
+    pieces = None
+    if config.init:
+        pretrained = load_pretrained(config.init, config, "dim" in choices.given)
+        fingerprints["file of --init"] = fingerprint(pretrained)
+        if pretrained.model and choices.trains_pieces:
+            pieces = PieceTraining(pretrained.model, choices.wordset)
+        if not choices.is_resumed:
+            config = _suited_to(pretrained, config, choices.given)
     tokenizer = chosen_tokenizer(config)
-    pretrained = load_pretrained(config.init, config, choices.names_dim) if config.init else None
 
     corpus = load_corpus(
-        inputs, config, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed
+        inputs, config, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed, pieces
     )
     log.info(format_corpus(corpus))
     fingerprints["corpus"] = corpus.facts.sha256
     start = None
-    if pretrained:
-        fingerprints["file of --init"] = fingerprint(pretrained)
+    if pieces:
+        corpus, start = joined(pieces.with_keys(corpus), pieces.start(), str(config.init))
+    elif pretrained:
         corpus, start = joined(corpus, pretrained, str(config.init))
+    if pretrained:
         config = replace(config, dim=pretrained.vectors.shape[1])
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
     words = _checked_words(corpus, ", ".join(names), choices, design(config), pretrained)
@@ -120,7 +167,11 @@ def prepare(
     experiment = design(config)
     ks = [words.require_k(plan.config.k, plan.config.dim) for plan in experiment.trained]
     largest = replace(config, k=max(ks), dim=max(values_of(config, "dim")))
-    _require_memory(len(corpus.vocabulary), largest.dim, torch.device("cpu"), TABLES_AT_PEAK)
+    is_conditional = any(plan.config.conditional for plan in experiment.trained)
+    classes = (len(corpus.facts.classes) or words.rank + 1) * is_conditional
+    _require_memory(
+        len(corpus.vocabulary), largest.dim, torch.device("cpu"), TABLES_AT_PEAK, classes
+    )
     _require_memory(len(corpus.vocabulary), largest.dim, device, TABLES_A_TRAINING)
     reference = load_reference(config.reference, words, largest) if config.reference else None
     planted: Planting | Score | None = None
@@ -137,7 +188,24 @@ def prepare(
     # A sweep says it in its verdict.
     if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
-    return Setup(config, experiment, names, data, tokenizer, tests, fingerprints, unplanted)
+    return Setup(config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces)
+
+
+def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> Config:
+    """The text must be tokenised as that of the vectors was."""
+    if pretrained.model:
+        if unfit := [
+            key
+            for key in (*TOKEN_OPTIONS, "keep_case")
+            if getattr(config, key) not in (None, False, "none")
+        ]:
+            problem = f"{config.init} has its own tokenizer. Leave this option out."
+            raise InputError(flag_of(unfit[0]), problem)
+        return replace(config, format="model2vec")
+    if "keep_case" in given or config.pretokenized or not is_cased(pretrained.vocabulary.words):
+        return config
+    tell(f"{config.init} is cased, so the corpus keeps its case.")
+    return replace(config, keep_case=True)
 
 
 def _checked_words(
@@ -170,8 +238,10 @@ def _is_run_folder(path: Path) -> bool:
     return RunFolder(path).identity.is_file()
 
 
-def _require_memory(rows: int, dim: int, device: torch.device, tables: int) -> None:
-    needed = 4 * rows * dim * tables
+def _require_memory(
+    rows: int, dim: int, device: torch.device, tables: int, classes: int = 0
+) -> None:
+    needed = rows * (4 * dim * tables + BYTES_A_CLASS * classes)
     free = free_memory(device)
     if needed > free:
         raise InputError(

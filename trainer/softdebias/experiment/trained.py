@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from softdebias.attribute.matching import match_words
 from softdebias.config.options import lever_settings
+from softdebias.embedding.embedding import Embedding, words_of
 from softdebias.errors import printable
 from softdebias.experiment.scheduler import Scheduler
 from softdebias.experiment.scoring import Candidate, Group, Review, Scoring
 from softdebias.experiment.setup import Setup
-from softdebias.geometry import Matrix
 from softdebias.methods.posthoc.chains import steps_of
 from softdebias.methods.training.fit import levers_of
 from softdebias.methods.training.plan import Plan
@@ -82,17 +82,23 @@ class TrainedVariants:
             settings=plan.settings,
             baseline=plan.baseline().name,
             tokens_trained=history.tokens_trained,
+            is_model=self._setup.pieces is not None,
             training_seconds=round(history.seconds, 2),
             scores={},
         )
         if history.failure:
             return Candidate(record, None, self._space_of)
         path = self._scheduler.vectors_path(plan)
+        if self._setup.pieces:
+            path = self._scheduler.model_path(plan)
         record.vectors = path.relative_to(self._folder.root).as_posix()
-        return Candidate(record, partial(self._scheduler.vectors, plan), self._space_of, review)
+        return Candidate(record, partial(self._read, plan), self._space_of, review)
 
-    def _space_of(self, vectors: Matrix) -> Space:
-        return Space(vectors[: len(self._data.words.vocabulary)], self._data.words)
+    def _read(self, plan: Plan) -> Embedding:
+        return self._setup.embedding_of(self._scheduler.vectors(plan))
+
+    def _space_of(self, embedding: Embedding) -> Space:
+        return Space.of(embedding, self._setup.scored_words)
 
     def _review(
         self,
@@ -127,9 +133,15 @@ class TrainedVariants:
         """The vectors of --init, on the words that they have."""
         start = self._data.start
         assert start
-        known = self._data.words.vocabulary.words
-        vocabulary = Vocabulary([known[row] for row in start.rows.tolist()])
-        words = match_words(self._data.words.wordset, vocabulary)
+        wordset = self._data.words.wordset
+        if pieces := self._setup.pieces:
+            embedding = words_of(pieces.original).with_words(wordset.all_words)
+            embedding = embedding.without_zero_rows(pieces.original.name)
+        else:
+            known = self._data.words.vocabulary.words
+            vocabulary = Vocabulary([known[row] for row in start.rows.tolist()])
+            embedding = Embedding(vocabulary, start.vectors, trained_by=self._setup.tokenizer)
+        words = match_words(wordset, embedding.vocabulary)
         record = Variant(
             name=UNTOUCHED + baseline.suffix,
             method=OUTSIDE,
@@ -138,11 +150,11 @@ class TrainedVariants:
             source=printable(self._setup.config.init),
             scores={},
         )
-        space_of = partial(Space, words=words)
+        space_of = partial(Space.of, words=words)
         if len(words.definitional) < 2:
             record.scores = {"direct_bias": undefined("they lack the pairs")}
             return Candidate(record, None, space_of)
-        return Candidate(record, lambda: start.vectors, space_of)
+        return Candidate(record, lambda: embedding, space_of)
 
     def _chains(self) -> list[str]:
         """Where a training got the first names, hard debiasing gets them too."""

@@ -47,6 +47,7 @@ class DelimitedRows:
             csv.reader, delimiter=self.delimiter, skipinitialspace=True, strict=True
         )
         reader = new_reader(feed())
+        width = 0
         while True:
             try:
                 with _large_cells():
@@ -55,7 +56,9 @@ class DelimitedRows:
                 if self.delimiter != "\t":
                     problem = f"a quotation mark is out of place ({error}). Close or double it."
                     raise InputError(self._source, problem, taken[0][0]) from None
-                # Tab-separated exports rarely quote, so this row's marks are part of its text.
+                cells = []
+            # Tab-separated exports rarely quote, so such a row's marks are part of its text.
+            if taken and self.delimiter == "\t" and (cells == [] or _are_rows(taken, width)):
                 cells = taken[0][1].split("\t")
                 again.extendleft(reversed(taken[1:]))
                 reader = new_reader(feed())
@@ -64,7 +67,14 @@ class DelimitedRows:
             number = taken[0][0]
             taken.clear()
             if any(stripped := [cell.strip() for cell in cells]):
+                width = len(cells)
                 yield number, stripped
+
+
+def _are_rows(lines: list[tuple[int, str]], width: int) -> bool:
+    """Whether each of the lines that quotation marks join is as wide as the row before."""
+    widths = {line.count("\t") + 1 for _, line in lines if line.strip()}
+    return len(lines) > 1 and width > 1 and widths == {width}
 
 
 @contextmanager

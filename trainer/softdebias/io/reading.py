@@ -20,6 +20,7 @@ from softdebias.errors import InputError
 Source = str | Path  # how messages name a file, or a member of an archive
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+GIT_LFS = b"version https://git-lfs"
 PART_BYTES = 1 << 15
 # In characters.
 MAX_TOKEN = 1_000_000
@@ -104,7 +105,10 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def decode(
-    stream: IO[bytes], encoding: str = "utf-8", errors: str = "surrogateescape"
+    stream: IO[bytes],
+    encoding: str = "utf-8",
+    errors: str = "surrogateescape",
+    keeps_returns: bool = False,
 ) -> Iterator[str]:
     """Parts of the text, with \\n for every line end. A byte order mark overrules `encoding`."""
     codec = codecs.lookup(encoding)
@@ -113,7 +117,7 @@ def decode(
         parts = codecs.iterdecode(chunks, encoding, errors)
     else:
         parts, _ = webencodings.iter_decode(chunks, webencodings.Encoding(encoding, codec), errors)
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=not keeps_returns)
     yield from filter(None, map(line_ends.decode, parts))
     yield from filter(None, [line_ends.decode("", final=True)])
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from softdebias.errors import InputError
@@ -12,11 +13,14 @@ from softdebias.io.header import TITLE_ROWS, Cells, find_header
 from softdebias.io.tables import list_text, table_rows
 from softdebias.notices import tell, warn
 
-# Two upper-case words and a rating, or the four words of an analogy.
+# Two upper-case words and a rating, or the four words of an analogy. Its last may be A/B.
 Items = list[list[str]]
 
-_RATING = re.compile(r"score|rating|sim|mean|human|gold", re.IGNORECASE)
-_HEADING = re.compile(r"(word|term|wort)[ _-]?\w|[a-d]|[a-d][ _]?(star|\*)|\w+[ _-]?[1-4]", re.I)
+_RATING = re.compile(r"score|rating|sim(?!assoc)|mean|human|gold", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(word|term|wort)[ _-]?\w|[a-d]([ _]?(star|\*))?|\w+[ _-]?[1-4]|target|answer", re.I
+)
+_KIND = re.compile(r"type|category|relation|section|kind|group|pos|class|label|id", re.I)
 _FORMS = "Each row needs two words and a rating, or the four words of an analogy."
 
 
@@ -35,16 +39,23 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
         raise InputError(path, f"the file is empty. {_FORMS}")
     shapes = [_shape(cells) for _, cells in rows]
     words, numbers = usual = Counter(reversed(shapes)).most_common(1)[0][0]
+    start, _ = find_header([cells for _, cells in rows], _names_columns)
+    start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles that hold a delimiter
+    header = rows[start - 1][1] if start else []
+    table = [
+        cells
+        for (_, cells), shape in zip(rows[start:], shapes[start:], strict=True)
+        if shape == usual
+    ]
+    numbers = tuple(column for column in numbers if not _counts_rows(table, column, words))
+    words = _word_columns(words, header, table, has_numbers=bool(numbers))
     if (len(words) != 4 and not numbers) or len(words) < 2:
         number, cells = rows[shapes.index(usual)]
         raise InputError(path, f"this row is {cells[:8]}. {_FORMS}", number)
     is_analogy = len(words) == 4 and (not numbers or numbers[0] < words[0])
-    start, _ = find_header([cells for _, cells in rows], _names_columns)
-    start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles that hold a delimiter
     if start:
         skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
         warn(f"{path}: read as a title or header, not as items: {skipped[:200]}")
-    header = rows[start - 1][1] if start else []
     columns = words if is_analogy else (*words[:2], _rating_column(numbers, header, path))
     items = [_item(row, columns, path) for row in rows[start:]]
     if not items:
@@ -55,13 +66,39 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
 
 
 def _names_columns(cells: Cells, _: object) -> bool:
-    return sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 4
+    return (
+        sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 3
+        or cells == ["0", "1", "2", "3"][: max(3, len(cells))]
+    )
 
 
 def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The columns with words, and those with numbers."""
     numbers = tuple(index for index, cell in enumerate(cells) if is_numeric(cell))
     return tuple(i for i, cell in enumerate(cells) if cell and i not in numbers), numbers
+
+
+def _counts_rows(table: list[Cells], column: int, words: tuple[int, ...]) -> bool:
+    """Row numbers rise by one. Before the words they are no ratings even if they skip some."""
+    values = [cells[column] for cells in table]
+    if len(values) < 3 or not all(map(str.isdecimal, values)):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(values)}
+    return min(steps) > 0 if words and column < words[0] else steps == {1} and len(words) > 3
+
+
+def _word_columns(
+    words: tuple[int, ...], header: Cells, table: list[Cells], has_numbers: bool
+) -> tuple[int, ...]:
+    """Without those that name a kind of item."""
+    kept = tuple(n for n in words if n >= len(header) or not _KIND.fullmatch(header[n]))
+    if len(kept) == 5 and not has_numbers and table:
+        # The kind comes first or last, and takes far fewer values than any column of words.
+        kinds, *others = sorted(kept, key=lambda n: len({cells[n] for cells in table}))
+        sizes = [len({cells[n] for cells in table}) for n in (kinds, others[0])]
+        if kinds in (kept[0], kept[-1]) and 2 * sizes[0] <= sizes[1]:
+            return tuple(sorted(others))
+    return kept
 
 
 def _rating_column(numbers: tuple[int, ...], header: list[str], path: Path) -> int:

@@ -1,6 +1,7 @@
 """The one evaluator, for every method."""
 
 from softdebias.attribute.matching import Coverage, MatchedWords
+from softdebias.embedding.encoding import Splitter
 from softdebias.geometry import Matrix
 from softdebias.metrics.case import Case
 from softdebias.metrics.direct import direct_bias, word_leanings
@@ -29,8 +30,12 @@ class Evaluator:
         self.attribute = Attribute.of(words.wordset)
         self._task = task or (Task(tests.task, tests.threads) if tests.task else None)
         if self._task:
-            self.coverage["task tokens"] = self._task.coverage(words)
             self.attribute.signs.update(self._task.signs)
+
+    def coverage_with(self, splitter: Splitter) -> dict[str, Coverage]:
+        """Also of the task's tokens, which depend on how the embedding splits a text."""
+        task = {"task tokens": self._task.encoded.coverage(splitter)} if self._task else {}
+        return self.coverage | task
 
     def on(self, words: MatchedWords) -> "Evaluator":
         """For another vocabulary. The task's classifiers are not fitted again."""

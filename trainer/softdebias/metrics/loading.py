@@ -1,5 +1,7 @@
 """Vectors and their baseline, each with all of its own words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from softdebias.attribute.matching import require_words
@@ -12,15 +14,16 @@ from softdebias.words.vocabulary import Vocabulary
 
 
 def load_spaces(
-    source: VectorSource, before: VectorSource | None, wordset: WordSet
+    source: VectorSource, before: VectorSource | None, wordset: WordSet, asked: Sequence[str] = ()
 ) -> tuple[Space, Space | None]:
     def space_of(embedding: Embedding, name: str) -> Space:
-        return Space(embedding.vectors, require_words(wordset, embedding.vocabulary, name))
+        return Space.of(embedding, require_words(wordset, embedding.vocabulary, name))
 
-    embedding = source.load_nonzero()
-    baseline = space_of(before.load_nonzero(), before.name) if before else None
+    listed = (*wordset.all_words, *asked)
+    embedding = source.load_nonzero(listed)
+    baseline = space_of(before.load_nonzero(listed), before.name) if before else None
     if baseline and embedding.vocabulary.words == baseline.words.vocabulary.words:
-        space = Space(embedding.vectors, baseline.words)
+        space = Space.of(embedding, baseline.words)
     else:
         if baseline and embedding.vocabulary.is_unranked:
             embedding = _in_the_order_of(baseline.words.vocabulary, embedding)

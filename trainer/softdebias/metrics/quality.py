@@ -40,6 +40,17 @@ def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
     return {vocabulary.words[row].upper(): row for row in rows}
 
 
+def _questions(items: Items, rows: Mapping[str, int]) -> Rows:
+    """[question, three words and then the right answers], filled up with the first answer."""
+    known = []
+    for *words, answers in items:
+        right = [rows[one] for one in (answers, *answers.split("/")) if one in rows]
+        if right and all(word in rows for word in words):
+            known.append([*(rows[word] for word in words), *dict.fromkeys(right)])
+    width = max(map(len, known), default=4)
+    return np.array([one + one[3:4] * (width - len(one)) for one in known], np.intp)
+
+
 class QualityTests:
     """The test items whose words are all in one vocabulary. Case is ignored."""
 
@@ -63,9 +74,9 @@ class QualityTests:
                 )
                 self._pairs[name] = pairs, [float(rating) for *_, rating in known]
             else:
-                known = [item for item in items if all(word in frequent for word in item)]
-                self._questions[name] = np.array([[frequent[w] for w in q] for q in known], np.intp)
-            self.counts[name] = len(known), len(items)
+                self._questions[name] = _questions(items, frequent)
+            found = self._pairs[name][0] if name in self._pairs else self._questions[name]
+            self.counts[name] = len(found), len(items)
 
     def scores(self, units: Matrix) -> Scores:
         similar = {name: self._correlate(name, units, with_jackknife=True) for name in self._pairs}
@@ -81,13 +92,13 @@ class QualityTests:
         answers = []
         for start in range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE):
             questions = self._questions[name][start : start + _QUESTIONS_AT_ONCE]
-            a, b, c, _ = questions.T
+            a, b, c = questions[:, :3].T
             similarities = (units[b] - units[a] + units[c]) @ candidates.T
             answers.append(self._best_other(similarities, questions))
-        expected = self._questions[name][:, 3]
-        is_right = np.concatenate(answers) == expected
+        expected = self._questions[name][:, 3:]
+        is_right = (np.concatenate(answers)[:, None] == expected).any(axis=1)
         # Questions with one answer stand or fall together.
-        return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected)
+        return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected[:, 0])
 
     def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
         """The best candidate that is no spelling of a word in the question."""

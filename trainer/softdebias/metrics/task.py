@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
@@ -17,28 +16,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from softdebias.attribute.counterparts import swapped_in_texts
-from softdebias.attribute.matching import Coverage, MatchedWords
+from softdebias.attribute.rewriting import twin
 from softdebias.geometry import Matrix
+from softdebias.io.resources import available_cores
 from softdebias.metrics.jackknife import Kept, jackknifed
-from softdebias.metrics.space import Space
+from softdebias.metrics.space import ZERO, Space
+from softdebias.metrics.task_bags import EncodedTexts
 from softdebias.metrics.task_texts import TaskTexts
 from softdebias.results import Score, Scores, undefined
-from softdebias.words.vocabulary import Rows, Vocabulary
+from softdebias.words.vocabulary import Rows
 
 FOLDS = 5
 RESAMPLES = 2_000
-MIN_SHARE_KNOWN = 0.1
-
-
-@dataclass(frozen=True)
-class _Bags:
-    """The texts in one vocabulary."""
-
-    shares: csr_array  # [text, known word]
-    rows: Rows  # of the known words, and then of their counterparts
-    swapped: Rows
-    coverage: Coverage
+_CELLS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -54,38 +44,47 @@ class Task:
 
     def __init__(self, texts: TaskTexts, threads: int | None = None) -> None:
         self._texts = texts
-        self._threads = threads or -1  # all cores
+        self._threads = threads or available_cores()
         self._sizes = texts.sizes
-        self._numbers = np.arange(len(texts.labels))
-        self._bags = WeakKeyDictionary[Vocabulary, _Bags]()
+        self.encoded = EncodedTexts(texts.texts)
         self._outcomes = WeakKeyDictionary[Space, _Outcome]()
+        # Copies of a text follow the first, so that none is tested on what was trained.
+        firsts = np.unique(texts.originals)
+        folds = np.zeros(len(texts.labels), np.intp)
         with warnings.catch_warnings(action="ignore"):  # of labels with fewer texts than folds
-            folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
-            self._folds = list(folds.split(texts.labels, texts.labels))
+            splits = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
+            for fold, (_, test) in enumerate(splits.split(firsts, texts.labels[firsts])):
+                folds[firsts[test]] = fold
+        folds = folds[texts.originals]
+        self._folds = [
+            (np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in range(FOLDS)
+        ]
+        # Nor are copies further evidence.
+        rows = np.stack([texts.originals, texts.labels, texts.classes])
+        self._is_distinct = np.isin(
+            np.arange(len(folds)), np.unique(rows, axis=1, return_index=True)[1]
+        )
 
     @property
     def signs(self) -> dict[str, str]:
         first, second, *more = self._texts.class_names
         return {} if more else {"task/gap/": f"more often right for {first} than for {second}"}
 
-    def coverage(self, words: MatchedWords) -> Coverage:
-        return self._bags_in(words).coverage
-
     def scores(self, space: Space, baseline: Space | None) -> Scores:
-        if not self._knows_enough(space):
+        if not self.encoded.is_known_to(space):
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
         outcome = self._outcome(space.whole)
         reweighted = outcome.right_when_reweighted
         random = np.random.default_rng(0)
-        hits = self._tally(outcome.right)
-        gaps = self._gaps(hits, self._sizes)
-        by_chance = _rms(self._gaps(self._shuffled(hits, random), self._sizes)).mean()
+        gaps = _gaps(self._tally(outcome.right), self._tally(np.ones_like(outcome.right)))
         labels = compress(self._texts.label_names, self._sizes.sum(axis=1))
         return {
-            "task/accuracy": jackknifed(lambda kept: outcome.right[kept].mean(), self._numbers),
+            "task/accuracy": jackknifed(
+                lambda kept: outcome.right[kept].mean(), self._texts.originals
+            ),
             "task/tpr_gap": self._gap(outcome.right, f"over {len(gaps)} labels"),
-            "task/tpr_gap_floor": Score(float(by_chance)),
+            "task/tpr_gap_floor": Score(self._gap_by_chance(outcome.right, random)),
             **self._change(space, baseline, random),
             "task/reweighted_gap": self._gap(reweighted),
             "task/reweighted_accuracy": Score(float(reweighted.mean())),
@@ -94,37 +93,17 @@ class Task:
             **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
         }
 
-    def _knows_enough(self, space: Space) -> bool:
-        coverage = self.coverage(space.whole.words)
-        return coverage.found > MIN_SHARE_KNOWN * coverage.listed
-
-    def _bags_in(self, words: MatchedWords) -> _Bags:
-        if words.vocabulary not in self._bags:
-            found = [words.vocabulary.find(word) for word in self._texts.words]
-            known = [column for column, row in enumerate(found) if row is not None]
-            rows = np.array([found[column] for column in known], np.intp)
-            counts = self._texts.counts[:, known]
-            totals = counts.sum(axis=1)
-            shares = csr_array(counts / np.maximum(totals, 1)[:, None])
-            tokens = int(self._texts.counts.data.sum(dtype=float))
-            coverage = Coverage(int(totals.sum(dtype=float)), tokens)
-            self._bags[words.vocabulary] = _Bags(
-                shares, rows, swapped_in_texts(words)[rows], coverage
-            )
-        return self._bags[words.vocabulary]
-
     def _outcome(self, space: Space) -> _Outcome:
         if space not in self._outcomes:
             texts = self._texts
-            bags = self._bags_in(space.words)
-            means = bags.shares @ space.units[bags.rows]
-            swapped = bags.shares @ space.units[bags.swapped]
+            means = self.encoded.vectors(space)
+            swapped = self.encoded.vectors(space, twin)
             label, label_swapped = self._predict(texts.labels, [means, swapped])
             (reweighted,) = self._predict(texts.labels, [means], is_reweighted=True)
             (group,) = self._predict(texts.classes, [means])
-            is_forced = bool((means == swapped).all())
+            is_forced = bool(np.abs(means - swapped).max() <= ZERO * np.abs(means).max())
             flips = Score(float((label != label_swapped).mean()), None, is_forced)
-            if (bags.rows == bags.swapped).all():
+            if not self.encoded.differ(space, twin):
                 flips = undefined("the texts have none of the word set's paired words or names")
             readable = float(balanced_accuracy_score(texts.classes, group))
             right = label == texts.labels, reweighted == texts.labels
@@ -158,50 +137,61 @@ class Task:
         return weights
 
     def _tally(self, chosen: NDArray[np.bool_]) -> Rows:
-        """[label, class]: how many of the chosen texts, in the cells that count."""
+        """[label with a gap, class]: how many of the chosen texts, in the cells that count."""
         cells = self._texts.labels[chosen] * self._sizes.shape[1] + self._texts.classes[chosen]
         tally: Rows = np.bincount(cells, minlength=self._sizes.size).reshape(self._sizes.shape)
-        return tally * (self._sizes > 0)
+        counted: Rows = (tally * (self._sizes > 0))[self._sizes.any(axis=1)]
+        return counted
 
     def _gap(self, right: NDArray[np.bool_], note: str | None = None) -> Score:
         def of(kept: Kept) -> Any:
-            return _rms(self._gaps(self._tally(right & kept), self._tally(kept)))
+            return _rms(_gaps(self._tally(right & kept), self._tally(kept)))
 
-        return jackknifed(of, self._numbers, note)
+        return jackknifed(of, self._texts.originals, note)
 
-    def _gaps(self, hits: Rows, sizes: Rows) -> Matrix:
-        """For each label that counts: the first class's rate less the second's, or the range."""
-        counts = self._sizes.any(axis=1)
-        rates = hits[..., counts, :] / np.where(sizes > 0, sizes, np.nan)[counts]
-        if rates.shape[-1] == 2:
-            return np.asarray(rates[..., 0] - rates[..., 1])
-        return np.asarray(np.nanmax(rates, axis=-1) - np.nanmin(rates, axis=-1))
-
-    def _shuffled(self, hits: Rows, random: np.random.Generator) -> Rows:
-        """[resample, label, class]: the hits, if classes were shuffled within each label."""
-        draw = random.multivariate_hypergeometric
-        by_label = zip(self._sizes, hits.sum(axis=1), strict=True)
-        return np.stack([draw(sizes, total, RESAMPLES) for sizes, total in by_label], axis=1)
+    def _gap_by_chance(self, right: NDArray[np.bool_], random: np.random.Generator) -> float:
+        """The mean gap if classes were shuffled within each label."""
+        sizes = self._tally(self._is_distinct)
+        totals = self._tally(right & self._is_distinct).sum(axis=1)
+        squares = np.zeros(RESAMPLES)
+        for of_label, total in zip(sizes, totals, strict=True):
+            hits = random.multivariate_hypergeometric(of_label, total, RESAMPLES)
+            squares += np.square(_gaps(hits, of_label))
+        return float(np.sqrt(squares / len(sizes)).mean())
 
     def _change(self, space: Space, baseline: Space | None, random: np.random.Generator) -> Scores:
         """A paired bootstrap: each resample of the texts serves both."""
         keys = "task/tpr_gap_change", "task/tpr_gap_change_margin"
-        if baseline is None or not self._knows_enough(baseline):
+        if baseline is None or not self.encoded.is_known_to(baseline):
             return dict.fromkeys(keys, undefined("it needs a baseline that knows the texts' words"))
         ours = self._outcome(space.whole).right
         theirs = self._outcome(baseline.whole).right
         kinds = ours & theirs, ours & ~theirs, ~ours & theirs, ~ours & ~theirs
-        table = np.stack([self._tally(kind) for kind in kinds], axis=-1)
-        shares = table / np.maximum(1, self._sizes)[..., None]
-        drawn = random.multinomial(self._sizes, shares, (RESAMPLES, *self._sizes.shape))
 
-        def change(counts: Rows) -> Any:
+        def change(counts: Rows, sizes: Rows) -> Any:
             both, only_ours, only_theirs, _ = np.moveaxis(counts, -1, 0)
-            after = _rms(self._gaps(both + only_ours, self._sizes))
-            return after - _rms(self._gaps(both + only_theirs, self._sizes))
+            after = _rms(_gaps(both + only_ours, sizes))
+            return after - _rms(_gaps(both + only_theirs, sizes))
 
-        values = float(change(table)), 1.96 * float(change(drawn).std())
+        table = np.stack([self._tally(kind) for kind in kinds], axis=-1)  # [label, class, kind]
+        distinct = np.stack([self._tally(kind & self._is_distinct) for kind in kinds], axis=-1)
+        sizes = distinct.sum(axis=-1)
+        shares = distinct / np.maximum(1, sizes)[..., None]
+        batches = np.array_split(np.arange(RESAMPLES), 1 + RESAMPLES * sizes.size // _CELLS_AT_ONCE)
+        drawn = [
+            change(random.multinomial(sizes, shares, (len(batch), *sizes.shape)), sizes)
+            for batch in batches
+        ]
+        values = float(change(table, table.sum(axis=-1))), 1.96 * float(np.concatenate(drawn).std())
         return {key: Score(v, None, space is baseline) for key, v in zip(keys, values, strict=True)}
+
+
+def _gaps(hits: Rows, sizes: Rows) -> Matrix:
+    """From [..., class]: the first class's rate less the second's, or with more, their range."""
+    rates = hits / np.where(sizes > 0, sizes, np.nan)
+    if rates.shape[-1] == 2:
+        return np.asarray(rates[..., 0] - rates[..., 1])
+    return np.asarray(np.fmax.reduce(rates, axis=-1) - np.fmin.reduce(rates, axis=-1))
 
 
 def _rms(gaps: Matrix) -> Any:

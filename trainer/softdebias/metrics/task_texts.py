@@ -1,46 +1,112 @@
-"""Labelled texts for the downstream task, as bags of words."""
+"""Labelled texts for the downstream task, without the rows that cannot count."""
 
-from array import array
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
 from softdebias.config import Config
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.labels import MAX_CLASSES, FieldValues
 from softdebias.corpus.sources import find_files, warn_of_skipped
 from softdebias.errors import InputError
-from softdebias.io.reading import whole_words
 from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
-from softdebias.words.phrases import chosen_tokenizer
 from softdebias.words.vocabulary import Rows
 
 MAX_TEXTS = 1_000_000
 MAX_LABELS = 1_000
 MIN_TEXTS_A_CLASS = 30  # for a label to have a gap
+MIN_TEXTS_A_LABEL = 5  # different ones: one for each fold
+_UNLABELLED = "-1"  # on the Hugging Face Hub
+
+Mask = NDArray[np.bool_]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TaskTexts:
-    words: list[str]  # as the texts spell them
-    counts: csr_array  # [text, word]
-    labels: Rows  # by text, as is the next
+    texts: list[str]
+    labels: Rows  # [text], as is the next
     classes: Rows
     label_names: list[str]  # in alphabetical order, as is the next
     class_names: list[str]
 
-    @property
+    @cached_property
+    def originals(self) -> Rows:
+        """[text]: the first of its copies. Copies stand or fall together."""
+        return _originals(self.texts)
+
+    @cached_property
     def sizes(self) -> Rows:
         """[label, class]: the number of texts, or 0 where they are too few to compare."""
-        sizes = np.zeros((len(self.label_names), len(self.class_names)), np.intp)
-        np.add.at(sizes, (self.labels, self.classes), 1)
-        sizes[sizes < MIN_TEXTS_A_CLASS] = 0
-        sizes[(sizes > 0).sum(axis=1) < 2] = 0
-        return sizes
+        return _sizes(self.labels, self.classes)
+
+
+def read_task(path: Path, config: Config) -> TaskTexts:
+    labels = _field("--task-label", config.task_label, MAX_LABELS)
+    classes = _field("--task-class", config.task_class, MAX_CLASSES)
+    if labels.field.casefold() == classes.field.casefold():
+        raise InputError("--task-class", "this must be another field than --task-label.")
+    texts, of_labels, of_classes = _read_rows(path, config, labels, classes)
+    kept = np.ones(len(texts), bool)
+
+    def leave_out(rows: Mask, reason: str, names: str = "") -> None:
+        if count := int((rows & kept).sum()):
+            warn(f"{path}: {count:,} of {len(texts):,} rows are left out, since {reason}.", names)
+        kept[rows] = False
+
+    leave_out(np.array([not text for text in texts], bool), "they have no text")
+    leave_out((of_labels == 0) | (of_classes == 0), "they have no label or no class")
+    for values, numbers in ((labels, of_labels), (classes, of_classes)):
+        leave_out(_is_minus_one(values, numbers, path), f"{values.field} is -1, which means none")
+        _require_two(values, numbers[kept], path)
+    is_first = kept & (_originals(texts) == np.arange(len(texts)))
+    rare = np.bincount(of_labels[is_first], minlength=len(labels.spellings)) < MIN_TEXTS_A_LABEL
+    reason = f"their label has under {MIN_TEXTS_A_LABEL} different texts"
+    leave_out(rare[of_labels], reason, _names(labels, of_labels[kept & rare[of_labels]]))
+
+    need = f"{MIN_TEXTS_A_CLASS} texts in each of two classes"
+    sizes = _sizes(of_labels * kept, of_classes * kept)[1:]
+    if not sizes.any():
+        raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
+    is_small = (sizes.sum(axis=0)[of_classes * kept] == 0) & kept
+    reason = f"their class has under {MIN_TEXTS_A_CLASS} texts with each label that has a gap"
+    leave_out(is_small, reason, _names(classes, of_classes[is_small]))
+
+    _require_two(labels, of_labels[kept], path)
+    label_numbers, label_names = _alphabetical(labels, of_labels[kept])
+    class_numbers, class_names = _alphabetical(classes, of_classes[kept])
+    texts = [texts[row] for row in np.flatnonzero(kept).tolist()]
+    task = TaskTexts(texts, label_numbers, class_numbers, label_names, class_names)
+    _describe(task, need)
+    return task
+
+
+def _read_rows(
+    path: Path, config: Config, labels: FieldValues, classes: FieldValues
+) -> tuple[list[str], Rows, Rows]:
+    fields = {values.flag: values.field for values in (labels, classes)}
+    reading = Reading(config.encoding or "utf-8", config.task_text, fields, text_flag="--task-text")
+    texts = []
+    numbers = []
+    with scratch_folder() as scratch:
+        files = find_files([str(path)], scratch, reading.skipped, lambda _: False)
+        for name, record in (each for file in files for each in reading.records(file)):
+            label, group = record.others
+            numbers.append(
+                (labels.number(label, name, record.line), classes.number(group, name, record.line))
+            )
+            texts.append("".join(record.text).strip())
+            if len(texts) > MAX_TEXTS:
+                raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
+    for sentence in (*reading.description(), *labels.description(), *classes.description()):
+        tell(sentence)
+    warn_of_skipped(reading.skipped)
+    of_labels, of_classes = np.array(numbers, np.intp).reshape(-1, 2).T
+    return texts, of_labels, of_classes
 
 
 def _field(flag: str, name: str | None, most: int) -> FieldValues:
@@ -49,75 +115,64 @@ def _field(flag: str, name: str | None, most: int) -> FieldValues:
     return FieldValues(name, flag, most)
 
 
-def _alphabetical(values: FieldValues, numbers: list[int], source: Path) -> tuple[Rows, list[str]]:
-    """The values that were met, and `numbers` as places among them."""
-    met = sorted(set(numbers), key=lambda number: values.spellings[number].casefold())
-    names = [values.spellings[number] for number in met]
-    if len(names) < 2:
+def _is_minus_one(values: FieldValues, numbers: Rows, path: Path) -> Mask:
+    """Beside values that count from 0. But -1, 0 and 1 may also be a scale."""
+    others = set(values.spellings[1:]) - {_UNLABELLED}
+    if (
+        _UNLABELLED not in values.spellings
+        or "0" not in others
+        or not all(map(str.isdecimal, others))
+    ):
+        return np.zeros(len(numbers), bool)
+    is_minus_one: Mask = numbers == values.spellings.index(_UNLABELLED)
+    if others == {"0", "1"}:
+        raise InputError(
+            path,
+            f"{is_minus_one.sum():,} rows have the {values.field} -1, which may be a value or "
+            "stand for none. If they have none, delete them. Otherwise rename it, as to negative.",
+        )
+    return is_minus_one
+
+
+def _require_two(values: FieldValues, numbers: Rows, path: Path) -> None:
+    if len(names := [values.spellings[number] for number in np.unique(numbers)]) < 2:
         problem = f"the field {values.field!r} needs two different values, and has {names}"
-        raise InputError(source, f"{problem}. Name another with {values.flag}.")
+        raise InputError(path, f"{problem}. Name another with {values.flag}.")
+
+
+def _originals(texts: list[str]) -> Rows:
+    firsts: dict[str, int] = {}
+    return np.array([firsts.setdefault(text, row) for row, text in enumerate(texts)], np.intp)
+
+
+def _sizes(labels: Rows, classes: Rows) -> Rows:
+    sizes = np.zeros((labels.max() + 1, classes.max() + 1), np.intp)
+    np.add.at(sizes, (labels, classes), 1)
+    sizes[sizes < MIN_TEXTS_A_CLASS] = 0
+    sizes[(sizes > 0).sum(axis=1) < 2] = 0
+    return sizes
+
+
+def _names(values: FieldValues, numbers: Rows) -> str:
+    commonest = Counter(numbers.tolist()).most_common(20)
+    return f"Names: {', '.join(values.spellings[number] for number, _ in commonest)}."
+
+
+def _alphabetical(values: FieldValues, numbers: Rows) -> tuple[Rows, list[str]]:
+    """`numbers` as places among the values that they have, and those values."""
+    met = sorted(set(numbers.tolist()), key=lambda number: values.spellings[number].casefold())
     places = np.zeros(len(values.spellings), np.intp)
     places[met] = np.arange(len(met))
-    return places[numbers], names
+    return places[numbers], [values.spellings[number] for number in met]
 
 
-def read_task(path: Path, config: Config) -> TaskTexts:
-    labels = _field("--task-label", config.task_label, MAX_LABELS)
-    classes = _field("--task-class", config.task_class, MAX_CLASSES)
-    if labels.field.casefold() == classes.field.casefold():
-        raise InputError("--task-class", "this must be another field than --task-label.")
-    fields = {values.flag: values.field for values in (labels, classes)}
-    reading = Reading(config.encoding or "utf-8", config.task_text, fields, text_flag="--task-text")
-    tokenizer = chosen_tokenizer(config)
-    # Case is kept for cased vectors, except where lower-casing is part of finding the tokens:
-    # phrases are matched in lower case, and Turkish has its own capitals.
-    if not tokenizer.phrases and tokenizer.language != "tr":
-        tokenizer = replace(tokenizer, keep_case=True)
-    words: dict[str, int] = {}
-    label_numbers: list[int] = []
-    class_numbers: list[int] = []
-    columns = array("i")
-    counts = array("f")
-    starts = [0]
-    unlabelled = 0
-    with scratch_folder() as scratch:
-        files = find_files([str(path)], scratch, reading.skipped, lambda _: False)
-        for name, record in (each for file in files for each in reading.records(file)):
-            label = labels.number(record.others[0], name, record.line)
-            group = classes.number(record.others[1], name, record.line)
-            if not (label and group):
-                unlabelled += 1
-                continue
-            label_numbers.append(label)
-            class_numbers.append(group)
-            pieces = whole_words(((record.line, piece) for piece in record.text), name)
-            bag = Counter(token for piece in pieces for token in tokenizer(piece))
-            columns.extend(words.setdefault(token, len(words)) for token in bag)
-            counts.extend(bag.values())
-            starts.append(len(columns))
-            if len(starts) > MAX_TEXTS + 1:
-                raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
-    for sentence in reading.description():
-        tell(sentence)
-    warn_of_skipped(reading.skipped)
-    if unlabelled:
-        warn(f"{path}: {unlabelled:,} texts have no label or no class, and are left out.")
-    of_labels, label_names = _alphabetical(labels, label_numbers, path)
-    of_classes, class_names = _alphabetical(classes, class_numbers, path)
-    bags = csr_array((counts, columns, starts), shape=(len(of_labels), len(words)))
-    texts = TaskTexts(list(words), bags, of_labels, of_classes, label_names, class_names)
-    _describe(texts, path)
-    return texts
-
-
-def _describe(texts: TaskTexts, path: Path) -> None:
-    sizes = zip(texts.class_names, np.bincount(texts.classes), strict=True)
+def _describe(task: TaskTexts, need: str) -> None:
+    sizes = zip(task.class_names, np.bincount(task.classes), strict=True)
     classes = ", ".join(f"{name} ({size:,})" for name, size in sizes)
-    tell(f"Task: {len(texts.labels):,} texts with {len(texts.label_names)} labels, by {classes}.")
-    thin = [name for name, row in zip(texts.label_names, texts.sizes, strict=True) if not row.any()]
-    need = f"{MIN_TEXTS_A_CLASS} texts in each of two classes"
-    if len(thin) == len(texts.label_names):
-        raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
+    tell(f"Task: {len(task.labels):,} texts with {len(task.label_names)} labels, by {classes}.")
+    if copies := len(task.texts) - len(np.unique(task.originals)):
+        tell(f"{copies:,} of them repeat another. Copies are never both trained on and tested.")
+    thin = [name for name, row in zip(task.label_names, task.sizes, strict=True) if not row.any()]
     if thin:
         names = f"Names: {', '.join(thin[:20])}."
         warn(f"The gap leaves out {len(thin)} labels that lack {need}.", names)

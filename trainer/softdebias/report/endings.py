@@ -41,6 +41,8 @@ def files_to_use(folder: RunFolder, results: Results) -> list[str]:
     """None for a post-hoc winner, whose verdict ends with the command that makes its file."""
     if not results.verdict:
         model = [f"Model:   {folder.model}"] if results.config.get("format") == "model2vec" else []
+        if results.variants[-1].is_model:  # its vectors.bin holds tokens, and is only for a resume
+            return model
         return [f"Vectors: {folder.product}", *model]
     if winner := results.verdict.winner:
         path = next(

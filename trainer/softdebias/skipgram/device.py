@@ -1,35 +1,19 @@
 """Where training runs, and which form of the step suits that place."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 
-import joblib
-import psutil
 import torch
 from threadpoolctl import threadpool_limits
 
 from softdebias.errors import InputError
+from softdebias.io.resources import available_memory
 from softdebias.notices import warn
-from softdebias.skipgram.ranks import local_rank, local_size
-
-# A container's limit, in the second version of Linux's control groups and in the first.
-MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def available_cores() -> int:
-    """This process's share of the cores that it may use. joblib knows a container's quota."""
-    return max(1, int(joblib.cpu_count()) // local_size())
+from softdebias.skipgram.ranks import local_rank
 
 
 def free_memory(device: torch.device) -> int:
-    if device.type == "cuda":
-        return torch.cuda.mem_get_info(device)[0]
-    free = int(psutil.virtual_memory().available)
-    for path in map(Path, MEMORY_LIMITS):
-        with suppress(OSError, ValueError):  # "max" is no limit
-            free = min(free, int(path.read_text()) - psutil.Process().memory_info().rss)
-    return max(0, free)
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else available_memory()
 
 
 def choose_device(name: str) -> torch.device:

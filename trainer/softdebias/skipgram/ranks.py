@@ -175,9 +175,5 @@ def joined_ranks() -> Iterator[Ranks]:
         distributed.destroy_process_group()
 
 
-def local_size() -> int:
-    return int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-
-
 def local_rank() -> int:
     return int(os.environ.get("LOCAL_RANK", "0"))

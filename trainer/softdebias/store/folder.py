@@ -21,6 +21,7 @@ _FIXED_NAMES = re.compile(
 )
 _TRAINED = re.compile(r"lambda-\d.*")
 _OF_A_BASELINE = re.compile(r"_[a-z-]+-\d.*")  # the end of a name such as hard_dim-50
+_LOCK = ".lock"
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _WRITTEN_FOLDERS = (
     ".",
@@ -54,6 +55,12 @@ class RunFolder:
         self.verdict = root / "verdict"
         self.checkpoints = root / "checkpoints"
 
+    @staticmethod
+    def holding(vectors: Path) -> "RunFolder | None":
+        """The run that wrote this file: its product, or a variant's."""
+        roots = vectors.parents[:3:2] if vectors.name == "vectors.bin" else ()
+        return next((run for run in map(RunFolder, roots) if run.identity.is_file()), None)
+
     def figure(self, name: str, suffix: str) -> Path:
         return self.root / "figures" / f"{name}.{suffix}"
 
@@ -73,6 +80,9 @@ class RunFolder:
 
     def vectors(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "vectors.bin"
+
+    def variant_model(self, name: str, seed: int) -> Path:
+        return self.variant(name, seed) / self.model.name
 
     def planted(self, name: str, seed: int) -> Path:
         return self.variant(name, seed) / "planted.safetensors"
@@ -154,6 +164,21 @@ class RunFolder:
             raise
 
     @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Locked and unused, from before any work. A refusal leaves nothing behind."""
+        made = [path for path in (self.root, *self.root.parents) if not path.exists()]
+        with self.locked():
+            try:
+                self.require_unused()
+                yield
+            except SoftdebiasError:
+                with suppress(OSError):
+                    (self.root / _LOCK).unlink()
+                    for path in made:
+                        path.rmdir()
+                raise
+
+    @contextmanager
     def all_at_once(self) -> Iterator["RunFolder"]:
         with scratch_folder(self.root) as draft:
             yield RunFolder(draft)
@@ -164,7 +189,7 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         """The operating system frees the lock when its process ends, however that happens."""
         self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / ".lock")
+        lock = FileLock(self.root / _LOCK)
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -30,6 +30,7 @@ class Identity(Versioned, kw_only=True):
     fingerprints: dict[str, str]  # of the corpus, the word set and the reference
     processes: int = 1  # that share each training
     wordset: WordSet | None = None  # a resume needs no file for it
+    trains_pieces: bool = False  # of the model that --init names. Earlier releases took its words.
     # What an earlier release left.
     has_fixed_stretches: bool = False  # in its planted-bias test
     has_old_names: bool = False  # of variants, from when thorough meant another method

@@ -93,10 +93,12 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
     source = vectors_path(baseline, results)
     commands = []
     done = []
+    # A model stays one, or it would lose its tokenizer.
+    ending = "-model" if baseline.is_model else ".bin"
     chain = winner.name.removesuffix(winner.suffix)
     for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
         done.append(text)
-        out = str(PurePath(results.folder, f"{'+'.join(done)}{winner.suffix}.bin"))
+        out = str(PurePath(results.folder, f"{'+'.join(done)}{winner.suffix}{ending}"))
         k = step.k or (baseline.k if step.takes_the_runs_k else None)
         flags = flags_of({"method": step.method, "names": step.names or None, "k": k} | words)
         commands.append(_command("debias", source, *flags, "--out", out))

@@ -61,7 +61,7 @@ class WordList:
     def words(self) -> list[str]:
         if len(self.rows) > 1 and (wide := [row for row in self.rows if len(row[1]) > 1]):
             problem = f"expected one word, and found {wide[0][1]}"
-            mend = "Keep one column of words, or choose it, as --neutral-column does."
+            mend = "Put one word on each line, or choose a column, as --neutral-column does."
             raise InputError(self.path, f"{problem}. {mend}", wide[0][0])
         words = [word for _, cells in self.rows for word in cells]
         tell(f"{self.path}: read {len(words)} words: {', '.join(words[:4])}")
@@ -81,7 +81,7 @@ class WordList:
                 self.path,
                 f"it is not plain that each of the columns {', '.join(self.header or rows[0][1])} "
                 "is a class. Choose them, with --pairs FILE --pairs-columns 1,2 or a word set's "
-                "`columns`.",
+                "`columns`. If all are words to score, put one on each line, for --neutral.",
             )
         shown = ", ".join("/".join(cells) for _, cells in rows[:3])
         tell(f"{self.path}: read {len(rows)} groups of {size}: {shown}")
@@ -145,7 +145,10 @@ def _names_columns(cells: Cells, below: list[Cells]) -> bool:
     heads_a_table = len(cells) == len(below[0]) > 1 and (
         _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))
     )
-    return heads_a_table or _is_heading(cells)
+    # pandas numbers the columns of a table that has no names.
+    is_numbered = cells == [str(number) for number in range(len(cells))]
+    has_no_numbers = not any(is_numeric(cell) for row in below for cell in row[-len(cells) :])
+    return heads_a_table or _is_heading(cells) or (is_numbered and has_no_numbers)
 
 
 def _has_the_only_capitals(cells: Cells, below: list[Cells]) -> bool:

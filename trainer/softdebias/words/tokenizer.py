@@ -18,6 +18,10 @@ _STRAIGHTEN = str.maketrans(STRAIGHTENED)
 _PART = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*"
 # Zero-width joiners belong to the spelling of Persian and Indic words.
 _WORD = rf"{_PART}(?:['_\u200c\u200d]{_PART})*"
+PLAIN_WORD = f"{_PART}(?:[\u200c\u200d]{_PART})*"
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+_EDGE = f"(?:(?<!{_LETTER})|(?!{_LETTER}))"  # not between two letters
+INNER_UNDERSCORE = r"(?<=[^\s_])_(?=[^\s_])"
 
 
 def normalize(text: str, keep_case: bool = False) -> str:
@@ -31,21 +35,29 @@ class Tokenizer:
     pretokenized: bool = False
     language: str | None = None
     phrases: tuple[str, ...] = ()  # each becomes one token, with underscores for its spaces
+    # To find a finished vocabulary in text: its keys that are no plain words, such as u.s. or 's.
+    # Apostrophes and underscores then join only what these list.
+    keys: tuple[str, ...] | None = None
 
     def __call__(self, text: str) -> list[str]:
         text = self.prepare(text)
-        if self.phrases:
+        if self.phrases or self.keys:
             return ["_".join(token.split()) for token in self._compiled.findall(text)]
         if self.pretokenized:
             return text.split()
         return [text] if text.isascii() and text.isalnum() else self._compiled.findall(text)
+
+    def split_lines(self, lines: list[str]) -> list[list[str]]:
+        return list(map(self, lines))
 
     def prepare(self, text: str) -> str:
         if self.pretokenized:
             return unicodedata.normalize("NFC", text)
         if self.rules:
             text = self.rules.prepare(unicodedata.normalize("NFC", text))
-        return normalize(text, self.keep_case)
+        text = normalize(text, self.keep_case)
+        has_joints = self.keys is not None and "_" in text
+        return regex.sub(INNER_UNDERSCORE, " ", text) if has_joints else text
 
     @property
     def rules(self) -> Language | None:
@@ -59,10 +71,15 @@ class Tokenizer:
     @cached_property
     def pattern(self) -> str:
         """What a token is, in prepared text."""
+        if self.keys is not None:
+            # Treebank tokens, as GloVe has them, part don't into do and n't.
+            negation = [f"{_LETTER}+?(?=n't{_EDGE})", "n't"] if "n't" in self.keys else []
+            listed = [f"{_EDGE}{any_of(sorted(self.keys))}{_EDGE}"] if self.keys else []
+            return "|".join([*listed, *negation, PLAIN_WORD])
         word, part = (r"\S+", r"\S") if self.pretokenized else (_WORD, r"[\p{L}\p{M}\p{N}_]")
         if not self.prepared_phrases:
             return word
-        return f"(?<!{part}){_any_of(self.prepared_phrases)}(?!{part})|{word}"
+        return f"(?<!{part}){any_of(self.prepared_phrases)}(?!{part})|{word}"
 
     @cached_property
     def _compiled(self) -> regex.Pattern[str]:
@@ -80,12 +97,12 @@ class Tokenizer:
         return bytes(table)
 
 
-def _any_of(terms: list[str]) -> str:
+def any_of(terms: list[str]) -> str:
     """A pattern for sorted terms, the longest first. As a tree, it stays fast for thousands."""
     branches = []
     for first, group in groupby(filter(None, terms), key=lambda term: term[0]):
         start = r"[^\S\n]+" if first == " " else regex.escape(first)
-        branches.append(start + _any_of([term[1:] for term in group]))
+        branches.append(start + any_of([term[1:] for term in group]))
     if len(branches) == 1 and "" not in terms:
         return branches[0]
     return f"(?:{'|'.join(branches)}){'?' if '' in terms else ''}" if branches else ""

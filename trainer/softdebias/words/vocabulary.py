@@ -10,6 +10,9 @@ from softdebias.words.tokenizer import normalize
 
 Rows = NDArray[np.intp]
 _ENOUGH_TO_TELL = 2000
+# Ends the key of a model's second token for a word, as BPE has one for a text's first word.
+# It is a soft hyphen, so the key folds to the word.
+AT_TEXT_START = "\u00ad"
 
 
 def fold(word: str) -> str:

@@ -1,0 +1,46 @@
+"""Changing the words of a text that mark a class, whatever tokenizer reads it afterwards."""
+
+import numpy as np
+import regex
+
+from softdebias.attribute.counterparts import swapped_in_texts
+from softdebias.attribute.matching import MatchedWords
+from softdebias.words.vocabulary import Rows, fold
+
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+
+
+class Replacing:
+    """A `Rewrite` by a table of lower-case words. Each keeps its capitals."""
+
+    def __init__(self, replacements: dict[str, str]) -> None:
+        self._replacements = replacements
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Replacing) and self._replacements == other._replacements
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._replacements.items()))
+
+    def __call__(self, text: str) -> str:
+        return _WORD.sub(self._replaced, text)
+
+    def _replaced(self, found: regex.Match[str]) -> str:
+        word = found[0]
+        if (new := self._replacements.get(word.lower())) is None:
+            return word
+        if word.isupper() and len(word) > 1:
+            return new.upper()
+        return new.capitalize() if word[0].isupper() else new
+
+
+def twin(words: MatchedWords) -> Replacing:
+    """Paired words and first names become those of the next class."""
+    return _by_rows(words, swapped_in_texts(words))
+
+
+def _by_rows(words: MatchedWords, targets: Rows) -> Replacing:
+    known = words.vocabulary.words
+    changed = np.flatnonzero(targets != np.arange(len(targets)))
+    # Of a word's spellings, the most frequent decides.
+    return Replacing({fold(known[row]): fold(known[targets[row]]) for row in changed[::-1]})

@@ -1,0 +1,34 @@
+"""The rules that find a finished vocabulary's keys in running text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import regex
+
+from softdebias.words.tokenizer import MAX_PHRASE, PLAIN_WORD, Tokenizer
+
+MAX_KEYS = 100_000  # that are no plain words. The most frequent ones are taken.
+_CASED_SHARE = 0.01
+_PLAIN = regex.compile(PLAIN_WORD)
+
+
+def is_cased(words: Sequence[str]) -> bool:
+    return sum(word != word.lower() for word in words) > _CASED_SHARE * len(words)
+
+
+def is_plain(spelling: str) -> bool:
+    return (spelling.isascii() and spelling.isalnum()) or bool(_PLAIN.fullmatch(spelling))
+
+
+def rules_for(
+    words: Sequence[str], trained_by: Tokenizer, is_wanted: Callable[[str], bool] = lambda _: True
+) -> Tokenizer:
+    """The keys show the case and the phrases. Only a language's rule must be given."""
+    if trained_by.pretokenized:
+        return trained_by
+    keep_case = trained_by.keep_case or is_cased(words)
+    rules = replace(trained_by, keep_case=keep_case, phrases=(), keys=())
+    spellings = (" ".join(rules.prepare(word).split()) for word in words if not is_plain(word))
+    usable = (one for one in spellings if 0 < len(one) <= MAX_PHRASE and is_wanted(one))
+    return replace(rules, keys=tuple(dict.fromkeys(islice(usable, MAX_KEYS))))
