@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a built wheel and a git URL outside the checkout, and runs a sweep from the wheel.
-# Dependencies come from the given Python's environment, which keeps this quick.
+# Installs a built wheel as a user would, with the newest libraries that it allows, and uses it.
+# A library of the given Python's environment serves where there is no newer one, which is quick.
 set -euo pipefail
 python=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -9,14 +9,33 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "$python" -m pip wheel --quiet --no-deps --wheel-dir dist "$checkout"
-"$python" -m pip install --quiet --no-deps --target from-wheel dist/*.whl
 "$python" -m pip install --quiet --no-deps --target from-git "git+file://$checkout"
 PYTHONPATH=from-git from-git/bin/softdebias --version
 
-export PYTHONPATH=$scratch/from-wheel SOFTDEBIAS_CACHE=$scratch/cache
-"$python" -c "import softdebias; assert '/from-wheel/' in softdebias.__file__, softdebias.__file__"
-from-wheel/bin/softdebias sweep "$checkout/tests/stored/version-1/corpus.txt" --out run \
-    --dim 8 --epochs 1 --lambdas 10 --threads 1 >sweep.log 2>&1 || { cat sweep.log; exit 1; }
-test -s run/report.html
-test -s from-wheel/softdebias/attribute/sets/age.toml
-echo "The installed wheel ran a sweep."
+libraries='import sysconfig; print(sysconfig.get_path("purelib"))'
+"$python" -m venv --without-pip fresh
+"$python" -c "$libraries" >"$(fresh/bin/python -c "$libraries")/development.pth"
+grep '^torch==' "$checkout/constraints.txt" >torch.txt
+install="fresh/bin/python -m pip install --quiet --no-compile --no-warn-conflicts"
+$install --upgrade --upgrade-strategy eager --constraint torch.txt dist/*.whl
+$install --no-deps --ignore-installed dist/*.whl
+
+export SOFTDEBIAS_CACHE=$scratch/cache
+fresh/bin/python - "$checkout/tests/stored/version-1/corpus.txt" <<'END'
+import sys
+from pathlib import Path
+
+from model2vec import StaticModel
+
+import softdebias
+
+assert "/fresh/" in softdebias.__file__, softdebias.__file__
+options = {"dim": 8, "epochs": 1, "threads": 1, "format": "model2vec"}
+vectors = softdebias.train(sys.argv[1], "run", **options)
+assert Path("run/report.html").stat().st_size
+assert (StaticModel.from_pretrained("run/model2vec").encode("She") == vectors["she"]).all()
+softdebias.debias("run/model2vec", "blind", out="blind")
+he, she = StaticModel.from_pretrained("blind").encode(["he", "she"])
+assert (he == she).all()
+print("The installed wheel trained, wrote a model, and read it.")
+END

@@ -66,10 +66,8 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
 
 
 def _names_columns(cells: Cells, _: object) -> bool:
-    return (
-        sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 3
-        or cells == ["0", "1", "2", "3"][: max(3, len(cells))]
-    )
+    is_numbered = len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
+    return is_numbered or sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 4
 
 
 def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
