@@ -39,8 +39,9 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
         raise InputError(path, f"the file is empty. {_FORMS}")
     shapes = [_shape(cells) for _, cells in rows]
     words, numbers = usual = Counter(reversed(shapes)).most_common(1)[0][0]
-    start, _ = find_header([cells for _, cells in rows], _names_columns)
-    start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles that hold a delimiter
+    start, has_header = find_header([cells for _, cells in rows], _names_columns)
+    if not has_header:
+        start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles with a delimiter
     header = rows[start - 1][1] if start else []
     table = [
         cells
