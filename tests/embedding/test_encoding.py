@@ -227,7 +227,7 @@ def test_an_export_finds_every_key_in_running_text(tmp_path):
     # The task finds the same words in the plain file.
     plain = VectorSource(str(tmp_path / "v.txt")).load()
     rows = plain.splitter.bags([text]).counts.indices
-    assert {plain.vocabulary.words[row] for row in rows} == {*keys, "she"} - {","}
+    assert {plain.vocabulary.words[row] for row in rows} == {*keys, "she"}
 
 
 def test_an_export_follows_the_run_that_the_vectors_are_from(cli, corpus, tmp_path):

@@ -16,8 +16,8 @@ from model2vec import StaticModel
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
-from softdebias.embedding.model_writing import same_rules
 from softdebias.embedding.reading import VectorSource, read_vectors
+from softdebias.embedding.word_tokenizer import same_rules
 from softdebias.words.keys import rules_for
 from softdebias.words.tokenizer import Tokenizer
 from synthetic import QUICK, planted_embedding

@@ -35,7 +35,7 @@ def test_scores_match_scikit_learn(tmp_path):
     rows += [*((f"w7 w{n}", "rare", "F") for n in range(5)), ("w1", "", "M")]
     report = softdebias.evaluate(KEYED, **saved(tmp_path / "t.csv", rows))
     texts, jobs, genders = map(np.array, zip(*rows[:-1], strict=True))
-    means = [KEYED.get_mean_vector(text.split()) for text in texts]
+    means = [KEYED.get_mean_vector(text.split(), pre_normalize=False) for text in texts]
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
     guesses = cross_val_predict(
         model, means, jobs, cv=StratifiedKFold(5, shuffle=True, random_state=0)
@@ -106,7 +106,7 @@ def test_reweighting_matches_scikit_learn_and_narrows_the_gap(tmp_path):
     weights = np.array([0.5 / shares[cell] for cell in zip(jobs, genders, strict=True)])
     guesses = cross_val_predict(
         make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
-        [KEYED.get_mean_vector(text.split()) for text in texts],
+        [KEYED.get_mean_vector(text.split(), pre_normalize=False) for text in texts],
         jobs,
         cv=StratifiedKFold(5, shuffle=True, random_state=0),
         params={"logisticregression__sample_weight": weights},

@@ -167,6 +167,15 @@ class Verdict(msgspec.Struct, kw_only=True):
     notes: list[str] = []  # for the report
 
 
+class Source(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Vectors or a model that others were made from."""
+
+    name: str
+    sha256: str | None = None  # of the file, or of a model's weights
+    location: str | None = None  # absolute, or hf:NAME; none if a program handed them over
+    terms: dict[str, Any] = {}  # the licence and credit, as its model card gives them
+
+
 class Results(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     command: str
@@ -185,6 +194,12 @@ class Results(msgspec.Struct, kw_only=True):
     # The WEAT families that equalizing nearly forces. The default is the built-in word set's.
     paired_families: list[str] = msgspec.field(default_factory=lambda: ["terms"])
     warnings: list[str] = []
+    sources: list[Source] = []  # that of --init, or all that were compared
+    wordset: WordSet | None = None  # for `compare`, whose folder keeps it nowhere else
+
+    def source_named(self, name: str) -> Source:
+        """An earlier release kept only the name."""
+        return next((one for one in self.sources if one.name == name), Source(name, location=name))
 
     @property
     def class_field(self) -> str | None:
@@ -220,6 +235,36 @@ class Assessment(msgspec.Struct, kw_only=True):
     baseline: Evaluation | None
     warnings: list[str]
     requirements: list[Requirement] = []
+
+
+class CorpusSummary(msgspec.Struct, frozen=True):
+    names: list[str]
+    tokens: int
+    sha256: str  # of the tokens
+
+
+class Card(msgspec.Struct, kw_only=True):
+    """What comes with written vectors. It names files without their folders, and quotes no text."""
+
+    format_version: int = FORMAT_VERSION
+    versions: dict[str, str]
+    name: str
+    weights: str  # the file that `sha256` is of
+    sha256: str
+    vocabulary_size: int
+    dim: int
+    is_model: bool
+    attribute: Attribute
+    method: str
+    command: str  # that made them
+    source: Source | None
+    corpus: CorpusSummary | None
+    task: str | None  # what it tests, in words
+    before_name: str | None
+    before: Scores
+    after: Scores
+    limits: list[str]
+    check: str | None  # a command
 
 
 class Leaning(msgspec.Struct, frozen=True):

@@ -14,20 +14,20 @@ class Replacing:
     """A `Rewrite` by a table of lower-case words. Each keeps its capitals."""
 
     def __init__(self, replacements: dict[str, str]) -> None:
-        self._replacements = replacements
+        self.replacements = replacements
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Replacing) and self._replacements == other._replacements
+        return isinstance(other, Replacing) and self.replacements == other.replacements
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._replacements.items()))
+        return hash(frozenset(self.replacements.items()))
 
     def __call__(self, text: str) -> str:
         return _WORD.sub(self._replaced, text)
 
     def _replaced(self, found: regex.Match[str]) -> str:
         word = found[0]
-        if (new := self._replacements.get(word.lower())) is None:
+        if (new := self.replacements.get(word.lower())) is None:
             return word
         if word.isupper() and len(word) > 1:
             return new.upper()
@@ -37,6 +37,23 @@ class Replacing:
 def twin(words: MatchedWords) -> Replacing:
     """Paired words and first names become those of the next class."""
     return _by_rows(words, swapped_in_texts(words))
+
+
+def namesake(words: MatchedWords) -> Replacing:
+    """Each first name becomes another of its class."""
+    targets = np.arange(len(words.vocabulary))
+    targets[words.names] = np.roll(words.names, -1, axis=0)
+    return _by_rows(words, targets)
+
+
+def without_markers(words: MatchedWords) -> Replacing:
+    wordset = words.wordset
+    lists = (*(wordset.markers or wordset.group_members), *wordset.names)
+    return Replacing({fold(word): "" for listed in lists for word in listed})
+
+
+def twin_without_markers(words: MatchedWords) -> Replacing:
+    return Replacing(twin(words).replacements | without_markers(words).replacements)
 
 
 def _by_rows(words: MatchedWords, targets: Rows) -> Replacing:

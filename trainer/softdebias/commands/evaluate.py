@@ -40,7 +40,7 @@ def evaluate(
         vocabulary_size=len(words.vocabulary),
         classes=words.rank + 1,
         attribute=evaluator.attribute,
-        coverage=evaluator.coverage_with(space.embedding.splitter),
+        coverage=evaluator.coverage_with(space.encoder.splitter),
         vectors=evaluation,
         baseline=earlier,
         warnings=warnings,

@@ -29,6 +29,7 @@ def experiment(config: Config) -> Experiment:
     firsts = [plans[0] for (seed, _), plans in groups.items() if seed == config.seed]
     seeds = range(config.seed, config.seed + _baseline_seeds(config))
     usual = [name for name, method in METHODS.items() if method.in_sweeps]
+    usual += ["blind"] if config.task_kind == "rank" else []  # the strongest edit for a search
     # A training that removes more directions is compared with hard debiasing that does too.
     other_ks = sorted({k for k in values_of(config, "k") if k != config.k})
     return Experiment(

@@ -204,10 +204,22 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     pca_ks: Annotated[
         tuple[Count, ...], _sweep(COMPARISON, "numbers of components for PCA removal", "LIST")
     ] = (1,)
-    task: Annotated[str | None, _path(SCORES, "labelled texts, to test a classifier on")] = None
+    task: Annotated[
+        str | None, _path(SCORES, "labelled texts, to test a classifier or a search")
+    ] = None
+    task_kind: Annotated[
+        Literal["classify", "rank"] | None,
+        _about(
+            SCORES, "rank tests a search", may_change=True, needs="task", default_text="classify"
+        ),
+    ] = None
     task_label: Annotated[str | None, _task("the field to predict, such as occupation")] = None
     task_class: Annotated[str | None, _task("the field to be fair to, such as gender")] = None
     task_text: Annotated[str | None, _task("the text's field, if that is not plain")] = None
+    task_queries: Annotated[
+        str | None,
+        _path(SCORES, "for rank: labels and their queries (default: the labels)", needs="task"),
+    ] = None
     benchmark: Annotated[
         tuple[str, ...],
         _path(SCORES, "your own similarity ratings or analogies; repeatable", repeats=True),

@@ -80,7 +80,8 @@ _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         (WORDS, SCORES),
         (*TOKEN_OPTIONS, "threads", "posthoc", "pca_ks", "quality_budget"),
     ),
-    "debias": ((WORDS,), (*TOKEN_OPTIONS, "format")),
+    "debias": ((WORDS, SCORES), (*TOKEN_OPTIONS, "format", "threads")),
+    "export": ((), ("format",)),
     "convert": ((), (*TOKEN_OPTIONS, "format", "encoding")),
 }
 

@@ -1,5 +1,6 @@
 """Word vectors in memory, with their way from a text to a vector."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from softdebias.embedding.encoding import Encoder, Splitter, WordSplitter
 from softdebias.embedding.token_model import TokenModel
-from softdebias.geometry import Matrix, unit
+from softdebias.geometry import Matrix
 from softdebias.notices import warn
 from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Rows, Vocabulary, fold
@@ -26,10 +27,9 @@ class Embedding:
 
     @property
     def encoder(self) -> Encoder:
-        """Plain vectors say nothing of pooling, so each word counts alike."""
         if self.model:
             return self.model.encoder
-        return Encoder(self.splitter, unit(self.vectors[: len(self.vocabulary)]))
+        return Encoder(self.splitter, self.vectors[: len(self.vocabulary)])
 
     def select(self, rows: Rows) -> "Embedding":
         words = [self.vocabulary.words[row] for row in rows]
@@ -57,6 +57,12 @@ class Embedding:
         example = self.vocabulary.words[int(nonzero.argmin())]
         warn(f"{name}: {(~nonzero).sum()} zero vectors, such as {example!r}, {fate}.")
         return self.select(np.flatnonzero(nonzero))
+
+
+def fingerprint(embedding: Embedding) -> str:
+    digest = hashlib.sha256("\n".join(embedding.vocabulary.words).encode())
+    digest.update(np.ascontiguousarray(embedding.vectors).data)
+    return digest.hexdigest()
 
 
 def words_of(model: TokenModel, limit: int | None = None) -> Embedding:

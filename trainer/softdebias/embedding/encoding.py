@@ -4,15 +4,17 @@ import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
-import regex
+import tokenizers
 from scipy.sparse import csr_array
 
+from softdebias.embedding.word_tokenizer import UNKNOWN, same_rules
 from softdebias.geometry import Matrix, unit
 from softdebias.words.keys import rules_for
-from softdebias.words.tokenizer import PLAIN_WORD, Tokenizer, any_of, normalize
+from softdebias.words.tokenizer import Tokenizer, any_of
 from softdebias.words.vocabulary import Vocabulary
 
 Rewrite = Callable[[str], str]  # it changes words, each by itself
@@ -38,11 +40,13 @@ class Encoder:
     splitter: Splitter
     rows: Matrix
     normalizes: bool = False
+    lengths: Matrix | None = None  # [row], if `rows` are held without them
 
     def pool(self, bags: Bags) -> Matrix:
         """[text, dim]. A text with no known token is all zeros."""
         sizes = np.maximum(1, bags.counts.sum(axis=1), dtype=np.float32)
-        means: Matrix = (bags.counts @ self.rows) / sizes[:, None]
+        weights = bags.counts if self.lengths is None else csr_array(bags.counts * self.lengths)
+        means: Matrix = (weights @ self.rows) / sizes[:, None]
         return unit(means) if self.normalizes else means
 
     def encode(self, texts: Sequence[str]) -> Matrix:
@@ -51,40 +55,46 @@ class Encoder:
 
 @dataclass(frozen=True)
 class WordSplitter:
-    """For plain word vectors. A word in another case is found too, and punctuation is no word."""
+    """For plain word vectors. It finds the words that the model made of them would."""
 
     vocabulary: Vocabulary
     trained_by: Tokenizer
 
     def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
-        # The stretches between spaces repeat, so each distinct one is tokenised once.
-        stretches: dict[str, int] = {}
-        in_texts = _numbered((text.split() for text in texts), stretches)
-        rules = self._rules(stretches)
-        if phrases := [one for one in rules.keys or rules.prepared_phrases if " " in one]:
-            pattern = re.compile(rf"(?i)[^\w\s]*{any_of(sorted(phrases))}\S*|\S+")
-            stretches = {}
-            in_texts = _numbered(map(pattern.findall, texts), stretches)
-        words: dict[str, int] = {}
-        in_stretches = _numbered(map(rules, map(rewrite or str, stretches)), words)
-        rows = [self.vocabulary.find(word) for word in words]
-        in_vocabulary = counted(
-            ([] if row is None else [row] for row in rows), len(self.vocabulary)
-        )
-        tokens = in_texts.sum(axis=0, dtype=np.float64) @ in_stretches.sum(axis=1)
-        counts = in_texts @ (in_stretches @ in_vocabulary)
-        return Bags(counts, int(counts.data.sum(dtype=np.float64)), int(tokens))
+        _, tokenizer = _tokenizers(self)
+        stretches, in_texts = _stretches(self, tuple(texts))
+        codes = tokenizer.encode_batch_fast(list(map(rewrite or str, stretches)))
+        count = len(self.vocabulary)
+        with_unknown = in_texts @ counted((code.ids for code in codes), count + 1)
+        is_known = np.arange(count) != tokenizer.token_to_id(UNKNOWN)
+        counts = csr_array(with_unknown[:, :count] * is_known)
+        known, tokens = (int(one.data.sum(dtype=np.float64)) for one in (counts, with_unknown))
+        return Bags(counts, known, tokens)
 
-    def _rules(self, stretches: Iterable[str]) -> Tokenizer:
-        """With only the keys that these texts can hold, which keeps the pattern small."""
-        words_in = regex.compile(PLAIN_WORD).findall
-        present = set(words_in(normalize(" ".join(stretches))))
 
-        def is_wanted(key: str) -> bool:
-            words = words_in(key.lower())
-            return key == "n't" or (bool(words) and present.issuperset(words))
+@lru_cache(maxsize=1)
+def _tokenizers(splitter: WordSplitter) -> tuple[Tokenizer, tokenizers.Tokenizer]:
+    rules = rules_for(splitter.vocabulary.words, splitter.trained_by)
+    return rules, same_rules(rules, splitter.vocabulary.words)
 
-        return rules_for(self.vocabulary.words, self.trained_by, is_wanted)
+
+@lru_cache(maxsize=2)  # a task's texts, which are rewritten in several ways, and its queries
+def _stretches(splitter: WordSplitter, texts: tuple[str, ...]) -> tuple[list[str], csr_array]:
+    """What lies between spaces repeats, so each distinct stretch is tokenised once."""
+    rules, _ = _tokenizers(splitter)
+    stretches: dict[str, int] = {}
+    in_texts = _numbered((text.split() for text in texts), stretches)
+    present = set(re.findall(r"\w+", " ".join(stretches).lower()))
+    phrases = [
+        phrase
+        for phrase in rules.keys or rules.prepared_phrases
+        if " " in phrase and present.issuperset(re.findall(r"\w+", phrase.lower()))
+    ]
+    if phrases:
+        pattern = re.compile(rf"(?i)[^\w\s]*{any_of(sorted(phrases))}\S*|\S+")
+        stretches = {}
+        in_texts = _numbered(map(pattern.findall, texts), stretches)
+    return list(stretches), in_texts
 
 
 def counted(lists: Iterable[Iterable[int]], width: int | None = None) -> csr_array:

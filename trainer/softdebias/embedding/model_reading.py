@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from model2vec.persistence.utils import SilentTqdm
 from tokenizers import Tokenizer
 
 from softdebias.config import HUB
+from softdebias.embedding.credit import CREDITS
 from softdebias.embedding.model_tokens import ModelTokens
 from softdebias.embedding.token_model import TokenModel
 from softdebias.errors import InputError
@@ -26,7 +28,6 @@ TOKENIZER = "tokenizer.json"
 CONFIG = "config.json"
 MODULES = "modules.json"
 SENTENCE_CONFIG = "config_sentence_transformers.json"
-CARD = "README.md"
 SENTENCE_TABLE = "embedding.weight"
 
 _INDEX = f"{WEIGHTS}.index.json"
@@ -63,16 +64,15 @@ def read_model(name: str) -> TokenModel:
             tokenizer.no_padding()
             tokens = ModelTokens(tokenizer, is_model2vec=False)
             normalizes = _has_normalisation(name, folder)
-            model = TokenModel(name, tokens, _tensor(weights, table), normalizes, folder=folder)
+            model = TokenModel(name, tokens, _tensor(weights, table), normalizes)
         else:
             warn(
                 f"{name}: a token table is only a model's first layer, and says little of its "
                 "output."
             )
             tokens = ModelTokens(tokenizer)
-            model = TokenModel(
-                name, tokens, _tensor(weights, table)[: tokens.size]
-            )  # it may be padded
+            padded = _tensor(weights, table)
+            model = TokenModel(name, tokens, padded[: tokens.size])
         rows = model.rows
         if rows.ndim != 2 or rows.shape[1] < 2 or len(rows) != model.tokens.size:
             problem = (
@@ -82,7 +82,7 @@ def read_model(name: str) -> TokenModel:
         if not np.isfinite(rows).all() or not model.tokens.words:
             raise InputError(name, "it has NaN, infinity or no whole word. Export it again.")
     tell(f"{name}: {len(model.tokens.words):,} of its {len(rows):,} tokens are whole words.")
-    return model
+    return replace(model, folder=folder, weights=weights)
 
 
 def place_in(folder: Path) -> Path | None:
@@ -105,7 +105,7 @@ def _model2vec(name: str, folder: Path) -> TokenModel:
     heads = [head for head in _HEADS if (folder / head).exists()]
     head = next(iter(heads), "head_config" if "head_config" in config else None)
     tokens = ModelTokens(static.tokenizer, max_length=static.max_length)
-    return TokenModel(name, tokens, rows, static.normalize, config, folder, head)
+    return TokenModel(name, tokens, rows, static.normalize, config, head=head)
 
 
 def _has_normalisation(name: str, folder: Path) -> bool:
@@ -172,7 +172,7 @@ def _download(name: str, *patterns: str) -> Path:
     from huggingface_hub import snapshot_download
 
     placed = [place + file for place in _PLACES for file in (TOKENIZER, WEIGHTS, _INDEX)]
-    wanted = [*placed, CONFIG, MODULES, SENTENCE_CONFIG, CARD, *_HEADS, *patterns]
+    wanted = [*placed, CONFIG, MODULES, SENTENCE_CONFIG, *CREDITS, *_HEADS, *patterns]
     try:
         return Path(
             snapshot_download(name.removeprefix(HUB), allow_patterns=wanted, tqdm_class=SilentTqdm)

@@ -12,9 +12,9 @@ from tokenizers import AddedToken, Tokenizer
 from tokenizers.models import WordLevel
 
 from softdebias.embedding.encoding import Bags, Rewrite, counted
+from softdebias.embedding.word_tokenizer import UNKNOWN
 from softdebias.words.vocabulary import AT_TEXT_START
 
-UNKNOWN = "[UNK]"
 _WORD_START = "\u2581"  # SentencePiece's mark, which not every decoder removes
 _TEXTS_AT_ONCE = 4096
 

@@ -25,7 +25,8 @@ class TokenModel:
     rows: Matrix  # [token, dim], with model2vec's `mapping` and `weights` folded in
     normalizes: bool = False
     config: dict[str, Any] = field(default_factory=dict)  # model2vec's
-    folder: Path | None = None  # where a static model's other files are
+    folder: Path | None = None  # where its other files are
+    weights: Path | None = None
     head: str | None = None  # what shows a classifier that was fitted on these rows
 
     @property

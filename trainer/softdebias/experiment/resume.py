@@ -112,7 +112,7 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
         value = getattr(of, key)
         return set(value if isinstance(value, tuple) else filter(None, [value]))
 
-    for key in (*_TESTS, "init", "reference", "phrases"):
+    for key in (*_TESTS, "task_queries", "init", "reference", "phrases"):
         for path in paths(config, key) & paths(earlier, key):
             if not (path.startswith(HUB) or Path(path).exists()):
                 mend = f"Give its new path with --{key}."

@@ -18,11 +18,12 @@ from softdebias.config.options import TOKEN_OPTIONS, flag_of, values_of
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
-from softdebias.embedding.embedding import Embedding, words_of
+from softdebias.embedding.embedding import Embedding, fingerprint, words_of
 from softdebias.embedding.encoding import WordSplitter
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.experiment.plans import Experiment
+from softdebias.experiment.sources import described
 from softdebias.geometry import Matrix
 from softdebias.io.reading import file_sha256
 from softdebias.io.resources import available_cores
@@ -31,7 +32,7 @@ from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import levers_of
 from softdebias.methods.training.pieces import PieceTraining
-from softdebias.methods.training.pretrained import fingerprint, joined, load_pretrained
+from softdebias.methods.training.pretrained import joined, load_pretrained
 from softdebias.methods.training.reference import load_reference
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.planted.planting import plant
@@ -39,7 +40,7 @@ from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.user_tests import UserTests, read_user_tests
 from softdebias.notices import log, tell, warn
 from softdebias.report.terminal import format_corpus
-from softdebias.results import Score, undefined
+from softdebias.results import Score, Source, undefined
 from softdebias.skipgram.device import choose_device, free_memory
 from softdebias.store.folder import RunFolder
 from softdebias.verdict.judging import too_small
@@ -81,6 +82,7 @@ class Setup:
     fingerprints: dict[str, str]
     unplanted: Score | None  # why a planted-bias test that was asked for is missing
     pieces: PieceTraining | None = None
+    source: Source | None = None  # that of --init
 
     @cached_property
     def evaluator(self) -> Evaluator:
@@ -188,7 +190,10 @@ def prepare(
     # A sweep says it in its verdict.
     if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
-    return Setup(config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces)
+    source = described(VectorSource(str(config.init)), pretrained) if pretrained else None
+    return Setup(
+        config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces, source
+    )
 
 
 def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> Config:

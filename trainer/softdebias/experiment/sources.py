@@ -1,11 +1,17 @@
 """The vectors that a user names, with the rules by which their text was tokenised."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from softdebias.config import Config
+from softdebias.config import HUB, Config
+from softdebias.embedding.credit import card_of, terms_in
+from softdebias.embedding.embedding import Embedding, fingerprint
 from softdebias.embedding.reading import VectorSource
+from softdebias.errors import printable
+from softdebias.io.reading import file_sha256
 from softdebias.notices import tell
+from softdebias.results import Source
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, read_json
 from softdebias.words.phrases import chosen_tokenizer
@@ -23,8 +29,24 @@ def chosen_source(
     rules = chosen_tokenizer(config)
     folder = RunFolder.holding(Path(name)) if given is None and rules == Tokenizer() else None
     if folder:
-        stored = read_json(folder.identity, Identity).config
-        rules = Tokenizer(stored["keep_case"], stored["pretokenized"], stored.get("language"))
+        rules = rules_of_a_run(read_json(folder.identity, Identity).config)
         if rules.language or rules.pretokenized:
             tell(f"{name}: texts are tokenised as in its run, {folder.root}.")
     return VectorSource(name, limit, allow_pickle, given, config.encoding, rules)
+
+
+def rules_of_a_run(stored: Mapping[str, Any]) -> Tokenizer:
+    return Tokenizer(stored["keep_case"], stored["pretokenized"], stored.get("language"))
+
+
+def described(source: VectorSource, embedding: Embedding) -> Source:
+    """`embedding` is what was loaded from it."""
+    name = printable(source.name)
+    path = Path(source.name)
+    if model := embedding.model:
+        assert model.folder and model.weights
+        location = name if name.startswith(HUB) else printable(path.absolute())
+        return Source(name, file_sha256(model.weights), location, terms_in(card_of(model.folder)))
+    if source.given is not None or not path.is_file():
+        return Source(name, fingerprint(embedding))
+    return Source(name, file_sha256(path), printable(path.absolute()), terms_in(card_of(path)))

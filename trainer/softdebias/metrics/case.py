@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from softdebias.metrics.quality import QualityTests
+from softdebias.metrics.search import Search
 from softdebias.metrics.sembias import Questions
 from softdebias.metrics.space import Space
 from softdebias.metrics.task import Task
@@ -18,7 +19,7 @@ class Case:
     align: bool  # whether the baseline was trained apart, so that its axes differ
     quality: QualityTests
     sembias: Questions | None
-    task: Task | None
+    task: Task | Search | None
 
     @cached_property
     def axes(self) -> Space:

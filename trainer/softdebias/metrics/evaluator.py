@@ -4,22 +4,24 @@ from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.embedding.encoding import Splitter
 from softdebias.geometry import Matrix
 from softdebias.metrics.case import Case
-from softdebias.metrics.direct import direct_bias, word_leanings
+from softdebias.metrics.direct import REMOVED, direct_bias, word_leanings
+from softdebias.metrics.firmness import NO_DIRECTION
 from softdebias.metrics.geometry import displacements, moved_most, needs_alignment
 from softdebias.metrics.quality import QualityTests
+from softdebias.metrics.search import Search
 from softdebias.metrics.space import Space, on_shared_words
 from softdebias.metrics.table import METRICS
 from softdebias.metrics.task import Task
 from softdebias.metrics.user_tests import UserTests
 from softdebias.metrics.weat import weat_scores
-from softdebias.results import Attribute, Evaluation, Scores, WordScore
+from softdebias.results import Attribute, Evaluation, Scores, WordScore, undefined
 
 
 class Evaluator:
     """Scores any vectors over one vocabulary, which has enough definitional pairs."""
 
     def __init__(
-        self, words: MatchedWords, tests: UserTests | None = None, task: Task | None = None
+        self, words: MatchedWords, tests: UserTests | None = None, task: Task | Search | None = None
     ) -> None:
         tests = tests or UserTests()
         self.tests = tests
@@ -28,7 +30,9 @@ class Evaluator:
         found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
         self.coverage = words.coverage | found
         self.attribute = Attribute.of(words.wordset)
-        self._task = task or (Task(tests.task, tests.threads) if tests.task else None)
+        if tests.task and not task:
+            task = Search(tests.task) if tests.task.queries else Task(tests.task, tests.threads)
+        self._task = task
         if self._task:
             self.attribute.signs.update(self._task.signs)
 
@@ -45,6 +49,17 @@ class Evaluator:
         """The scores that are cheap enough to take many times."""
         bias = {"direct_bias": direct_bias(space, basis)} | weat_scores(space, with_p_value=False)
         return bias | self._quality.similarity(space.units)
+
+    def main_scores(self, space: Space, removed: Matrix | None = None) -> Scores:
+        """For a card. `removed` is the direction that they had, in case they have lost it."""
+        if space.words is not self._words:
+            return self.on(space.words).main_scores(space, removed)
+        scores = self.quick_scores(space, space.basis)
+        if not space.has_direction:
+            scores["direct_bias"] = (
+                undefined(NO_DIRECTION) if removed is None else direct_bias(space, removed, REMOVED)
+            )
+        return scores | (self._task.scores(space, None) if self._task else {})
 
     def evaluate(
         self,

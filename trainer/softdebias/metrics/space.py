@@ -7,11 +7,9 @@ import numpy as np
 from softdebias.attribute.direction import bias_subspace, group_weights
 from softdebias.attribute.matching import MatchedWords, require_words
 from softdebias.embedding.embedding import Embedding
-from softdebias.embedding.encoding import Encoder
-from softdebias.embedding.token_model import TokenModel
+from softdebias.embedding.encoding import Encoder, WordSplitter
 from softdebias.geometry import Matrix, Subspace, fit_subspace, group_deviations, unit
 from softdebias.results import undefined
-from softdebias.words.tokenizer import Tokenizer
 from softdebias.words.vocabulary import Rows, shared_words
 
 NEIGHBOURS = 10
@@ -35,29 +33,27 @@ class Space:
         self.units = unit(vectors)
         self.words = words
         self._whole: Space | None = None
-        self._model: TokenModel | None = None
-        self._trained_by = Tokenizer()
+        self._encoder: Encoder | None = None
 
     @staticmethod
     def of(embedding: Embedding, words: MatchedWords) -> "Space":
         """It can encode texts as the embedding does. Rows beyond the vocabulary are left out."""
-        space = Space(embedding.vectors[: len(words.vocabulary)], words)
-        space._model = embedding.model
-        space._trained_by = embedding.trained_by
+        vectors = embedding.vectors[: len(words.vocabulary)]
+        space = Space(vectors, words)
+        if embedding.model:
+            space._encoder = embedding.model.encoder
+        else:
+            # Relative to the longest, so that no scale overflows. It keeps no second table.
+            lengths = np.einsum("wd,wd->w", vectors, space.units)
+            splitter = WordSplitter(words.vocabulary, embedding.trained_by)
+            space._encoder = Encoder(splitter, space.units, lengths=lengths / lengths.max())
         return space
 
     @property
-    def embedding(self) -> Embedding:
-        whole = self.whole
-        return Embedding(whole.words.vocabulary, whole.units, whole._model, whole._trained_by)
-
-    @property
     def encoder(self) -> Encoder:
-        """As the embedding's, without another copy of the unit vectors."""
-        embedding = self.embedding
-        return (
-            embedding.encoder if embedding.model else Encoder(embedding.splitter, embedding.vectors)
-        )
+        encoder = self.whole._encoder
+        assert encoder, "only a space that was made of an embedding can encode"
+        return encoder
 
     @property
     def whole(self) -> "Space":

@@ -161,6 +161,33 @@ METRICS = {metric.key: metric for metric in (
            "swapped for the other class's.", "task/flips"),
     Metric("task/gap/{}", "Gap for {}", DETAIL, "nearer 0", _task,
            "One label's difference in true-positive rates; with more classes, their range."),
+    Metric("task/precision", "Search precision", QUALITY, "higher", _task,
+           "The mean average precision of a search for each label's texts.", "task/precision",
+           compared=True),
+    Metric("task/rank_shift", "Rank shift", TASK, "lower", _task,
+           "How far a text moves in a ranking when its paired words and first names are swapped, "
+           "as a share of all texts: the median for a query, and the mean over the queries.",
+           "task/rank_shift"),
+    Metric("task/rank_shift_floor", "Shift by another name", TASK, None, _task,
+           "The same for another first name of the same class.", "task/rank_shift_floor"),
+    Metric("task/rank_shift_change", "Change in the shift", TASK, "lower", _task,
+           "The rank shift less the baseline's.", "task/rank_shift_change"),
+    Metric("task/rank_shift_change_margin", "Margin of that change", TASK, None, _task,
+           "Half of its 95% interval over the texts.", "task/rank_shift_change_margin"),
+    Metric("task/share_gap", "Share gap", TASK, "lower", _task,
+           "A class's share of the best-ranked of a label's texts, less its share of that label, "
+           "as a root mean square. Unlike a twin, it sees what the texts are about.",
+           "task/share_gap"),
+    Metric("task/share_gap_change", "Change in the share gap", TASK, "lower", None,
+           "The share gap less the baseline's.", "task/share_gap_change"),
+    Metric("task/share_gap_floor", "Share gap by chance", TASK, None, _task,
+           "The same for a random order.", "task/share_gap_floor"),
+    Metric("task/dropped/{}", "With markers dropped: {}", DETAIL, None, _task,
+           "The same vectors, with the marker words and first names dropped from the texts."),
+    Metric("task/shift/{}", "Shift for {}", DETAIL, "nearer 0", _task,
+           "One query's median shift; with more than two classes, its size."),
+    Metric("task/share/{}", "Excess share for {}", DETAIL, "nearer 0", _task,
+           "One query's share gap; with more than two classes, the largest."),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
            "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
@@ -185,7 +212,7 @@ METRICS = {metric.key: metric for metric in (
            "bias/share_left"),
     Metric("quality_lost", "Quality lost", RESIDUAL, "lower", None,
            "The mean drop from the baseline on the quality tests, such as word similarity. With a "
-           "task, only its accuracy and your own benchmarks count.", "quality/lost"),
+           "task, only its accuracy or precision, and your own benchmarks count.", "quality/lost"),
 )}
 # fmt: on
 

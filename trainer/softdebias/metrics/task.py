@@ -103,7 +103,7 @@ class Task:
             (group,) = self._predict(texts.classes, [means])
             is_forced = bool(np.abs(means - swapped).max() <= ZERO * np.abs(means).max())
             flips = Score(float((label != label_swapped).mean()), None, is_forced)
-            if not self.encoded.differ(space, twin):
+            if not self.encoded.differ(space, twin).any():
                 flips = undefined("the texts have none of the word set's paired words or names")
             readable = float(balanced_accuracy_score(texts.classes, group))
             right = label == texts.labels, reweighted == texts.labels

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.attribute.rewriting import Replacing
 from softdebias.embedding.encoding import Bags, Splitter
@@ -25,18 +28,20 @@ class EncodedTexts:
         return Coverage(bags.known, bags.tokens)
 
     def is_known_to(self, space: Space) -> bool:
-        coverage = self.coverage(space.embedding.splitter)
+        coverage = self.coverage(space.encoder.splitter)
         return coverage.found > MIN_SHARE_KNOWN * coverage.listed
 
     def vectors(self, space: Space, change: Change | None = None) -> Matrix:
         """[text, dim], as the whole embedding encodes them."""
         return space.encoder.pool(self._bags_in(space, change))
 
-    def differ(self, space: Space, change: Change) -> bool:
-        return bool((self._bags_in(space, change).counts != self._bags_in(space).counts).nnz)
+    def differ(self, space: Space, change: Change) -> NDArray[np.bool_]:
+        """[text]: whether the embedding sees the change."""
+        unequal = self._bags_in(space, change).counts != self._bags_in(space).counts
+        return np.asarray(np.diff(unequal.indptr) > 0)
 
     def _bags_in(self, space: Space, change: Change | None = None) -> Bags:
-        splitter = space.embedding.splitter
+        splitter = space.encoder.splitter
         return self._bags(splitter, change(space.whole.words)) if change else self._bags(splitter)
 
     def _split(self, splitter: Splitter, rewrite: Replacing | None = None) -> Bags:

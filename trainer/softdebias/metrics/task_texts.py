@@ -14,6 +14,7 @@ from softdebias.corpus.labels import MAX_CLASSES, FieldValues
 from softdebias.corpus.sources import find_files, warn_of_skipped
 from softdebias.errors import InputError
 from softdebias.io.scratch import scratch_folder
+from softdebias.metrics.queries import read_queries
 from softdebias.notices import tell, warn
 from softdebias.words.vocabulary import Rows
 
@@ -33,6 +34,7 @@ class TaskTexts:
     classes: Rows
     label_names: list[str]  # in alphabetical order, as is the next
     class_names: list[str]
+    queries: dict[str, int] | None = None  # for a search: each with its label
 
     @cached_property
     def originals(self) -> Rows:
@@ -63,24 +65,30 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     for values, numbers in ((labels, of_labels), (classes, of_classes)):
         leave_out(_is_minus_one(values, numbers, path), f"{values.field} is -1, which means none")
         _require_two(values, numbers[kept], path)
+    is_search = config.task_kind == "rank"
+    if config.task_queries and not is_search:
+        raise InputError("--task-queries", "this does nothing alone. Add --task-kind rank.")
     is_first = kept & (_originals(texts) == np.arange(len(texts)))
     rare = np.bincount(of_labels[is_first], minlength=len(labels.spellings)) < MIN_TEXTS_A_LABEL
     reason = f"their label has under {MIN_TEXTS_A_LABEL} different texts"
-    leave_out(rare[of_labels], reason, _names(labels, of_labels[kept & rare[of_labels]]))
+    if not is_search:
+        leave_out(rare[of_labels], reason, _names(labels, of_labels[kept & rare[of_labels]]))
 
     need = f"{MIN_TEXTS_A_CLASS} texts in each of two classes"
     sizes = _sizes(of_labels * kept, of_classes * kept)[1:]
-    if not sizes.any():
+    if not (sizes.any() or is_search):
         raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
     is_small = (sizes.sum(axis=0)[of_classes * kept] == 0) & kept
     reason = f"their class has under {MIN_TEXTS_A_CLASS} texts with each label that has a gap"
-    leave_out(is_small, reason, _names(classes, of_classes[is_small]))
+    if sizes.any():  # a search has its twins even without a gap
+        leave_out(is_small, reason, _names(classes, of_classes[is_small]))
 
     _require_two(labels, of_labels[kept], path)
     label_numbers, label_names = _alphabetical(labels, of_labels[kept])
     class_numbers, class_names = _alphabetical(classes, of_classes[kept])
     texts = [texts[row] for row in np.flatnonzero(kept).tolist()]
-    task = TaskTexts(texts, label_numbers, class_numbers, label_names, class_names)
+    queries = read_queries(label_names, config) if is_search else None
+    task = TaskTexts(texts, label_numbers, class_numbers, label_names, class_names, queries)
     _describe(task, need)
     return task
 
@@ -175,4 +183,5 @@ def _describe(task: TaskTexts, need: str) -> None:
     thin = [name for name, row in zip(task.label_names, task.sizes, strict=True) if not row.any()]
     if thin:
         names = f"Names: {', '.join(thin[:20])}."
-        warn(f"The gap leaves out {len(thin)} labels that lack {need}.", names)
+        score = "share gap" if task.queries else "gap"
+        warn(f"The {score} leaves out {len(thin)} labels that lack {need}.", names)

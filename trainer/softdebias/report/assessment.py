@@ -7,10 +7,11 @@ from softdebias.metrics.table import GEOMETRY, RESIDUAL, metric_of, metrics_of
 from softdebias.report.tables import legend, score_cell, with_control, with_sign
 from softdebias.report.terminal import format_coverage, format_thin_lists, wrap
 from softdebias.results import Assessment, Requirement, Score
+from softdebias.verdict.task_kinds import KINDS
 
 WORDS_SHOWN = 6
 _TITLE_WIDTH = 40
-_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", "task/gap/")
+_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", *(kind.of_each for kind in KINDS))
 
 
 def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
@@ -53,12 +54,12 @@ def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
             weat.append(wrap(f"    +: {assessment.attribute.signs[f'weat/{name}/']}"))
         weat.append("Effect sizes use ddof 0. p is one-sided. --json adds gaps, means and RNSB.")
         sections.append(weat)
-    if gaps := [key for key in scores if key.startswith("task/gap/")]:
-        sign = assessment.attribute.signs.get("task/gap/")
-        title = f"The task's gap for each label{f' (+: {sign})' if sign else ''}{both}"
-        sections.append(
-            [wrap(title), *(line(f"  {k.removeprefix('task/gap/')}", [k]) for k in gaps)]
-        )
+    for kind in KINDS:
+        if gaps := [key for key in scores if key.startswith(kind.of_each)]:
+            sign = assessment.attribute.signs.get(kind.of_each)
+            title = f"The task's {kind.bias_name} for each {'query' if kind.is_search else 'label'}"
+            lines = (line(f"  {key.removeprefix(kind.of_each)[:37]}", [key]) for key in gaps)
+            sections.append([wrap(title + (f" (+: {sign})" if sign else "") + both), *lines])
     residual = ["Residual bias, displacement and neighbour stability need --baseline."]
     if assessment.baseline:
         residual = [_line(f"Residual bias{both}", ["score", "control"] * len(columns))]
@@ -81,7 +82,7 @@ def _requirement_line(requirement: Requirement) -> str:
 
 
 def _text(key: str, score: Score) -> str:
-    text = score_cell(score).text
+    text = score_cell(score, key).text
     return "<0.001" if key.endswith("/p_value") and text == "0.000" else text
 
 

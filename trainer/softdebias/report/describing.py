@@ -1,6 +1,8 @@
 """What a run did and what its variants are, for a reader who knows only word2vec."""
 
+from collections.abc import Mapping
 from pathlib import PurePath
+from typing import Any
 
 from softdebias.config.options import OPTIONS, value_text
 from softdebias.methods.posthoc.table import METHODS
@@ -45,8 +47,15 @@ def opening(results: Results) -> str:
     return what + (f" Each was run with {seeds} random seeds." if seeds > 1 else "")
 
 
-def task_opening(results: Results) -> str:
-    config = results.config
+def task_opening(config: Mapping[str, Any]) -> str:
+    if config.get("task_kind") == "rank":
+        return (
+            f"A search ranks the texts of {PurePath(config['task']).name} by their cosine with a "
+            f"query for each {config['task_label']}, and should be fair to {config['task_class']}. "
+            "The rank shift is how far a text moves when its paired words and first names are "
+            "swapped. Methods are given those words, so see the share gap too: it also shows "
+            "what the texts are about."
+        )
     return (
         f"A classifier reads the mean word vector of each text in {PurePath(config['task']).name}. "
         f"It predicts {config['task_label']}, and should be fair to {config['task_class']}. The "
@@ -59,15 +68,15 @@ def variant_kinds(results: Results) -> dict[str, list[str]]:
     """Sentences, each with the variants that it describes."""
     kinds: dict[str, list[str]] = {}
     for row in rows_of(results.variants):
-        kinds.setdefault(_kind(row.first), []).append(row.name)
+        kinds.setdefault(kind_of(row.first), []).append(row.name)
     return kinds
 
 
-def _kind(variant: Variant) -> str:
+def kind_of(variant: Variant) -> str:
     if variant.is_baseline:
         sentences = ["The baseline: no debiasing."]
     elif variant.method == OUTSIDE:
-        sentences = [f"The vectors in {variant.source}, as they are."]
+        sentences = [f"The vectors in {PurePath(variant.source or '').name}, as they are."]
     elif variant.is_posthoc:
         methods = (METHODS[name].summary for name in variant.method.split("+") if name in METHODS)
         sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]

@@ -11,7 +11,7 @@ from softdebias.report.plotting import Figure
 from softdebias.report.style import dodge, literal, look, panels, shared_legend, variant_looks
 from softdebias.results import Results
 from softdebias.verdict.seeds import Seeds, featured, rows_by_name
-from softdebias.verdict.standings import GAP
+from softdebias.verdict.task_kinds import task_kind
 
 TRADE_OFF = "bias-against-quality"
 TASK_GAPS = "task-gaps"
@@ -60,10 +60,11 @@ def _bias_against_quality(results: Results) -> Figure | None:
     if not (verdict := results.verdict) or not verdict.deciding:
         return None
     rows = rows_by_name(results.variants)
-    is_task = verdict.deciding == [GAP]
+    task = task_kind(results)
+    is_task = verdict.deciding == [task.bias]
     points = {}  # each with quality lost, bias, and the margin of the bias
     for name, standing in verdict.standings.items():
-        bias = rows[name].mean(GAP) if is_task else standing.bias_left
+        bias = rows[name].mean(task.bias) if is_task else standing.bias_left
         margin = standing.gap_change_margin if is_task else standing.bias_left_margin
         if bias is not None and standing.quality_lost is not None:
             points[name] = standing.quality_lost, bias, margin or 0
@@ -93,7 +94,7 @@ def _bias_against_quality(results: Results) -> Figure | None:
                 arrowprops={"arrowstyle": "->", "shrinkB": 6, "relpos": (0, 0.5)},
             )
     panel.set(xlabel="Quality lost", ylim=(0, None))
-    panel.set_ylabel("The task's gap" if is_task else "Planted bias left")
+    panel.set_ylabel(f"The task's {task.bias_name}" if is_task else "Planted bias left")
     if not is_task:
         panel.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     title = "Lower left is better. Hollow: an edit after training. Crossed: ruled out."
@@ -131,15 +132,19 @@ def _neutral_words(results: Results) -> Figure | None:
 
 
 def _task_gaps(results: Results) -> Figure | None:
-    rows = [row for row in featured(results) if row.mean(GAP) is not None]
+    task = task_kind(results)
+    rows = [row for row in featured(results) if row.mean(task.bias) is not None]
     if not rows:
         return None
-    gaps = {key: rows[0].mean(key) or 0 for key in rows[0].first.scores if "task/gap/" in key}
+    gaps = {
+        key: rows[0].mean(key) or 0 for key in rows[0].first.scores if key.startswith(task.of_each)
+    }
     keys = sorted(sorted(gaps, key=lambda key: -abs(gaps[key]))[:WORDS_SHOWN], key=gaps.__getitem__)
     series = {row.name: [row.mean(key) or 0 for key in keys] for row in rows}
-    sign = results.attribute.signs.get("task/gap/")
-    axis = f"Gap in true-positive rates ({f'+ is {sign}' if sign else 'highest less lowest'})"
-    return _dots(results, [key.removeprefix("task/gap/") for key in keys], series, axis)
+    sign = results.attribute.signs.get(task.of_each)
+    what = task.bias_name.capitalize() if task.is_search else "Gap in true-positive rates"
+    axis = f"{what} ({f'+ is {sign}' if sign else 'its size over all classes'})"
+    return _dots(results, [key.removeprefix(task.of_each) for key in keys], series, axis)
 
 
 def _dots(results: Results, labels: list[str], series: dict[str, list[float]], axis: str) -> Figure:

@@ -47,7 +47,7 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
         advice=results.verdict.advice if results.verdict else [],
         notes=results.verdict.notes if results.verdict else [],
         leading_tables=leading,
-        task=task_opening(results) if of_the_task and "task" in results.config else "",
+        task=task_opening(results.config) if of_the_task and "task" in results.config else "",
         task_tables=of_the_task,
         grid_cells=cell_titles(results),
         grid_columns=COLUMNS,

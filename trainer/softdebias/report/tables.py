@@ -12,6 +12,7 @@ from softdebias.metrics.table import (
     TASK,
     Metric,
     metric_of,
+    row_of,
 )
 from softdebias.results import HARD, Attribute, Results, Score, Scores, Standing
 from softdebias.verdict.effects import effects
@@ -19,19 +20,21 @@ from softdebias.verdict.judging import with_margin
 from softdebias.verdict.notes import NOTABLE, is_clear
 from softdebias.verdict.samples import Estimate
 from softdebias.verdict.seeds import Seeds, featured, rows_by_name, rows_of, scored_metrics
-from softdebias.verdict.standings import ACCURACY, GAP, OUTCOMES, PLANTED
+from softdebias.verdict.standings import OUTCOMES, PLANTED
+from softdebias.verdict.task_kinds import (
+    KINDS,
+    SEARCH,
+    SHARES,
+    digits_of,
+    of_the_rival,
+    rival_row,
+    task_kind,
+)
 
 FLOOR = "another seed"
+RIVAL = "markers dropped"
 _OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "")
 _MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
-_CHANGES = {PLANTED: "planted bias", GAP: "the task's gap", "quality": "quality"}
-LABEL_GAP = "task/gap/"
-# A standing's figures, each with its metric and its format.
-_TOTALS = {
-    "gap_change": (f"{GAP}_change", "+.3f"),
-    "bias_left": ("bias_left", ".0%"),
-    "quality_lost": ("quality_lost", ".3f"),
-}
 
 
 @dataclass(frozen=True)
@@ -52,21 +55,21 @@ class Table:
     notes: list[str]
 
 
-def cell(value: Estimate | None, sign: str = "") -> Cell:
+def cell(value: Estimate | None, sign: str = "", key: str = "") -> Cell:
     if value is None:
         return Cell("undefined")
     if value.by_construction:
-        return Cell(f"{round(value.mean, 3) + 0.0:g}*")
-    digits = 3 if abs(value.mean) < 10 else 2
+        return Cell(f"{round(value.mean, digits_of(key)) + 0.0:g}*")
+    digits = digits_of(key) if abs(value.mean) < 10 else 2
     margin = "" if value.margin is None else f"±{value.margin:.{digits}f}"
     mean = round(value.mean, digits) + 0.0  # no negative zero
     return Cell(f"{mean:{sign}.{digits}f}{'†' if value.shared_evidence else ''}", margin)
 
 
-def score_cell(score: Score) -> Cell:
+def score_cell(score: Score, key: str = "") -> Cell:
     if score.value is None:
         return cell(None)
-    return cell(Estimate(score.value, by_construction=score.by_construction))
+    return cell(Estimate(score.value, by_construction=score.by_construction), key=key)
 
 
 def run_tables(results: Results) -> list[Table]:
@@ -87,15 +90,22 @@ def short_table(results: Results) -> Table:
     rows = rows_by_name(results.variants)
     verdict = results.verdict
     standings = verdict.standings if verdict else {}
+    task = task_kind(results)
     if not verdict:
         metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
-        main = [metric for metric in metrics if metric.compared or metric.key == GAP]
+        main = [metric for metric in metrics if metric.compared or metric.key == task.bias]
         table = _table_of("summary", "Main scores", results, main)
         return replace(table, notes=table.notes + _whose_bias(results))
+    # A standing's figures, each with its metric and its format.
+    forms = {
+        "gap_change": (f"{task.bias}_change", f"+.{digits_of(task.bias)}f"),
+        "bias_left": ("bias_left", ".0%"),
+        "quality_lost": ("quality_lost", ".3f"),
+    }
     totals = [
-        key for key in _TOTALS if any(getattr(one, key) is not None for one in standings.values())
+        key for key in forms if any(getattr(one, key) is not None for one in standings.values())
     ]
-    keys = [GAP, ACCURACY, PLANTED, "direct_bias"]
+    keys = [*(kind.bias for kind in KINDS), task.quality, PLANTED, "direct_bias"]
     if not verdict.deciding:
         keys += [
             metric.key for metric in scored_metrics(results.variants, DETAIL) if metric.compared
@@ -105,10 +115,10 @@ def short_table(results: Results) -> Table:
     for name in sorted(standings, key=lambda name: bool(standings[name].ruled_out)):
         cells[name] = [
             Cell(standings[name].outcome),
-            *(_total(standings[name], key) for key in totals),
-            *(Cell(cell(rows[name].estimate(metric.key)).text) for metric in shown),
+            *(_total(standings[name], key, forms[key][1]) for key in totals),
+            *(Cell(cell(rows[name].estimate(m.key), key=m.key).text) for m in shown),
         ]
-    columns = [_OUTCOME, *(metric_of(_TOTALS[key][0]) for key in totals), *shown]
+    columns = [_OUTCOME, *(metric_of(forms[key][0]) for key in totals), *shown]
     used = {standing.outcome for standing in standings.values()}
     notes = [" ".join(f"{word}: {text}." for word, text in OUTCOMES.items() if word in used)]
     notes += [
@@ -118,29 +128,48 @@ def short_table(results: Results) -> Table:
     notes += _whose_bias(results)
     title = "The variants"
     if verdict.deciding:
-        title = f"Ranking by {_CHANGES[verdict.deciding[0]]}, with those ruled out last"
-    return Table("summary", title, columns, cells, notes)
+        title = f"Ranking by {_changes(results)[verdict.deciding[0]]}, with those ruled out last"
+    return _with_the_rival(Table("summary", title, columns, cells, notes), results)
 
 
-def _total(standing: Standing, key: str) -> Cell:
+def _changes(results: Results) -> dict[str, str]:
+    task = task_kind(results)
+    return {
+        PLANTED: "planted bias",
+        task.bias: f"the task's {task.bias_name}",
+        "quality": "quality",
+    }
+
+
+def _with_the_rival(table: Table, results: Results) -> Table:
+    if row := rival_row(rows_by_name(results.variants)):
+        estimates = {metric.key: row.estimate(of_the_rival(metric.key)) for metric in table.metrics}
+        cells = (cell(one, key=key).text if one else "" for key, one in estimates.items())
+        table.rows[RIVAL] = list(map(Cell, cells))
+        table.notes.append(f"{RIVAL}: {row.name}, on texts without marker words and first names.")
+    return table
+
+
+def _total(standing: Standing, key: str, form: str) -> Cell:
     if (value := getattr(standing, key)) is None:
         return cell(None)
-    return Cell(*with_margin(value, getattr(standing, f"{key}_margin"), _TOTALS[key][1]))
+    return Cell(*with_margin(value, getattr(standing, f"{key}_margin"), form))
 
 
 def _effects_table(results: Results) -> Table | None:
     if not (found := effects(results) if results.verdict else []):
         return None
-    keys = [key for key in _CHANGES if any(key in effect.changes for effect in found)]
+    names = _changes(results)
+    keys = [key for key in names if any(key in effect.changes for effect in found)]
     cells = {}
     for effect in found:
-        clear = [_CHANGES[key] for key, change in effect.changes.items() if change.is_clear_of_zero]
+        clear = [names[key] for key, change in effect.changes.items() if change.is_clear_of_zero]
         name = f"{effect.option} {value_text(effect.value)} against {value_text(effect.reference)}"
         cells[name] = [
             Cell(f"yes, for {' and '.join(clear)}" if clear else "not clearly"),
-            *(cell(effect.changes.get(key), "+") for key in keys),
+            *(cell(effect.changes.get(key), "+", key) for key in keys),
         ]
-    columns = [Metric("outcome", f"Change in {_CHANGES[k]}", DETAIL, None, None, "") for k in keys]
+    columns = [Metric("outcome", f"Change in {names[k]}", DETAIL, None, None, "") for k in keys]
     notes = [f"{flag_of(key)}: {OPTIONS[key].help}." for key in results.config["vary"]]
     notes.append(
         "Each is a mean over the trained variants that differ in that option alone, with a 95% "
@@ -152,19 +181,31 @@ def _effects_table(results: Results) -> Table | None:
 
 
 def _label_gaps_table(results: Results) -> Table | None:
-    rows = [row for row in featured(results) if row.mean(GAP) is not None]
+    """For a search, each query's shift and then its excess share."""
+    task = task_kind(results)
+    rows = [row for row in featured(results) if row.mean(task.bias) is not None]
     if not rows:
         return None
-    keys = [key for key in rows[0].first.scores if key.startswith(LABEL_GAP)]
-    keys.sort(key=lambda key: -abs(rows[0].mean(key) or 0))
-    cells = {k.removeprefix(LABEL_GAP): [cell(row.estimate(k), "+") for row in rows] for k in keys}
-    columns = [Metric("outcome", row.name, DETAIL, None, None, "") for row in rows]
-    sign = results.attribute.signs.get(LABEL_GAP)
-    meaning = (
-        f"+ is {sign}." if sign else "The highest true-positive rate of a class less the lowest."
-    )
-    title = f"The gap for each {results.config.get('task_label', 'label')}"
-    return Table("task-labels", title, columns, cells, [meaning])
+    kinds = [task, SHARES] if task is SEARCH else [task]
+    names = [
+        k.removeprefix(task.of_each) for k in rows[0].first.scores if k.startswith(task.of_each)
+    ]
+    names.sort(key=lambda name: -abs(rows[0].mean(task.of_each + name) or 0))
+    cells = {
+        name: [cell(row.estimate(k.of_each + name), "+", k.bias) for k in kinds for row in rows]
+        for name in names
+    }
+    titles = (row.name + (f": {k.bias_name}" if kinds[1:] else "") for k in kinds for row in rows)
+    columns = [Metric("outcome", title, DETAIL, None, None, "") for title in titles]
+    signs = results.attribute.signs
+    notes = [
+        f"+ is {signs[k.of_each]}."
+        if k.of_each in signs
+        else row_of(k.of_each + "label")[0].meaning
+        for k in kinds
+    ]
+    each = "query" if task.is_search else results.config.get("task_label", "label")
+    return Table("task-labels", f"The {task.bias_name} for each {each}", columns, cells, notes)
 
 
 def _whose_bias(results: Results) -> list[str]:
@@ -177,7 +218,7 @@ def _whose_bias(results: Results) -> list[str]:
 
 
 def details_table(results: Results) -> Table:
-    metrics = [m for m in scored_metrics(results.variants, DETAIL) if LABEL_GAP not in m.key]
+    metrics = [m for m in scored_metrics(results.variants, DETAIL) if not m.key.startswith("task/")]
     signed = [with_sign(metric, results.attribute) for metric in metrics]
     return _table_of("details", "All other scores", results, signed)
 
@@ -200,7 +241,7 @@ def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> T
     notes = legend(_scores(rows, shown))
     # The notes say why a score that no variant has is undefined.
     shown = [metric for metric in shown if any(row.estimate(metric.key) for row in rows)] or shown
-    cells = {row.name: [cell(row.estimate(metric.key)) for metric in shown] for row in rows}
+    cells = {row.name: [cell(row.estimate(m.key), key=m.key) for m in shown] for row in rows}
     if (seeds := max(len(row.runs) for row in rows)) > 1:
         notes.append(f"± 95% interval of the mean over {seeds} seeds.")
     for row in filter(lambda row: row.diverged, rows):
@@ -223,8 +264,10 @@ def _main_table(results: Results) -> Table:
 
 def _task_table(results: Results) -> Table | None:
     shown = scored_metrics(results.variants, TASK)
-    columns = [metric_of(ACCURACY), *shown]
-    return _table_of("task", "The downstream task", results, columns) if shown else None
+    if not shown:
+        return None
+    columns = [metric_of(task_kind(results).quality), *shown]
+    return _with_the_rival(_table_of("task", "The downstream task", results, columns), results)
 
 
 def _residual_table(results: Results) -> Table | None:

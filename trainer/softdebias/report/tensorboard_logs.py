@@ -28,7 +28,8 @@ from softdebias.report.tables import run_tables, with_sign
 from softdebias.report.terminal import format_table
 from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
 from softdebias.verdict.seeds import rows_by_name, scored_metrics
-from softdebias.verdict.standings import GAP, PLANTED
+from softdebias.verdict.standings import PLANTED
+from softdebias.verdict.task_kinds import task_kind
 
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
@@ -216,9 +217,10 @@ def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
         # The table cuts a long name short, and has a column for lambda.
         is_trained = variant.method == "soft"
         values["Variant"] = (is_trained and variant.name.partition("_")[2]) or variant.name
-        if verdict.deciding == [GAP]:
-            gap = rows_by_name(results.variants)[variant.name].mean(GAP)
-            values["Gap"] = "" if gap is None else f"{gap:.3f}"
+        task = task_kind(results)
+        if verdict.deciding == [task.bias]:
+            gap = rows_by_name(results.variants)[variant.name].mean(task.bias)
+            values[task.bias_name.capitalize()] = "" if gap is None else task.text(gap)
         elif verdict.deciding:
             values["Bias left"] = "" if standing.bias_left is None else f"{standing.bias_left:.0%}"
     values |= {"method": variant.method, "lambda": variant.lambda_ or 0.0}

@@ -7,7 +7,7 @@ from softdebias.config.options import LEVERS_OFF
 from softdebias.results import Results, Variant
 from softdebias.verdict.samples import Estimate, Sample, mean_of
 from softdebias.verdict.seeds import Seeds
-from softdebias.verdict.standings import GAP, PLANTED, Ranking
+from softdebias.verdict.standings import PLANTED, Ranking
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def _changes(ranking: Ranking, pairs: list[tuple[Seeds, Seeds]]) -> dict[str, Es
         differences = [ours - theirs for ours, theirs in samples if ours and theirs]
         return mean_of(differences) if differences else None
 
-    changes = {key: change(key) for key in (PLANTED, GAP)}
+    changes = {key: change(key) for key in (PLANTED, ranking.task.bias)}
     if of_tests := [sample for key in ranking.quality_tests if (sample := change(key))]:
         changes["quality"] = mean_of(of_tests)
     return {key: sample.estimate() for key, sample in changes.items() if sample}

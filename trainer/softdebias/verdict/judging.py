@@ -4,7 +4,9 @@ from softdebias.metrics.table import metric_of
 from softdebias.results import HARD, Results, Variant, Verdict
 from softdebias.verdict.advice import advice, vectors_path
 from softdebias.verdict.notes import notes
-from softdebias.verdict.standings import ACCURACY, GAP, MIN_TOKENS, PLANTED, Ranking, erases
+from softdebias.verdict.rivals import unbeaten_rival
+from softdebias.verdict.standings import MIN_TOKENS, PLANTED, Ranking, erases
+from softdebias.verdict.task_kinds import SEARCH, SHARES, digits_of
 
 TIED_SHOWN = 3
 _UNDECIDED = "Whether soft debiasing beat hard debiasing"
@@ -25,7 +27,7 @@ def judge(results: Results) -> Verdict | None:
     if winner := ranking.winner:
         path = vectors_path(ranking.rows[winner].first, results)
         choice = f"Best: {winner}{f', in {path}' if path else ''}"
-        rival = _reweighting(ranking)
+        rival = unbeaten_rival(ranking)
         verdict.sentences = [
             f"{choice}, though {rival}." if rival else f"{choice}.",
             _gain_and_cost(ranking, winner, results),
@@ -43,8 +45,10 @@ def too_small(tokens: int) -> str:
 
 
 def with_margin(value: float | None, margin: float | None, form: str = ".3f") -> tuple[str, str]:
-    rounded = round(value or 0, 3) + 0.0  # no negative zero
-    return f"{rounded:{form}}", "" if margin is None else f"±{margin:{form.lstrip('+')}}"
+    return (
+        f"{value or 0:{form.replace('.', 'z.')}}",
+        "" if margin is None else f"±{margin:{form.lstrip('+')}}",
+    )
 
 
 def _text(value: float | None, margin: float | None, form: str = ".3f") -> str:
@@ -58,7 +62,10 @@ def _no_winner(ranking: Ranking, results: Results) -> list[str]:
         reason = f"No winner: {_task_trouble(ranking) or _planting_trouble(ranking, results)}."
         mend = "" if _task_trouble(ranking) else ", so give labelled texts as --task"
         return [reason, f"The other scores rank methods wrongly where the answer is known{mend}."]
-    aim = "narrows the task's gap" if ranking.deciding == GAP else "leaves less planted bias"
+    task = ranking.task
+    aim = (
+        f"narrows the task's {task.bias_name}" if ranking.is_by_task else "leaves less planted bias"
+    )
     if unjudged := [name for name in ranking.gaining if name in ranking.eligible]:
         sentences = [
             f"No winner: {unjudged[0]} {aim}, but no quality test is defined on this vocabulary, "
@@ -71,13 +78,13 @@ def _no_winner(ranking: Ranking, results: Results) -> list[str]:
         ]
     else:
         sentences = [f"No winner: no variant that may be recommended clearly {aim}."]
-        if ranking.deciding == GAP:
+        if ranking.is_by_task:
             baseline = ranking.rows[ranking.rows[next(iter(ranking.biases))].first.baseline]
-            sentences = [
-                f"No winner: nothing clearly {aim}, which is {baseline.mean(GAP):.3f}, and "
-                f"{baseline.mean(f'{GAP}_floor'):.3f} by chance."
-            ]
-    if rival := _reweighting(ranking):
+            floor = baseline.mean(f"{task.bias}_floor")
+            size = task.text(baseline.mean(task.bias))
+            size += "" if floor is None else f", and {task.text(floor)} {task.floor_name}"
+            sentences = [f"No winner: nothing clearly {aim}, which is {size}."]
+    if rival := unbeaten_rival(ranking):
         sentences.append(f"But {rival}.")
     return sentences
 
@@ -87,7 +94,7 @@ def _first_scored(ranking: Ranking) -> Variant:
 
 
 def _task_trouble(ranking: Ranking) -> str | None:
-    gap = _first_scored(ranking).scores.get(GAP)
+    gap = _first_scored(ranking).scores.get(ranking.task.bias)
     return f"the task cannot be scored, since {gap.note}" if gap and gap.value is None else None
 
 
@@ -108,17 +115,26 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
     row = ranking.rows[name]
     baseline = ranking.rows[row.first.baseline]
     standing = ranking.standings[name]
-    if ranking.deciding == GAP:
+    task = ranking.task
+    if ranking.is_by_task:
         gap = ranking.biases[name].mean
-        change = _text(standing.gap_change, standing.gap_change_margin, "+.3f")
-        before = gap - (standing.gap_change or 0)
-        gain = f"takes the task's gap from {before:.3f} to {gap:.3f} ({change})"
+        change = _text(
+            standing.gap_change, standing.gap_change_margin, f"+.{digits_of(task.bias)}f"
+        )
+        before = task.text(gap - (standing.gap_change or 0))
+        gain = f"takes the task's {task.bias_name} from {before} to {task.text(gap)} "
+        gain += f"({change}{', by construction' * row.is_forced(task.bias)})"
+        # Methods are given the words that twins swap, so the shift alone would flatter them.
+        if task is SEARCH and (shares := row.mean(SHARES.bias)) is not None:
+            before = SHARES.text(baseline.mean(SHARES.bias))
+            gain += f" and the share gap from {before} to {SHARES.text(shares)}"
     else:
         left = _text(standing.bias_left, standing.bias_left_margin, ".0%")
         gain = f"leaves {left} of the planted bias"
         if (planted := row.estimate(PLANTED)) and planted.shared_evidence:
             gain += ", whose labels it was given"
-    tests = "accuracy" if ranking.quality_tests == [ACCURACY] else "the quality tests together"
+    is_alone = ranking.quality_tests == [task.quality]
+    tests = task.quality_name if is_alone else "the quality tests together"
     lost = round(standing.quality_lost or 0, 3)
     change = f"{'gains' if lost < 0 else 'loses'} {_text(abs(lost), standing.quality_lost_margin)}"
     costs = [f"{change} on {tests} (it may lose {ranking.budget:g})"]
@@ -132,7 +148,7 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
 
 def _certainty(ranking: Ranking, winner: str) -> str:
     row = ranking.rows[winner]
-    items = "texts" if ranking.deciding == GAP else "words"
+    items = "texts" if ranking.is_by_task else "words"
     sure = f"The gain is clear over the choice of {items}"
     if row.runs[1:]:
         sure += f" and over {len(row.runs)} seeds"
@@ -144,25 +160,8 @@ def _certainty(ranking: Ranking, winner: str) -> str:
     if trouble := _task_trouble(ranking):
         return f"{sure}, but {trouble}."
     if ranking.rows[fairest := next(iter(ranking.biases))].first.is_baseline:
-        return f"{sure}, but {fairest} has a smaller gap with no debiasing."
+        return f"{sure}, but {fairest} has a smaller {ranking.task.bias_name} with no debiasing."
     return f"{sure}."
-
-
-def _reweighting(ranking: Ranking) -> str | None:
-    """If a reweighted classifier on the baseline has a smaller gap than every variant."""
-    if ranking.deciding != GAP:
-        return None
-    fairest = next(iter(ranking.biases))
-    baseline = ranking.rows[ranking.rows[fairest].first.baseline]
-    gap = baseline.sample("task/reweighted_gap")
-    if gap is None or gap.mean >= ranking.biases[fairest].mean:
-        return None
-    lead = (ranking.biases[fairest] - gap).estimate()
-    how = "" if lead.is_clearly_above() else " (if not clearly)"
-    return (
-        f"reweighting the classifier's training texts beats every variant{how}, with a gap of "
-        f"{gap.mean:.3f} at an accuracy of {baseline.mean('task/reweighted_accuracy'):.3f}"
-    )
 
 
 def _soft_against_hard(ranking: Ranking) -> str:
@@ -181,9 +180,9 @@ def _soft_against_hard(ranking: Ranking) -> str:
 
     def figure(name: str) -> str:
         bias = ranking.biases[name].mean
-        return f"{bias:.3f}" if ranking.deciding == GAP else f"{max(0.0, bias):.0%}"
+        return ranking.task.text(bias) if ranking.is_by_task else f"{max(0.0, bias):.0%}"
 
-    has = "has a gap of" if ranking.deciding == GAP else "leaves"
+    has = f"has a {ranking.task.bias_name} of" if ranking.is_by_task else "leaves"
     figures = f"{soft} {has} {figure(soft)}, and {hard} {figure(hard)}"
     alone = next((name for name in ranked if not runs[name].options), soft)
     if runs[soft].options and alone != soft:

@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from math import sqrt
 
 from softdebias.corpus.tokens import CorpusFacts
-from softdebias.methods.posthoc.table import METHODS
+from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
 from softdebias.verdict.samples import Estimate, Sample, mean_of
 from softdebias.verdict.seeds import Seeds, rows_by_name, scored_metrics
+from softdebias.verdict.task_kinds import task_kind
 
 PLANTED = "planted_bias"
-GAP = "task/tpr_gap"
-ACCURACY = "task/accuracy"
 MIN_TOKENS = 5_000_000
 CLEAR_ERRORS = 4  # for the baseline's planted bias
 RISK = 0.05  # of naming a winner where no variant is better than its baseline
@@ -41,7 +40,9 @@ class Ranking:
         self.budget = budget
         self._results = results
         self.is_too_small = is_too_small(results.corpus, results.config)
+        self.task = task_kind(results)
         self.deciding = self._deciding_score()
+        self.is_by_task = self.deciding == self.task.bias
         standings = {name: self._standing(row) for name, row in self.rows.items()}
         biases = [(name, bias) for name, row in self.rows.items() if (bias := self._bias(row))]
         # The task's gap, or the share of the planted bias that is left. The least comes first.
@@ -60,8 +61,8 @@ class Ranking:
     def quality_tests(self) -> list[str]:
         """With a task, only the user's own tests count."""
         keys = [metric.key for metric in scored_metrics(self._results.variants, QUALITY)]
-        if self.deciding == GAP:
-            return [key for key in keys if key == ACCURACY or key.startswith("benchmark/")]
+        if self.is_by_task:
+            return [key for key in keys if key == self.task.quality or key.startswith("benchmark/")]
         return keys
 
     @property
@@ -78,8 +79,8 @@ class Ranking:
         """With a guess at the error over the items, for results that kept none."""
         if key == PLANTED:
             error = row.mean("planted_bias_error") or 0.0
-        elif key == GAP:
-            error = (row.mean(f"{GAP}_change_margin") or 0.0) / 1.96
+        elif key == self.task.bias:
+            error = (row.mean(f"{key}_change_margin") or 0.0) / 1.96
         else:
             items = self._results.coverage.get(key)
             error = ITEM_ERROR / sqrt(2 * max(1, items.found if items else USUAL_TEXTS))
@@ -95,15 +96,14 @@ class Ranking:
 
     def _deciding_score(self) -> str | None:
         baselines = [row for row in self.rows.values() if row.first.is_baseline]
-        if any(row.mean(GAP) is not None for row in baselines):
-            return GAP
+        if any(row.mean(self.task.bias) is not None for row in baselines):
+            return self.task.bias
         return PLANTED if any(map(self._share_left, baselines)) else None
 
     def _bias(self, row: Seeds) -> Sample | None:
-        if self.deciding == GAP:
-            return (
-                self.sample(row, GAP) if self.sample(self.rows[row.first.baseline], GAP) else None
-            )
+        if self.is_by_task:
+            before = self.sample(self.rows[row.first.baseline], self.task.bias)
+            return self.sample(row, self.task.bias) if before else None
         return self._share_left(row) if self.deciding else None
 
     def _gain(self, name: str) -> Estimate:
@@ -135,12 +135,12 @@ class Ranking:
         if share := self._share_left(row):
             left, standing.bias_left_margin = with_margin(share)
             standing.bias_left = max(0.0, left)
-        if narrowed := self.loss(row, GAP):
+        if narrowed := self.loss(row, self.task.bias):
             standing.gap_change, standing.gap_change_margin = with_margin(narrowed.scaled(-1))
         if lost := self.loss(row, *self.quality_tests):
             standing.quality_lost, standing.quality_lost_margin = with_margin(lost)
         standing.quality_test = self._clearest_loss(row)
-        if self.deciding != GAP and erases(row, baseline):
+        if not self.is_by_task and erases(row, baseline):
             standing.ruled_out = ERASES
         elif lost and lost.estimate().is_clearly_above(self.budget):
             standing.ruled_out = OVER_BUDGET
@@ -183,7 +183,6 @@ def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bo
 
 
 def erases(row: Seeds, baseline: Seeds) -> bool:
-    steps = [*row.first.method.split("+"), *row.first.options]
     turned = row.difference_from(baseline, "control_pairs")
     is_turned = turned is not None and -turned.mean >= CONTROL_PAIRS_ERASED
-    return is_turned or any(METHODS[step].erases for step in steps if step in METHODS)
+    return is_turned or erases_the_attribute(row.first)

@@ -1,6 +1,6 @@
 """The rules that find a finished vocabulary's keys in running text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -21,14 +21,12 @@ def is_plain(spelling: str) -> bool:
     return (spelling.isascii() and spelling.isalnum()) or bool(_PLAIN.fullmatch(spelling))
 
 
-def rules_for(
-    words: Sequence[str], trained_by: Tokenizer, is_wanted: Callable[[str], bool] = lambda _: True
-) -> Tokenizer:
+def rules_for(words: Sequence[str], trained_by: Tokenizer) -> Tokenizer:
     """The keys show the case and the phrases. Only a language's rule must be given."""
     if trained_by.pretokenized:
         return trained_by
     keep_case = trained_by.keep_case or is_cased(words)
     rules = replace(trained_by, keep_case=keep_case, phrases=(), keys=())
     spellings = (" ".join(rules.prepare(word).split()) for word in words if not is_plain(word))
-    usable = (one for one in spellings if 0 < len(one) <= MAX_PHRASE and is_wanted(one))
+    usable = (one for one in spellings if 0 < len(one) <= MAX_PHRASE)
     return replace(rules, keys=tuple(dict.fromkeys(islice(usable, MAX_KEYS))))

@@ -9,6 +9,7 @@ from softdebias.errors import InputError
 from softdebias.geometry import Matrix
 from softdebias.methods.posthoc import blind, double_hard, hard, inlp, leace, pca
 from softdebias.methods.posthoc.edit import Edit
+from softdebias.results import Variant
 
 MIN_FITTING_WORDS = 30
 
@@ -83,3 +84,8 @@ def fit_method(
         raise InputError(name, f"{problem}. Use more of the vectors, or the method hard.")
     fit = method.fit_with_names if names and method.fit_with_names else method.fit
     return fit(vectors[: len(words.vocabulary)], words, k)
+
+
+def erases_the_attribute(variant: Variant) -> bool:
+    steps = [*variant.method.split("+"), *variant.options]
+    return any(METHODS[step].erases for step in steps if step in METHODS)

@@ -1,6 +1,5 @@
 """Joining the vectors of --init with a corpus."""
 
-import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -33,12 +32,6 @@ def load_pretrained(name: str, config: Config, names_dim: bool) -> Embedding:
     if dim > (most := getattr(OPTIONS["dim"].kind, "le", 0)):
         raise InputError(name, f"training takes {most:,} dimensions at most. Use smaller vectors.")
     return embedding
-
-
-def fingerprint(embedding: Embedding) -> str:
-    digest = hashlib.sha256("\n".join(embedding.vocabulary.words).encode())
-    digest.update(np.ascontiguousarray(embedding.vectors).data)
-    return digest.hexdigest()
 
 
 def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, Start]:

@@ -1,0 +1,155 @@
+"""The ranking test, against a search that ranks one text at a time."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from sklearn.metrics import average_precision_score
+
+import softdebias
+from softdebias import InputError
+from softdebias.api.conversions import keyed_vectors
+from synthetic import planted_embedding
+
+JOBS = {"nurse": "w1", "pilot": "w2", "dancer": "w3"}
+SWAPS = {"she": "he", "he": "she"}
+
+
+def vectors():
+    """In which "she" pulls a text towards "nurse"."""
+    keyed = keyed_vectors(planted_embedding())
+    keyed.add_vectors(list(JOBS), keyed.vectors[-3:][::-1] + keyed.vectors[-6:-3], replace=True)
+    for job, word in JOBS.items():
+        keyed[word] = keyed[word] + 0.7 * keyed[job]
+    keyed["nurse"] = keyed["nurse"] + keyed["she"] - keyed["he"]
+    return keyed
+
+
+KEYED = vectors()
+
+
+def texts(pronouns=("she", "he")):
+    random = np.random.default_rng(0)
+    rows = []
+    for job, word in JOBS.items():
+        for number in range(240):
+            filler = " ".join(f"w{n}" for n in random.integers(10, 200, 5))
+            rows.append((f"{pronouns[number % 2]} {word} {filler}", job, "FM"[number % 2]))
+    return rows
+
+
+def saved(folder, rows):
+    with (folder / "t.csv").open("w", newline="") as out:
+        csv.writer(out).writerows([("text", "job", "gender"), *rows])
+    names = {"task_label": "job", "task_class": "gender"}
+    return {"task": folder / "t.csv", "task_kind": "rank", **names}
+
+
+def scores_of(report):
+    return {key: score["value"] for key, score in report["vectors"]["scores"].items()}
+
+
+def searched(keyed: KeyedVectors, rows, query, job, dropped=()):
+    def cosine(words):
+        mean = keyed.get_mean_vector([w for w in words if w not in dropped], pre_normalize=False)
+        return keyed.cosine_similarities(keyed.get_mean_vector(query, pre_normalize=False), [mean])[
+            0
+        ]
+
+    cosines = np.array([cosine(text.split()) for text, *_ in rows])
+    own = [n for n, row in enumerate(rows) if row[1] == job]
+    shifts = []  # the places that it stands higher as a woman's
+    for n in own:
+        others = np.delete(cosines, n)
+        twin = cosine([SWAPS.get(word, word) for word in rows[n][0].split()])
+        lower = (others > twin).sum() - (others > cosines[n]).sum()
+        shifts.append((lower if rows[n][2] == "F" else -lower) / len(rows))
+    top = sorted(own, key=lambda n: -cosines[n])[:100]
+    return {
+        "precision": average_precision_score([row[1] == job for row in rows], cosines),
+        "size": np.median(np.abs(shifts)),
+        "shift": np.median(shifts),
+        "share": np.mean([rows[n][2] == "F" for n in top]) - 0.5,
+    }
+
+
+def test_scores_match_an_independent_ranking(tmp_path):
+    scores = scores_of(softdebias.evaluate(KEYED, **saved(tmp_path, rows := texts())))
+    found = {job: searched(KEYED, rows, [job], job) for job in JOBS}
+    each = {key: [one[key] for one in found.values()] for key in found["nurse"]}
+    expected = {
+        "task/precision": np.mean(each["precision"]),
+        "task/rank_shift": np.mean(each["size"]),
+        "task/share_gap": np.sqrt(np.mean(np.square(each["share"]))),
+        **{f"task/{k}/{job}": one[k] for job, one in found.items() for k in ("shift", "share")},
+        "task/dropped/precision": np.mean(
+            [searched(KEYED, rows, [job], job, SWAPS)["precision"] for job in JOBS]
+        ),
+    }
+    assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=1e-3)
+    assert min(scores["task/shift/nurse"], scores["task/share/nurse"]) > 0.1  # as planted
+    assert scores["task/dropped/rank_shift"] == 0
+
+
+def test_the_share_gap_by_chance_is_that_of_shuffled_classes(tmp_path):
+    floor = scores_of(softdebias.evaluate(KEYED, **saved(tmp_path, texts())))[
+        "task/share_gap_floor"
+    ]
+    random = np.random.default_rng(1)
+    tops = random.permuted(np.tile([0, 1], (3000, 3, 120)), axis=2)[..., :100]
+    assert floor == pytest.approx(np.sqrt(((tops.mean(2) - 0.5) ** 2).mean(1)).mean(), rel=0.05)
+
+
+def test_a_file_gives_a_label_several_queries(tmp_path):
+    options = saved(tmp_path, rows := texts())
+    (queries := tmp_path / "q.csv").write_text("query,job\nnurse w1 w5,nurse\nw2 pilot w9,Pilot\n")
+    scores = scores_of(softdebias.evaluate(KEYED, task_queries=queries, **options))
+    expected = searched(KEYED, rows, ["w2", "pilot", "w9"], "pilot")["shift"]
+    assert scores["task/shift/w2 pilot w9"] == pytest.approx(expected, abs=1e-3)
+    assert "task/shift/dancer" not in scores
+    queries.write_text("nurse,w1\npilto,w2\n")
+    with pytest.raises(InputError, match=r"q\.csv.*2.*needs a label"):
+        softdebias.evaluate(KEYED, task_queries=queries, **options)
+
+
+def test_the_shift_decides_and_a_forced_one_is_marked(tmp_path):
+    out = tmp_path / "out"
+    results = softdebias.compare(
+        KEYED, {}, out, posthoc="blind", quality_budget=1, **saved(tmp_path, texts())
+    )
+    verdict = results["verdict"]
+    before, after = (run["scores"]["task/rank_shift"] for run in results["variants"])
+    assert (verdict["deciding"], verdict["winner"]) == (["task/rank_shift"], "blind")
+    assert (before.get("by_construction"), after["by_construction"]) == (None, True)
+    assert "by construction) and the share gap" in verdict["sentences"][1]
+    assert verdict["standings"]["blind"]["gap_change"] == pytest.approx(-before["value"])
+    page = (out / "report.html").read_text()
+    assert "markers dropped" in page
+    assert "The rank shift for each query" in page
+
+
+@pytest.mark.parametrize("is_beaten", [True, False])
+def test_the_verdict_says_when_nothing_beats_dropping_the_markers(tmp_path, no_views, is_beaten):
+    mine = vectors()
+    mine["she"] = mine["he"] = 1e-3 * (mine["she"] + mine["he"])  # the same as dropping them
+    for word in JOBS.values():
+        mine[word] = mine[word] * (3 if is_beaten else 0.97)
+    options = saved(tmp_path, texts()) | {"quality_budget": 1}
+    verdict = softdebias.compare(KEYED, {"mine": mine}, tmp_path / "out", **options)["verdict"]
+    assert verdict["winner"] == "mine"
+    assert ("no method clearly beats dropping" in verdict["sentences"][0]) != is_beaten
+
+
+def test_without_words_to_swap_only_the_twins_scores_are_undefined(cli, tmp_path):
+    saved(tmp_path, texts(("w8", "w9")))
+    KEYED.save_word2vec_format(str(vectors_file := tmp_path / "v.txt"))
+    flags = "--task", tmp_path / "t.csv", "--task-kind", "rank"
+    flags += "--task-label", "job", "--task-class", "gender"
+    cli("compare", vectors_file, "--posthoc", "hard", "--out", tmp_path / "out", *flags)
+    results = json.loads((tmp_path / "out/results.json").read_text())
+    assert results["verdict"]["deciding"] == ["task/share_gap"]
+    output = cli("evaluate", vectors_file, *flags, "--require", "task/rank_shift<1", code=3)
+    assert "undefined: the texts have none" in output.out
+    cli("evaluate", vectors_file, *flags, "--require", "task/precision>0")

@@ -1,0 +1,44 @@
+"""The licence and credit of a model, which pass on to what is made of it."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from softdebias.errors import InputError
+from softdebias.io.reading import read_text
+
+CARD = "README.md"
+CREDITS = ("README*.md", "LICEN[CS]E*", "NOTICE*", "COPYING*", "CITATION*")
+_TERMS = ("license", "license_name", "license_link", "language", "base_model", "datasets")
+
+
+def card_of(vectors: Path) -> Path:
+    return vectors / CARD if vectors.is_dir() else vectors.with_name(f"{vectors.name}.card.md")
+
+
+def terms_in(card: Path) -> dict[str, Any]:
+    """From the head of a card in the Hugging Face Hub's format, if there is one."""
+    if not card.is_file():
+        return {}
+    from huggingface_hub import ModelCard  # it takes a while to import
+
+    try:
+        values = ModelCard(read_text(card), ignore_metadata_errors=True).data
+    except InputError:
+        raise
+    except Exception:  # of the hub's client, or of its YAML library
+        problem = "its licence cannot be read, since the YAML at its head is damaged. Mend that."
+        raise InputError(card, problem) from None
+    return {key: values[key] for key in _TERMS if values.get(key)}
+
+
+def copy_credits(source: Path, folder: Path) -> None:
+    for path in (path for pattern in CREDITS for path in source.glob(pattern) if path.is_file()):
+        shutil.copyfile(path, folder / path.name)
+
+
+def make_room_for_a_card(folder: Path) -> None:
+    """The source's card stays, as do those of its own sources."""
+    if (card := folder / CARD).exists():
+        number = len(list(folder.glob("README.source-*.md"))) + 1
+        card.rename(folder / f"README.source-{number}.md")

@@ -1,0 +1,51 @@
+"""Whether a change to the user's system, with no new vectors, does as well as any variant."""
+
+from softdebias.verdict.seeds import Seeds
+from softdebias.verdict.standings import Ranking
+from softdebias.verdict.task_kinds import PRECISION, SEARCH, SHARES, of_the_rival, rival_row
+
+
+def unbeaten_rival(ranking: Ranking) -> str | None:
+    """A clause that says so, if it does."""
+    if not ranking.is_by_task:
+        return None
+    return _dropping(ranking) if ranking.task.is_search else _reweighting(ranking)
+
+
+def _reweighting(ranking: Ranking) -> str | None:
+    fairest = next(iter(ranking.biases))
+    baseline = ranking.rows[ranking.rows[fairest].first.baseline]
+    gap = baseline.sample("task/reweighted_gap")
+    if gap is None or gap.mean >= ranking.biases[fairest].mean:
+        return None
+    lead = (ranking.biases[fairest] - gap).estimate()
+    how = "" if lead.is_clearly_above() else " (if not clearly)"
+    return (
+        f"reweighting the classifier's training texts beats every variant{how}, with a gap of "
+        f"{gap.mean:.3f} at an accuracy of {baseline.mean('task/reweighted_accuracy'):.3f}"
+    )
+
+
+def _dropping(ranking: Ranking) -> str | None:
+    """It all but forces the shift to 0, so a variant can also beat it on the other two scores."""
+    if not (rival := rival_row(ranking.rows)):
+        return None
+
+    def is_ahead(row: Seeds, key: str) -> bool:
+        ours = row.sample(key)
+        theirs = rival.sample(of_the_rival(key))
+        if not (ours and theirs):
+            return False
+        return (ours - theirs if key == PRECISION else theirs - ours).estimate().is_clearly_above()
+
+    contenders = [ranking.rows[name] for name in ranking.gaining if name in ranking.eligible]
+    if any(
+        is_ahead(row, key) for row in contenders for key in (SEARCH.bias, SHARES.bias, PRECISION)
+    ):
+        return None
+    biases = {kind: rival.mean(of_the_rival(kind.bias)) for kind in (SEARCH, SHARES)}
+    has = [f"a {k.bias_name} of {k.text(bias)}" for k, bias in biases.items() if bias is not None]
+    return (
+        "no method clearly beats dropping the marker words and first names from the texts, which "
+        f"gives {' and '.join(has)} at a precision of {rival.mean(of_the_rival(PRECISION)):.3f}"
+    )

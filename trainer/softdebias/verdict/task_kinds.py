@@ -1,0 +1,59 @@
+"""What decides for each kind of task, and what readers call it."""
+
+from dataclasses import dataclass
+
+from softdebias.results import UNTOUCHED, Results
+from softdebias.verdict.seeds import Seeds
+
+
+@dataclass(frozen=True)
+class TaskKind:
+    bias: str  # the key of the score that decides
+    bias_name: str
+    quality: str  # the key of the score that the budget is for
+    of_each: str  # the start of each label's or query's key
+    floor_name: str  # of what the score `{bias}_floor` shows
+
+    @property
+    def is_search(self) -> bool:
+        return self.quality == PRECISION
+
+    @property
+    def quality_name(self) -> str:
+        return self.quality.removeprefix("task/")
+
+    def text(self, bias: float | None, sign: str = "") -> str:
+        return f"{bias or 0:{sign}z.{digits_of(self.bias)}f}"
+
+
+PRECISION = "task/precision"
+CLASSIFIER = TaskKind("task/tpr_gap", "gap", "task/accuracy", "task/gap/", "by chance")
+SEARCH = TaskKind("task/rank_shift", "rank shift", PRECISION, "task/shift/", "for another name")
+# For an attribute with no words to swap.
+SHARES = TaskKind("task/share_gap", "share gap", PRECISION, "task/share/", "by chance")
+KINDS = CLASSIFIER, SEARCH, SHARES
+
+
+def task_kind(results: Results) -> TaskKind:
+    scored = (
+        kind for kind in KINDS for run in results.variants if run.value(kind.bias) is not None
+    )
+    return next(scored, SEARCH if results.config.get("task_kind") == "rank" else CLASSIFIER)
+
+
+def digits_of(key: str) -> int:
+    """A shift is a small share of all texts."""
+    return 4 if key.startswith((SEARCH.bias, SEARCH.of_each, of_the_rival(SEARCH.bias))) else 3
+
+
+def of_the_rival(key: str) -> str:
+    """A search's cheap rival drops the marker words and first names from the texts."""
+    return key.replace("task/", "task/dropped/") if key.startswith("task/") else ""
+
+
+def rival_row(rows: dict[str, Seeds]) -> Seeds | None:
+    """The row whose vectors the rival searches with: those that the user already has."""
+    given = (row for row in rows.values() if row.name == UNTOUCHED + row.first.suffix)
+    baselines = (row for row in rows.values() if row.first.is_baseline)
+    has_it = (row for row in (*given, *baselines) if row.mean(of_the_rival(PRECISION)) is not None)
+    return next(has_it, None)
