@@ -43,6 +43,7 @@ def test_a_pages_examples_run(page, cli, corpus, tmp_path, monkeypatch):
     write_vectors(Path("glove.txt"), planted_embedding())
     rows = [("text", "occupation", "gender"), *labelled_texts()]
     Path("bios.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    Path("train.csv").symlink_to("bios.csv")
     namespace = {}
     for language, block in blocks_of(page):
         if language == "python":

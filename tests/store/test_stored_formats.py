@@ -10,7 +10,8 @@ import torch
 import softdebias
 from softdebias.attribute.loading import load_wordset
 from softdebias.config.loading import load_config
-from softdebias.results import History
+from softdebias.report.card import card_page
+from softdebias.results import Card, History
 from softdebias.store.checkpoint import load_checkpoint
 from softdebias.store.json_files import read_json
 
@@ -153,3 +154,9 @@ def test_renaming_goes_on_after_a_failure(cli, stored, monkeypatch):
         (stored / "finished" / v["vectors"]).exists()
         for v in trained_in(stored / "finished").values()
     )
+
+
+def test_a_card_opens():
+    card = read_json(Path(__file__).parents[1] / "stored/version-3/card.json", Card)
+    assert card.after["task/rank_shift"].by_construction
+    assert "| Rank shift | lower | 0.0174 |" in card_page(card)

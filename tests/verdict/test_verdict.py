@@ -303,7 +303,7 @@ def test_report_judges_again_and_stores_the_verdict(cli, results, tmp_path):
 def test_the_command_for_a_trained_winner_gives_its_vectors(cli, sweep, results, tmp_path):
     for run in results.variants:
         run.vectors = f"{run.name}/seed-{run.seed}/vectors.bin"
-    cli(*shlex.split(judge(results).advice[0].command)[1:], "--out", tmp_path, "--device", "cpu")
+    cli(*shlex.split(judge(results).advice[1].command)[1:], "--out", tmp_path, "--device", "cpu")
     winner = sweep.out / "lambda-10/seed-0/vectors.bin"
     assert (tmp_path / "vectors.bin").read_bytes() == winner.read_bytes()
 
@@ -315,7 +315,7 @@ def test_the_advice_runs(cli, sweep, results, tmp_path):
         if run.name == "lambda-10":
             run.name, run.method, run.lambda_ = "inlp-2+hard-names", "inlp+hard", None
     make, thorough, seeds = (step.command for step in judge(results).advice)
-    for command in (*make.split(" && "), thorough):
+    for command in (make, thorough):
         cli(*shlex.split(command)[1:])
     assert (out / "inlp-2+hard-names.bin").exists()
     assert (out / "lambda-10_thorough/seed-1/vectors.bin").exists()

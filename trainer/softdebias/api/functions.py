@@ -24,6 +24,7 @@ from softdebias.commands import compare as comparing
 from softdebias.commands import convert as converting
 from softdebias.commands import debias as debiasing
 from softdebias.commands import evaluate as evaluating
+from softdebias.commands import export as exporting
 from softdebias.commands import inspect as inspecting
 from softdebias.commands import sweep as sweeping
 from softdebias.commands import train as training
@@ -35,6 +36,7 @@ from softdebias.errors import InputError
 from softdebias.experiment.run import Request, run
 from softdebias.io.settings import suggestion
 from softdebias.results import to_json
+from softdebias.store.folder import RunFolder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +49,9 @@ _ARGUMENTS = {
     "vectors": "a vector file, a model's folder, hf:NAME, or gensim's KeyedVectors",
     "baseline": "the same before debiasing, for residual bias, displacement and stability",
     "variants": "the vectors to compare with the baseline, by name",
+    "folder": "that of a finished sweep or comparison",
+    "variant": "its name in the report; by default the winner",
+    "seed": "which of its seeds; by default the first",
     "labels_from": "a baseline of another seed, to say how words leant",
     "require": "conditions such as 'direct_bias<0.01'; the result says which are met",
     "asked": "the words to show; with none, the most leaning ones",
@@ -227,6 +232,22 @@ def debias(
     return conversions.keyed_vectors(
         debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
     )
+
+
+@_documented
+def export(
+    folder: PathName,
+    out: PathName,
+    *,
+    variant: str | None = None,
+    seed: int | None = None,
+    allow_pickle: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Write a variant of a finished run, and give its card."""
+    config = load_config(flags=_known("export", options))
+    which = RunFolder(Path(folder)), variant, seed
+    return _as_json(exporting.export(*which, Path(out), config, allow_pickle))
 
 
 @_documented

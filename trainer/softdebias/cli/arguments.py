@@ -15,6 +15,7 @@ from softdebias.config.options import Option, flag_of, options_of
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
 _METHODS = "hard, blind, pca, leace, inlp or double-hard"  # their table would import numpy
+_PICKLE = "open gensim's own files, which can run code"
 _VERBOSE = "also print the full tables, and list coverage"
 _COVERAGE = "also print how much of each word list was found"
 
@@ -90,6 +91,17 @@ def build_parser() -> argparse.ArgumentParser:
     help_text = "give each word its old length back (default: on)"
     debias("--keep-lengths", action=argparse.BooleanOptionalAction, default=True, help=help_text)
 
+    summary = "write a variant of a finished run, with its card"
+    example = "runs/text8 --format model2vec --out model"
+    parser_of_export = command("export", summary, "DIR [VARIANT] --out PATH [options]", example)
+    export = parser_of_export.add_argument
+    export("folder", type=Path, metavar="DIR", help="the folder of a sweep or a comparison")
+    export("variant", nargs="?", metavar="VARIANT", help="its name (default: the winner)")
+    export("--out", **_out("PATH", _OUT))
+    export("--seed", type=int, metavar="N", help="which of its seeds (default: the first)")
+    export("--allow-pickle", action="store_true", help=_PICKLE)
+    _add_options(parser_of_export, "export")
+
     summary = "write vectors in another format"
     example = "glove.txt --format model2vec --out model"
     convert = _reading(command("convert", summary, "VECTORS --out PATH [options]", example))
@@ -143,7 +155,7 @@ def _reading(parser: argparse.ArgumentParser, nargs: str | None = None) -> Calla
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--limit", type=_count, metavar="N", help="read only the first N words")
-    add("--allow-pickle", action="store_true", help="open gensim's own files, which can run code")
+    add("--allow-pickle", action="store_true", help=_PICKLE)
     _add_options(parser, parser.prog.split()[-1])
 
 
@@ -168,8 +180,9 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
         if not is_for_a_first_job(key, command):
             further[flag] = flag.help
             flag.help = argparse.SUPPRESS
-    text = f"show all options: {len(further)} more"
-    parser.add_argument("--help-all", action=ShowAll, const=further, nargs=0, help=text)
+    if further:
+        text = f"show all options: {len(further)} more"
+        parser.add_argument("--help-all", action=ShowAll, const=further, nargs=0, help=text)
 
 
 def _flag_settings(option: Option) -> dict[str, Any]:

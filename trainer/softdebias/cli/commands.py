@@ -15,6 +15,7 @@ from softdebias.cli import BAD_INPUT, NOT_MET
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.config.options import WORD_OPTIONS, flags_of, options_of
+from softdebias.embedding.credit import card_of
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.experiment.sources import chosen_source
@@ -126,13 +127,21 @@ def debias(arguments: Namespace) -> None:
         arguments.keep_lengths,
         arguments.out,
     )
-    print(
-        f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}. To score them:"
-    )
+    print(_written(len(embedding.vocabulary), arguments.out), "To see all scores:", sep="\n")
     command = ["softdebias", "evaluate", str(arguments.out), "--baseline", arguments.vectors]
     words = {key: value for key, value in _options(arguments).items() if key in WORD_OPTIONS}
     reading = {"limit": arguments.limit, "allow_pickle": arguments.allow_pickle or None}
     print(printable(f"  {shlex.join(command + flags_of(words | reading))}"))
+
+
+def export(arguments: Namespace) -> None:
+    from softdebias.commands.export import export
+
+    which = RunFolder(arguments.folder), arguments.variant, arguments.seed
+    card = export(*which, arguments.out, _config(arguments), arguments.allow_pickle)
+    print(_written(card.vocabulary_size, arguments.out))
+    if card.check:
+        print(f"To check them:\n  {card.check}")
 
 
 def analyze(arguments: Namespace) -> None:
@@ -198,6 +207,10 @@ def _config(given: Namespace) -> Config:
 
 def _source(name: str, arguments: Namespace) -> VectorSource:
     return chosen_source(name, _config(arguments), arguments.limit, arguments.allow_pickle)
+
+
+def _written(count: int, out: Path) -> str:
+    return printable(f"Wrote {count:,} vectors to {out}, and their card to {card_of(out)}.")
 
 
 def _require_new(path: Path) -> None:

@@ -63,6 +63,8 @@ def compare(
             coverage=coverage,
             paired_families=words.paired_families,
             warnings=warnings,
+            sources=files.sources,
+            wordset=wordset,
         )
         scoring = files.scoring(evaluator, baseline, variants, labels, chains)
         with folder.all_at_once() as draft, threadpool_limits(config.threads):

@@ -14,11 +14,12 @@ from softdebias.embedding.encoding import Splitter
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
 from softdebias.experiment.scoring import Candidate, Group, Scoring
+from softdebias.experiment.sources import described
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
-from softdebias.results import OUTSIDE, Variant
+from softdebias.results import OUTSIDE, Source, Variant
 from softdebias.words.vocabulary import Vocabulary, shared_words
 
 BASELINE = "baseline"
@@ -33,8 +34,10 @@ class OutsideVectors:
         self._paths: dict[str, Path] = {}
         self._vocabularies: dict[str, Vocabulary] = {}
         self._without_vectors: dict[str, Embedding] = {}
+        self.sources: list[Source] = []
         for name, source in {source.name: source for source in sources}.items():
             embedding = source.load_nonzero(wordset.all_words)
+            self.sources.append(described(source, embedding))
             own = embedding.vocabulary
             same = (one for one in self._vocabularies.values() if one.words == own.words)
             self._vocabularies[name] = next(same, own)

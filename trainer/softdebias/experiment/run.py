@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -11,6 +11,7 @@ from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
+from softdebias.experiment.cards import evidence_in, write_card
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
 from softdebias.experiment.resume import require_options, require_same_run, resumed
@@ -21,7 +22,7 @@ from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
 from softdebias.notices import collected_warnings
 from softdebias.report.terminal import tell_coverage
-from softdebias.results import Results, versions
+from softdebias.results import UNTOUCHED, Results, versions
 from softdebias.skipgram.device import own_torch_settings, training_threads
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.store.folder import RunFolder
@@ -72,8 +73,10 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             _write_models(setup, trained)
             with threadpool_limits(setup.threads):
                 results = _results(setup, identity, folder, warnings)
-                scoring = TrainedVariants(setup, folder, trained).scoring()
-                record_results(folder, results, scoring, request.progress)
+                variants = TrainedVariants(setup, folder, trained)
+                record_results(folder, results, variants.scoring(), request.progress)
+                if setup.experiment.product:
+                    _write_cards(setup, folder, results, variants)
             if setup.experiment.product:  # a sweep keeps its warm-ups, for more lambdas
                 shutil.rmtree(folder.checkpoints, ignore_errors=True)
     return results
@@ -135,6 +138,19 @@ def _write_models(setup: Setup, trained: Scheduler) -> None:
             write_model(trained.model_path(plan), setup.embedding_of(trained.vectors(plan)))
 
 
+def _write_cards(
+    setup: Setup, folder: RunFolder, results: Results, variants: TrainedVariants
+) -> None:
+    evidence = evidence_in(results, results.variants[-1])
+    if setup.source and (untouched := variants.untouched(results.variants[-1])).read:
+        before = setup.evaluator.main_scores(untouched.space())
+        evidence = replace(evidence, before_name=UNTOUCHED, before=before)
+    product = variants.product()
+    paths = [] if setup.pieces else [folder.product]
+    for path in paths + [folder.model] * folder.model.exists():
+        write_card(path, product, setup.scored_words, evidence)
+
+
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:
     """Without their variants, which scoring adds."""
     return Results(
@@ -149,4 +165,5 @@ def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list
         coverage=setup.coverage,
         paired_families=setup.data.words.paired_families,
         warnings=warnings,
+        sources=[setup.source] if setup.source else [],
     )

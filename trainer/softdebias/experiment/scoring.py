@@ -12,9 +12,8 @@ from msgspec.structs import asdict, replace
 from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
-from softdebias.methods.posthoc.applying import edited
+from softdebias.methods.posthoc.applying import edited_by_chain
 from softdebias.methods.posthoc.chains import steps_of
-from softdebias.methods.posthoc.table import fit_method
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.geometry import geometry_scores
 from softdebias.metrics.planted.scores import planted_scores
@@ -100,19 +99,14 @@ class Scoring:
         words = baseline.whole.words
         original = candidate.embedding()
         for chain in self.chains:
-            steps = steps_of(chain)
-            embedding = original
             try:
-                for step in steps:
-                    k = step.k or (record.k if step.takes_the_runs_k else None)
-                    edit = fit_method(step.method, embedding.vectors, words, k, step.names)
-                    embedding = edited(embedding, edit, words)
+                embedding, k = edited_by_chain(original, chain, words, record.k)
             except InputError as error:
                 warn(f"{chain}{record.suffix} is left out. {error}")
                 continue
             unscored = Variant(
                 name=chain + record.suffix,
-                method="+".join(step.method for step in steps),
+                method="+".join(step.method for step in steps_of(chain)),
                 seed=record.seed,
                 k=k,
                 baseline=record.name,

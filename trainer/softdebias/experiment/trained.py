@@ -51,6 +51,10 @@ class TrainedVariants:
             self._data.planting or setup.unplanted,
         )
 
+    def product(self) -> Embedding:
+        assert self._setup.experiment.product
+        return self._read(self._setup.experiment.product)
+
     def _group(self, plans: list[Plan], labels: Plan | None) -> Group:
         first = plans[0]
         if failure := self._scheduler.failure(first):
@@ -67,7 +71,7 @@ class TrainedVariants:
         if not is_compared:
             return Group(variants)
         if self._data.start and self._setup.experiment.posthoc:
-            variants.append(self._untouched(variants[0].record))
+            variants.append(self.untouched(variants[0].record))
         return Group(variants, variants[0], self._candidate(labels) if labels else None)
 
     def _candidate(self, plan: Plan, review: Review = lambda *_: None) -> Candidate:
@@ -129,7 +133,7 @@ class TrainedVariants:
         score = prediction_left(np.array(odds), np.array(before))
         return replace(score, by_construction=plan.is_baseline)
 
-    def _untouched(self, baseline: Variant) -> Candidate:
+    def untouched(self, baseline: Variant) -> Candidate:
         """The vectors of --init, on the words that they have."""
         start = self._data.start
         assert start

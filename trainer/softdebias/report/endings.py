@@ -3,6 +3,7 @@
 import shlex
 
 from softdebias.config import THOROUGH
+from softdebias.embedding.credit import card_of
 from softdebias.errors import printable
 from softdebias.metrics.table import metric_of
 from softdebias.report.tables import Table, cell
@@ -41,9 +42,10 @@ def files_to_use(folder: RunFolder, results: Results) -> list[str]:
     """None for a post-hoc winner, whose verdict ends with the command that makes its file."""
     if not results.verdict:
         model = [f"Model:   {folder.model}"] if results.config.get("format") == "model2vec" else []
+        card = f"Card:    {card_of(folder.model if model else folder.product)}"
         if results.variants[-1].is_model:  # its vectors.bin holds tokens, and is only for a resume
-            return model
-        return [f"Vectors: {folder.product}", *model]
+            return [card, *model]
+        return [card, f"Vectors: {folder.product}", *model]
     if winner := results.verdict.winner:
         path = next(
             vectors_path(row.first, results) for row in featured(results) if row.name == winner

@@ -2,6 +2,8 @@
 
 import re
 
+from softdebias.errors import printable
+
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
@@ -10,6 +12,11 @@ def spreadsheet_text(text: str) -> str:
 
 def markdown_text(text: str) -> str:
     return re.sub(r"[^\w ,;:%']|_", lambda found: f"&#{ord(found[0])};", text)
+
+
+def commonmark_text(text: str) -> str:
+    """For a file that is also read raw, within a line. A backslash stops markup, and links."""
+    return re.sub(r"[\\`*_\[\]<>&|~#$@{]|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(text))
 
 
 _LATEX = str.maketrans(

@@ -16,7 +16,7 @@ from softdebias.methods.posthoc.chains import is_chain
 from softdebias.notices import warn
 
 _FIXED_NAMES = re.compile(
-    r"(run|results|study)\.json|config\.toml|vectors\.bin|report\.html|"
+    r"(run|results|study)\.json|config\.toml|vectors\.bin(\.card\.(md|json))?|report\.html|"
     r"checkpoints|summary|verdict|model2vec|untouched|figures|tables|noise-floor(_.*)?"
 )
 _TRAINED = re.compile(r"lambda-\d.*")

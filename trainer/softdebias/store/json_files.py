@@ -11,7 +11,7 @@ from softdebias.attribute.wordset import WordSet
 from softdebias.errors import InputError
 from softdebias.io.reading import read_text
 from softdebias.io.writing import write_bytes
-from softdebias.results import History, Results, Study, to_json
+from softdebias.results import Card, History, Results, Study, to_json
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 Upgrade = Callable[[upgrade.Values], upgrade.Values]
@@ -42,6 +42,7 @@ _UPGRADES: dict[type, Upgrade] = {
     History: upgrade.history,
     Results: upgrade.results,
     Study: upgrade.study,
+    Card: dict,
 }
 
 

@@ -7,8 +7,7 @@ from pathlib import PurePath
 
 from softdebias.config import SCORES, THOROUGH, WORD_SETS
 from softdebias.config.loading import typed_values
-from softdebias.config.options import LEVERS_OFF, OPTIONS, WORD_OPTIONS, flags_of, options_of
-from softdebias.methods.posthoc.chains import steps_of
+from softdebias.config.options import LEVERS_OFF, OPTIONS, flags_of, options_of
 from softdebias.results import Advice, Results, Study, Variant, Verdict
 from softdebias.verdict.seeds import rows_by_name
 
@@ -83,27 +82,15 @@ def _to_train(winner: Variant, results: Results) -> Advice:
 
 
 def _to_get(winner: Variant, results: Results) -> list[Advice]:
-    words = {key: value for key, value in results.config.items() if key in WORD_OPTIONS}
-    if not winner.is_posthoc:
-        score = _command("evaluate", vectors_path(winner, results), *flags_of(words))
-        to_score = Advice("To see all scores of its vectors", score)
-        return [_to_train(winner, results), to_score] if winner.vectors else [to_score]
-    baseline = rows_by_name(results.variants)[winner.baseline].first
-    words |= {key: results.config.get(key) for key in ("limit", "allow_pickle")}
-    source = vectors_path(baseline, results)
-    commands = []
-    done = []
+    stored = rows_by_name(results.variants)[winner.baseline].first if winner.is_posthoc else winner
+    if stored.source and not results.source_named(stored.source).location:
+        return []  # a program handed them over
     # A model stays one, or it would lose its tokenizer.
-    ending = "-model" if baseline.is_model else ".bin"
-    chain = winner.name.removesuffix(winner.suffix)
-    for text, step in zip(chain.split("+"), steps_of(chain), strict=True):
-        done.append(text)
-        out = str(PurePath(results.folder, f"{'+'.join(done)}{winner.suffix}{ending}"))
-        k = step.k or (baseline.k if step.takes_the_runs_k else None)
-        flags = flags_of({"method": step.method, "names": step.names or None, "k": k} | words)
-        commands.append(_command("debias", source, *flags, "--out", out))
-        source = out
-    return [Advice("To make its vectors", " && ".join(commands))]
+    out = PurePath(results.folder, winner.name + ("-model" if stored.is_model else ".bin"))
+    flags = flags_of({"allow_pickle": results.config.get("allow_pickle")})
+    export = _command("export", results.folder, winner.name, "--out", out, *flags)
+    to_train = [_to_train(winner, results)] if winner.vectors else []
+    return [Advice("To write its vectors, with their card", export), *to_train]
 
 
 def _command(*parts: object) -> str:

@@ -2,9 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from softdebias.attribute.matching import MatchedWords, match_words
 from softdebias.embedding.embedding import Embedding
+from softdebias.methods.posthoc.chains import steps_of
 from softdebias.methods.posthoc.edit import Edit
+from softdebias.methods.posthoc.table import fit_method
+from softdebias.notices import tell
 
 
 def edited(
@@ -18,3 +23,28 @@ def edited(
     vocabulary, tokens = model.all_tokens()
     rows = edit.apply(model.rows[tokens], match_words(words.wordset, vocabulary), keep_lengths=True)
     return embedding.with_model(model.with_rows(tokens, rows))
+
+
+def edited_by_chain(
+    embedding: Embedding, chain: str, words: MatchedWords, runs_k: int | None
+) -> tuple[Embedding, int | None]:
+    """Also gives the last step's k."""
+    k = None
+    for step in steps_of(chain):
+        k = step.k or (runs_k if step.takes_the_runs_k else None)
+        edit = fit_method(step.method, embedding.vectors, words, k, step.names)
+        embedding = edited(embedding, edit, words)
+    return embedding, k
+
+
+def with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
+    """Zero rows come back, and words that were made of pieces go."""
+    if original.model and debiased.model:
+        if added := debiased.model.tokens.size - original.model.tokens.size:
+            tell(f"{added} words that keep the attribute were made of pieces, and now have tokens.")
+        return original.with_model(debiased.model)
+    if debiased.vocabulary is original.vocabulary:
+        return debiased
+    vectors = np.zeros_like(original.vectors)
+    vectors[original.vectors.any(axis=1)] = debiased.vectors
+    return replace(original, vectors=vectors)

@@ -1,0 +1,107 @@
+"""`export`: any variant of a finished run, as vectors or a model, with its card."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from softdebias.attribute.loading import chosen_wordset
+from softdebias.attribute.matching import match_words
+from softdebias.commands.convert import Output
+from softdebias.config import HUB, Config
+from softdebias.config.loading import load_config
+from softdebias.config.options import TOKEN_OPTIONS, WORD_OPTIONS
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.reading import VectorSource
+from softdebias.errors import InputError
+from softdebias.experiment.cards import evidence_in, require_room_for_a_card, write_card
+from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
+from softdebias.io.settings import suggestion
+from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
+from softdebias.results import Card, Results, Variant
+from softdebias.store.folder import RunFolder
+from softdebias.store.json_files import Identity, read_json
+from softdebias.store.renaming import rename_old_variants
+from softdebias.verdict.judging import judge
+
+
+def export(
+    folder: RunFolder,
+    name: str | None,
+    seed: int | None,
+    out: Path,
+    config: Config,
+    allow_pickle: bool,
+) -> Card:
+    if not folder.results.exists():
+        mend = "Give the --out folder of a finished sweep or comparison."
+        raise InputError(folder.root, f"there is no {folder.results.name} here. {mend}")
+    rename_old_variants(folder)
+    results = read_json(folder.results, Results)
+    variant = _chosen(results, name or _winner(folder, results), seed)
+    stored = _chosen(results, variant.baseline, variant.seed) if variant.is_posthoc else variant
+    source = replace(_source(folder, results, stored), allow_pickle=allow_pickle)
+    output = Output(out, replace(source, limit=None), config)
+    require_room_for_a_card(out)
+    output.check(embedding := source.load())
+    _require_unchanged(results, stored, source, embedding)
+
+    wordset = read_json(folder.identity, Identity).wordset if results.corpus else results.wordset
+    wordset = wordset or chosen_wordset(_options(results, *WORD_OPTIONS))
+    known = embedding.with_words(wordset.all_words).without_zero_rows(source.name, "stay zero")
+    words = match_words(wordset, known.vocabulary)
+    if variant.is_posthoc:
+        known, _ = edited_by_chain(
+            known, variant.name.removesuffix(variant.suffix), words, stored.k
+        )
+        embedding = with_the_rows_of(embedding, known)
+    output.write(embedding)
+    return write_card(out, known, words, evidence_in(results, variant))
+
+
+def _winner(folder: RunFolder, results: Results) -> str:
+    if not (verdict := judge(results)):
+        return results.variants[-1].name
+    if not verdict.winner:
+        names = ", ".join(verdict.standings)
+        raise InputError(folder.root, f"this run has no winner. Name a variant: {names}.")
+    return verdict.winner
+
+
+def _chosen(results: Results, name: str, seed: int | None) -> Variant:
+    names = list(dict.fromkeys(run.name for run in results.variants))
+    if name not in names:
+        raise InputError(name, f"this run has no such variant. {suggestion(name, names)}")
+    runs = {run.seed: run for run in results.variants if run.name == name and run.scores}
+    if not runs:
+        raise InputError(name, "its training diverged. Name another variant.")
+    if seed is not None and seed not in runs:
+        raise InputError(
+            "--seed", f"{name} has only {', '.join(map(str, runs))}. Give one of those."
+        )
+    return runs[min(runs) if seed is None else seed]
+
+
+def _source(folder: RunFolder, results: Results, variant: Variant) -> VectorSource:
+    if variant.vectors:
+        name = str(folder.root / variant.vectors)
+    elif not (name := results.source_named(variant.source or "").location or ""):
+        mend = "Save them in a file, and compare that."
+        raise InputError(variant.name, f"a program handed these vectors over. {mend}")
+    if not (name.startswith(HUB) or Path(name).exists()):
+        raise InputError(name, f"{variant.name} was scored from this, and it is gone. Restore it.")
+    if results.corpus:
+        return VectorSource(name, trained_by=rules_of_a_run(results.config))
+    return chosen_source(
+        name, _options(results, *TOKEN_OPTIONS, "encoding"), results.config.get("limit")
+    )
+
+
+def _options(results: Results, *keys: str) -> Config:
+    return load_config(flags={key: results.config[key] for key in keys if key in results.config})
+
+
+def _require_unchanged(
+    results: Results, variant: Variant, source: VectorSource, embedding: Embedding
+) -> None:
+    scored = results.source_named(variant.source).sha256 if variant.source else None
+    if scored and scored != described(source, embedding).sha256:
+        raise InputError(source.name, "this has changed since it was scored. Compare it again.")
