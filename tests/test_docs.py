@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from softdebias.attribute.loading import load_wordset
+from softdebias.cli import main
 from softdebias.cli.arguments import build_parser
 from softdebias.embedding.writing import write_vectors
 from synthetic import labelled_texts, planted_embedding
@@ -54,7 +55,9 @@ def test_a_pages_examples_run(page, cli, corpus, tmp_path, monkeypatch):
         elif language == "sh":
             for line in filter(str.strip, block.replace("\\\n", "").splitlines()):
                 program, *arguments = shlex.split(line, comments=True)
-                if program == "softdebias":
+                if program == "softdebias" and "--require" in arguments:
+                    assert main(arguments) in (0, 3)  # its limits are for real vectors
+                elif program == "softdebias":
                     cli(*arguments)
                 elif program == "torchrun":  # test_ranks.py starts real ones
                     build_parser().parse_args(arguments[arguments.index("softdebias") + 1 :])

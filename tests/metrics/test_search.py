@@ -153,3 +153,11 @@ def test_without_words_to_swap_only_the_twins_scores_are_undefined(cli, tmp_path
     output = cli("evaluate", vectors_file, *flags, "--require", "task/rank_shift<1", code=3)
     assert "undefined: the texts have none" in output.out
     cli("evaluate", vectors_file, *flags, "--require", "task/precision>0")
+
+
+def test_a_query_with_no_known_word_lowers_the_precision(tmp_path):
+    options = saved(tmp_path, rows := texts())
+    (queries := tmp_path / "q.csv").write_text("nurse,nurse\npilot,aviatrix\n")
+    scores = scores_of(softdebias.evaluate(KEYED, task_queries=queries, **options))
+    known = searched(KEYED, rows, ["nurse"], "nurse")["precision"]
+    assert scores["task/precision"] == pytest.approx((known + 1 / 3) / 2, abs=1e-3)

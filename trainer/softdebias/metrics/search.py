@@ -147,6 +147,13 @@ class Search:
             precisions = one.precisions[kept[one.texts]]
             return float(precisions.mean()) if len(precisions) else np.nan
 
+        # A query with no known word leaves all texts tied, and must not flatter by dropping out.
+        answered = {one.query for one in answers}
+        for query, label in self._queries.items():
+            if query not in answered:
+                own = np.flatnonzero(self._texts.labels == label)
+                tied = np.full(len(own), len(own) / len(self._texts.labels))
+                answers = [*answers, _Answers(query, label, own, tied, [])]
         return self._over_queries(answers, average_precision)
 
     def _shift(

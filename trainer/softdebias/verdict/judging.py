@@ -175,6 +175,7 @@ def _soft_against_hard(ranking: Ranking) -> str:
         return f"{_UNDECIDED} cannot be told from this run."
     soft = next((name for name in ranked if name in ranking.eligible), ranked[0])
     rivals = [name for name in ranking.biases if runs[name].baseline == runs[soft].baseline]
+    rivals.sort(key=lambda name: name not in ranking.eligible)
     if not (hard := next((name for name in rivals if runs[name].method == HARD), None)):
         return f"{_UNDECIDED} is not tested here."
 
