@@ -13,6 +13,7 @@ from softdebias.embedding.writing import write_vectors
 from softdebias.experiment import recording
 from softdebias.report import publishing
 from softdebias.report.style import rendered
+from softdebias.skipgram.loop import MIN_STRIDES
 from synthetic import QUICK, planted_corpus, planted_embedding
 
 settings.register_profile(
@@ -44,6 +45,11 @@ def few_strides(monkeypatch):
     """Most of a small training's time is spent between its strides, and at its checkpoints."""
     monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", 24)
     monkeypatch.setattr("softdebias.experiment.stages.CHECKPOINTS", 4)
+
+
+@pytest.fixture
+def usual_strides(few_strides, monkeypatch):
+    monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", MIN_STRIDES)
 
 
 @pytest.fixture

@@ -40,9 +40,10 @@ def test_only_the_store_knows_a_runs_file_names():
     name = re.compile(r"""["/](\w+\.(json|bin|safetensors)|config\.toml|report\.html)\"""")
     spelt = {path.relative_to(SOURCE).as_posix() for path in SOURCE.rglob("*.py")}
     spelt = {path for path in spelt if name.search((SOURCE / path).read_text())}
-    # The corpus cache, a copy of a fastText model and model folders have names of their own.
-    assert spelt == {"store/folder.py", "corpus/building.py", "embedding/reading.py"} | {
-        f"embedding/model_{way}.py" for way in ("reading", "writing")
+    # The corpus cache, a copy of a fastText model, and datasets and models have their own names.
+    assert spelt == {
+        *("store/folder.py", "corpus/building.py", "corpus/sources.py"),
+        *("embedding/reading.py", "embedding/model_reading.py", "embedding/credit.py"),
     }
 
 

@@ -6,6 +6,7 @@ import shlex
 import shutil
 
 import pytest
+from gensim.models import KeyedVectors
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
 from model2vec import StaticModel
@@ -15,7 +16,7 @@ from softdebias import InputError
 from softdebias.report.card import card_page
 from softdebias.results import Card
 from softdebias.store.json_files import read_json
-from synthetic import QUICK, labelled_texts
+from synthetic import BUILT_IN, QUICK, labelled_texts
 
 TASK = "--task", "t.csv", "--task-label", "job", "--task-class", "gender"
 
@@ -113,6 +114,21 @@ def test_trained_vectors_have_a_card_whose_check_passes(cli, corpus, tmp_path, n
     assert card["sha256"] == sha256(tmp_path / "run/vectors.bin")
     assert any("too small" in limit for limit in card["limits"])
     checked(cli, card)
+    (page := tmp_path / "run/vectors.bin.card.md").write_text("Approved.")
+    cli("train", corpus, "--out", "run", "--resume")
+    assert page.read_text() == "Approved."
+
+
+def test_a_card_has_the_scores_of_all_its_files_words(cli, tmp_path, no_views):
+    whole = KeyedVectors.load_word2vec_format("given.bin", binary=True)
+    lacking = {word.lower() for word in BUILT_IN.neutral[:40]}
+    fewer = whole.vectors_for_all([word for word in whole.index_to_key if word not in lacking])
+    fewer.save_word2vec_format("fewer.txt")
+    cli("compare", "given.bin", "mine=fewer.txt", "--out", "run")
+    card = softdebias.export("run", "out.bin", variant="baseline")
+    own = softdebias.evaluate("out.bin")["vectors"]["scores"]["direct_bias"]["value"]
+    assert card["after"]["direct_bias"]["value"] == pytest.approx(own)
+    assert "mine=fewer.txt" in card["command"]
 
 
 def test_users_text_stays_text(cli, tmp_path):

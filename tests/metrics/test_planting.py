@@ -118,6 +118,7 @@ def test_classes_by_a_coin_score_zero(tmp_path, lines_a_coin):
         assert errors_from_zero(True) > 6
 
 
+@pytest.mark.usefixtures("usual_strides")
 def test_spellings_get_what_debiased_words_get_and_change_no_real_vector(classed, tmp_path):
     options = OPTIONS | {
         "lambdas": [100],

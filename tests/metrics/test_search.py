@@ -11,6 +11,8 @@ from sklearn.metrics import average_precision_score
 import softdebias
 from softdebias import InputError
 from softdebias.api.conversions import keyed_vectors
+from softdebias.config import Config
+from softdebias.metrics.queries import read_queries
 from synthetic import planted_embedding
 
 JOBS = {"nurse": "w1", "pilot": "w2", "dancer": "w3"}
@@ -161,3 +163,31 @@ def test_a_query_with_no_known_word_lowers_the_precision(tmp_path):
     scores = scores_of(softdebias.evaluate(KEYED, task_queries=queries, **options))
     known = searched(KEYED, rows, ["nurse"], "nurse")["precision"]
     assert scores["task/precision"] == pytest.approx((known + 1 / 3) / 2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "job,query,notes\n1,w2,checked twice in March\n0,w1,not yet checked\n",
+        ",label,text\n0,1,w2\n1,0,w1\n",
+        "0,1\n1,w2\n0,w1\n",
+    ],
+)
+def test_each_query_gets_its_own_label(tmp_path, table):
+    (path := tmp_path / "q.csv").write_text(table)
+    config = Config(task_queries=str(path), task_label="job")
+    assert read_queries(["0", "1"], config) == {"w2": 1, "w1": 0}
+
+
+def test_a_gate_does_not_pass_on_a_few_of_the_queries(tmp_path):
+    (queries := tmp_path / "q.csv").write_text("nurse,carer\npilot,aviatrix\ndancer,dancer\n")
+    options = saved(tmp_path, texts()) | {"task_queries": queries}
+    report = softdebias.evaluate(KEYED, require="task/rank_shift<1", **options)
+    assert not report["requirements"][0]["met"]
+
+
+def test_a_forced_shift_alone_does_not_win(tmp_path, no_views):
+    rows = [(text, job, "FM"[n // 2 % 2]) for n, (text, job, _) in enumerate(texts())]
+    options = saved(tmp_path, rows) | {"posthoc": "blind", "quality_budget": 1}
+    verdict = softdebias.compare(KEYED, {}, tmp_path / "out", **options)["verdict"]
+    assert "forces the rank shift" in verdict["standings"]["blind"]["ruled_out"]

@@ -159,4 +159,4 @@ def test_renaming_goes_on_after_a_failure(cli, stored, monkeypatch):
 def test_a_card_opens():
     card = read_json(Path(__file__).parents[1] / "stored/version-3/card.json", Card)
     assert card.after["task/rank_shift"].by_construction
-    assert "| Rank shift | lower | 0.0174 |" in card_page(card)
+    assert "queries) | lower | 0.0174 |" in card_page(card)

@@ -300,6 +300,7 @@ def test_report_judges_again_and_stores_the_verdict(cli, results, tmp_path):
     assert "at most 1" in cli("report", tmp_path, "--quality-budget", 2, code=2).err
 
 
+@pytest.mark.usefixtures("usual_strides")
 def test_the_command_for_a_trained_winner_gives_its_vectors(cli, sweep, results, tmp_path):
     for run in results.variants:
         run.vectors = f"{run.name}/seed-{run.seed}/vectors.bin"
@@ -314,6 +315,7 @@ def test_the_advice_runs(cli, sweep, results, tmp_path):
     for run in results.variants:
         if run.name == "lambda-10":
             run.name, run.method, run.lambda_ = "inlp-2+hard-names", "inlp+hard", None
+    write_json(out / "results.json", results)
     make, thorough, seeds = (step.command for step in judge(results).advice)
     for command in (make, thorough):
         cli(*shlex.split(command)[1:])

@@ -174,6 +174,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     sha256: str | None = None  # of the file, or of a model's weights
     location: str | None = None  # absolute, or hf:NAME; none if a program handed them over
     terms: dict[str, Any] = {}  # the licence and credit, as its model card gives them
+    licence_files: list[str] = []
 
 
 class Results(msgspec.Struct, kw_only=True):

@@ -247,7 +247,7 @@ def export(
     """Write a variant of a finished run, and give its card."""
     config = load_config(flags=_known("export", options))
     which = RunFolder(Path(folder)), variant, seed
-    return _as_json(exporting.export(*which, Path(out), config, allow_pickle))
+    return _as_json(exporting.export(*which, Path(out), config, allow_pickle)[0])
 
 
 @_documented

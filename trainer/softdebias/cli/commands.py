@@ -138,10 +138,10 @@ def export(arguments: Namespace) -> None:
     from softdebias.commands.export import export
 
     which = RunFolder(arguments.folder), arguments.variant, arguments.seed
-    card = export(*which, arguments.out, _config(arguments), arguments.allow_pickle)
+    card, check = export(*which, arguments.out, _config(arguments), arguments.allow_pickle)
     print(_written(card.vocabulary_size, arguments.out))
-    if card.check:
-        print(f"To check them:\n  {card.check}")
+    if check:
+        print(f"To check them:\n  {check}")
 
 
 def analyze(arguments: Namespace) -> None:

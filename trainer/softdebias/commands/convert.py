@@ -9,6 +9,7 @@ from softdebias.embedding.reading import VectorSource
 from softdebias.embedding.writing import is_binary_name, require_writable_keys, write_vectors
 from softdebias.errors import InputError
 from softdebias.io.writing import exists_already
+from softdebias.notices import warn
 
 
 class Output:
@@ -33,6 +34,8 @@ class Output:
     def check(self, embedding: Embedding) -> None:
         if not self.is_folder:
             require_writable_keys(self._source_name, embedding.vocabulary.words)
+            if embedding.model:
+                warn(f"{self._path} gets only the model's whole words, and none of its pieces.")
         elif embedding.model and self._unfit:
             problem = "a static model is written whole, with its own tokenizer"
             raise InputError(self._unfit[0], f"{problem}. Leave this option out.")

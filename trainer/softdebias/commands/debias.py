@@ -1,5 +1,6 @@
 """`debias`: one post-hoc method on finished vectors."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,8 @@ from softdebias.config.loading import config_values, typed_values
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.experiment.cards import (
-    Evidence,
-    require_room_for_a_card,
-    short_flags,
-    short_name,
-    write_card,
-)
+from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
+from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.sources import described
 from softdebias.methods.posthoc.applying import edited, with_the_rows_of
 from softdebias.methods.posthoc.table import METHODS, fit_method
@@ -71,7 +67,8 @@ def debias(
         direction = space.basis
         del space
         debiased = edited(known, edit, words, keep_lengths)
-        after = evaluator.main_scores(Space.of(debiased, words), direction)
+        as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
+        after = evaluator.main_scores(Space.of(as_written, words), direction)
     was, now = (scores["direct_bias"].value for scores in (before, after))
     if (reason := METHODS[method].if_direct_bias_rises) and was is not None and (now or 0) > was:
         warn(f"Direct bias rose from {was:.3f} to {now:.3f}. {reason}")

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import match_words
 from softdebias.commands.convert import Output
@@ -12,10 +14,13 @@ from softdebias.config.options import TOKEN_OPTIONS, WORD_OPTIONS
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.experiment.cards import evidence_in, require_room_for_a_card, write_card
+from softdebias.experiment.cards.check import check_command
+from softdebias.experiment.cards.evidence import Evidence, evidence_in
+from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
-from softdebias.io.settings import suggestion
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
+from softdebias.metrics.evaluator import Evaluator
+from softdebias.metrics.space import Space
 from softdebias.results import Card, Results, Variant
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, read_json
@@ -30,7 +35,8 @@ def export(
     out: Path,
     config: Config,
     allow_pickle: bool,
-) -> Card:
+) -> tuple[Card, str | None]:
+    """Also gives the card's check, with the paths of this machine."""
     if not folder.results.exists():
         mend = "Give the --out folder of a finished sweep or comparison."
         raise InputError(folder.root, f"there is no {folder.results.name} here. {mend}")
@@ -54,7 +60,37 @@ def export(
         )
         embedding = with_the_rows_of(embedding, known)
     output.write(embedding)
-    return write_card(out, known, words, evidence_in(results, variant))
+    evidence = _true_of(Space.of(known, words), evidence_in(results, variant))
+    if known.model and not output.is_folder:
+        evidence = _without_the_task(evidence)
+    card = write_card(out, known, words, evidence)
+    return card, check_command(out, known, words, evidence, _as_typed)
+
+
+def _true_of(space: Space, evidence: Evidence) -> Evidence:
+    """A comparison scores the words that all of its files share, and this one may have more."""
+    reported = evidence.variant.scores
+    own = {
+        k: s for k, s in Evaluator(space.words).main_scores(space).items() if s.value is not None
+    }
+    if all(abs((s.value or 0) - (evidence.variant.value(k) or 0)) < 1e-3 for k, s in own.items()):
+        return evidence
+    kept = {k: s for k, s in reported.items() if k.startswith("task/") or s.by_construction}
+    limit = "The scores before were taken on fewer words: those that all compared files share."
+    variant = msgspec.structs.replace(evidence.variant, scores=kept | own)
+    return replace(evidence, variant=variant, limits=[*evidence.limits, limit])
+
+
+def _without_the_task(evidence: Evidence) -> Evidence:
+    """Its scores are of the model, with the pieces that a file of words lacks."""
+    scores = {k: s for k, s in evidence.variant.scores.items() if not k.startswith("task/")}
+    config = {key: value for key, value in evidence.config.items() if not key.startswith("task")}
+    variant = msgspec.structs.replace(evidence.variant, scores=scores)
+    return replace(evidence, variant=variant, config=config)
+
+
+def _as_typed(name: str) -> str:
+    return name.removeprefix(f"{Path.cwd()}/")
 
 
 def _winner(folder: RunFolder, results: Results) -> str:
@@ -69,7 +105,7 @@ def _winner(folder: RunFolder, results: Results) -> str:
 def _chosen(results: Results, name: str, seed: int | None) -> Variant:
     names = list(dict.fromkeys(run.name for run in results.variants))
     if name not in names:
-        raise InputError(name, f"this run has no such variant. {suggestion(name, names)}")
+        raise InputError(name, f"this run has no such variant. It has: {', '.join(names)}.")
     runs = {run.seed: run for run in results.variants if run.name == name and run.scores}
     if not runs:
         raise InputError(name, "its training diverged. Name another variant.")

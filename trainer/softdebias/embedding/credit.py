@@ -1,6 +1,7 @@
 """The licence and credit of a model, which pass on to what is made of it."""
 
 import shutil
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,22 @@ from softdebias.errors import InputError
 from softdebias.io.reading import read_text
 
 CARD = "README.md"
-CREDITS = ("README*.md", "LICEN[CS]E*", "NOTICE*", "COPYING*", "CITATION*")
+_LICENCES = ("LICEN[CS]E*", "NOTICE*", "COPYING*")
+CREDITS = ("README*.md", "CITATION*", *_LICENCES)
 _TERMS = ("license", "license_name", "license_link", "language", "base_model", "datasets")
 
 
 def card_of(vectors: Path) -> Path:
     return vectors / CARD if vectors.is_dir() else vectors.with_name(f"{vectors.name}.card.md")
+
+
+def record_of(vectors: Path) -> Path:
+    """What our card is a view of."""
+    return vectors / "card.json" if vectors.is_dir() else card_of(vectors).with_suffix(".json")
+
+
+def weights_in(vectors: Path) -> Path:
+    return next(vectors.rglob("model.safetensors")) if vectors.is_dir() else vectors
 
 
 def terms_in(card: Path) -> dict[str, Any]:
@@ -37,8 +48,12 @@ def copy_credits(source: Path, folder: Path) -> None:
         shutil.copyfile(path, folder / path.name)
 
 
-def make_room_for_a_card(folder: Path) -> None:
+def licence_files(folder: Path) -> list[str]:
+    return sorted(path.name for pattern in _LICENCES for path in folder.glob(pattern))
+
+
+def make_room_for_a_card(vectors: Path) -> None:
     """The source's card stays, as do those of its own sources."""
-    if (card := folder / CARD).exists():
-        number = len(list(folder.glob("README.source-*.md"))) + 1
-        card.rename(folder / f"README.source-{number}.md")
+    card = card_of(vectors)
+    names = (card.with_suffix(f".source-{number}.md") for number in count(1))
+    card.rename(next(name for name in names if not name.exists()))

@@ -1,5 +1,6 @@
 """From a corpus and an experiment to a finished folder."""
 
+import filecmp
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,8 @@ from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
 from softdebias.errors import DivergedError, InputError, printable
-from softdebias.experiment.cards import evidence_in, write_card
+from softdebias.experiment.cards.evidence import TASK_IN_THE_CORPUS, evidence_in
+from softdebias.experiment.cards.writing import write_card
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
 from softdebias.experiment.resume import require_options, require_same_run, resumed
@@ -20,7 +22,7 @@ from softdebias.experiment.setup import Choices, Setup, new_choices, prepare
 from softdebias.experiment.trained import TrainedVariants
 from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
-from softdebias.notices import collected_warnings
+from softdebias.notices import collected_warnings, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Results, versions
 from softdebias.skipgram.device import own_torch_settings, training_threads
@@ -61,6 +63,8 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
         )
         ranks = ranks.on(setup.data.device)
         tell_coverage(setup.coverage)
+        if config.task and _is_among(Path(config.task), setup.inputs):
+            warn(TASK_IN_THE_CORPUS)
         with folder.locked():
             if request.resume and folder.identity.exists():
                 require_same_run(folder, identity, setup.data.corpus, warnings)
@@ -93,6 +97,15 @@ def follow(request: Request, ranks: Ranks) -> None:
         )
     with own_torch_settings(), training_threads(setup.threads):
         serve(setup, ranks.on(setup.data.device))
+
+
+def _is_among(file: Path, inputs: Sequence[str]) -> bool:
+    return any(
+        filecmp.cmp(file, path, shallow=False)
+        if path.is_file()
+        else file.resolve().is_relative_to(path)
+        for path in (Path(name).resolve() for name in inputs)
+    )
 
 
 def _resolve(request: Request, folder: RunFolder) -> Choices:

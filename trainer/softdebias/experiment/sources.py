@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from softdebias.config import HUB, Config
-from softdebias.embedding.credit import card_of, terms_in
+from softdebias.embedding.credit import card_of, licence_files, terms_in
 from softdebias.embedding.embedding import Embedding, fingerprint
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
@@ -46,7 +46,8 @@ def described(source: VectorSource, embedding: Embedding) -> Source:
     if model := embedding.model:
         assert model.folder and model.weights
         location = name if name.startswith(HUB) else printable(path.absolute())
-        return Source(name, file_sha256(model.weights), location, terms_in(card_of(model.folder)))
+        terms = terms_in(card_of(model.folder)), licence_files(model.folder)
+        return Source(name, file_sha256(model.weights), location, *terms)
     if source.given is not None or not path.is_file():
         return Source(name, fingerprint(embedding))
     return Source(name, file_sha256(path), printable(path.absolute()), terms_in(card_of(path)))

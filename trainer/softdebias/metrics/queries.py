@@ -1,11 +1,12 @@
 """The queries of a search: the labels' own words, or a table of labels and queries."""
 
+import re
+from itertools import dropwhile
 from pathlib import Path
 
 from softdebias.config import Config
 from softdebias.corpus.labels import class_name
 from softdebias.errors import InputError
-from softdebias.io.header import TITLE_ROWS
 from softdebias.io.tables import list_text, table_rows
 from softdebias.notices import tell, warn
 
@@ -25,31 +26,45 @@ def read_queries(labels: list[str], config: Config) -> dict[str, int]:
     def label_in(cells: list[str], column: int) -> int | None:
         return numbers.get(class_name(cells[column]).casefold()) if column < len(cells) else None
 
-    rows = table_rows(list_text(path, config.encoding), path)
-    columns = range(max((len(cells) for _, cells in rows), default=0))
-    found = [sum(label_in(cells, column) is not None for _, cells in rows) for column in columns]
-    if not any(found):
-        problem = f"no row has a label of the task, such as {labels[0]!r}"
-        raise InputError(path, f"{problem}. Write a label and then a query on each row.")
-    of_labels = found.index(max(found))
-    # Of the other columns, the one with the most text has the queries.
-    lengths = {
-        n: sum(len("".join(cells[n : n + 1])) for _, cells in rows)
+    text = list_text(path, config.encoding)
+    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, table_rows(text, path)))
+    if comments := len(re.findall(r"(?m)^#", text)):
+        tell(f"{path}: {comments} lines start with #, and are read as comments.")
+    columns = list(range(max((len(cells) for _, cells in rows), default=0)))
+    header = [cell.casefold() for cell in rows[0][1]] if rows else []
+    named = [n for n, cell in enumerate(header) if re.fullmatch(r"(search.?)?quer(y|ies)", cell)]
+    is_numbered = header[:1] == [""] or header == ["0", "1"]  # as pandas saves a table
+    columns = columns[header[:1] == [""] :]
+    found = {
+        n: sum(label_in(cells, n) is not None for _, cells in rows)
         for n in columns
-        if n != of_labels
+        if n not in named
     }
-    of_queries = max(lengths, key=lengths.__getitem__, default=len(columns))
+    if not any(found.values()):
+        problem = f"no row has a label of the task, such as {labels[0]!r}, and a query"
+        raise InputError(path, f"{problem}. Write those two on each row.")
+    titled = (
+        n for n in found if header[n : n + 1] in (["label"], [str(config.task_label).casefold()])
+    )
+    of_labels = next(titled, max(found, key=found.__getitem__))
+    of_queries, *more = named or [n for n in columns if n != of_labels]
+    if more:
+        problem = "several columns could hold the queries"
+        raise InputError(path, f"{problem}. Head one of them `query`, with one query on each row.")
+    if named or is_numbered or label_in(rows[0][1], of_labels) is None:
+        line, cells = rows.pop(0)
+        tell(f"{path}: line {line} is read as the header {cells[:4]}.")
     queries: dict[str, int] = {}
-    for index, (line, cells) in enumerate(rows):
+    for line, cells in rows:
         label = label_in(cells, of_labels)
         query = "".join(cells[of_queries : of_queries + 1])
-        if label is None and not queries and index < TITLE_ROWS:
-            tell(f"{path}: line {line} is read as a title or header.")
-        elif label is None or not query:
+        if label is None or not query:
             problem = f"this row is {cells[:4]}, and needs a label of the task and a query"
             raise InputError(path, f"{problem}. Mend or remove it.", line)
-        elif queries.setdefault(query, label) != label:
+        if queries.setdefault(query, label) != label:
             raise InputError(path, "this query is also given for another label. Remove one.", line)
+    if not queries:
+        raise InputError(path, "this has no query. Write a label and a query on each row.")
     if len(queries) > MAX_QUERIES:
         raise InputError(path, f"this has over {MAX_QUERIES:,} queries. Take a sample of them.")
     tell(f"{path}: read {len(queries):,} queries, such as {next(iter(queries))[:60]!r}.")

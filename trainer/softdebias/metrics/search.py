@@ -13,6 +13,7 @@ from softdebias.metrics.jackknife import GROUPS, Kept, jackknifed
 from softdebias.metrics.space import ZERO, Space
 from softdebias.metrics.task_bags import Change, EncodedTexts
 from softdebias.metrics.task_texts import TaskTexts
+from softdebias.notices import warn
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
@@ -68,8 +69,16 @@ class Search:
     def _measure(self, space: Space) -> Scores:
         encoded = self.encoded
         queries = unit(space.encoder.encode([query.replace("_", " ") for query in self._queries]))
-        if not (encoded.is_known_to(space) and queries.any()):
-            unknown = undefined("the vocabulary lacks the queries, or nine tenths of the texts")
+        if lacking := [
+            text for text, row in zip(self._queries, queries, strict=True) if not row.any()
+        ]:
+            names = f"Such as: {', '.join(lacking[:5])[:200]}."
+            warn(
+                f"{len(lacking)} of {len(queries)} queries have no word that the vectors know.",
+                names,
+            )
+        if 2 * len(lacking) > len(queries) or not encoded.is_known_to(space):
+            unknown = undefined("the vocabulary lacks most queries, or nine tenths of the texts")
             return dict.fromkeys(("task/precision", "task/rank_shift"), unknown)
         # A text that has no twin cannot show a shift, and must not hide the others'.
         has_twin = encoded.differ(space, twin)

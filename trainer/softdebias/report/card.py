@@ -5,8 +5,11 @@ from typing import Any
 from softdebias.metrics.table import metric_of
 from softdebias.report.escaping import commonmark_text as text
 from softdebias.report.tables import legend, score_cell
-from softdebias.results import Card, Score
+from softdebias.results import Card
 
+_OF_THE_CHECK = (
+    "This exits with 3 if a score has got worse. Give each file its path on your machine."
+)
 _OF_A_MODEL: dict[str, Any] = {"library_name": "model2vec", "pipeline_tag": "feature-extraction"}
 
 
@@ -37,7 +40,7 @@ def card_page(card: Card) -> str:
         "\n".join(f"- {text(limit)}" for limit in card.limits),
     ]
     if card.check:
-        parts += ["## To check them again", "This exits with 3 if a score has got worse."]
+        parts += ["## To check them again", _OF_THE_CHECK]
         parts.append(f"    {card.check}")
     if card.source:
         parts += ["## Licence and credit", text(_credit(card))]
@@ -49,8 +52,14 @@ def _files(card: Card) -> str:
     if source := card.source:
         rows.append(("Their source", source.name, source.sha256 or "not recorded"))
     if corpus := card.corpus:
-        rows.append((f"The {corpus.tokens:,} tokens", ", ".join(corpus.names), corpus.sha256))
-    return _table(["What", "File", "SHA-256"], [list(row) for row in rows])
+        rows.append(
+            (
+                "The corpus",
+                f"{corpus.tokens:,} tokens, as read from {', '.join(corpus.names)}",
+                corpus.sha256,
+            )
+        )
+    return _table(["What", "Content", "SHA-256"], [list(row) for row in rows])
 
 
 def _scores(card: Card) -> list[str]:
@@ -59,10 +68,10 @@ def _scores(card: Card) -> list[str]:
         columns = {f"Before ({card.before_name})": card.before} | columns
     rows = []
     for metric in map(metric_of, card.after):
-        found = (scores.get(metric.key, Score(None)) for scores in columns.values())
-        rows.append(
-            [metric.title, metric.better or "", *(score_cell(s, metric.key).text for s in found)]
-        )
+        found = (scores.get(metric.key) for scores in columns.values())
+        cells = (score_cell(one, metric.key).text if one else "not measured" for one in found)
+        note = card.after[metric.key].note
+        rows.append([metric.title + (f" ({note})" if note else ""), metric.better or "", *cells])
     notes = legend([score for scores in columns.values() for score in scores.values()])
     return [_table(["Score", "Better", *columns], rows), *map(text, notes)]
 
@@ -71,6 +80,7 @@ def _credit(card: Card) -> str:
     assert card.source
     terms = card.source.terms
     licence = [str(value) for key, value in terms.items() if key.startswith("license")]
+    licence += [f"see its file {name}" for name in card.source.licence_files]
     said = f"Its licence: {', '.join(licence)}." if licence else "It came with no stated licence."
     return f"These vectors derive from {card.source.name}, whose terms still apply. {said}"
 

@@ -2,8 +2,9 @@
 
 import math
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
+from typing import Any
 
 from softdebias.config import SCORES, THOROUGH, WORD_SETS
 from softdebias.config.loading import typed_values
@@ -44,18 +45,23 @@ def repeat_command(record: Results | Study) -> str:
             del values["words"]
         sources = (embedding.source for embedding in record.embeddings)
         return _command("analyze", *sources, "--out", "study-again", *flags_of(values))
-    inputs = record.inputs
-    if record.command == "compare":
-        inputs = [",".join(inputs)] + [
-            f"{run.name}={run.source}"
-            for run in record.variants
-            if run.source and not run.is_baseline
-        ]
     out = "again" if record.folder == "." else f"{record.folder}-again"
-    others = OPTIONS.keys() - options_of(record.command)  # version 1's runs are given some
-    values = typed_values(record.config, record.command)
-    typed = {key: value for key, value in values.items() if key not in others}
-    return _command(record.command, *inputs, "--out", out, *flags_of(typed))
+    flags = flags_of(options_to_repeat(record))
+    return _command(record.command, *inputs_of(record), "--out", out, *flags)
+
+
+def inputs_of(results: Results, named: Callable[[str], str] = str) -> list[str]:
+    if results.command != "compare":
+        return list(map(named, results.inputs))
+    given = (run for run in results.variants if not run.is_baseline)
+    variants = [f"{run.name}={named(run.source)}" for run in given if run.source]
+    return [",".join(map(named, results.inputs)), *variants]
+
+
+def options_to_repeat(results: Results) -> dict[str, Any]:
+    others = OPTIONS.keys() - options_of(results.command)  # version 1's runs are given some
+    values = typed_values(results.config, results.command)
+    return {key: value for key, value in values.items() if key not in others}
 
 
 def vectors_path(variant: Variant, results: Results) -> str:

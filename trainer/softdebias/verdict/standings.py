@@ -9,7 +9,7 @@ from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
 from softdebias.verdict.samples import Estimate, Sample, mean_of
 from softdebias.verdict.seeds import Seeds, rows_by_name, scored_metrics
-from softdebias.verdict.task_kinds import task_kind
+from softdebias.verdict.task_kinds import SEARCH, SHARES, task_kind
 
 PLANTED = "planted_bias"
 MIN_TOKENS = 5_000_000
@@ -22,6 +22,7 @@ ITEM_ERROR = 0.2
 USUAL_TEXTS = 5000  # of a task, whose size they do not say
 OVER_BUDGET = "it clearly loses more quality than the budget"
 ERASES = "it takes the attribute even from words that should keep it"
+ONLY_FORCED = "it forces the rank shift to 0, and does not clearly narrow the share gap"
 OUTCOMES = {
     "best": "the cheapest in quality of those that are tied for the least bias",
     "tied": "not clearly worse than the least biased",
@@ -144,7 +145,15 @@ class Ranking:
             standing.ruled_out = ERASES
         elif lost and lost.estimate().is_clearly_above(self.budget):
             standing.ruled_out = OVER_BUDGET
+        elif self._is_only_forced(row):
+            standing.ruled_out = ONLY_FORCED
         return standing
+
+    def _is_only_forced(self, row: Seeds) -> bool:
+        if self.task is not SEARCH or row.first.is_baseline or not row.is_forced(SEARCH.bias):
+            return False
+        narrowed = self.loss(row, SHARES.bias)
+        return bool(narrowed and not narrowed.estimate().is_clearly_above())
 
     def _clearest_loss(self, row: Seeds) -> str | None:
         tests = [metric.key for metric in scored_metrics(row.runs, QUALITY)]

@@ -1,0 +1,93 @@
+"""What a command knows of the vectors that it writes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
+
+from softdebias.config import HUB
+from softdebias.config.options import OPTIONS, flags_of
+from softdebias.results import (
+    UNTOUCHED,
+    Attribute,
+    CorpusSummary,
+    Results,
+    Scores,
+    Source,
+    Variant,
+)
+from softdebias.verdict.advice import inputs_of, options_to_repeat
+from softdebias.verdict.judging import too_small
+from softdebias.verdict.standings import is_too_small
+
+TASK_IN_THE_CORPUS = "The task's texts were also trained on, which flatters its scores."
+
+
+@dataclass(frozen=True)
+class Evidence:
+    variant: Variant  # with the scores after
+    command: list[str]
+    config: Mapping[str, Any]
+    attribute: Attribute
+    source: Source | None
+    before_name: str | None
+    before: Scores
+    corpus: CorpusSummary | None = None
+    limits: list[str] = field(default_factory=list)  # those of the run
+
+
+def evidence_in(results: Results, variant: Variant) -> Evidence:
+    runs = {run.name: run for run in results.variants if run.seed == variant.seed}
+    first = next((run for run in results.variants if run.name == variant.baseline), None)
+    before = runs.get(UNTOUCHED + variant.suffix) or runs.get(variant.baseline) or first
+    named = variant.source or results.config.get("init") or (before and before.source)
+    config = results.config
+    inputs = list(map(short_name, results.inputs))
+    corpus = None
+    limits = []
+    if facts := results.corpus:
+        corpus = CorpusSummary(inputs, facts.tokens_kept, facts.sha256)
+        if is_too_small(facts, config):
+            limits.append(f"The corpus {too_small(facts.tokens_kept)}.")
+        if TASK_IN_THE_CORPUS in results.warnings:
+            limits.append(TASK_IN_THE_CORPUS)
+    if results.verdict:
+        count = len(results.verdict.standings)
+        limits.append(
+            f"It is one of {count} variants. If these scores chose it, they flatter it a little."
+        )
+    return Evidence(
+        variant,
+        [
+            results.command,
+            *inputs_of(results, short_name),
+            *short_flags(options_to_repeat(results)),
+        ],
+        config,
+        results.attribute,
+        results.source_named(named) if named else None,
+        before.name if before and before is not variant else None,
+        before.scores if before and before is not variant else {},
+        corpus,
+        limits,
+    )
+
+
+def short_flags(values: Mapping[str, Any], named: Callable[[str], str] | None = None) -> list[str]:
+    name_of = named or short_name
+
+    def short(key: str, value: Any) -> Any:
+        if value is None or not (key == "labels_from" or (key in OPTIONS and OPTIONS[key].is_path)):
+            return value
+        return name_of(value) if isinstance(value, str) else list(map(name_of, value))
+
+    return flags_of({key: short(key, value) for key, value in values.items()})
+
+
+def short_name(name: str) -> str:
+    """A card gets published, so it shows no folder but those below the working one."""
+    if name.startswith(HUB) or not name:
+        return name
+    path = Path(name).absolute()
+    is_below = path.is_relative_to(Path.cwd()) and ".." not in path.parts
+    return path.relative_to(Path.cwd()).as_posix() if is_below else PurePath(name).name
