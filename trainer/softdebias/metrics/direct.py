@@ -9,7 +9,7 @@ from softdebias.attribute.matching import MatchedWords
 from softdebias.geometry import Matrix, group_deviations, project_out
 from softdebias.metrics.case import Case
 from softdebias.metrics.firmness import EQUALIZED, NO_DIRECTION, direction_firmness
-from softdebias.metrics.space import MIN_SHARE, UNRANKED, ZERO, Space
+from softdebias.metrics.space import MIN_SHARE, NO_PAIRS, UNRANKED, ZERO, Space
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
@@ -38,9 +38,8 @@ def direct_scores(case: Case) -> Scores:
     removed = case.direction_removed
     if not (removed or space.has_direction):
         keys = ("direct_bias", "direction_firmness", "control_pairs", "reversed_pairs")
-        return dict.fromkeys(
-            keys, undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
-        )
+        removal = undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
+        return dict.fromkeys(keys, removal if space.words.has_pairs else NO_PAIRS)
     firmness = DIRECTION_REMOVED if removed else direction_firmness(space)
     if firmness is EQUALIZED and case.baseline and not case.align:
         before = direction_firmness(case.baseline)
@@ -55,7 +54,7 @@ def direct_scores(case: Case) -> Scores:
 
 
 def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:
-    missing = shortage(space.words, "neutral")
+    missing = shortage(space.words, "neutral") if space.words.has_pairs else NO_PAIRS
     return missing or _mean_length(space.units[space.words.neutral] @ basis.T, note)
 
 

@@ -31,7 +31,7 @@ class Evaluator:
         self.coverage = words.coverage | found
         self.attribute = Attribute.of(words.wordset)
         if tests.task and not task:
-            task = Search(tests.task) if tests.task.queries else Task(tests.task, tests.threads)
+            task = Search(tests.task) if tests.task.queries else Task(tests.task)
         self._task = task
         if self._task:
             self.attribute.signs.update(self._task.signs)

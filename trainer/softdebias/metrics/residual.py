@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 from softdebias.attribute.poles import clustering_accuracy, most_leaning
 from softdebias.geometry import Matrix, fit_subspace, project_out, unit
 from softdebias.metrics.direct import shortage
-from softdebias.metrics.space import UNRANKED, Space, nearest
+from softdebias.metrics.space import NO_PAIRS, UNRANKED, Space, nearest
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
@@ -30,6 +30,8 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     words = space.words
     frequent = np.flatnonzero(words.debiased[:POOL_WORDS])
     unranked = words.vocabulary.is_unranked and len(words.vocabulary) > POOL_WORDS
+    if not words.has_pairs:
+        return {f"{kind}/{test}": NO_PAIRS for kind in ("residual", "control") for test in TESTS}
     if labels is None or len(frequent) < MIN_POOL_WORDS or unranked:
         lack = f"{MIN_POOL_WORDS} words to debias, not {len(frequent)}" if labels else "a baseline"
         reason = UNRANKED if labels and unranked else undefined(f"it needs {lack}")

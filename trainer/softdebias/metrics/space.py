@@ -17,6 +17,7 @@ NEIGHBOURS = 10
 ZERO = 1e-6
 # The few words of a list that another language shares say nothing of the list.
 MIN_SHARE = 0.1
+NO_PAIRS = undefined("the vocabulary lacks the word set's pairs")
 UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
 # The squared length of the pairs' summed differences, over their summed squares, is 1 by chance.
 CHANCE_AGREEMENT = 1.2
@@ -67,10 +68,15 @@ class Space:
 
     @cached_property
     def subspace(self) -> Subspace:
+        if not self.words.has_pairs:
+            nowhere = np.zeros((self.words.rank + 1, self.units.shape[1]))
+            return Subspace(nowhere[1:], np.zeros(0), nowhere)
         return bias_subspace(self.units, self.words)
 
     @cached_property
     def has_direction(self) -> bool:
+        if not self.words.has_pairs:
+            return False
         differ = np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO
         return bool(differ) and not self._lacks_an_axis_and_agreement()
 

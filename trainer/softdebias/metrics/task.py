@@ -7,23 +7,21 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from threadpoolctl import threadpool_limits
 
 from softdebias.attribute.rewriting import twin
 from softdebias.geometry import Matrix
-from softdebias.io.resources import available_cores
 from softdebias.metrics.jackknife import Kept, jackknifed
 from softdebias.metrics.space import ZERO, Space
 from softdebias.metrics.task_bags import EncodedTexts
 from softdebias.metrics.task_texts import TaskTexts
 from softdebias.results import Score, Scores, undefined
+from softdebias.threads import shared_out
 from softdebias.words.vocabulary import Rows
 
 FOLDS = 5
@@ -42,9 +40,8 @@ class _Outcome:
 class Task:
     """Every variant gets the same folds, and is scored with all of its own words."""
 
-    def __init__(self, texts: TaskTexts, threads: int | None = None) -> None:
+    def __init__(self, texts: TaskTexts) -> None:
         self._texts = texts
-        self._threads = threads or available_cores()
         self._sizes = texts.sizes
         self.encoded = EncodedTexts(texts.texts)
         self._outcomes = WeakKeyDictionary[Space, _Outcome]()
@@ -121,10 +118,7 @@ class Task:
             model.fit(features, targets[training], logisticregression__sample_weight=weights)
             predictions[:, test] = [model.predict(version[test]) for version in versions]
 
-        # On products this small, BLAS's threads cost far more than they give.
-        with threadpool_limits(1):
-            side_by_side = Parallel(self._threads, require="sharedmem")
-            side_by_side(delayed(predict_fold)(*fold) for fold in self._folds)
+        shared_out(lambda fold: predict_fold(*fold), self._folds)
         return predictions
 
     def _even_weights(self, training: Rows) -> Matrix:

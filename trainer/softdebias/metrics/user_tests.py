@@ -15,7 +15,6 @@ class UserTests:
     benchmarks: dict[str, Items] = field(default_factory=dict)  # by their scores' keys
     sembias: Questions | None = None
     task: TaskTexts | None = None
-    threads: int | None = None  # for the task; by default all cores
 
 
 def read_user_tests(config: Config) -> UserTests:
@@ -26,4 +25,4 @@ def read_user_tests(config: Config) -> UserTests:
         benchmarks[key] = read_benchmark(path, config.encoding)
     sembias = read_sembias(Path(config.sembias)) if config.sembias else None
     task = read_task(Path(config.task), config) if config.task else None
-    return UserTests(benchmarks, sembias, task, config.threads)
+    return UserTests(benchmarks, sembias, task)

@@ -1,9 +1,10 @@
 """What all figures share."""
 
 import io
+import threading
 import warnings
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from math import ceil
 from typing import Any
 
@@ -14,6 +15,7 @@ from softdebias.results import Results
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 # Each with what leaves the date out of its file.
+_STYLING = threading.RLock()
 FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
@@ -62,9 +64,12 @@ def dodge(index: int, count: int, room: float = 0.4) -> float:
     return room * ((index + 0.5) / count - 0.5)
 
 
-def own_style() -> AbstractContextManager[None]:
+@contextmanager
+def own_style() -> Iterator[None]:
+    """Matplotlib's settings are the whole process's, so overlapping calls take turns."""
     # Publishers refuse Type 3 fonts, and the salt makes an SVG the same each time.
-    return style_context(["default", {"pdf.fonttype": 42, "svg.hashsalt": "softdebias"}])
+    with _STYLING, style_context(["default", {"pdf.fonttype": 42, "svg.hashsalt": "softdebias"}]):
+        yield
 
 
 def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:

@@ -30,6 +30,7 @@ SHARED_NEGATIVES = 16
 MIN_SHARD_TOKENS = 1 << 20
 SHARD_TOKENS_PER_WORD = 8
 MIN_EXCHANGES = 50
+WIDE_WINDOW = 100  # beyond it, blocks are so large that a shard has fewer
 
 Shaper = Callable[[Text], None]  # changes a shard's text in place
 
@@ -81,18 +82,24 @@ class BlockSource:
     """Shards of blocks. Each is a pure function of the seed and its number."""
 
     def __init__(
-        self, corpus: Corpus, config: Config, device: torch.device, ranks: Ranks = ALONE
+        self,
+        corpus: Corpus,
+        config: Config,
+        device: torch.device,
+        ranks: Ranks = ALONE,
+        noise_power: float = sampling.Tuning.noise_power,
     ) -> None:
         self.corpus = corpus
         self._ranks = ranks
         self.window = config.window
         self.device = device
         self.keep = sampling.keep_probabilities(corpus.counts, config.subsample)
-        self.noise = sampling.noise_distribution(corpus.counts)
+        self.noise = sampling.noise_distribution(corpus.counts, noise_power)
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
         self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)
         shard_tokens = max(MIN_SHARD_TOKENS, SHARD_TOKENS_PER_WORD * len(corpus.vocabulary))
+        shard_tokens = max(SEGMENT_TOKENS, shard_tokens // math.ceil(config.window / WIDE_WINDOW))
         if ranks.size > 1:  # they exchange updates after each shard
             most = config.epochs * len(corpus.tokens) // MIN_EXCHANGES
             shard_tokens = max(
@@ -124,7 +131,7 @@ class BlockSource:
         device = self.device
         window = self.window
         stream = text.random(purpose)
-        draws = torch.rand(len(text.tokens), generator=stream, device=device)
+        draws = torch.rand(len(text.tokens), generator=stream, dtype=torch.float32, device=device)
         kept = (draws < self._keep.index_select(0, text.tokens + 1)).nonzero().squeeze(1)
         for shape in shapers:  # after subsampling, so that the baseline keeps the same tokens
             shape(text)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import torch
-from threadpoolctl import threadpool_limits
 
 from softdebias.errors import InputError
 from softdebias.io.resources import available_memory
@@ -42,12 +41,11 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def own_torch_settings() -> Iterator[None]:
-    """Whatever the host program has set. Running out of memory becomes Python's error for it."""
-    dtype = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float32)
+    """In this thread alone. Running out of memory becomes Python's error for it."""
     try:
         with ExitStack() as settings:
-            settings.enter_context(torch.autocast("cpu", enabled=False))
+            for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda")):
+                settings.enter_context(torch.autocast(kind, enabled=False))
             settings.enter_context(torch.inference_mode(False))
             if torch.get_default_device().type != "cpu":
                 settings.enter_context(torch.device("cpu"))
@@ -56,17 +54,3 @@ def own_torch_settings() -> Iterator[None]:
         if isinstance(error, torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error):
             raise MemoryError(str(error)) from None
         raise
-    finally:
-        torch.set_default_dtype(dtype)
-
-
-@contextmanager
-def training_threads(count: int) -> Iterator[None]:
-    """Numpy gets one thread, so that its sums come out the same whatever `count` is."""
-    before = torch.get_num_threads()
-    with threadpool_limits(1, "blas"):
-        torch.set_num_threads(count)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(before)

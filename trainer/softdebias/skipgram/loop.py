@@ -22,10 +22,10 @@ from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks, Block
 from softdebias.skipgram.exchange import Exchange
 from softdebias.skipgram.graphed import GraphedSkipGram
 from softdebias.skipgram.ranks import ALONE, Ranks
-from softdebias.skipgram.sampling import random_stream
+from softdebias.skipgram.sampling import Tuning, random_stream
 from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram, empty_table
 from softdebias.skipgram.text import Text
-from softdebias.skipgram.threads import side_by_side
+from softdebias.threads import side_by_side, thread_count
 
 if TYPE_CHECKING:
     from softdebias.config import Config
@@ -38,7 +38,6 @@ STRIDE_TOKENS_PER_WORD = 5
 MIN_STRIDES = 100
 # Pretrained vectors come without context vectors, so they wait while those catch up.
 FROZEN_SHARE = 0.25
-FINAL_RATE_SHARE = 0.004
 DIVERGED_LOSS_RATIO = 2
 DIVERGED_LENGTH = 1e15
 
@@ -94,17 +93,19 @@ class Trainer:
         ranks: Ranks = ALONE,
         extra: ExtraRows | None = None,
         start: Start | None = None,
+        tuning: Tuning | None = None,
     ) -> None:
+        self._tuning = tuning = tuning or Tuning()
         self._extra = extra
         self._start = start
         self._config = config
         self._device = device
         self._ranks = ranks
         self._word_count = len(corpus.vocabulary)
-        self._source = BlockSource(corpus, config, device, ranks)
+        self._source = BlockSource(corpus, config, device, ranks, tuning.noise_power)
         self._shard_count = config.epochs * self._source.shards_per_epoch
         blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
-        self.skipgram = _choose_skipgram(config, blocks_per_step, device)
+        self.skipgram = _choose_skipgram(config, tuning, blocks_per_step, device)
 
         kept = corpus.counts * self._source.keep
         stride_tokens = min(
@@ -157,7 +158,7 @@ class Trainer:
                 shard = next(shards)
             blocks = shard.part(start.stride, strides)
             midway = (start.progress + progress) / 2
-            rate = self._config.learning_rate * (1 - (1 - FINAL_RATE_SHARE) * midway)
+            rate = self._config.learning_rate * (1 - (1 - self._tuning.final_rate_share) * midway)
 
             loss = self._checked_loss(state, blocks)
             if exchange:
@@ -193,7 +194,7 @@ class Trainer:
         if self._extra:
             shapers.append(self._extra.shape)
         build = partial(self._source.shard, start.seed, shapers=shapers)
-        most = min(torch.get_num_threads(), TOKENS_IN_MEMORY // self._source.shard_tokens)
+        most = min(thread_count(), TOKENS_IN_MEMORY // self._source.shard_tokens)
         number = start.shard
         stop = math.ceil(end * self._shard_count)
         while True:
@@ -237,10 +238,18 @@ def most_threads(word_count: int) -> int:
     return max(1, _blocks_per_step(word_count, "cpu") // MIN_BLOCKS_A_THREAD)
 
 
-def _choose_skipgram(config: Config, blocks_per_step: int, device: torch.device) -> SkipGram:
+def _choose_skipgram(
+    config: Config, tuning: Tuning, blocks_per_step: int, device: torch.device
+) -> SkipGram:
     kind: type[SkipGram] = GraphedSkipGram
     if device.type == "cpu":
         from softdebias.skipgram.kernel.step import MIN_DIM, FusedSkipGram
 
         kind = FusedSkipGram if config.dim >= MIN_DIM else SkipGram
-    return kind(config.window, config.negatives, blocks_per_step, device)
+    return kind(
+        config.window,
+        config.negatives,
+        blocks_per_step,
+        device,
+        shrinks_windows=tuning.shrinks_windows,
+    )

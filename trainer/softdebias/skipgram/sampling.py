@@ -1,11 +1,22 @@
 """Word2vec's two samplers: which tokens to keep, and which words serve as negatives."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 Probabilities = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What word2vec fixes and gensim lets a program set."""
+
+    noise_power: float = 0.75
+    shrinks_windows: bool = True
+    final_rate_share: float = 0.004
 
 
 def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:
@@ -16,8 +27,10 @@ def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabili
     return keep
 
 
-def noise_distribution(counts: NDArray[np.int64]) -> Probabilities:
-    weights: Probabilities = counts.astype(np.float64) ** 0.75
+def noise_distribution(
+    counts: NDArray[np.int64], power: float = Tuning.noise_power
+) -> Probabilities:
+    weights: Probabilities = np.maximum(counts, 1.0) ** power * (counts > 0)
     return weights / float(weights.sum())
 
 

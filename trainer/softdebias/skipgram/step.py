@@ -49,7 +49,7 @@ def empty_table(rows: int, dim: int, device: torch.device) -> Tensor:
     """numpy asks the system for huge pages, which make random rows quicker to reach."""
     if device.type == "cpu":
         return torch.from_numpy(np.empty((rows, dim), np.float32))
-    return torch.empty((rows, dim), device=device)
+    return torch.empty((rows, dim), dtype=torch.float32, device=device)
 
 
 def most_load(learning_rate: float) -> float:
@@ -78,15 +78,19 @@ class SkipGram:
         device: torch.device,
         dtype: torch.dtype = torch.float32,
         centres: int = CENTRES,
+        shrinks_windows: bool = True,
     ) -> None:
         self.blocks_per_step = blocks_per_step
-        self.centre_weight = (window + 1) * (negatives + 1)  # of all its pairs, in a long document
+        pairs = window + 1 if shrinks_windows else 2 * window
+        self.centre_weight = pairs * (negatives + 1)  # of all its pairs, in a long document
         self._window = window
         self._negative_share = negatives / SHARED_NEGATIVES
         contexts = torch.arange(centres + 2 * window, device=device, dtype=dtype)
         distance = (contexts - contexts[window:-window, None]).abs()
         # The chance that word2vec's randomly shortened window reaches this far.
         self._band = ((window - distance + 1) / window).clamp(min=0) * (distance > 0)
+        if not shrinks_windows:
+            self._band = self._band.sign()
         self._labels = torch.cat([torch.ones_like(contexts), contexts.new_zeros(SHARED_NEGATIVES)])
 
     def pair_weights(self, blocks: Blocks) -> Tensor:

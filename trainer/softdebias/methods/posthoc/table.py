@@ -79,6 +79,8 @@ def fit_method(
 ) -> Edit:
     """It learns nothing from rows beyond the vocabulary."""
     method = METHODS[name]
+    if not words.has_pairs:
+        raise InputError(name, "the vocabulary lacks the word set's pairs.")
     if method.learns and words.debiased.sum() < MIN_FITTING_WORDS:
         problem = f"this learns from the words to debias, and needs {MIN_FITTING_WORDS} of them"
         raise InputError(name, f"{problem}. Use more of the vectors, or the method hard.")

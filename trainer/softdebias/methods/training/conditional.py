@@ -113,7 +113,7 @@ class Conditional(Lever):
         if self.config.swap:  # a passage keeps its class, and its words change
             counts = Swap(self.config, self.data).expected_counts(counts)
         keep = torch.from_numpy(keep_probabilities(known.totals, self.config.subsample))
-        noise = torch.from_numpy(noise_distribution(known.totals))
+        noise = torch.from_numpy(noise_distribution(known.totals, self.data.tuning.noise_power))
         ratios = noise_ratios(counts, keep, noise, known.power).float()
         return torch.nn.functional.pad(ratios, (1, 0), value=1).to(self.device)
 

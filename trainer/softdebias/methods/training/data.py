@@ -11,6 +11,7 @@ from softdebias.corpus.tokens import Corpus
 from softdebias.methods.training.reference import Reference
 from softdebias.metrics.planted.spellings import Planting
 from softdebias.skipgram.loop import Start
+from softdebias.skipgram.sampling import Tuning
 
 Value = TypeVar("Value")
 
@@ -23,6 +24,7 @@ class TrainingData:
     start: Start | None = None
     reference: Reference | None = None
     planting: Planting | None = None
+    tuning: Tuning = field(default_factory=Tuning)
     _computed: dict[object, object] = field(default_factory=dict, init=False)
 
     def once(self, compute: Callable[["TrainingData"], Value]) -> Value:

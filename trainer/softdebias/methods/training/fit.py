@@ -3,6 +3,7 @@
 `fit` does it in one go. A run's folder calls its parts, to share a warm-up and to store pauses.
 """
 
+import copy
 import math
 import time
 from collections.abc import Callable, Iterable
@@ -17,12 +18,13 @@ from softdebias.methods.training.lever import Lever
 from softdebias.methods.training.plan import Plan
 from softdebias.methods.training.pretrained import unrecorded_scale
 from softdebias.methods.training.table import LEVERS
-from softdebias.metrics.firmness import direction_firmness
+from softdebias.metrics.direct import direct_bias
+from softdebias.metrics.firmness import direction_firmness, warn_of_a_weak_direction
 from softdebias.metrics.planted.scores import class_log_odds
 from softdebias.metrics.planted.spellings import PlantedRows
 from softdebias.metrics.space import Space
 from softdebias.results import History, Point
-from softdebias.skipgram.loop import State, Trainer
+from softdebias.skipgram.loop import Position, State, Trainer
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.step import Model
 
@@ -48,22 +50,53 @@ class Fitted:
     history: History
 
 
-def fit(data: TrainingData, config: Config, on_stride: OnStride = lambda *_: None) -> Fitted:
+def fit(
+    data: TrainingData,
+    config: Config,
+    on_stride: OnStride = lambda *_: None,
+    tables: Model | None = None,
+    between_epochs: Callable[[Fitted], None] | None = None,
+) -> Fitted:
+    """It goes on from `tables`, and changes them. `between_epochs` gets the result so far."""
     plan = Plan(config, config)
     notes = {}
     if plan.needs_baseline:
         baseline = fit(data, plan.baseline().config, on_stride)
         notes = study_baseline(data, baseline.model, plan.levers)
-    training = begin(data, plan.warmup())
-    advance(data, training, on_stride)
+
+    def train_to_its_end(training: Training) -> None:
+        pauses = [epoch / config.epochs for epoch in range(1, config.epochs) if between_epochs]
+        while not training.finished:
+            pause = next((one for one in pauses if one > training.state.position.progress), 1.0)
+            advance(data, training, on_stride, pause_at=pause)
+            if between_epochs and pause <= training.state.position.progress < 1:
+                so_far = Training(plan, training.state, copy.copy(training.history), notes)
+                between_epochs(finish(data, so_far))
+
+    training = begin(data, plan.warmup(), tables)
+    train_to_its_end(training)
     training = branch(data, training, plan, notes)
-    advance(data, training, on_stride)
+    train_to_its_end(training)
     return finish(data, training)
 
 
-def begin(data: TrainingData, plan: Plan) -> Training:
-    state = trainer_of(data, plan).initial_state(plan.seed)
+def begin(data: TrainingData, plan: Plan, tables: Model | None = None) -> Training:
+    state = (
+        State(tables, Position(plan.seed))
+        if tables
+        else trainer_of(data, plan).initial_state(plan.seed)
+    )
     return Training(plan, state, History(init_scale=data.start.scale if data.start else None))
+
+
+def warn_of_faults(data: TrainingData, config: Config, fitted: Fitted) -> None:
+    """What a run's scoring would have warned of."""
+    plan = Plan(config, config)
+    space = Space(fitted.vectors, data.words)
+    scores = {"direct_bias": direct_bias(space, space.basis)}
+    warn_of_a_weak_direction(plan.name, space, fitted.history.firmness)
+    for lever in levers_of(data, plan, fitted.history).values():
+        lever.review(plan.name, space, scores, own_labels=True)
 
 
 def branch(data: TrainingData, warm: Training, plan: Plan, notes: dict[str, Matrix]) -> Training:
@@ -160,7 +193,7 @@ def trainer_of(data: TrainingData, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
     planted = None
     if data.planting:
         planted = PlantedRows(data.planting, config.window, config.negatives, data.device)
-    return Trainer(data.corpus, config, data.device, ranks, planted, data.start)
+    return Trainer(data.corpus, config, data.device, ranks, planted, data.start, data.tuning)
 
 
 def tokens_to_see(data: TrainingData, plan: Plan) -> int:

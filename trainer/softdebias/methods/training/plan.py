@@ -46,6 +46,13 @@ class Plan:
         return bool(config.lambda_ or config.refit or config.blind or config.decorrelation)
 
     @property
+    def needs_pairs(self) -> bool:
+        config = self.config
+        return self.uses_direction or bool(
+            config.swap or (config.conditional and not config.class_field)
+        )
+
+    @property
     def needs_baseline(self) -> bool:
         return any(LEVERS[name].baseline_note for name in self.levers)
 

@@ -23,8 +23,9 @@ MIN_SHARE_KNOWN = 0.5
 _ROWS_MEASURED = 100_000
 
 
-def load_pretrained(name: str, config: Config, names_dim: bool) -> Embedding:
-    embedding = VectorSource(name, encoding=config.encoding).load_nonzero()
+def load_pretrained(source: VectorSource, config: Config, names_dim: bool) -> Embedding:
+    name = source.name
+    embedding = source.load_nonzero()
     dim = embedding.vectors.shape[1]
     varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
     if varied - {dim} or (names_dim and config.dim != dim):

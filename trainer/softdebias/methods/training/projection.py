@@ -78,7 +78,7 @@ class Projection(Lever):
         shrink(model.inputs, basis, self.debiased.to(basis.dtype) * share)
 
     def curves(self, model: Model, space: Space) -> dict[str, float]:
-        if not self.words.debiased.any():
+        if not (self.words.debiased.any() and self.words.has_pairs):
             return {}
         basis = model.inputs.new_tensor(self._basis or space.subspace.top(self._k))
         debiased_words = model.word_vectors[torch.from_numpy(self.words.debiased)]

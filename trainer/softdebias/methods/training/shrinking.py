@@ -1,20 +1,18 @@
 """`penalty.shrink` on a CPU: one pass over the table, on all threads."""
 
-import numba
+import numpy as np
 
 from softdebias.geometry import Matrix
 from softdebias.jit.cache import jit
-from softdebias.skipgram.threads import numba_threads
+from softdebias.threads import side_by_side, thread_count
 
-_MIN_ROWS_A_THREAD = 2048
+_MIN_ROWS_A_THREAD = 16_384
 
 
 def shrink_rows(vectors: Matrix, basis: Matrix, shares: Matrix) -> None:
-    with numba_threads(len(vectors) // _MIN_ROWS_A_THREAD) as parts:
-        if parts == 1:
-            _shrink(vectors, basis, shares)
-        else:
-            _shrink_in_parallel(vectors, basis, shares, parts)
+    parts = max(1, min(thread_count(), len(vectors) // _MIN_ROWS_A_THREAD))
+    pieces = list(zip(np.array_split(vectors, parts), np.array_split(shares, parts), strict=True))
+    side_by_side(lambda piece: _shrink(piece[0], basis, piece[1]), pieces)
 
 
 @jit(fastmath={"reassoc", "contract"})
@@ -27,11 +25,3 @@ def _shrink(vectors: Matrix, basis: Matrix, shares: Matrix) -> None:
             along *= shares[row]
             for k in range(vectors.shape[1]):
                 vectors[row, k] -= along * basis[direction, k]
-
-
-@jit(parallel=True)
-def _shrink_in_parallel(vectors: Matrix, basis: Matrix, shares: Matrix, parts: int) -> None:
-    size = -(-len(vectors) // parts)
-    for part in numba.prange(parts):
-        first = size * numba.intp(part)
-        _shrink(vectors[first : first + size], basis, shares[first : first + size])

@@ -34,7 +34,9 @@ class Swap(Lever):
         share = self.config.swap
         (size, width) = self._tables.shape
         count = int(text.documents[-1]) + 1
-        draws = torch.rand(count, generator=text.random(_STREAM), device=self.device)
+        draws = torch.rand(
+            count, generator=text.random(_STREAM), dtype=torch.float32, device=self.device
+        )
         # The swapped documents are split evenly among the other classes.
         shifts = ((draws < share) * (1 + draws / share * (size - 1)).clamp(max=size - 1)).int()
         shifts = shifts.index_select(0, text.documents)

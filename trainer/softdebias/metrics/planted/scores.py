@@ -36,6 +36,8 @@ def planted_scores(rows: Matrix, classes: int, note: str | None = None) -> Score
 
 def class_log_odds(inputs: Matrix, outputs: Matrix, words: MatchedWords) -> Matrix:
     """[neutral word, class]: how the model expects the first group, such as he and she, nearby."""
+    if not words.has_pairs:
+        return np.zeros((0, words.rank + 1))
     scores = inputs[words.neutral].astype(np.float64) @ outputs[words.definitional[0]].T
     odds: Matrix = scores - scores.mean(axis=1, keepdims=True)
     return odds

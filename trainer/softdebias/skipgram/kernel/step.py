@@ -10,6 +10,7 @@ import numpy as np
 from torch import Tensor
 
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
+from softdebias.skipgram.kernel.barrier import Barrier, new_barrier, open_for_good, wait_for_all
 from softdebias.skipgram.kernel.simd import (
     LANES,
     absolute,
@@ -39,9 +40,10 @@ from softdebias.skipgram.kernel.tiles import (
 )
 from softdebias.skipgram.kernel.updates import Pace, Side, add_sums, deliver, find_repeats, side_of
 from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram, most_load
-from softdebias.skipgram.threads import numba_threads
+from softdebias.threads import side_by_side, thread_count
 
 MIN_DIM = LANES
+_CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS
 
 
 class Weighting(NamedTuple):
@@ -64,13 +66,20 @@ class FusedSkipGram(SkipGram):
         weighting = Weighting(blocks.documents.numpy(), band, share, *conditions)
         size = self.blocks_per_step
         pace = Pace(learning_rate, most_load(learning_rate), self.centre_weight)
-        with numba_threads(size // MIN_BLOCKS_A_THREAD) as parts:
-            inputs = side_of(model.inputs, blocks.centres, frozen, pace, size, parts)
-            outputs = side_of(model.outputs, blocks.outputs, None, pace, size, parts)
-            if parts == 1:
-                _descend(inputs, outputs, weighting, size)
-            else:
-                _descend_in_parallel(inputs, outputs, weighting, size, parts)
+        # More threads than cores would wait for each other at every step.
+        parts = max(1, min(thread_count(), size // MIN_BLOCKS_A_THREAD, _CORES))
+        inputs = side_of(model.inputs, blocks.centres, frozen, pace, size, parts)
+        outputs = side_of(model.outputs, blocks.outputs, None, pace, size, parts)
+        barrier = new_barrier()
+
+        def descend_part(part: int) -> None:
+            try:
+                _descend(inputs, outputs, weighting, size, part, parts, barrier)
+            except BaseException:
+                open_for_good(barrier)
+                raise
+
+        side_by_side(descend_part, range(parts), lambda: open_for_good(barrier))
 
 
 @leaf
@@ -211,33 +220,26 @@ def _compute_steps(
 
 
 @compiled()
-def _descend(inputs: Side, outputs: Side, weighting: Weighting, size: int) -> None:
-    # As literals, these would have every callee compiled a second time.
-    part = np.intp(0)
-    parts = np.intp(1)
+def _descend(
+    inputs: Side,
+    outputs: Side,
+    weighting: Weighting,
+    size: int,
+    part: int,
+    parts: int,
+    barrier: Barrier,
+) -> None:
+    """One thread's part of every step."""
     for side in (inputs, outputs):
         find_repeats(side, size, part, parts)
     for start in range(0, len(inputs.rows), size):
-        stop = min(start + size, len(inputs.rows))
-        _compute_steps(inputs, outputs, weighting, start, stop, start // size, part)
+        count = min(size, len(inputs.rows) - start)
+        first = start + count * part // parts
+        last = start + count * (part + 1) // parts
+        if not wait_for_all(barrier, parts):
+            return
+        _compute_steps(inputs, outputs, weighting, first, last, start // size, part)
+        if not wait_for_all(barrier, parts):
+            return
         for side in (inputs, outputs):
             add_sums(side, start // size, part)
-
-
-@compiled(parallel={"fusion": False})  # numba would join the loops, which must follow each other
-def _descend_in_parallel(
-    inputs: Side, outputs: Side, weighting: Weighting, size: int, parts: int
-) -> None:
-    for part in numba.prange(parts):
-        find_repeats(inputs, size, np.intp(part), parts)
-        find_repeats(outputs, size, np.intp(part), parts)
-    for start in range(0, len(inputs.rows), size):
-        count = min(size, len(inputs.rows) - start)
-        for part in numba.prange(parts):
-            own = np.intp(part)  # prange's index is unsigned
-            first = start + count * own // parts
-            last = start + count * (own + 1) // parts
-            _compute_steps(inputs, outputs, weighting, first, last, start // size, own)
-        for part in numba.prange(parts):
-            add_sums(inputs, start // size, np.intp(part))
-            add_sums(outputs, start // size, np.intp(part))

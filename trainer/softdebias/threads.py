@@ -1,0 +1,121 @@
+"""The threads of one call. It shares no pool with the program that hosts it.
+
+OpenMP's pool does not survive a fork, so PyTorch and scikit-learn get one thread, and ours start
+afresh for each piece of work.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from softdebias.io.resources import available_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_count = ContextVar("threads", default=1)
+
+
+def thread_count() -> int:
+    return _count.get()
+
+
+@contextmanager
+def own_threads(count: int | None) -> Iterator[None]:
+    """By default, all cores. BLAS gets one, so that its sums come out the same for any `count`."""
+    before = _count.set(count or available_cores())
+    try:
+        with _one_blas_thread, _one_openmp_thread():
+            yield
+    finally:
+        _count.reset(before)
+
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], None] = lambda: None
+) -> list[Result]:
+    """Each item on a thread of its own, which then starts no others. `stop` must end the work."""
+    return _in_a_pool(work, items, len(items), stop)
+
+
+def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Any number of items, on this call's threads."""
+    return _in_a_pool(work, items, min(len(items), thread_count()), lambda: None)
+
+
+def _in_a_pool(
+    work: Callable[[Item], Result], items: Sequence[Item], width: int, stop: Callable[[], None]
+) -> list[Result]:
+    if width <= 1:
+        return list(map(work, items))
+
+    def alone(item: Item) -> Result:
+        _count.set(1)
+        with _one_openmp_thread():
+            return work(item)
+
+    pool = ThreadPoolExecutor(width)
+    try:
+        futures = [pool.submit(copy_context().run, alone, item) for item in items]
+        return [future.result() for future in futures]
+    finally:
+        stop()
+        pool.shutdown(cancel_futures=True)
+
+
+def _libraries(kind: str) -> Any:
+    return _found_libraries(len(sys.modules)).select(user_api=kind)
+
+
+@lru_cache(maxsize=1)
+def _found_libraries(module_count: int) -> Any:
+    """The search is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _one_openmp_thread() -> AbstractContextManager[object]:
+    """Each thread has this setting for itself."""
+    if torch := sys.modules.get("torch"):
+        torch.get_num_threads()  # its first use in a thread would undo the limit
+    limit: AbstractContextManager[object] = _libraries("openmp").limit(limits=1)
+    return limit
+
+
+class _BlasLimit:
+    """This setting is the whole process's, so the last of overlapping calls gives it back.
+
+    threadpoolctl reserves it for the thread that set it, until that thread leaves some `with`.
+    """
+
+    def __init__(self) -> None:
+        self._calls = 0
+        self._limits: list[Any] = []
+        self.renew_lock()
+
+    def renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        with self._lock, _one_openmp_thread():
+            self._calls += 1
+            if any(one["num_threads"] > 1 for one in _libraries("blas").info()):
+                self._limits.append(_libraries("blas").limit(limits=1))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock, _one_openmp_thread():
+            self._calls -= 1
+            while self._limits and not self._calls:
+                self._limits.pop().restore_original_limits()
+
+
+_one_blas_thread = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_one_blas_thread.renew_lock)
