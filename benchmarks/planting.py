@@ -21,9 +21,9 @@ from softdebias.methods.posthoc.table import fit_method
 from softdebias.methods.training.plan import Plan
 from softdebias.metrics.planted.planting import Classing, candidates, neighbours_evidence, plant_by
 from softdebias.metrics.planted.scores import planted_scores
-from softdebias.skipgram.device import training_threads
 from softdebias.skipgram.text import Passages, whole_corpus
 from softdebias.store.folder import RunFolder
+from softdebias.threads import own_threads
 
 TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH}
 COLUMNS = ["hard", "hard with names", *TRAINED]
@@ -49,7 +49,7 @@ def with_planting(setup, planting):
 
 def shares_left(setup, names, spellings=None):
     """With `spellings`, those rows of the vocabulary stand in for the planted ones."""
-    with tempfile.TemporaryDirectory() as scratch, training_threads(1):
+    with tempfile.TemporaryDirectory() as scratch, own_threads(1):
         trained = Scheduler(setup, RunFolder(Path(scratch)))
         trained.train(Threads(setup), progress=False)
 

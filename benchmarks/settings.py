@@ -21,9 +21,9 @@ from softdebias.errors import DivergedError
 from softdebias.geometry import unit
 from softdebias.methods.training.pretrained import joined
 from softdebias.metrics.quality import QualityTests
-from softdebias.skipgram.device import training_threads
 from softdebias.skipgram.loop import Trainer
 from softdebias.skipgram.step import Model
+from softdebias.threads import own_threads
 from softdebias.words.vocabulary import Vocabulary
 
 CPU = torch.device("cpu")
@@ -135,7 +135,7 @@ def sequence_row(name):
 
 
 def on_one_thread(row, case):
-    with training_threads(1):
+    with own_threads(1):
         return row(case)
 
 

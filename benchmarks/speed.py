@@ -14,8 +14,8 @@ from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
 from softdebias.methods.training import shrinking
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
-from softdebias.skipgram.device import training_threads
 from softdebias.skipgram.loop import Trainer
+from softdebias.threads import own_threads
 from zipf import tracked_penalty
 
 CPU = torch.device("cpu")
@@ -50,7 +50,7 @@ def our_epoch(corpus, dim, threads, shrinks):
         time_calls(trainer._source, "shard"),
         shrinks,
     ]
-    with training_threads(threads):
+    with own_threads(threads):
         spent = seconds(lambda: list(trainer.train(state, [penalty], until=1 / config.epochs)))
     # Three products over a block's whole score matrix, though the kernel skips some of its zeros.
     flops = (
@@ -61,7 +61,7 @@ def our_epoch(corpus, dim, threads, shrinks):
 
 def matrix_product_peak():
     matrix = np.random.default_rng(0).random((2000, 2000), np.float32)
-    with training_threads(1):
+    with own_threads(1):
         return 2 * len(matrix) ** 3 / min(seconds(lambda: matrix @ matrix) for _ in range(5)) / 1e9
 
 

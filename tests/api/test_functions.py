@@ -122,7 +122,7 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
 def test_every_public_argument_is_documented():
     for name in {name for name in softdebias.__all__ if "Error" not in name} - {"Sweep"}:
         public = getattr(softdebias, name)
-        for argument in inspect.signature(public).parameters.keys() - {"options"}:
+        for argument in inspect.signature(public).parameters.keys() - {"options", "arguments"}:
             assert f"    {argument}: " in public.__doc__, (name, argument)
 
 

@@ -50,7 +50,7 @@ def test_a_sweep_under_torchrun_gives_the_bytes_of_one_process(corpus, sweep, tm
 
 
 def test_a_shared_training_survives_the_death_of_a_rank(cli, corpus, tmp_path):
-    flags = (*QUICK, "--epochs", 4, "--lambda", 10, "--conditional")
+    flags = (*QUICK, "--epochs", 8, "--lambda", 10, "--conditional")
     # In this run alone, rank 1 finds other eigenvectors. The last line shows that it is harmless.
     command = ("train", corpus, "--out", tmp_path / "unbroken", *flags)
     codes, outputs = finish(start_ranks(*command, RANK_WITH_FLIPPED_EIGENVECTORS="1"))

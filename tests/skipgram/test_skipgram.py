@@ -9,10 +9,10 @@ import torch
 
 from problems import gradients, random_problem
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
-from softdebias.skipgram.device import training_threads
 from softdebias.skipgram.kernel import step as kernel
 from softdebias.skipgram.kernel.step import FusedSkipGram
 from softdebias.skipgram.step import MOST_SCORE_CHANGE, SkipGram
+from softdebias.threads import own_threads
 
 CPU = torch.device("cpu")
 
@@ -86,11 +86,11 @@ def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads(dim
     reference = start.clone()
     SkipGram(5, 5, 64, CPU).descend(reference, blocks, 0.05, frozen)
     alone = start.clone()
-    with training_threads(1):
+    with own_threads(1):
         FusedSkipGram(5, 5, 64, CPU).descend(alone, blocks, 0.05, frozen)
     shared = start.clone()
     monkeypatch.setattr(kernel, "_descend", None)  # only the parallel kernel is left
-    with training_threads(2):
+    with own_threads(2):
         FusedSkipGram(5, 5, 64, CPU).descend(shared, blocks, 0.05, frozen)
     for side in ("inputs", "outputs"):
         assert torch.equal(getattr(alone, side), getattr(shared, side))

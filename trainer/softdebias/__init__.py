@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         train,
     )
     from softdebias.api.modules import ProjectionPenalty, to_torch
+    from softdebias.api.word2vec import Word2Vec
 
 __all__ = [
     "DivergedError",
@@ -28,6 +29,7 @@ __all__ = [
     "ProjectionPenalty",
     "SoftdebiasError",
     "Sweep",
+    "Word2Vec",
     "analyze",
     "compare",
     "convert",
@@ -45,6 +47,6 @@ def __getattr__(name: str) -> Any:
     """Loads torch only when it is needed, so that `softdebias --help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'softdebias' has no attribute {name!r}")
-    from softdebias.api import functions, modules
+    from softdebias.api import functions, modules, word2vec
 
-    return getattr(modules if hasattr(modules, name) else functions, name)
+    return next(getattr(one, name) for one in (modules, word2vec, functions) if hasattr(one, name))

@@ -1,17 +1,21 @@
 """Between what Python programs hold and what the tasks take."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Integral
 from os import PathLike, fspath
 from os.path import isfile
 from typing import Any, TypeAlias
 
+import numpy as np
 from gensim.models import KeyedVectors
 
 from softdebias.config import Config
 from softdebias.corpus.records import document_text
 from softdebias.corpus.sources import Sentences
+from softdebias.corpus.tokens import BOUNDARY, Corpus
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
@@ -75,6 +79,36 @@ class Reader:
 
 def as_list(texts: str | Iterable[str] | None) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts or ())
+
+
+def with_text_keys(vectors: VectorsLike) -> VectorsLike:
+    """Integers become their digits, in a copy that shares the table."""
+    if not isinstance(vectors, KeyedVectors):
+        return vectors
+    keyed = copy.copy(vectors)
+    keyed.index_to_key = [str(k) if isinstance(k, Integral) else k for k in vectors.index_to_key]
+    return keyed
+
+
+def with_the_keys_of(original: VectorsLike, keyed: KeyedVectors) -> KeyedVectors:
+    """And with their counts. The rows are the first of `original`."""
+    if isinstance(original, KeyedVectors):
+        keyed.index_to_key = original.index_to_key[: len(keyed)]
+        keyed.key_to_index = {key: row for row, key in enumerate(keyed.index_to_key)}
+        keyed.expandos = {name: one[: len(keyed)].copy() for name, one in original.expandos.items()}
+    return keyed
+
+
+def with_counts(keyed: KeyedVectors, corpus: Corpus) -> KeyedVectors:
+    """Held-out text counts too."""
+    held_out = corpus.held_out[corpus.held_out != BOUNDARY]
+    counts = corpus.counts + np.bincount(held_out, minlength=len(corpus.counts))
+    if len(counts) != len(keyed):  # a model's words are only some of its tokens
+        counts = np.append(counts, 0)[
+            [corpus.vocabulary.rows.get(k, -1) for k in keyed.index_to_key]
+        ]
+    keyed.expandos["count"] = counts
+    return keyed
 
 
 def keyed_vectors(embedding: Embedding) -> KeyedVectors:

@@ -1,7 +1,7 @@
 """The commands as functions. They do not print, exit or touch global random state."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import cleandoc
 from os import PathLike
 from pathlib import Path
@@ -19,6 +19,7 @@ from softdebias.api.conversions import (
     VectorsLike,
     as_list,
 )
+from softdebias.api.word2vec import OUR_NAMES
 from softdebias.commands import analyze as analyzing
 from softdebias.commands import compare as comparing
 from softdebias.commands import convert as converting
@@ -28,11 +29,13 @@ from softdebias.commands import export as exporting
 from softdebias.commands import inspect as inspecting
 from softdebias.commands import sweep as sweeping
 from softdebias.commands import train as training
+from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.config.options import options_of
-from softdebias.corpus.sources import Sentences
+from softdebias.corpus.tokens import Corpus
 from softdebias.embedding.reading import VectorSource, read_vectors
 from softdebias.errors import InputError
+from softdebias.experiment.plans import Experiment
 from softdebias.experiment.run import Request, run
 from softdebias.io.settings import suggestion
 from softdebias.results import to_json
@@ -105,14 +108,14 @@ def train(
 
     Without `out`, only the returned vectors are kept.
     """
-    inputs, given = _corpus_and_options("train", corpus, options)
-    if not out:
-        embedding = training.train_in_memory(inputs, _path(config), given, progress)
-        return conversions.keyed_vectors(embedding)
-    request = Request(
-        "train", training.experiment, inputs, Path(out), _path(config), given, resume, progress
-    )
-    return _stored_vectors(Path(out, run(request).variants[-1].vectors or ""))
+    corpora = list[Corpus]()
+    request = _request("train", training.experiment, corpus, out or "", config, options)
+    request = replace(request, resume=resume, progress=progress, on_corpus=corpora.append)
+    if out:
+        keyed = _stored_vectors(Path(out, run(request).variants[-1].vectors or ""))
+    else:
+        keyed = conversions.keyed_vectors(training.train_in_memory(request))
+    return conversions.with_counts(keyed, corpora[0])
 
 
 @_documented
@@ -126,12 +129,8 @@ def sweep(
     **options: Any,
 ) -> Sweep:
     """Train several lambdas, and compare them with post-hoc debiasing."""
-    inputs, given = _corpus_and_options("sweep", corpus, options)
-    results = run(
-        Request(
-            "sweep", sweeping.experiment, inputs, Path(out), _path(config), given, resume, progress
-        )
-    )
+    request = _request("sweep", sweeping.experiment, corpus, out, config, options)
+    results = run(replace(request, resume=resume, progress=progress))
     return Sweep(Path(out), _as_json(results))
 
 
@@ -228,10 +227,11 @@ def debias(
 ) -> KeyedVectors:
     """A debiased copy of finished vectors. With `out`, it is also written, as `convert` does."""
     config = load_config(flags=_known("debias", options))
-    source = Reader(config, limit, allow_pickle).source(vectors, "vectors")
-    return conversions.keyed_vectors(
-        debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
+    source = Reader(config, limit, allow_pickle).source(
+        conversions.with_text_keys(vectors), "vectors"
     )
+    debiased = debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
+    return conversions.with_the_keys_of(vectors, conversions.keyed_vectors(debiased))
 
 
 @_documented
@@ -268,18 +268,30 @@ def analyze(
     return _as_json(analyzing.analyze(sources, Path(out), config, k))
 
 
-def _corpus_and_options(
-    command: str, corpus: CorpusLike, options: dict[str, Any]
-) -> tuple[list[str] | Sentences, dict[str, object]]:
+def _request(
+    command: str,
+    design: Callable[[Config], Experiment],
+    corpus: CorpusLike,
+    out: PathName,
+    config: PathName | None,
+    options: dict[str, Any],
+) -> Request:
     inputs, implied = conversions.corpus_inputs(corpus)
-    return inputs, implied | _known(command, options)
+    given = implied | _known(command, options)
+    init = None
+    if isinstance(given.get("init"), KeyedVectors):
+        init = given["init"]
+        given["init"] = "KeyedVectors"
+    return Request(command, design, inputs, Path(out), _path(config), given, init=init)
 
 
 def _known(command: str, options: dict[str, Any]) -> dict[str, Any]:
     given = {key.removesuffix("_"): v for key, v in options.items()}
     known = options_of(command)
     if unknown := next((key for key in given if key not in known), None):
-        raise InputError(unknown, f"{command} has no such option. {suggestion(unknown, known)}")
+        ours = OUR_NAMES.get(unknown)
+        hint = f"Here it is `{ours}`." if ours in known else suggestion(unknown, known)
+        raise InputError(unknown, f"{command} has no such option. {hint}")
     return given
 
 

@@ -52,6 +52,12 @@ class MatchedWords:
         """How many directions separate the classes: one for pairs."""
         return int(self.definitional.shape[1]) - 1
 
+    @property
+    def has_pairs(self) -> bool:
+        """Enough of them to define a direction."""
+        pairs = self.coverage["definitional"]
+        return pairs.found >= min(MIN_GROUPS, pairs.listed)
+
     @cached_property
     def direction_groups(self) -> Rows:
         """The definitional groups, and then the first pair of markers that a swap rule links.
@@ -100,7 +106,7 @@ class MatchedWords:
             if taken.isdisjoint(group):
                 taken.update(group)
                 groups.append(group)
-        return np.array(groups)
+        return np.array(groups, np.intp).reshape(-1, self.rank + 1)
 
     def groups_in_every_case(self) -> Rows:
         """`disjoint_groups`, and those that the vocabulary also has as he/she, He/She or HE/SHE."""
@@ -128,6 +134,8 @@ class MatchedWords:
     def require_k(self, k: int | None, dim: int) -> int:
         """The number of bias directions: as asked, or else as many as separate the classes."""
         k = self.rank if k is None else k
+        if not self.has_pairs:  # so nothing uses it
+            return k
         most = min(self.max_k, dim - 1)
         if not 1 <= k <= most:
             pairs = f"{len(self.definitional)} pairs in {dim} dimensions"
@@ -173,7 +181,8 @@ def require_words(
     """The matched words, if they are enough to define a direction."""
     words = match_words(wordset, vocabulary)
     pairs = words.coverage["definitional"]
-    if pairs.found < (needed := min(MIN_GROUPS, pairs.listed)):
+    if not words.has_pairs:
+        needed = min(MIN_GROUPS, pairs.listed)
         keys = ", ".join(repr(word[:30]) for word in vocabulary.words[:5])
         mend = f"{mend}, or name other pairs with --words."
         if better := better_set(wordset, vocabulary):

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.config.loading import config_values
@@ -20,6 +18,7 @@ from softdebias.notices import collected_warnings, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import Results, versions
 from softdebias.store.folder import RunFolder
+from softdebias.threads import own_threads
 
 
 def compare(
@@ -67,7 +66,7 @@ def compare(
             wordset=wordset,
         )
         scoring = files.scoring(evaluator, baseline, variants, labels, chains)
-        with folder.all_at_once() as draft, threadpool_limits(config.threads):
+        with folder.all_at_once() as draft, own_threads(config.threads):
             record_results(draft, results, scoring, progress)
     return results
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import require_words
@@ -26,6 +25,7 @@ from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Variant
+from softdebias.threads import own_threads
 
 _FOR_THE_OUTPUT = ("format", "task", "benchmark", "sembias")
 
@@ -59,7 +59,7 @@ def debias(
     words = require_words(wordset, known.vocabulary, source.name)
     tell_coverage(words.coverage)
     evaluator = Evaluator(words, tests)
-    with collected_warnings(), threadpool_limits(config.threads):  # so that each is given once
+    with collected_warnings(), own_threads(config.threads):  # so that each is given once
         space = Space.of(known, words)
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits
 
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
@@ -15,6 +14,7 @@ from softdebias.metrics.requirements import Condition
 from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, warn
 from softdebias.results import Assessment, Evaluation, versions
+from softdebias.threads import own_threads
 from softdebias.words.vocabulary import Vocabulary, shared_words
 
 
@@ -30,7 +30,7 @@ def evaluate(
             _warn_of_other_words(space.words.vocabulary, baseline.words.vocabulary)
     words = space.words
     evaluator = Evaluator(words, tests)
-    with threadpool_limits(config.threads):
+    with own_threads(config.threads):
         evaluation = _plain(evaluator.evaluate(space, baseline, may_be_rotated=True))
         earlier = _plain(evaluator.evaluate(baseline, labels=baseline)) if baseline else None
     return Assessment(

@@ -49,7 +49,7 @@ class VectorSource:
 
     name: str
     limit: int | None = None
-    allow_pickle: bool = False
+    allow_pickle: bool | None = None  # None where the command has no such option
     given: Any = None  # gensim's KeyedVectors
     encoding: str | None = None
     trained_by: Tokenizer = field(default_factory=Tokenizer)
@@ -90,7 +90,7 @@ class VectorSource:
 def read_vectors(
     path: Path,
     limit: int | None = None,
-    allow_pickle: bool = False,
+    allow_pickle: bool | None = None,
     encoding: str | None = None,
     exact: bool = False,
 ) -> Embedding:
@@ -104,10 +104,13 @@ def read_vectors(
             return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit, exact)
         if _PICKLE.match(head):
             if not allow_pickle:
+                mend = (
+                    "pass --allow-pickle" if allow_pickle is False else "first `convert` it to .bin"
+                )
                 raise InputError(
                     path,
                     "this is a pickle, as gensim's own files are, and opening one can run any "
-                    "code. If you trust its source, pass --allow-pickle.",
+                    f"code. If you trust its source, {mend}.",
                 )
             return _read_with_gensim(path, lambda: _load_pickle(path), limit, exact)
         if _WEB_PAGE.match(head) or head.startswith(GIT_LFS):

@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from threadpoolctl import threadpool_limits
+from typing import Any
 
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
+from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError, InputError, printable
 from softdebias.experiment.cards.evidence import TASK_IN_THE_CORPUS, evidence_in
 from softdebias.experiment.cards.writing import write_card
@@ -25,10 +25,11 @@ from softdebias.io.writing import write_bytes
 from softdebias.notices import collected_warnings, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Results, versions
-from softdebias.skipgram.device import own_torch_settings, training_threads
+from softdebias.skipgram.device import own_torch_settings
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, write_json
+from softdebias.threads import own_threads
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Request:
     options: Mapping[str, object]
     resume: bool = False
     progress: bool = False
+    init: Any = None  # the KeyedVectors that the option of this name stands for
+    on_corpus: Callable[[Corpus], None] = lambda _: None
 
 
 def run(request: Request, ranks: Ranks = ALONE) -> Results:
@@ -50,8 +53,10 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
     with collected_warnings() as warnings, own_torch_settings():
         choices = ranks.from_leader(Choices, _resolve(request, folder))
         config = choices.config
-        with folder.keeping_options(config_toml(config_values(config, command))):
-            setup = prepare(request.inputs, choices, request.design, request.progress)
+        typed = config_toml(config_values(config, command))
+        with folder.keeping_options(typed), own_threads(config.threads):
+            setup = prepare(request.inputs, choices, request.design, request.progress, request.init)
+        request.on_corpus(setup.data.corpus)
         identity = Identity(
             command=command,
             config=config_values(setup.config, command),
@@ -75,7 +80,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             folder.pending.unlink(missing_ok=True)
             trained = _train(setup, folder, ranks, request.progress)
             _write_models(setup, trained)
-            with threadpool_limits(setup.threads):
+            with own_threads(setup.threads):
                 results = _results(setup, identity, folder, warnings)
                 variants = TrainedVariants(setup, folder, trained)
                 record_results(folder, results, variants.scoring(), request.progress)
@@ -95,7 +100,7 @@ def follow(request: Request, ranks: Ranks) -> None:
             f"rank {ranks.rank} has another corpus or reference than rank 0. "
             "Give every machine the same files.",
         )
-    with own_torch_settings(), training_threads(setup.threads):
+    with own_torch_settings(), own_threads(setup.threads):
         serve(setup, ranks.on(setup.data.device))
 
 
@@ -123,7 +128,7 @@ def _resolve(request: Request, folder: RunFolder) -> Choices:
 
 def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Scheduler:
     scheduler = Scheduler(setup, folder)
-    with training_threads(setup.threads):
+    with own_threads(setup.threads):
         if ranks.size == 1:
             scheduler.train(Threads(setup), progress)
         else:

@@ -165,6 +165,8 @@ class Scheduler:
 
     def _note_paths(self, plan: Plan) -> dict[str, Path]:
         """A baseline leaves notes for every lever, since a resumed sweep may add any."""
+        if not self._setup.data.words.has_pairs:
+            return {}
         return {
             name: self._folder.baseline_note(note, plan.baseline().name, plan.seed)
             for name in (LEVERS if plan.is_baseline else plan.levers)

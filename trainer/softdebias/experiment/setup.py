@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
 from msgspec.structs import replace
@@ -131,6 +132,7 @@ def prepare(
     choices: Choices,
     design: Callable[[Config], Experiment],
     progress: bool,
+    init: Any = None,
 ) -> Setup:
     # What is quick to refuse comes before the corpus.
     config = choices.config
@@ -140,8 +142,9 @@ def prepare(
     fingerprints = {"reference": _fingerprint_of(config.reference)} if config.reference else {}
     pretrained = None
     pieces = None
+    origin = VectorSource(str(config.init), given=init, encoding=config.encoding)
     if config.init:
-        pretrained = load_pretrained(config.init, config, "dim" in choices.given)
+        pretrained = load_pretrained(origin, config, "dim" in choices.given)
         fingerprints["file of --init"] = fingerprint(pretrained)
         if pretrained.model and choices.trains_pieces:
             pieces = PieceTraining(pretrained.model, choices.wordset)
@@ -190,7 +193,7 @@ def prepare(
     # A sweep says it in its verdict.
     if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
-    source = described(VectorSource(str(config.init)), pretrained) if pretrained else None
+    source = described(origin, pretrained) if pretrained else None
     return Setup(
         config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces, source
     )
@@ -223,7 +226,9 @@ def _checked_words(
     """A new training that uses the direction is refused if the text would give a wrong one."""
     config = choices.config
     is_checked = not choices.is_resumed and any(plan.uses_direction for plan in experiment.trained)
-    mend = "Use more text, lower --min-count"
+    if not any(plan.needs_pairs for plan in experiment.trained):
+        return match_words(choices.wordset, corpus.vocabulary)
+    mend = "Use more text, lower --min-count, pass --lambda 0 for plain vectors"
     # With --init, a corpus on a narrow subject may lack the pairs, which then come last.
     must_fit = is_checked and not pretrained
     words = require_words(choices.wordset, corpus.vocabulary, source, mend, must_fit)

@@ -16,7 +16,7 @@ from softdebias.methods.training.fit import OnStride, Training
 from softdebias.skipgram.device import free_memory
 from softdebias.skipgram.loop import most_threads
 from softdebias.skipgram.ranks import Ranks
-from softdebias.skipgram.threads import side_by_side
+from softdebias.threads import side_by_side
 
 _TABLES_STORED = 2  # the word vectors and the context vectors
 

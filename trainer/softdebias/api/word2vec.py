@@ -1,0 +1,308 @@
+"""gensim's Word2Vec, with our training in place of its own."""
+
+import secrets
+import time
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import gensim
+import msgspec
+import numpy as np
+import torch
+from gensim.models.word2vec import LineSentence
+from msgspec.structs import replace
+
+from softdebias.api.conversions import PathName
+from softdebias.attribute.loading import chosen_wordset
+from softdebias.attribute.matching import match_words, require_words
+from softdebias.attribute.wordset import WordSet
+from softdebias.config import Config
+from softdebias.config.loading import load_config
+from softdebias.corpus.numbered import numbered_corpus, require_tokens
+from softdebias.corpus.tokens import Corpus
+from softdebias.errors import InputError
+from softdebias.geometry import Matrix
+from softdebias.methods.training.data import TrainingData
+from softdebias.methods.training.evidence import require_evidence
+from softdebias.methods.training.fit import Fitted, fit, warn_of_faults
+from softdebias.methods.training.plan import Plan
+from softdebias.notices import collected_warnings
+from softdebias.skipgram.device import own_torch_settings
+from softdebias.skipgram.sampling import Tuning
+from softdebias.skipgram.step import Model
+from softdebias.threads import own_threads
+from softdebias.words.vocabulary import Rows
+
+FORMAT_VERSION = 1
+OUR_NAMES = {
+    "workers": "threads",
+    "vector_size": "dim",
+    "size": "dim",
+    "alpha": "learning_rate",
+    "negative": "negatives",
+    "sample": "subsample",
+    "iter": "epochs",
+}
+# gensim's limits are wider than those of the options.
+_LIMITS = {"window": (1, 10_000), "negative": (1, 10_000), "vector_size": (2, 10_000)}
+_NO_WARMUP = 1e-9
+_SG = 10  # the place of `sg` in gensim's arguments after the sentences
+
+
+class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
+    """gensim's skip-gram model, debiased in training. All of gensim's arguments apply.
+
+    Args:
+        sentences: lists of tokens, which can be read twice.
+        lambda_: train under the penalty alone, with this weight. 0 gives plain vectors.
+        preset: "thorough", which is the default unless you give `lambda_` or `classes`, or "plain".
+        words: a built-in word set's name, or a word-set file. The default is English gender.
+        warmup: the share of the first training before the penalty.
+        classes: a label for each sentence, to debias by. It needs no word set.
+    """
+
+    _first_classes: Iterable[object] | None  # until the first training
+    __module__ = "softdebias"  # a pickle names it, and only this name is stable
+
+    def __init__(
+        self,
+        sentences: Iterable[Sequence[Any]] | None = None,
+        *arguments: Any,
+        lambda_: float | None = None,
+        preset: str | None = None,
+        words: PathName | None = None,
+        warmup: float | None = None,
+        classes: Iterable[object] | None = None,
+        **options: Any,
+    ) -> None:
+        self._choose_method(
+            lambda_=lambda_, preset=preset, words=words, warmup=warmup, classes=classes
+        )
+        if len(arguments) <= _SG:
+            options.setdefault("sg", 1)
+        super().__init__(sentences, *arguments, **options)
+        self._require_support()
+
+    @classmethod
+    def load(cls, fname: PathName, mmap: str | None = None, **method: Any) -> "Word2Vec":
+        """A saved model, which is a pickle. For one that gensim saved, name the method as above."""
+        model: Word2Vec = gensim.models.Word2Vec.load(str(fname), mmap=mmap)
+        if type(model) is gensim.models.Word2Vec:
+            model.__class__ = cls
+            model._choose_method(**method)
+            model._require_support()
+            if Plan(config := model._method(), config).needs_pairs:
+                warnings.warn(
+                    f"{fname}: gensim trained this. It is debiased once you train it on.",
+                    stacklevel=2,
+                )
+        elif not isinstance(model, Word2Vec):
+            raise InputError(
+                fname, f"this is a {type(model).__name__}. Load it with its own class."
+            )
+        elif model.debiasing["format_version"] > FORMAT_VERSION:
+            raise InputError(fname, "a newer softdebias wrote this file. Upgrade softdebias.")
+        elif method:
+            raise InputError(min(method), f"{fname} has its method already. Leave this out.")
+        return model
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Sequence[Any]] | None = None,
+        corpus_file: PathName | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Sequence[Any] = (),
+        classes: Iterable[object] | None = None,
+    ) -> tuple[int, int]:
+        """As in gensim. `classes` has a label for each of these sentences."""
+        self.alpha: float = start_alpha or self.alpha
+        self.min_alpha: float = end_alpha or self.min_alpha
+        self._require_support()
+        self._check_training_sanity(epochs, total_examples, total_words)
+        self._check_corpus_sanity(corpus_iterable, corpus_file)
+        self.epochs = int(epochs or 0)
+        self.compute_loss = compute_loss
+        self.running_training_loss = 0.0
+        classes = self._first_classes if classes is None else classes
+        if classes is None and "class_field" in self.debiasing["options"]:
+            raise InputError(
+                "classes", "this model is debiased by them. Give one for each sentence."
+            )
+        if classes is not None:
+            self.debiasing["options"]["class_field"] = "classes"
+        sentences = LineSentence(str(corpus_file)) if corpus_iterable is None else corpus_iterable
+        totals = np.asarray(self.wv.expandos["count"][: len(self.wv)], np.int64)
+        started = time.perf_counter()
+        with (
+            collected_warnings() as warned,
+            own_torch_settings(),
+            own_threads(max(1, self.workers)),
+        ):
+            corpus, rows = numbered_corpus(sentences, self.wv.key_to_index, totals, classes)
+            self._first_classes = None
+            if not corpus.facts.tokens_kept:
+                raise InputError(
+                    "sentences", "they have no word of the vocabulary. Call build_vocab."
+                )
+            trained = self._fit(corpus, rows, callbacks)
+        for text in warned:
+            warnings.warn(text, stacklevel=2)
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - started
+        self.min_alpha_yet_reached = self.min_alpha
+        self._tell(callbacks, "on_epoch_end", "on_train_end")
+        return trained, self.epochs * corpus.facts.tokens_read
+
+    def prepare_vocab(self, *arguments: Any, **options: Any) -> Any:
+        # gensim would take a new integer key for the number of a row that it has.
+        self.wv.has_index_for = lambda key: key in self.wv.key_to_index
+        try:
+            return super().prepare_vocab(*arguments, **options)
+        finally:
+            del self.wv.has_index_for
+
+    def _scan_vocab(self, sentences: Iterable[Any], *more: Any) -> Any:
+        """The same counts as gensim's, in less time."""
+        self._require_support()
+        if self.max_vocab_size:
+            return super()._scan_vocab(sentences, *more)
+        self.raw_vocab = Counter[Any]()
+        count = 0
+        for sentence in sentences:
+            require_tokens(sentence)
+            self.raw_vocab.update(sentence)
+            count += 1
+        return self.raw_vocab.total(), count
+
+    def _choose_method(self, classes: Iterable[object] | None = None, **given: Any) -> None:
+        if unknown := given.keys() - {"lambda_", "preset", "words", "warmup"}:
+            raise InputError(min(unknown), "give only lambda_, preset, words, warmup or classes.")
+        options = {key.removesuffix("_"): one for key, one in given.items() if one is not None}
+        options |= {} if classes is None else {"class_field": "classes"}
+        wordset = chosen_wordset(load_config(flags=options, command="train"))
+        options.pop("words", None)
+        # Plain values alone, so that a later release can load them.
+        lists = msgspec.to_builtins(wordset)
+        self.debiasing: dict[str, Any] = {
+            "format_version": FORMAT_VERSION,
+            "options": options,
+            "wordset": lists,
+        }
+        self._first_classes = classes
+        self.vectors_before_edit: Matrix | None = None
+
+    def _method(self) -> Config:
+        return load_config(flags=self.debiasing["options"], command="train")
+
+    def _require_support(self) -> None:
+        if not self.sg or self.hs:
+            name = "hs=1" if self.hs else "sg=0"
+            raise InputError(
+                name, "this trains only skip-gram with negative sampling. Leave it out."
+            )
+        for name, (least, most) in _LIMITS.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise InputError(f"{name}={value}", f"this must be from {least} to {most:,}.")
+        if not self.alpha > 0:
+            raise InputError(f"alpha={self.alpha}", "this must be above 0.")
+        if np.any(self.wv.vectors_lockf != 1):
+            raise InputError("vectors_lockf", "a locked vector cannot be debiased. Set it to 1.")
+
+    def _config(self, corpus: Corpus) -> Config:
+        method = self._method()
+        share = self.sample or 0
+        if share >= 1:  # gensim takes this for a count
+            share = int(share * (3 + 5**0.5) / 2) / corpus.facts.tokens_kept
+        seed = secrets.randbits(32) if self.seed is None else int(self.seed) + self.train_count
+        return replace(
+            method,
+            dim=self.vector_size,
+            epochs=self.epochs,
+            window=self.window,
+            negatives=self.negative,
+            learning_rate=self.alpha,
+            subsample=share,
+            seed=seed,
+            warmup=_NO_WARMUP if self.train_count else method.warmup,  # it has its direction
+        )
+
+    def _data(self, corpus: Corpus, config: Config) -> TrainingData:
+        wordset = msgspec.convert(self.debiasing["wordset"], WordSet)
+        if Plan(config, config).needs_pairs:
+            mend = "Pass lambda_=0 for plain vectors, use more text"
+            words = require_words(
+                wordset, corpus.vocabulary, "sentences", mend, not self.train_count
+            )
+            if not self.train_count:
+                require_evidence(corpus, words, "sentences")
+        else:
+            words = match_words(wordset, corpus.vocabulary)
+        tuning = Tuning(self.ns_exponent, self.shrink_windows, min(1, self.min_alpha / self.alpha))
+        return TrainingData(corpus, words, torch.device("cpu"), tuning=tuning)
+
+    def _fit(self, corpus: Corpus, rows: Rows, callbacks: Sequence[Any]) -> int:
+        """`rows` has this model's row for each of the corpus's words. Gives the tokens trained."""
+        config = self._config(corpus)
+        data = self._data(corpus, config)
+        loss = 0.0
+
+        def add_loss(tokens: float, of_a_token: float) -> None:
+            nonlocal loss
+            loss += tokens * of_a_token
+
+        def show(fitted: Fitted) -> None:
+            self._take(fitted, np.argsort(rows))
+            if self.compute_loss:
+                history = fitted.history
+                self.running_training_loss = (
+                    loss * history.tokens_trained / history.points[-1].tokens_seen
+                )
+
+        def between_epochs(fitted: Fitted) -> None:
+            show(fitted)
+            self._tell(callbacks, "on_epoch_end", "on_epoch_begin")
+
+        self._tell(callbacks, "on_train_begin", "on_epoch_begin")
+        tables = (np.asarray(one, np.float32)[rows] for one in (self._unedited(), self.syn1neg))
+        model = Model(*map(torch.from_numpy, tables))
+        fitted = fit(data, config, add_loss, model, between_epochs if callbacks else None)
+        if Plan(config, config).needs_pairs:
+            warn_of_faults(data, config, fitted)
+        show(fitted)
+        return fitted.history.tokens_trained
+
+    def _take(self, fitted: Fitted, rows: Rows) -> None:
+        self.wv.vectors = fitted.vectors[rows]
+        self.wv.norms = None
+        self.syn1neg: Matrix = fitted.model.outputs.numpy()[rows]
+        unedited = fitted.model.inputs.numpy()
+        is_edited = not np.may_share_memory(unedited, fitted.vectors)
+        self.vectors_before_edit = unedited[rows] if is_edited else None
+        self.debiasing["checksum"] = zlib.crc32(self.wv.vectors)
+
+    def _unedited(self) -> Matrix:
+        """Only these fit the context vectors. If the program has changed `wv`, that counts."""
+        vectors: Matrix = self.wv.vectors
+        if (before := self.vectors_before_edit) is None:
+            return vectors
+        if zlib.crc32(np.ascontiguousarray(vectors[: len(before)]).data) != self.debiasing.get(
+            "checksum"
+        ):
+            return vectors
+        return np.concatenate([before, vectors[len(before) :]])
+
+    def _tell(self, callbacks: Sequence[Any], *events: str) -> None:
+        for event in events:
+            for callback in callbacks:
+                getattr(callback, event)(self)
