@@ -115,7 +115,9 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
     for key, option in options_of(command).items():
         value = [] if isinstance(option.kind, msgspec.inspect.BoolType) else ["1"]
         flag = "--" + key.replace("_", "-")
-        assert key in build_parser().parse_args([command, "c", "--out", "o", flag, *value])
+        assert option.is_function or key in build_parser().parse_args(
+            [command, "c", "--out", "o", flag, *value]
+        )
         assert f"\n    {option.field.name}: {option.help}" in getattr(softdebias, command).__doc__
 
 

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     )
     from softdebias.api.modules import ProjectionPenalty, to_torch
     from softdebias.api.word2vec import Word2Vec
+    from softdebias.methods.own import Attribute
 
 __all__ = [
+    "Attribute",
     "DivergedError",
     "InputError",
     "ProjectionPenalty",
@@ -48,5 +50,8 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'softdebias' has no attribute {name!r}")
     from softdebias.api import functions, modules, word2vec
+    from softdebias.methods import own
 
-    return next(getattr(one, name) for one in (modules, word2vec, functions) if hasattr(one, name))
+    return next(
+        getattr(one, name) for one in (modules, word2vec, functions, own) if hasattr(one, name)
+    )

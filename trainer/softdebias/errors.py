@@ -31,3 +31,7 @@ class InputError(SoftdebiasError):
 
 class DivergedError(SoftdebiasError):
     pass
+
+
+class FunctionError(InputError):
+    """A user's own edit or penalty has failed. Its exception, if it raised one, is the cause."""

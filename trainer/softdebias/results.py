@@ -53,6 +53,7 @@ class History(msgspec.Struct, kw_only=True):
     tokens_trained: int = 0
     levers: dict[str, Any] = {}  # their states, by name
     failure: str | None = None
+    is_retried: bool = False  # by a resume, since the failure was of the user's function
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
     firmness: float | None = None  # of the direction, before a final edit forced it
     vectors_sha256: str | None = None
@@ -93,6 +94,7 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     vectors: str | None = None  # relative to the run's folder
     tokens_trained: int | None = None
     training_seconds: float | None = None
+    penalty: str | None = None  # the name of the user's own
     options: dict[str, float] = {}  # the levers, besides lambda, that are on
     settings: dict[str, Any] = {}  # the other options in which it differs from the run's config
     baseline: str = BASELINE  # the variant that it is judged against
@@ -113,7 +115,7 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
         return "".join(self.baseline.partition("_")[1:])
 
 
-class Attribute(msgspec.Struct, frozen=True):
+class AttributeNames(msgspec.Struct, frozen=True):
     """What readers call the bias. The defaults stand in where an earlier release kept no names."""
 
     name: str = "the word set's attribute"
@@ -121,13 +123,13 @@ class Attribute(msgspec.Struct, frozen=True):
     signs: dict[str, str] = {}  # what a positive score means, by the start of its key
 
     @staticmethod
-    def of(wordset: WordSet) -> "Attribute":
+    def of(wordset: WordSet) -> "AttributeNames":
         first, second, *_ = classes = wordset.class_names
         signs = {"ripa": f"towards {first}", "rnd": f"towards {second}"} | {
             f"weat/{t.name}/": f"{t.x[0]} goes with {t.a[0]}, and {t.y[0]} with {t.b[0]}"
             for t in wordset.weat
         }
-        return Attribute(wordset.attribute or "/".join(classes), classes, signs)
+        return AttributeNames(wordset.attribute or "/".join(classes), classes, signs)
 
     @property
     def scale(self) -> str:
@@ -185,7 +187,7 @@ class Results(msgspec.Struct, kw_only=True):
     inputs: list[str]  # the corpus as it was named
     corpus: CorpusFacts | None  # none for `compare`
     classes: int  # of the attribute: 2 for pairs
-    attribute: Attribute = msgspec.field(default_factory=Attribute)
+    attribute: AttributeNames = msgspec.field(default_factory=AttributeNames)
     folder: str = "."  # as it was named, for the commands that views suggest
     coverage: dict[str, Coverage]
     verdict: Verdict | None = None  # none where nothing is compared
@@ -230,7 +232,7 @@ class Assessment(msgspec.Struct, kw_only=True):
     baseline_source: str | None
     vocabulary_size: int
     classes: int
-    attribute: Attribute
+    attribute: AttributeNames
     coverage: dict[str, Coverage]
     vectors: Evaluation
     baseline: Evaluation | None
@@ -255,7 +257,7 @@ class Card(msgspec.Struct, kw_only=True):
     vocabulary_size: int
     dim: int
     is_model: bool
-    attribute: Attribute
+    attribute: AttributeNames
     method: str
     command: str  # that made them
     source: Source | None
@@ -288,7 +290,7 @@ class Inspection(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     source: str
     vocabulary_size: int
-    attribute: Attribute
+    attribute: AttributeNames
     words: list[InspectedWord]
     missing: dict[str, list[str]]  # each with suggestions
     seems_debiased: bool
@@ -321,7 +323,7 @@ class Study(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     versions: dict[str, str]
     config: dict[str, Any]
-    attribute: Attribute = msgspec.field(default_factory=Attribute)
+    attribute: AttributeNames = msgspec.field(default_factory=AttributeNames)
     embeddings: list[StudiedEmbedding]
     warnings: list[str]
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import wraps
 from inspect import cleandoc
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from gensim.models import KeyedVectors
@@ -19,6 +20,7 @@ from softdebias.api.conversions import (
     VectorsLike,
     as_list,
 )
+from softdebias.api.own_functions import name_of, taken_from
 from softdebias.api.word2vec import OUR_NAMES
 from softdebias.commands import analyze as analyzing
 from softdebias.commands import compare as comparing
@@ -38,6 +40,7 @@ from softdebias.errors import InputError
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.run import Request, run
 from softdebias.io.settings import suggestion
+from softdebias.methods.own import OwnFunctions, using
 from softdebias.results import to_json
 from softdebias.store.folder import RunFolder
 
@@ -59,13 +62,22 @@ _ARGUMENTS = {
     "require": "conditions such as 'direct_bias<0.01'; the result says which are met",
     "asked": "the words to show; with none, the most leaning ones",
     "count": "how many of those for each class",
-    "method": "as `softdebias debias --help` lists them",
+    "method": "as `softdebias debias --help` lists them, or your own function",
     "k": "how many directions to remove, or to go up to; for inlp, how many rounds",
     "names": "for the hard methods, also remove the direction between the classes' first names",
     "keep_lengths": "give each word its old length back",
     "limit": "read only so many words",
     "allow_pickle": "open gensim's own files, which can run code",
 }
+
+
+def _with_own_functions(function: Function) -> Function:
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        with using(taken_from(options)):
+            return function(*arguments, **options)
+
+    return cast(Function, call)
 
 
 def _documented(function: Function) -> Function:
@@ -95,6 +107,7 @@ class Sweep:
 
 
 @_documented
+@_with_own_functions
 def train(
     corpus: CorpusLike,
     out: PathName | None = None,
@@ -119,6 +132,7 @@ def train(
 
 
 @_documented
+@_with_own_functions
 def sweep(
     corpus: CorpusLike,
     out: PathName,
@@ -189,6 +203,7 @@ def convert(
 
 
 @_documented
+@_with_own_functions
 def compare(
     baseline: Seeds,
     variants: Mapping[str, Seeds],
@@ -215,7 +230,7 @@ def compare(
 @_documented
 def debias(
     vectors: VectorsLike,
-    method: str,
+    method: str | Callable[..., Any],
     *,
     k: int | None = None,
     names: bool = False,
@@ -230,11 +245,14 @@ def debias(
     source = Reader(config, limit, allow_pickle).source(
         conversions.with_text_keys(vectors), "vectors"
     )
-    debiased = debiasing.debias(source, method, k, config, names, keep_lengths, _path(out))
+    name = name_of(method) if callable(method) else method
+    with using(OwnFunctions({name: method} if callable(method) else {})):
+        debiased = debiasing.debias(source, name, k, config, names, keep_lengths, _path(out))
     return conversions.with_the_keys_of(vectors, conversions.keyed_vectors(debiased))
 
 
 @_documented
+@_with_own_functions
 def export(
     folder: PathName,
     out: PathName,

@@ -16,6 +16,7 @@ from gensim.models.word2vec import LineSentence
 from msgspec.structs import replace
 
 from softdebias.api.conversions import PathName
+from softdebias.api.own_functions import taken_from
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import match_words, require_words
 from softdebias.attribute.wordset import WordSet
@@ -25,6 +26,7 @@ from softdebias.corpus.numbered import numbered_corpus, require_tokens
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
+from softdebias.methods.own import Function, OwnFunctions, require_given, using
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import Fitted, fit, warn_of_faults
@@ -61,10 +63,12 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         preset: "thorough", which is the default unless you give `lambda_` or `classes`, or "plain".
         words: a built-in word set's name, or a word-set file. The default is English gender.
         warmup: the share of the first training before the penalty.
+        penalty: your own function, in the projection penalty's place.
         classes: a label for each sentence, to debias by. It needs no word set.
     """
 
-    _first_classes: Iterable[object] | None  # until the first training
+    _first_classes: Iterable[object] | None = None  # until the first training
+    _functions = OwnFunctions()
     __module__ = "softdebias"  # a pickle names it, and only this name is stable
 
     def __init__(
@@ -76,10 +80,16 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         words: PathName | None = None,
         warmup: float | None = None,
         classes: Iterable[object] | None = None,
+        penalty: Function | None = None,
         **options: Any,
     ) -> None:
         self._choose_method(
-            lambda_=lambda_, preset=preset, words=words, warmup=warmup, classes=classes
+            lambda_=lambda_,
+            preset=preset,
+            words=words,
+            warmup=warmup,
+            classes=classes,
+            penalty=penalty,
         )
         if len(arguments) <= _SG:
             options.setdefault("sg", 1)
@@ -105,6 +115,8 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             )
         elif model.debiasing["format_version"] > FORMAT_VERSION:
             raise InputError(fname, "a newer softdebias wrote this file. Upgrade softdebias.")
+        elif method.keys() == {"penalty"} and (name := model._method().penalty):
+            model._functions = OwnFunctions(penalties={name: method["penalty"]})
         elif method:
             raise InputError(min(method), f"{fname} has its method already. Leave this out.")
         return model
@@ -155,7 +167,9 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
                 raise InputError(
                     "sentences", "they have no word of the vocabulary. Call build_vocab."
                 )
-            trained = self._fit(corpus, rows, callbacks)
+            with using(self._functions):
+                require_given((), tuple(filter(None, [self._method().penalty])))
+                trained = self._fit(corpus, rows, callbacks)
         for text in warned:
             warnings.warn(text, stacklevel=2)
         self.train_count += 1
@@ -163,6 +177,9 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self.min_alpha_yet_reached = self.min_alpha
         self._tell(callbacks, "on_epoch_end", "on_train_end")
         return trained, self.epochs * corpus.facts.tokens_read
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_functions"}
 
     def prepare_vocab(self, *arguments: Any, **options: Any) -> Any:
         # gensim would take a new integer key for the number of a row that it has.
@@ -186,10 +203,13 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         return self.raw_vocab.total(), count
 
     def _choose_method(self, classes: Iterable[object] | None = None, **given: Any) -> None:
-        if unknown := given.keys() - {"lambda_", "preset", "words", "warmup"}:
-            raise InputError(min(unknown), "give only lambda_, preset, words, warmup or classes.")
+        if unknown := given.keys() - {"lambda_", "preset", "words", "warmup", "penalty"}:
+            raise InputError(
+                min(unknown), "give only lambda_, preset, words, warmup, penalty or classes."
+            )
         options = {key.removesuffix("_"): one for key, one in given.items() if one is not None}
         options |= {} if classes is None else {"class_field": "classes"}
+        self._functions = taken_from(options)
         wordset = chosen_wordset(load_config(flags=options, command="train"))
         options.pop("words", None)
         # Plain values alone, so that a later release can load them.

@@ -173,6 +173,8 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
     groups = {title: parser.add_argument_group(title) for title in GROUPS}
     further = {}
     for key, option in options_of(command).items():
+        if option.is_function:
+            continue
         settings = _flag_settings(option)
         flag = groups[option.group].add_argument(
             flag_of(key), default=argparse.SUPPRESS, **settings

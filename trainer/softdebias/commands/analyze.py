@@ -20,7 +20,7 @@ from softdebias.notices import collected_warnings
 from softdebias.report.publishing import publish
 from softdebias.report.tensorboard_logs import log_study
 from softdebias.report.terminal import tell_coverage
-from softdebias.results import Attribute, Removal, Score, StudiedEmbedding, Study, versions
+from softdebias.results import AttributeNames, Removal, Score, StudiedEmbedding, Study, versions
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import write_json
 
@@ -39,7 +39,7 @@ def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: i
     study = Study(
         versions=versions(),
         config=settings,
-        attribute=Attribute.of(wordset),
+        attribute=AttributeNames.of(wordset),
         embeddings=embeddings,
         warnings=warnings,
     )

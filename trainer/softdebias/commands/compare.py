@@ -30,7 +30,7 @@ def compare(
     progress: bool = False,
 ) -> Results:
     (folder := RunFolder(out)).require_unused()
-    chains = chains_of(list(config.posthoc), config)
+    chains = chains_of([*config.posthoc, *(config.edits or ())], config)
     _check(baseline, variants, chains, folder)
     with collected_warnings() as warnings, scratch_folder() as scratch, folder.claimed():
         wordset = chosen_wordset(config)

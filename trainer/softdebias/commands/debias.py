@@ -17,7 +17,7 @@ from softdebias.experiment.cards.evidence import Evidence, short_flags, short_na
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.sources import described
 from softdebias.methods.posthoc.applying import edited, with_the_rows_of
-from softdebias.methods.posthoc.table import METHODS, fit_method
+from softdebias.methods.posthoc.table import all_methods, fit_method
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
@@ -39,8 +39,8 @@ def debias(
     keep_lengths: bool,
     out: Path | None = None,
 ) -> Embedding:
-    if method not in METHODS:
-        raise InputError("--method", f"{method!r} is not one of {', '.join(METHODS)}.")
+    if method not in all_methods():
+        raise InputError("--method", f"{method!r} is not one of {', '.join(all_methods())}.")
     if k is not None and not (isinstance(k, int | np.integer) and k >= 1):
         raise InputError("--k", f"must be a whole number of 1 or more, not {k!r}.")
     if not out and (idle := [key for key in _FOR_THE_OUTPUT if getattr(config, key)]):
@@ -49,7 +49,7 @@ def debias(
     output = out and Output(out, source, config)
     if out:
         require_room_for_a_card(out)
-    if names and not (METHODS[method].fit_with_names and wordset.names):
+    if names and not (all_methods()[method].fit_with_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
     tests = read_user_tests(config)
     embedding = source.load(exact=True)
@@ -70,7 +70,11 @@ def debias(
         as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
         after = evaluator.main_scores(Space.of(as_written, words), direction)
     was, now = (scores["direct_bias"].value for scores in (before, after))
-    if (reason := METHODS[method].if_direct_bias_rises) and was is not None and (now or 0) > was:
+    if (
+        (reason := all_methods()[method].if_direct_bias_rises)
+        and was is not None
+        and (now or 0) > was
+    ):
         warn(f"Direct bias rose from {was:.3f} to {now:.3f}. {reason}")
     if not (keep_lengths or embedding.model):
         tell("The vectors now have about unit length, which reweights any mean of them.")

@@ -18,6 +18,7 @@ from softdebias.experiment.cards.check import check_command
 from softdebias.experiment.cards.evidence import Evidence, evidence_in
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
+from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.space import Space
@@ -43,6 +44,7 @@ def export(
     rename_old_variants(folder)
     results = read_json(folder.results, Results)
     variant = _chosen(results, name or _winner(folder, results), seed)
+    require_given(tuple(set(variant.method.split("+")) & set(results.config.get("edits", ()))), ())
     stored = _chosen(results, variant.baseline, variant.seed) if variant.is_posthoc else variant
     source = replace(_source(folder, results, stored), allow_pickle=allow_pickle)
     output = Output(out, replace(source, limit=None), config)
@@ -108,7 +110,7 @@ def _chosen(results: Results, name: str, seed: int | None) -> Variant:
         raise InputError(name, f"this run has no such variant. It has: {', '.join(names)}.")
     runs = {run.seed: run for run in results.variants if run.name == name and run.scores}
     if not runs:
-        raise InputError(name, "its training diverged. Name another variant.")
+        raise InputError(name, "it diverged or failed. Name another variant.")
     if seed is not None and seed not in runs:
         raise InputError(
             "--seed", f"{name} has only {', '.join(map(str, runs))}. Give one of those."

@@ -13,7 +13,7 @@ from softdebias.metrics.direct import leanings_of, seems_debiased
 from softdebias.metrics.loading import load_spaces
 from softdebias.metrics.space import Space, nearest
 from softdebias.notices import collected_warnings, tell
-from softdebias.results import Attribute, InspectedWord, Inspection, Leaning
+from softdebias.results import AttributeNames, InspectedWord, Inspection, Leaning
 from softdebias.words.vocabulary import fold
 
 NEIGHBOURS = 5
@@ -43,7 +43,7 @@ def inspect(
     return Inspection(
         source=printable(source.name),
         vocabulary_size=len(vocabulary),
-        attribute=Attribute.of(wordset),
+        attribute=AttributeNames.of(wordset),
         words=[
             InspectedWord(
                 word, not space.words.debiased[row], leaning, earlier.of(word) if earlier else None

@@ -35,7 +35,10 @@ def experiment(config: Config) -> Experiment:
     return Experiment(
         [plan for plans in groups.values() for plan in distinct(plans)],
         baselines=[first.changed(seed=seed) for first in firsts for seed in seeds],
-        posthoc=chains_of([*usual, *(f"{HARD}-{k}" for k in other_ks), *config.posthoc], config),
+        posthoc=chains_of(
+            [*usual, *(f"{HARD}-{k}" for k in other_ks), *config.posthoc, *(config.edits or ())],
+            config,
+        ),
         plants=config.plant,
     )
 
@@ -48,7 +51,11 @@ def _require_few(config: Config) -> None:
     """By counting, since listing them could take hours."""
     varied = prod(map(len, config.vary.values()))
     baselines = prod(len(values) for key, values in config.vary.items() if key in OF_THE_BASELINE)
-    variants = len(config.lambdas) * varied + len(config.also) + baselines * config.add_thorough
+    variants = (
+        len(config.lambdas) * varied * (1 + len(config.penalties or ()))
+        + len(config.also)
+        + baselines * config.add_thorough
+    )
     baselines += sum(not settings.keys().isdisjoint(OF_THE_BASELINE) for settings in config.also)
     count = variants * config.seeds + baselines * _baseline_seeds(config)
     if count > MAX_TRAININGS:

@@ -192,6 +192,19 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         tuple[str, ...],
         _sweep(COMPARISON, "add post-hoc methods or chains, as in leace,inlp+hard-names", "LIST"),
     ] = ()
+    # These name functions that a program hands over, so they are no flags.
+    penalty: Annotated[
+        str | None,
+        _about(COMPARISON, "your function, in the penalty's place", only="train", is_function=True),
+    ] = None
+    penalties: Annotated[
+        tuple[str, ...] | None,
+        _sweep(COMPARISON, "your penalties by name, each trained at each lambda", is_function=True),
+    ] = None
+    edits: Annotated[
+        tuple[str, ...] | None,
+        _sweep(COMPARISON, "your post-hoc methods, by name", is_function=True),
+    ] = None
     add_thorough: Annotated[
         bool, _sweep(COMPARISON, "also train the thorough preset, unless you choose the variants")
     ] = True

@@ -72,7 +72,7 @@ def _unnamed(given: Set[str], has_class_field: bool, command: str) -> dict[str, 
     values: dict[str, Any] = {}
     if not (weight := _WEIGHT_KEYS.get(command)):
         return values
-    named = given & {weight, "preset", *LEVERS_OFF}
+    named = given & {weight, "preset", "penalty", *LEVERS_OFF}
     if has_class_field:
         values["conditional"] = True
         if named <= {"conditional"}:  # the penalty is on the word set's attribute, not the field's

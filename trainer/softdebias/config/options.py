@@ -24,6 +24,7 @@ class Option(msgspec.Struct, frozen=True):
     may_change: bool = False  # in a resume, since it alters nothing that is already trained
     needs: str | None = None  # the option without which it does nothing
     repeats: bool = False  # its flag is given once for each item
+    is_function: bool = False  # only Python can give it
     default_text: str | None = None  # for --help, where the default depends on other options
 
 
@@ -35,6 +36,8 @@ def flags_of(values: Mapping[str, Any]) -> list[str]:
     """The values as they would be typed. None is left out."""
     flags = []
     for key, value in values.items():
+        if key in OPTIONS and OPTIONS[key].is_function:
+            continue
         if isinstance(value, bool):
             flags.append(flag_of(key if value else f"no_{key}"))
         elif value is not None:
@@ -78,10 +81,10 @@ _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "evaluate": ((WORDS, SCORES), (*TOKEN_OPTIONS, "threads")),
     "compare": (
         (WORDS, SCORES),
-        (*TOKEN_OPTIONS, "threads", "posthoc", "pca_ks", "quality_budget"),
+        (*TOKEN_OPTIONS, "threads", "posthoc", "edits", "pca_ks", "quality_budget"),
     ),
     "debias": ((WORDS, SCORES), (*TOKEN_OPTIONS, "format", "threads")),
-    "export": ((), ("format",)),
+    "export": ((), ("format", "edits")),
     "convert": ((), (*TOKEN_OPTIONS, "format", "encoding")),
 }
 

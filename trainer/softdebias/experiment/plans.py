@@ -38,8 +38,11 @@ def distinct(plans: list[Plan]) -> list[Plan]:
 def varied_plans(config: Config) -> list[Plan]:
     """For each seed, every combination of the varied options and the lambdas."""
     return [
-        start.changed(lambda_=weight, **dict(zip(config.vary, values, strict=True)))
+        start.changed(
+            lambda_=weight, penalty=penalty, **dict(zip(config.vary, values, strict=True))
+        )
         for start in _starts(config)
+        for penalty in (None, *(config.penalties or ()))
         for *values, weight in product(*config.vary.values(), sorted(config.lambdas))
     ]
 

@@ -120,7 +120,7 @@ class Scheduler:
             paths.append(self._folder.planted(plan.name, plan.seed))
         history = self.history(plan)
         if history.failure or not all(map(Path.exists, paths)):
-            return history.failure is not None
+            return history.failure is not None and not history.is_retried
         if not history.points:
             raise not_as_written(self._folder.history(plan.name, plan.seed), "it has no points")
         if history.vectors_sha256 not in (None, file_sha256(paths[0])):

@@ -10,8 +10,9 @@ from itertools import pairwise
 from msgspec.structs import asdict, replace
 
 from softdebias.embedding.embedding import Embedding
-from softdebias.errors import InputError
+from softdebias.errors import FunctionError, InputError
 from softdebias.geometry import Matrix
+from softdebias.methods.own import show_failure
 from softdebias.methods.posthoc.applying import edited_by_chain
 from softdebias.methods.posthoc.chains import steps_of
 from softdebias.metrics.evaluator import Evaluator
@@ -99,20 +100,25 @@ class Scoring:
         words = baseline.whole.words
         original = candidate.embedding()
         for chain in self.chains:
-            try:
-                embedding, k = edited_by_chain(original, chain, words, record.k)
-            except InputError as error:
-                warn(f"{chain}{record.suffix} is left out. {error}")
-                continue
             unscored = Variant(
                 name=chain + record.suffix,
                 method="+".join(step.method for step in steps_of(chain)),
                 seed=record.seed,
-                k=k,
                 baseline=record.name,
                 settings=record.settings,
-                scores={key: EDITED for key in _NEED_CONTEXT_VECTORS if key in record.scores},
+                scores={},
             )
+            try:
+                embedding, unscored.k = edited_by_chain(original, chain, words, record.k)
+            except FunctionError as error:
+                show_failure(error)
+                warn(str(error))
+                yield unscored, None
+                continue
+            except InputError as error:
+                warn(f"{unscored.name} is left out. {error}")
+                continue
+            unscored.scores = {key: EDITED for key in _NEED_CONTEXT_VECTORS if key in record.scores}
             space = candidate.space_of(embedding)
             yield self._scored(unscored, embedding, space, baseline, labels), space
 

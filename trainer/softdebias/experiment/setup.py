@@ -28,6 +28,7 @@ from softdebias.experiment.sources import described
 from softdebias.geometry import Matrix
 from softdebias.io.reading import file_sha256
 from softdebias.io.resources import available_cores
+from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.chains import require_names
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.evidence import require_evidence
@@ -136,6 +137,7 @@ def prepare(
 ) -> Setup:
     # What is quick to refuse comes before the corpus.
     config = choices.config
+    require_given(config.edits or (), config.penalties or tuple(filter(None, [config.penalty])))
     device = choose_device(config.device)
     require_names(design(config).posthoc, choices.wordset)
     tests = read_user_tests(config)

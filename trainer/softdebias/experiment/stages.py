@@ -1,7 +1,8 @@
 """Advancing a training from one checkpoint to the next, with a point on TensorBoard's curves."""
 
-from softdebias.errors import DivergedError
+from softdebias.errors import DivergedError, FunctionError
 from softdebias.experiment.setup import Setup
+from softdebias.methods.own import show_failure
 from softdebias.methods.training.fit import OnStride, Training, advance, levers_of, trainer_of
 from softdebias.metrics.planted.scores import planted_scores
 from softdebias.metrics.space import Space
@@ -20,7 +21,12 @@ def advance_one_stage(
     mark = (int(before * CHECKPOINTS) + 1) / CHECKPOINTS
     try:
         advance(setup.data, training, on_stride, ranks, mark, CHECKPOINT_SECONDS)
-    except DivergedError as error:
+    except (DivergedError, FunctionError) as error:
+        if isinstance(error, FunctionError):
+            if setup.experiment.product:
+                raise
+            show_failure(error)
+            training.history.is_retried = True
         training.finished = True
         training.history.failure = str(error)
         return

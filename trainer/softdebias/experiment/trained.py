@@ -82,6 +82,7 @@ class TrainedVariants:
             seed=plan.seed,
             lambda_=plan.config.lambda_,
             k=plan.config.k,
+            penalty=plan.config.penalty,
             options=lever_settings(plan.config),
             settings=plan.settings,
             baseline=plan.baseline().name,

@@ -38,6 +38,8 @@ def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
         pca_ks=tuple(
             sorted({*config.pca_ks, *(earlier.pca_ks if folder.results.exists() else ())})
         ),
+        edits=_both(earlier.edits, config.edits),
+        penalties=_both(earlier.penalties, config.penalties),
         posthoc=tuple(dict.fromkeys(earlier.posthoc + config.posthoc)),
         lambdas=tuple(sorted({*config.lambdas, *(variant.lambda_ for variant in done)})),
         seeds=max([config.seeds, *(one.seed - earlier.seed + 1 for one in done + others)]),
@@ -62,6 +64,10 @@ def without_diverged(config: Config, folder: RunFolder) -> Config:
 
     also = tuple(one for one in config.also if not all_diverged(added_plans(config, one)))
     return replace(config, also=also, vary={key: kept(key) for key in config.vary})
+
+
+def _both(earlier: tuple[str, ...] | None, now: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    return tuple(dict.fromkeys([*(earlier or ()), *(now or ())])) or None
 
 
 def _ended(plan: Plan, folder: RunFolder) -> bool:

@@ -14,7 +14,7 @@ from softdebias.metrics.table import METRICS
 from softdebias.metrics.task import Task
 from softdebias.metrics.user_tests import UserTests
 from softdebias.metrics.weat import weat_scores
-from softdebias.results import Attribute, Evaluation, Scores, WordScore, undefined
+from softdebias.results import AttributeNames, Evaluation, Scores, WordScore, undefined
 
 
 class Evaluator:
@@ -29,7 +29,7 @@ class Evaluator:
         self._quality = QualityTests(words.vocabulary, tests.benchmarks)
         found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
         self.coverage = words.coverage | found
-        self.attribute = Attribute.of(words.wordset)
+        self.attribute = AttributeNames.of(words.wordset)
         if tests.task and not task:
             task = Search(tests.task) if tests.task.queries else Task(tests.task)
         self._task = task

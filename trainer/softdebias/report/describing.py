@@ -5,16 +5,16 @@ from pathlib import PurePath
 from typing import Any
 
 from softdebias.config.options import OPTIONS, value_text
-from softdebias.methods.posthoc.table import METHODS
-from softdebias.results import OUTSIDE, Attribute, Results, Variant
+from softdebias.methods.posthoc.table import METHODS, OWN_SUMMARY
+from softdebias.results import OUTSIDE, AttributeNames, Results, Variant
 from softdebias.verdict.seeds import rows_of
 
 
-def attributes(results: Results) -> list[Attribute]:
+def attributes(results: Results) -> list[AttributeNames]:
     """What the run set out to reduce: a field of the records, the word set's attribute, or both."""
     if not (results.class_field and results.corpus):
         return [results.attribute]
-    field = Attribute(results.class_field, tuple(results.corpus.classes))
+    field = AttributeNames(results.class_field, tuple(results.corpus.classes))
     is_same = field.name.casefold() == results.attribute.name.casefold()
     return [field] if is_same or results.is_about_the_field_alone else [field, results.attribute]
 
@@ -78,12 +78,17 @@ def kind_of(variant: Variant) -> str:
     elif variant.method == OUTSIDE:
         sentences = [f"The vectors in {PurePath(variant.source or '').name}, as they are."]
     elif variant.is_posthoc:
-        methods = (METHODS[name].summary for name in variant.method.split("+") if name in METHODS)
+        methods = (
+            METHODS[name].summary if name in METHODS else OWN_SUMMARY
+            for name in variant.method.split("+")
+        )
         sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]
         if "-names" in variant.name:
             sentences.append("It also removes the direction between the classes' first names.")
     else:
         penalty = "under a penalty on how far neutral words lean; lambda is its weight"
+        if variant.penalty:
+            penalty = f"under the user's own penalty, {variant.penalty}; lambda is its weight"
         sentences = [f"Trained {penalty if variant.lambda_ else 'with no penalty'}."]
         sentences += [
             f"With {key}: {OPTIONS[key].help}." for key in variant.options if key in OPTIONS

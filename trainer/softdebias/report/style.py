@@ -14,8 +14,8 @@ from softdebias.results import Results
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-# Each with what leaves the date out of its file.
 _STYLING = threading.RLock()
+# Each with what leaves the date out of its file.
 FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 

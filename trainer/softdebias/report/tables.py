@@ -14,7 +14,7 @@ from softdebias.metrics.table import (
     metric_of,
     row_of,
 )
-from softdebias.results import HARD, Attribute, Results, Score, Scores, Standing
+from softdebias.results import HARD, AttributeNames, Results, Score, Scores, Standing
 from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import with_margin
 from softdebias.verdict.notes import NOTABLE, is_clear
@@ -223,7 +223,7 @@ def details_table(results: Results) -> Table:
     return _table_of("details", "All other scores", results, signed)
 
 
-def with_sign(metric: Metric, attribute: Attribute) -> Metric:
+def with_sign(metric: Metric, attribute: AttributeNames) -> Metric:
     for start, meaning in attribute.signs.items():
         if metric.key.startswith(start) and metric.better == "nearer 0":
             return replace(metric, title=f"{metric.title} (+: {meaning})")
@@ -245,7 +245,7 @@ def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> T
     if (seeds := max(len(row.runs) for row in rows)) > 1:
         notes.append(f"± 95% interval of the mean over {seeds} seeds.")
     for row in filter(lambda row: row.diverged, rows):
-        notes.append(f"{row.name} diverged in {row.diverged} of {len(row.runs)} seeds.")
+        notes.append(f"{row.name} {row.failure}.")
     return Table(name, title, shown, cells, notes)
 
 

@@ -26,7 +26,7 @@ from softdebias.report.plotting import imread
 from softdebias.report.style import own_style, rendered
 from softdebias.report.tables import run_tables, with_sign
 from softdebias.report.terminal import format_table
-from softdebias.results import Attribute, Point, Results, Scores, Study, Variant
+from softdebias.results import AttributeNames, Point, Results, Scores, Study, Variant
 from softdebias.verdict.seeds import rows_by_name, scored_metrics
 from softdebias.verdict.standings import PLANTED
 from softdebias.verdict.task_kinds import task_kind
@@ -51,7 +51,7 @@ class _Log(ExitStack):
         self._writer = EventWriter(folder)
         self.callback(self._writer.events.close)
         self._tags: dict[str, str] = {}
-        self._attribute = Attribute()
+        self._attribute = AttributeNames()
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
         for key, number in values.items():
@@ -107,7 +107,9 @@ class SummaryLog(_Log):
         self._folder = folder
         self._projector = ProjectorConfig()
 
-    def add_projection(self, name: str, space: Space, axes: Space, attribute: Attribute) -> None:
+    def add_projection(
+        self, name: str, space: Space, axes: Space, attribute: AttributeNames
+    ) -> None:
         """All variants share this log, since the projector has one config for them."""
         words = space.words
         count = len(space.units)

@@ -41,7 +41,12 @@ def effects(results: Results) -> list[Effect]:
 
 def _options(variant: Variant, results: Results) -> dict[str, Any]:
     usual = {key: results.config.get(key) for key in results.config["vary"]} | LEVERS_OFF
-    return usual | variant.options | variant.settings | {"lambda": variant.lambda_}
+    return (
+        usual
+        | variant.options
+        | variant.settings
+        | {"lambda": variant.lambda_, "penalty": variant.penalty}
+    )
 
 
 def _changes(ranking: Ranking, pairs: list[tuple[Seeds, Seeds]]) -> dict[str, Estimate]:

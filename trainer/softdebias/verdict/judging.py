@@ -167,7 +167,7 @@ def _certainty(ranking: Ranking, winner: str) -> str:
 def _soft_against_hard(ranking: Ranking) -> str:
     """The best training that is not ruled out, against the best hard debiasing of its baseline."""
     runs = {name: row.first for name, row in ranking.rows.items()}
-    trained = [name for name, run in runs.items() if run.method == "soft" and run.lambda_]
+    trained = [name for name, run in runs.items() if run.lambda_ and not run.penalty]
     if not trained:
         return f"{_UNDECIDED} is not tested here, since nothing was trained with the penalty."
     ranked = [name for name in ranking.biases if name in trained]

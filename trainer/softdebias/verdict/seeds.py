@@ -59,6 +59,11 @@ class Seeds:
         """In how many seeds."""
         return sum(not run.scores for run in self.runs)
 
+    @property
+    def failure(self) -> str:
+        verb = "failed" if self.first.is_posthoc or self.first.penalty else "diverged"
+        return f"{verb} in {self.diverged} of {len(self.runs)} seeds"
+
 
 def rows_of(variants: Sequence[Variant]) -> list[Seeds]:
     names = dict.fromkeys(variant.name for variant in variants)

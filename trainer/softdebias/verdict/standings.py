@@ -126,7 +126,7 @@ class Ranking:
     def _standing(self, row: Seeds) -> Standing:
         standing = Standing()
         if row.diverged:
-            standing.ruled_out = f"it diverged in {row.diverged} of {len(row.runs)} seeds"
+            standing.ruled_out = f"it {row.failure}"
             return standing
         baseline = self.rows[row.first.baseline]
 

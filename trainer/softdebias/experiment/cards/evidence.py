@@ -9,7 +9,7 @@ from softdebias.config import HUB
 from softdebias.config.options import OPTIONS, flags_of
 from softdebias.results import (
     UNTOUCHED,
-    Attribute,
+    AttributeNames,
     CorpusSummary,
     Results,
     Scores,
@@ -28,7 +28,7 @@ class Evidence:
     variant: Variant  # with the scores after
     command: list[str]
     config: Mapping[str, Any]
-    attribute: Attribute
+    attribute: AttributeNames
     source: Source | None
     before_name: str | None
     before: Scores

@@ -19,7 +19,7 @@ from softdebias.metrics.table import BIAS, QUALITY, TASK, metrics_of
 from softdebias.report.card import card_page
 from softdebias.report.describing import kind_of, task_opening
 from softdebias.results import (
-    Attribute,
+    AttributeNames,
     Card,
     Scores,
     versions,
@@ -42,7 +42,7 @@ def write_card(path: Path, embedding: Embedding, words: MatchedWords, evidence: 
         vocabulary_size=len(embedding.vocabulary),
         dim=embedding.vectors.shape[1],
         is_model=path.is_dir(),
-        attribute=Attribute(evidence.attribute.name, evidence.attribute.classes),
+        attribute=AttributeNames(evidence.attribute.name, evidence.attribute.classes),
         method=f"The method is {variant.name}{seed}. {kind_of(variant)}",
         command=printable(shlex.join(["softdebias", *evidence.command])),
         source=source and replace(source, name=short_name(source.name), location=None),

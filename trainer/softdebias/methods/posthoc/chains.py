@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
 from softdebias.errors import InputError
-from softdebias.methods.posthoc.table import METHODS
+from softdebias.methods.posthoc.table import METHODS, all_methods
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Step:
 
     @property
     def takes_the_runs_k(self) -> bool:
-        return METHODS[self.method].k_counts_directions
+        return all_methods()[self.method].k_counts_directions
 
 
 def _step_of(text: str) -> Step | None:
@@ -27,7 +27,7 @@ def _step_of(text: str) -> Step | None:
     step = Step(
         named.removesuffix("-names"), named.endswith("-names"), int(number) if has_k else None
     )
-    method = METHODS.get(step.method)
+    method = all_methods().get(step.method)
     return step if method and (method.fit_with_names or not step.names) else None
 
 

@@ -23,11 +23,14 @@ class Edit:
     # The rows that are to share one vector, whatever else was done to them.
     tied: Callable[[MatchedWords], list[Rows]] | None = None
     last: Callable[[Matrix, MatchedWords], None] | None = None  # changes the table in place
+    whole_table: Callable[[Matrix, MatchedWords], Matrix] | None = None  # in place of all others
 
     def apply(
         self, vectors: Matrix, words: MatchedWords | None = None, keep_lengths: bool = False
     ) -> Matrix:
         """Rows beyond the vocabulary of `words`, or all without it, are words to debias."""
+        if self.whole_table and words:
+            return self.whole_table(vectors, words)
         if words and len(vectors) > (count := len(words.vocabulary)):
             known = self.apply(vectors[:count], words, keep_lengths)
             return np.concatenate([known, self.apply(vectors[count:], None, keep_lengths)])

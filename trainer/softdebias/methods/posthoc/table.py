@@ -7,7 +7,8 @@ from functools import partial
 from softdebias.attribute.matching import MatchedWords
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
-from softdebias.methods.posthoc import blind, double_hard, hard, inlp, leace, pca
+from softdebias.methods.own import own_functions
+from softdebias.methods.posthoc import blind, double_hard, hard, inlp, leace, own_edit, pca
 from softdebias.methods.posthoc.edit import Edit
 from softdebias.results import Variant
 
@@ -74,11 +75,22 @@ METHODS = {
 }
 
 
+OWN_SUMMARY = "The user's own function."
+
+
+def all_methods() -> dict[str, Method]:
+    """With the user's own, during a call that was given some."""
+    own = own_functions().edits.items()
+    return METHODS | {
+        name: Method(partial(own_edit.fit, name, one), OWN_SUMMARY) for name, one in own
+    }
+
+
 def fit_method(
     name: str, vectors: Matrix, words: MatchedWords, k: int | None = None, names: bool = False
 ) -> Edit:
     """It learns nothing from rows beyond the vocabulary."""
-    method = METHODS[name]
+    method = all_methods()[name]
     if not words.has_pairs:
         raise InputError(name, "the vocabulary lacks the word set's pairs.")
     if method.learns and words.debiased.sum() < MIN_FITTING_WORDS:

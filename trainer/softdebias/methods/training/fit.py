@@ -141,6 +141,8 @@ def advance(
             break
     else:
         training.finished = True
+        for lever in levers.values():
+            lever.settle(state.model)
     trainer.require_finite(state)
     history.seconds += time.perf_counter() - started
     history.tokens_trained = state.position.tokens_trained

@@ -83,6 +83,9 @@ class Lever:
         Estimate from `model.word_vectors`, and change `model.inputs`.
         """
 
+    def settle(self, model: Model) -> None:
+        """After the last stride: do what `act` has put off."""
+
     def curves(self, model: Model, space: Space) -> dict[str, float]:
         """At each checkpoint: values for TensorBoard."""
         return {}

@@ -66,6 +66,7 @@ class Plan:
     def name(self) -> str:
         levers = lever_settings(self.config)
         parts = ["warmup" if self.is_warmup else f"lambda-{value_text(float(self.config.lambda_))}"]
+        parts += filter(None, [self.config.penalty])
         if THOROUGH.items() <= levers.items():
             parts.append("thorough")
             levers = {key: value for key, value in levers.items() if key not in THOROUGH}
@@ -83,13 +84,15 @@ class Plan:
         for key, off in LEVERS_OFF.items():
             if (needed := OPTIONS[key].needs) and not getattr(config, needed):
                 config = replace(config, **{key: off})
-        plan = Plan(config, self.base)
+        plan = Plan(config if config.lambda_ else replace(config, penalty=None), self.base)
         return plan.baseline() if plan.is_baseline else plan
 
     def baseline(self) -> "Plan":
         """The one that shares its seed and its skip-gram settings."""
         usual = {key: getattr(self.base, key) for key in OF_THE_PENALTY}
-        return Plan(replace(self.config, lambda_=0.0, **LEVERS_OFF, **usual), self.base)
+        return Plan(
+            replace(self.config, lambda_=0.0, penalty=None, **LEVERS_OFF, **usual), self.base
+        )
 
     def warmup(self) -> "Plan":
         early = (lever.option for lever in LEVERS.values() if lever.from_first_step)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from softdebias.attribute.direction import bias_subspace, subspace_of_groups
+from softdebias.config import Config
 from softdebias.geometry import Matrix, overlap, rotation_between
 from softdebias.methods.training.lever import Lever
 from softdebias.methods.training.pairs import (
@@ -41,6 +42,10 @@ class Projection(Lever):
 
     _basis: list[list[float]] | None = None  # [k, dim]
 
+    @classmethod
+    def is_on(cls, config: Config) -> bool:
+        return not config.penalty
+
     def state(self) -> object:
         return self._basis
 
@@ -73,7 +78,10 @@ class Projection(Lever):
             self._basis = self._own_basis(model.inputs).tolist()
         elif self.config.hold_pairs:
             self._turn_pairs(model.inputs)
-        share = removed_share(self.config.lambda_ * step_size, self.debiased_count)
+        self._penalise(model, self.config.lambda_ * step_size)
+
+    def _penalise(self, model: Model, weighted_step: float) -> None:
+        share = removed_share(weighted_step, self.debiased_count)
         basis = model.inputs.new_tensor(self._basis)
         shrink(model.inputs, basis, self.debiased.to(basis.dtype) * share)
 

@@ -3,6 +3,7 @@
 from softdebias.methods.training.conditional import Conditional
 from softdebias.methods.training.decorrelation import Decorrelation
 from softdebias.methods.training.lever import Lever
+from softdebias.methods.training.own_penalty import OwnPenalty
 from softdebias.methods.training.projection import Projection
 from softdebias.methods.training.refit import Blind, Refit
 from softdebias.methods.training.swap import Swap
@@ -12,6 +13,7 @@ LEVERS: dict[str, type[Lever]] = {
     "swap": Swap,
     "decorrelation": Decorrelation,
     "projection": Projection,
+    "own_penalty": OwnPenalty,
     "refit": Refit,
     "blind": Blind,
 }
