@@ -14,21 +14,23 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# How many vectors wide a tile of four rows can be, and still stay in the registers.
-WIDEST = 4 if "+avx512f" in _FEATURES else 1
+# A tile of four rows is up to WIDEST pieces wide, and stays in the registers. Its sums take 16 of
+# AVX-512's 32, 12 of AVX2's 16, and 24 of the 32 that 64-bit ARM has.
+PIECE, WIDEST = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(_INT32, LANES)
 
 
 class _Vectors(types.Type):  # type: ignore[misc]
-    def __init__(self, count: int) -> None:
-        super().__init__(name=f"softdebias_vectors_{count}")
+    def __init__(self, count: int, lanes: int = LANES) -> None:
+        super().__init__(name=f"softdebias_vectors_{count}_of_{lanes}")
         self.count = count
-        self.llvm = ir.ArrayType(_VECTOR, count)
+        self.lanes = lanes
+        self.llvm = ir.ArrayType(ir.VectorType(ir.FloatType(), lanes), count)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Vectors, (self.count,)
+        return _Vectors, (self.count, self.lanes)
 
 
 @register_model(_Vectors)
@@ -65,12 +67,19 @@ def zeros(typing_context: Any, count: Any) -> Any:
     return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
 
 
+@intrinsic(prefer_literal=True)
+def pieces(typing_context: Any, count: Any) -> Any:
+    """Zeros, for one row of a tile."""
+    vectors = _Vectors(count.literal_value, PIECE)
+    return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
+
+
 @intrinsic
 def load(typing_context: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
     """As many vectors as `like` has."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, like.llvm.element)
         parts = (builder.gep(address, [_INT32(n)]) for n in range(like.count))
         return cgutils.pack_array(builder, [builder.load(part, align=4) for part in parts])
 
@@ -93,7 +102,7 @@ def repeat(typing_context: Any, matrix: Any, row: Any, column: Any, length: Any)
 @intrinsic
 def store(typing_context: Any, matrix: Any, row: Any, column: Any, vectors: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, vectors.llvm.element)
         for n, vector in enumerate(cgutils.unpack_tuple(builder, arguments[3])):
             builder.store(vector, builder.gep(address, [_INT32(n)]), align=4)
 
@@ -106,10 +115,11 @@ def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, (scale,), terms = (cgutils.unpack_tuple(builder, value) for value in arguments)
-        name = f"llvm.fmuladd.v{LANES}f32"
+        scale = _pick(builder, scale, scale, range(totals.lanes))
+        name = f"llvm.fmuladd.v{totals.lanes}f32"
         pairs = zip(terms, sums, strict=True)
         return cgutils.pack_array(
-            builder, [_call(builder, name, _VECTOR, [scale, *p]) for p in pairs]
+            builder, [_call(builder, name, scale.type, [scale, *p]) for p in pairs]
         )
 
     return totals(totals, factor, vectors), generate

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from softdebias.jit.cache import jit
 from softdebias.skipgram.kernel.simd import (
     LANES,
+    PIECE,
     WIDEST,
     add_product,
     interleave,
     load,
     multiply,
+    pieces,
     prefetch,
     repeat,
     store,
@@ -87,18 +89,26 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
 
 
 @leaf
-def _dot_tile(left: Rows, fours: Floats, column: int, out: Floats, ahead: Rows, zero: Any) -> None:
+def _tile_width(left: int) -> int:
+    """In pieces. A tile of one would wait for its own sums, so the one before leaves it two."""
+    return WIDEST - 1 if left == WIDEST + 1 else min(WIDEST, left)
+
+
+@leaf
+def _dot_tile(
+    left: Rows, fours: Floats, column: int, out: Floats, ahead: Integers, zero: Any
+) -> None:
     table, rows = left
     first = rows[0]
     second = rows[1]
     third = rows[2]
     fourth = rows[3]
-    next_one = ahead[1][0]
-    next_two = ahead[1][1]
+    upcoming = ahead[0]
     a = b = c = d = zero
     for k in range(table.shape[1] // 4):
-        prefetch(table, next_one, 4 * k)
-        prefetch(table, next_two, 4 * k)
+        prefetch(table, upcoming, 4 * k)
+        if WIDEST == 4:  # a single tile then does all
+            prefetch(table, ahead[1], 4 * k)
         right = load(fours, k, column, zero)
         a = add_product(a, repeat(table, first, 4 * k, 4), right)
         b = add_product(b, repeat(table, second, 4 * k, 4), right)
@@ -115,17 +125,22 @@ def dot_products(
     left: Rows, fours: Floats, first: int, last: int, out: Floats, ahead: Rows
 ) -> None:
     """Of four rows with the rows `first` to `last` in `fours`, each in four parts."""
-    for vector in range(first // 4, last // 4 + 1, WIDEST):
-        count = min(WIDEST, last // 4 + 1 - vector)
-        column = vector * LANES
+    piece = 4 * first // PIECE
+    end = 4 * last // PIECE + 1
+    upcoming = ahead[1]
+    while piece < end:
+        count = _tile_width(end - piece)
+        column = piece * PIECE
         if count == 1:
-            _dot_tile(left, fours, column, out, ahead, zeros(1))
+            _dot_tile(left, fours, column, out, upcoming, pieces(1))
         elif count == 2:
-            _dot_tile(left, fours, column, out, ahead, zeros(2))
+            _dot_tile(left, fours, column, out, upcoming, pieces(2))
         elif count == 3:
-            _dot_tile(left, fours, column, out, ahead, zeros(3))
+            _dot_tile(left, fours, column, out, upcoming, pieces(3))
         else:
-            _dot_tile(left, fours, column, out, ahead, zeros(4))
+            _dot_tile(left, fours, column, out, upcoming, pieces(4))
+        piece += count
+        upcoming = upcoming[1:]
 
 
 @leaf
@@ -152,17 +167,17 @@ def weighted_sums(left: Floats, terms: Integers, right: Rows, out: Floats, ahead
     width = right[0].shape[1]
     start = 0
     while start < width:
-        count = min(WIDEST, -((start - width) // LANES), width // LANES)
-        column = min(start, width - count * LANES)  # the last tile overlaps the one before
+        count = min(_tile_width(-((start - width) // PIECE)), width // PIECE)
+        column = min(start, width - count * PIECE)  # the last tile overlaps the one before
         for row in ahead[1]:
-            for offset in range(0, WIDEST * LANES, LANES):
+            for offset in range(0, WIDEST * PIECE, LANES):
                 prefetch(ahead[0], row, start + offset)
         if count == 1:
-            _sum_tile(left, terms, right, column, out, zeros(1))
+            _sum_tile(left, terms, right, column, out, pieces(1))
         elif count == 2:
-            _sum_tile(left, terms, right, column, out, zeros(2))
+            _sum_tile(left, terms, right, column, out, pieces(2))
         elif count == 3:
-            _sum_tile(left, terms, right, column, out, zeros(3))
+            _sum_tile(left, terms, right, column, out, pieces(3))
         else:
-            _sum_tile(left, terms, right, column, out, zeros(4))
-        start += count * LANES
+            _sum_tile(left, terms, right, column, out, pieces(4))
+        start += count * PIECE
