@@ -8,7 +8,7 @@ import pytest
 import softdebias
 from softdebias import InputError
 from softdebias.api.conversions import keyed_vectors
-from synthetic import planted_embedding
+from synthetic import classed_documents, planted_embedding
 
 pytestmark = pytest.mark.usefixtures("no_views")
 
@@ -50,10 +50,8 @@ def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
         },
         **QUICK,
     )
-    direct, planted = (values(swept.results, key) for key in ("direct_bias", "planted_bias"))
-    assert planted["mine"] == pytest.approx(planted["hard"], rel=0.02)
-    assert planted["hard"] < 0.9 * planted["lambda-0"]
-    assert (planted["my_no-op"], direct["my_no-op"]) == (planted["lambda-0"], direct["lambda-0"])
+    direct = values(swept.results, "direct_bias")
+    assert direct["my_no-op"] == direct["lambda-0"]
     assert direct["lambda-0.01_squared"] == pytest.approx(direct["lambda-0.01"], rel=0.1)
     assert direct["lambda-0.01"] < 0.8 * direct["lambda-0"]
     assert direct["lambda-0.01_nothing"] == pytest.approx(direct["lambda-0"], rel=0.05)
@@ -66,6 +64,15 @@ def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
     assert card["after"]["direct_bias"]["value"] == pytest.approx(0, abs=1e-5)
     with pytest.raises(InputError, match="mine: no function is stored"):
         softdebias.export(tmp_path, tmp_path / "n.bin", variant="mine")
+
+
+def test_an_edit_reaches_the_planted_spellings(tmp_path, few_strides):
+    (tmp_path / "text").write_text("\n".join(line for line, _ in classed_documents()))
+    edits = {"mine": neutralise, "nothing": lambda vectors, _: vectors}
+    swept = softdebias.sweep(tmp_path / "text", tmp_path / "run", lambdas=[0], edits=edits, **QUICK)
+    planted = values(swept.results, "planted_bias")
+    assert planted["mine"] == pytest.approx(planted["hard"], abs=1e-4)
+    assert planted["nothing"] == planted["lambda-0"] > planted["mine"] + 0.01
 
 
 def test_a_failure_costs_only_its_variant_and_a_resume_only_that(corpus, tmp_path, few_strides):

@@ -13,6 +13,7 @@ from softdebias.metrics.benchmarks import Items
 from softdebias.metrics.jackknife import Kept, jackknifed
 from softdebias.metrics.space import MIN_SHARE, UNRANKED
 from softdebias.results import Score, Scores, undefined
+from softdebias.threads import shared_out
 from softdebias.words.vocabulary import Rows, Vocabulary
 
 SIMILARITY_WORDS = 300_000
@@ -24,7 +25,7 @@ _FILES = {
     "simlex999": "simlex999.txt",
     "analogies": "questions-words.txt",
 }
-_QUESTIONS_AT_ONCE = 256
+_QUESTIONS_AT_ONCE = 512
 
 
 @cache
@@ -89,27 +90,34 @@ class QualityTests:
         if shortage := UNRANKED if self._unranked else self._shortage(name):
             return shortage
         candidates = units[:ANALOGY_WORDS]
-        answers = []
-        for start in range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE):
+
+        def answer(start: int) -> Rows:
             questions = self._questions[name][start : start + _QUESTIONS_AT_ONCE]
-            a, b, c = questions[:, :3].T
-            similarities = (units[b] - units[a] + units[c]) @ candidates.T
-            answers.append(self._best_other(similarities, questions))
+            return self._answers(questions[:, :3], candidates)
+
+        answers = shared_out(answer, range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE))
         expected = self._questions[name][:, 3:]
         is_right = (np.concatenate(answers)[:, None] == expected).any(axis=1)
         # Questions with one answer stand or fall together.
         return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected[:, 0])
 
-    def _best_other(self, similarities: Matrix, questions: Rows) -> Rows:
-        """The best candidate that is no spelling of a word in the question."""
-        asked = np.arange(len(questions))
-        given = questions[:, :3]
-        similarities[asked[:, None], given] = -np.inf
-        best = similarities.argmax(axis=1)
-        while (repeats := (self._first_spelling[best, None] == given).any(axis=1)).any():
-            similarities[asked[repeats], best[repeats]] = -np.inf
-            best[repeats] = similarities[repeats].argmax(axis=1)
-        answers: Rows = self._first_spelling[best]
+    def _answers(self, questions: Rows, candidates: Matrix) -> Rows:
+        """For each, the best candidate that is no spelling of one of its three words."""
+        # Questions share their words, so each word's cosines are taken once.
+        words, places = np.unique(questions, return_inverse=True)
+        cosines = candidates[words] @ candidates.T  # [word, candidate]
+        similarities = np.empty(len(candidates), cosines.dtype)
+        answers = np.empty(len(questions), np.intp)
+        for number, (a, b, c) in enumerate(places.reshape(questions.shape).tolist()):
+            np.subtract(cosines[b], cosines[a], out=similarities)
+            similarities += cosines[c]
+            given = questions[number].tolist()
+            similarities[given] = -np.inf
+            while self._first_spelling[best := similarities.argmax()] in given:
+                if similarities[best] == -np.inf:  # the vocabulary has no other word
+                    break
+                similarities[best] = -np.inf
+            answers[number] = self._first_spelling[best]
         return answers
 
     def _correlate(self, name: str, units: Matrix, with_jackknife: bool) -> Score:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from softdebias.attribute.poles import clustering_accuracy, most_leaning
@@ -76,9 +77,17 @@ def probe_accuracies(vectors: Matrix, labels: Rows) -> tuple[float, float]:
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         training[generator.permutation(members)[: round(TRAINING_SHARE * len(members))]] = True
-    probes = LogisticRegression(max_iter=1000, tol=1e-6, random_state=0), SVC(random_state=0)
-    fitted = (probe.fit(vectors[training], labels[training]) for probe in probes)
-    linear, rbf = (float(probe.score(vectors[~training], labels[~training])) for probe in fitted)
+    seen = vectors[training]
+    # The kernel of SVC's default, but by a matrix product, which is several times as fast.
+    gamma = 1 / (seen.shape[1] * (seen.var() or 1))
+    probes = (
+        (LogisticRegression(max_iter=1000, tol=1e-6, random_state=0), vectors),
+        (SVC(kernel="precomputed", random_state=0), rbf_kernel(vectors, seen, gamma)),
+    )
+    linear, rbf = (
+        float(probe.fit(rows[training], labels[training]).score(rows[~training], labels[~training]))
+        for probe, rows in probes
+    )
     return linear, rbf
 
 

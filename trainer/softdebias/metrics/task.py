@@ -31,8 +31,7 @@ _CELLS_AT_ONCE = 1 << 20
 
 @dataclass(frozen=True)
 class _Outcome:
-    right: NDArray[np.bool_]  # by text, as is the next
-    right_when_reweighted: NDArray[np.bool_]
+    right: NDArray[np.bool_]  # by text
     flips: Score
     class_accuracy: float
 
@@ -72,7 +71,6 @@ class Task:
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
         outcome = self._outcome(space.whole)
-        reweighted = outcome.right_when_reweighted
         random = np.random.default_rng(0)
         gaps = _gaps(self._tally(outcome.right), self._tally(np.ones_like(outcome.right)))
         labels = compress(self._texts.label_names, self._sizes.sum(axis=1))
@@ -83,11 +81,19 @@ class Task:
             "task/tpr_gap": self._gap(outcome.right, f"over {len(gaps)} labels"),
             "task/tpr_gap_floor": Score(self._gap_by_chance(outcome.right, random)),
             **self._change(space, baseline, random),
-            "task/reweighted_gap": self._gap(reweighted),
-            "task/reweighted_accuracy": Score(float(reweighted.mean())),
+            **(self._reweighted(space.whole) if baseline in (None, space) else {}),
             "task/class_accuracy": Score(outcome.class_accuracy),
             "task/flips": outcome.flips,
             **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
+        }
+
+    def _reweighted(self, space: Space) -> Scores:
+        """The rival of new vectors, so only those from before need it."""
+        labels = self._texts.labels
+        (guesses,) = self._predict(labels, [self.encoded.vectors(space)], is_reweighted=True)
+        return {
+            "task/reweighted_gap": self._gap(guesses == labels),
+            "task/reweighted_accuracy": Score(float((guesses == labels).mean())),
         }
 
     def _outcome(self, space: Space) -> _Outcome:
@@ -96,15 +102,13 @@ class Task:
             means = self.encoded.vectors(space)
             swapped = self.encoded.vectors(space, twin)
             label, label_swapped = self._predict(texts.labels, [means, swapped])
-            (reweighted,) = self._predict(texts.labels, [means], is_reweighted=True)
             (group,) = self._predict(texts.classes, [means])
             is_forced = bool(np.abs(means - swapped).max() <= ZERO * np.abs(means).max())
             flips = Score(float((label != label_swapped).mean()), None, is_forced)
             if not self.encoded.differ(space, twin).any():
                 flips = undefined("the texts have none of the word set's paired words or names")
             readable = float(balanced_accuracy_score(texts.classes, group))
-            right = label == texts.labels, reweighted == texts.labels
-            self._outcomes[space] = _Outcome(*right, flips, readable)
+            self._outcomes[space] = _Outcome(label == texts.labels, flips, readable)
         return self._outcomes[space]
 
     def _predict(self, targets: Rows, versions: list[Matrix], is_reweighted: bool = False) -> Rows:
