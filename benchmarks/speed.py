@@ -1,98 +1,78 @@
-"""Training speed against gensim's corpus_file skip-gram. Run it on an idle machine."""
+"""Whole epochs against gensim's corpus_file skip-gram, in turns. Run it on an idle machine.
 
+On a CPU with AVX-512, the kernel is also compiled for AVX2 and timed so.
+"""
+
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
-import numpy as np
+import llvmlite.binding as llvm
 import torch
-from gensim.models import Word2Vec
 
-from harness import corpus_parser, print_table, time_calls, write_tokens
+from harness import corpus_parser, gensim_run, print_table, write_tokens
 from softdebias.config import Config
 from softdebias.corpus.cache import load_corpus
-from softdebias.methods.training import shrinking
-from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
 from softdebias.skipgram.loop import Trainer
 from softdebias.threads import own_threads
 from zipf import tracked_penalty
 
 CPU = torch.device("cpu")
-GENSIM_READS_EVERY = 8  # such line, with the whole vocabulary. Its time is scaled to an epoch.
+AS_AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+prfchw"}
 
 
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def instruction_sets():
+    """Each with the environment in which numba compiles for it."""
+    features = llvm.get_host_cpu_features()
+    if features.get("avx512f"):
+        return {"AVX-512": {}, "AVX2": AS_AVX2}
+    return {"AVX2" if features.get("avx2") else llvm.get_host_cpu_name(): {}}
 
 
-def gensim_epoch(corpus, sample, dim, threads):
-    model = Word2Vec(sg=1, vector_size=dim, min_count=1, workers=threads)
-    model.build_vocab_from_freq(
-        dict(zip(corpus.vocabulary.words, corpus.counts.tolist(), strict=True))
-    )
-    tokens = len(sample.read_text(encoding="utf-8").split())
-    spent = seconds(lambda: model.train(corpus_file=str(sample), total_words=tokens, epochs=1))
-    return spent * corpus.counts.sum() / tokens
-
-
-def our_epoch(corpus, dim, threads, shrinks):
-    """With the penalty on: seconds, GFLOP/s, and the share outside what runs on all threads."""
+def our_epoch(corpus, dim, threads):
+    """Seconds, with the penalty on."""
     config = Config(dim=dim)
     trainer = Trainer(corpus, config, CPU)
     penalty = tracked_penalty(corpus, CPU)
-    state = trainer.initial_state(0)
-    shrinks.clear()
-    parallel = [
-        time_calls(trainer.skipgram, "descend"),
-        time_calls(trainer._source, "shard"),
-        shrinks,
-    ]
     with own_threads(threads):
-        spent = seconds(lambda: list(trainer.train(state, [penalty], until=1 / config.epochs)))
-    # Three products over a block's whole score matrix, though the kernel skips some of its zeros.
-    flops = (
-        6 * dim * (CENTRES + 2 * config.window + SHARED_NEGATIVES) * state.position.tokens_trained
-    )
-    return spent, flops / spent / 1e9, 1 - sum(map(sum, parallel)) / spent
-
-
-def matrix_product_peak():
-    matrix = np.random.default_rng(0).random((2000, 2000), np.float32)
-    with own_threads(1):
-        return 2 * len(matrix) ** 3 / min(seconds(lambda: matrix @ matrix) for _ in range(5)) / 1e9
+        next(trainer.train(trainer.initial_state(0), [penalty]))  # loads or compiles the kernel
+        state = trainer.initial_state(0)
+        started = time.perf_counter()
+        list(trainer.train(state, [penalty], until=1 / config.epochs))
+    return time.perf_counter() - started
 
 
 def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--dims", type=int, nargs="+", default=[100, 300])
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only-ours", action="store_true", help="print one epoch's seconds")
     arguments = parser.parse_args()
     corpus = load_corpus([arguments.corpus], Config())
-    shrinks = time_calls(shrinking, "shrink_rows")
-    runs = {(dim, threads): [] for dim in arguments.dims for threads in arguments.threads}
+    if arguments.only_ours:
+        print(our_epoch(corpus, arguments.dims[0], arguments.threads))
+        return
+    turns = {(name, dim): [] for name in instruction_sets() for dim in arguments.dims}
     with tempfile.TemporaryDirectory() as scratch:
-        sample = Path(write_tokens(corpus, scratch))
-        lines = sample.read_text(encoding="utf-8").splitlines(keepends=True)
-        sample.write_text("".join(lines[::GENSIM_READS_EVERY]), encoding="utf-8")
-        for threads in arguments.threads:
-            our_epoch(corpus, 16, threads, shrinks)  # compiles the kernel
-        for _ in range(arguments.repeats):
-            for (dim, threads), found in runs.items():
-                theirs = gensim_epoch(corpus, sample, dim, threads)
-                ours, speed, serial = our_epoch(corpus, dim, threads, shrinks)
-                found.append((theirs, ours, speed / threads / matrix_product_peak(), serial))
+        tokens = write_tokens(corpus, scratch)
+        for dim in arguments.dims * arguments.repeats:
+            theirs, _ = gensim_run(tokens, Config(dim=dim, epochs=1), arguments.threads)
+            command = [sys.executable, __file__, arguments.corpus, "--only-ours"]
+            command += ["--dims", str(dim), "--threads", str(arguments.threads)]
+            for name, variables in instruction_sets().items():
+                ours = float(subprocess.check_output(command, env=os.environ | variables))
+                turns[name, dim].append((theirs, ours, theirs / ours))
     rows = []
-    for (dim, threads), found in runs.items():
-        theirs, ours, peak, serial = map(median, zip(*found, strict=True))
-        times = theirs, ours, theirs / ours
-        shares = f"{peak:.0%}", f"{serial:.1%}" if threads == 1 else ""
-        rows.append([dim, threads, *(f"{value:.1f}" for value in times), *shares])
+    for (name, dim), found in turns.items():
+        ratios = [ratio for *_, ratio in found]
+        medians = (f"{median(values):.1f}" for values in zip(*found, strict=True))
+        rows.append([name, dim, *medians, f"{min(ratios):.1f} to {max(ratios):.1f}"])
     times = "gensim, s an epoch", "softdebias, s an epoch"
-    print_table(["Dimensions", "Threads", *times, "Ratio", "Share of the peak", "Serial"], rows)
+    print_table(["Instructions", "Dimensions", *times, "Ratio", "Its range"], rows)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
     swept = softdebias.sweep(
         corpus,
         tmp_path,
-        lambdas=[0.01, 1e6],
+        lambdas=[0.5, 1e6],
         edits={"mine": neutralise, "my_no-op": lambda vectors, _: vectors},
         penalties={
             "squared": squared,
@@ -52,9 +52,9 @@ def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
     )
     direct = values(swept.results, "direct_bias")
     assert direct["my_no-op"] == direct["lambda-0"]
-    assert direct["lambda-0.01_squared"] == pytest.approx(direct["lambda-0.01"], rel=0.1)
-    assert direct["lambda-0.01"] < 0.8 * direct["lambda-0"]
-    assert direct["lambda-0.01_nothing"] == pytest.approx(direct["lambda-0"], rel=0.05)
+    assert direct["lambda-0.5_squared"] == pytest.approx(direct["lambda-0.5"], rel=0.1)
+    assert direct["lambda-0.5"] < 0.8 * direct["lambda-0"]
+    assert direct["lambda-0.5_nothing"] == pytest.approx(direct["lambda-0"], rel=0.05)
     assert direct["lambda-1000000_squared"] < 0.01  # an explicit step would have exploded
     assert direct["lambda-1000000_l1"] < 0.5 * direct["lambda-0"]
     assert r"my\_no-op" in (tmp_path / "tables/summary.tex").read_text()

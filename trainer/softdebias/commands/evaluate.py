@@ -1,5 +1,6 @@
 """`evaluate`: scoring vectors from anywhere."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -29,7 +30,7 @@ def evaluate(
         if baseline and baseline.words is not space.words:
             _warn_of_other_words(space.words.vocabulary, baseline.words.vocabulary)
     words = space.words
-    evaluator = Evaluator(words, tests)
+    evaluator = Evaluator(words, dataclasses.replace(tests, reweights_all=True))
     with own_threads(config.threads):
         evaluation = _plain(evaluator.evaluate(space, baseline, may_be_rotated=True))
         earlier = _plain(evaluator.evaluate(baseline, labels=baseline)) if baseline else None

@@ -31,7 +31,9 @@ class Evaluator:
         self.coverage = words.coverage | found
         self.attribute = AttributeNames.of(words.wordset)
         if tests.task and not task:
-            task = Search(tests.task) if tests.task.queries else Task(tests.task)
+            task = (
+                Search(tests.task) if tests.task.queries else Task(tests.task, tests.reweights_all)
+            )
         self._task = task
         if self._task:
             self.attribute.signs.update(self._task.signs)

@@ -108,7 +108,7 @@ class QualityTests:
         cosines = candidates[words] @ candidates.T  # [word, candidate]
         similarities = np.empty(len(candidates), cosines.dtype)
         answers = np.empty(len(questions), np.intp)
-        for number, (a, b, c) in enumerate(places.reshape(questions.shape).tolist()):
+        for number, (a, b, c) in enumerate(np.reshape(places, (-1, 3))):
             np.subtract(cosines[b], cosines[a], out=similarities)
             similarities += cosines[c]
             given = questions[number].tolist()

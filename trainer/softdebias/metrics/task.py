@@ -39,7 +39,8 @@ class _Outcome:
 class Task:
     """Every variant gets the same folds, and is scored with all of its own words."""
 
-    def __init__(self, texts: TaskTexts) -> None:
+    def __init__(self, texts: TaskTexts, reweights_all: bool = False) -> None:
+        self._reweights_all = reweights_all
         self._texts = texts
         self._sizes = texts.sizes
         self.encoded = EncodedTexts(texts.texts)
@@ -70,6 +71,7 @@ class Task:
         if not self.encoded.is_known_to(space):
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
+        is_reweighted = self._reweights_all or baseline in (None, space)
         outcome = self._outcome(space.whole)
         random = np.random.default_rng(0)
         gaps = _gaps(self._tally(outcome.right), self._tally(np.ones_like(outcome.right)))
@@ -81,14 +83,13 @@ class Task:
             "task/tpr_gap": self._gap(outcome.right, f"over {len(gaps)} labels"),
             "task/tpr_gap_floor": Score(self._gap_by_chance(outcome.right, random)),
             **self._change(space, baseline, random),
-            **(self._reweighted(space.whole) if baseline in (None, space) else {}),
+            **(self._reweighted(space.whole) if is_reweighted else {}),
             "task/class_accuracy": Score(outcome.class_accuracy),
             "task/flips": outcome.flips,
             **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
         }
 
     def _reweighted(self, space: Space) -> Scores:
-        """The rival of new vectors, so only those from before need it."""
         labels = self._texts.labels
         (guesses,) = self._predict(labels, [self.encoded.vectors(space)], is_reweighted=True)
         return {

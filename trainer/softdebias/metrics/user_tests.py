@@ -15,6 +15,7 @@ class UserTests:
     benchmarks: dict[str, Items] = field(default_factory=dict)  # by their scores' keys
     sembias: Questions | None = None
     task: TaskTexts | None = None
+    reweights_all: bool = False  # else only the classifiers of baselines, to save time
 
 
 def read_user_tests(config: Config) -> UserTests:

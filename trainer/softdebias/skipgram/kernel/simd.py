@@ -222,14 +222,22 @@ def sum_lanes(typing_context: Any, vector: Any) -> Any:
     return types.float32(vector), generate
 
 
-@intrinsic
-def prefetch(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+def _prefetching(is_for_writing: bool) -> Callable[..., None]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
-        for_reading = _INT32(0)
         keep_in_second_level = _INT32(2)
         data = _INT32(1)
-        hints = [for_reading, keep_in_second_level, data]
+        hints = [_INT32(int(is_for_writing)), keep_in_second_level, data]
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *hints])
 
-    return types.none(matrix, row, column), generate
+    return generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return types.none(matrix, row, column), _prefetching(is_for_writing=False)
+
+
+@intrinsic
+def prefetch_to_write(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return types.none(matrix, row, column), _prefetching(is_for_writing=True)

@@ -38,7 +38,15 @@ from softdebias.skipgram.kernel.tiles import (
     squared_length,
     weighted_sums,
 )
-from softdebias.skipgram.kernel.updates import Pace, Side, add_sums, deliver, find_repeats, side_of
+from softdebias.skipgram.kernel.updates import (
+    Pace,
+    Side,
+    add_sums,
+    claim_sums,
+    deliver,
+    find_repeats,
+    side_of,
+)
 from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram, most_load
 from softdebias.threads import side_by_side, thread_count
 
@@ -195,6 +203,10 @@ def _compute_steps(
             for row in range(width):
                 for centre in range(CENTRES):
                     pull[row, centre] += outputs.table[rows[row], k] * centres[centre, k]
+
+        if len(inputs.summed_in) > 1:
+            claim_sums(inputs, block, step, part)
+            claim_sums(outputs, block, step, part)
 
         # From scores to pulls, as in `SkipGram.pull`.
         _weigh(weighting, block, rows, weights)

@@ -19,6 +19,7 @@ from softdebias.skipgram.kernel.simd import (
     load,
     multiply,
     prefetch,
+    prefetch_to_write,
     splat,
     store,
     to_integers,
@@ -102,6 +103,16 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
             places[slot] = places[first]
             side.counts[step, np.uintp(places[first])] += 1
         side.waiting[step, count] = -1
+
+
+@inner(_nrt=False)
+def claim_sums(side: Side, block: int, step: int, part: int) -> None:
+    """Another core read them at the last step's end, and taking them back would stall `deliver`."""
+    own = part * side.summed_in.shape[1]
+    for place in side.places[block]:
+        if place >= 0 and side.summed_in[part, place] != step:
+            for column in range(0, side.sums.shape[1], LANES):
+                prefetch_to_write(side.sums, own + place, column)
 
 
 @inner(_nrt=False)
