@@ -13,6 +13,7 @@ from softdebias.embedding.writing import write_vectors
 from softdebias.experiment import recording
 from softdebias.report import publishing
 from softdebias.report.style import rendered
+from softdebias.skipgram.kernel import step as kernel
 from softdebias.skipgram.loop import MIN_STRIDES
 from synthetic import QUICK, planted_corpus, planted_embedding
 
@@ -50,6 +51,16 @@ def few_strides(monkeypatch):
 @pytest.fixture
 def usual_strides(few_strides, monkeypatch):
     monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", MIN_STRIDES)
+
+
+@pytest.fixture
+def kernel_parts(monkeypatch):
+    """Fills with the numbers of threads that the kernel has run on."""
+    seen = set()
+    descend = kernel._descend
+    monkeypatch.setattr(kernel, "_CORES", 2)
+    monkeypatch.setattr(kernel, "_descend", lambda *given: seen.add(given[5]) or descend(*given))
+    return seen
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Calls inside a program that has threads, forks and settings of its own."""
 
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -33,6 +35,15 @@ print(in_a_child())
 def test_a_forked_child_trains_after_its_parent_has():
     code, output, errors = Forked(FORKING).finish(timeout=60)
     assert (code, output) == (0, "0\n"), errors
+
+
+def test_a_thread_trains_on_after_the_main_one_has_returned():
+    script = (
+        "import threading; from softdebias.threads import side_by_side\n"
+        "def late(): threading.main_thread().join(); print(side_by_side(abs, [-1, -2]))\n"
+        "threading.Thread(target=late).start()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[1, 2]\n"
 
 
 def test_overlapping_calls_change_neither_the_host_nor_each_other(corpus, few_strides):

@@ -215,3 +215,23 @@ def test_conditioning_on_a_field_needs_no_pairs(cli, tmp_path, command):
     results = json.loads((tmp_path / "run/results.json").read_text())
     score = results["variants"][-1]["scores"]["direct_bias"]
     assert score == {"value": None, "note": "the vocabulary lacks the word set's pairs"}
+
+
+def test_small_batches_train_as_many_tokens_as_in_gensim():
+    def trained(kind, **ours):
+        model = kind(SENTENCES, vector_size=16, epochs=1, sg=1, **ours)
+        model.wv["<pad>"] = np.ones(16, np.float32)
+        batches = [["unknown"], *SENTENCES[:30]]
+        return sum(model.train([one], total_examples=1, epochs=1)[0] for one in batches)
+
+    assert trained(Word2Vec, lambda_=0) == pytest.approx(trained(gensim.models.Word2Vec), rel=0.15)
+
+
+def test_nothing_leaves_the_vectors_biased_in_silence(tmp_path):
+    model = Word2Vec(SENTENCES, **SMALL)
+    with pytest.raises(InputError, match="would replace this model's method"):
+        model.train(SENTENCES[:2], total_examples=2, epochs=1, classes="ab")
+    gensim.models.Word2Vec(SENTENCES, sg=1, **SMALL).save(str(tmp_path / "model"))
+    model = Word2Vec.load(tmp_path / "model", lambda_=10)
+    with pytest.warns(UserWarning, match="is still there"):
+        model.train(SENTENCES[:10], total_examples=10, epochs=1)

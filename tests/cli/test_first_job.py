@@ -32,7 +32,9 @@ def test_help_is_short_and_help_all_is_whole(help_of, command):
     assert len(help_of(command, "--help").splitlines()) <= 50
     assert "--decorrelation" not in help_of(command, "--help")
     flags = set(re.findall(r"--[\w-]+", help_of(command, "--help-all")))
-    assert set(map(flag_of, options_of(command))) <= flags
+    assert {
+        flag_of(key) for key, one in options_of(command).items() if not one.is_function
+    } <= flags
 
 
 def test_help_lists_every_post_hoc_method(help_of):

@@ -53,16 +53,16 @@ def test_a_planted_bias_is_found_at_lambda_0_and_gone_at_lambda_10(train):
 
 
 def test_the_resolved_config_repeats_the_bytes_and_another_seed_does_not(
-    train, cli, corpus, tmp_path, monkeypatch
+    train, cli, corpus, tmp_path, monkeypatch, kernel_parts
 ):
     # This vocabulary would get steps that are too small to share out.
     monkeypatch.setattr("softdebias.skipgram.loop._blocks_per_step", lambda *_: 32)
     first = train("first", "--lambda", 3, "--window", 4, "--threads", 1)
-    monkeypatch.setattr("softdebias.skipgram.kernel.step._descend", None)
     config = tmp_path / "first/config.toml"
     assert tomllib.loads(config.read_text()).items() >= {"lambda": 3, "window": 4, "k": 1}.items()
     cli("train", corpus, "--out", tmp_path / "again", "--config", config, "--threads", 2)
     assert (tmp_path / "again/vectors.bin").read_bytes() == first.vectors.read_bytes()
+    assert kernel_parts == {1, 2}
     other = train("other", "--config", config, "--seed", 1, "--threads", 2)
     assert other.vectors.read_bytes() != first.vectors.read_bytes()
 

@@ -161,6 +161,8 @@ def test_gensims_pickles_open_only_with_the_flag(tmp_path):
     for saved in (model, model.wv):
         saved.save(str(tmp_path / "saved"), sep_limit=1)
         with pytest.raises(InputError, match="--allow-pickle"):
+            read_vectors(tmp_path / "saved", allow_pickle=False)
+        with pytest.raises(InputError, match="first `convert` it"):  # as for --init
             read_vectors(tmp_path / "saved")
         embedding = read_vectors(tmp_path / "saved", allow_pickle=True)
         assert np.array_equal(embedding.vectors, model.wv[embedding.vocabulary.words])

@@ -9,7 +9,6 @@ import torch
 
 from problems import gradients, random_problem
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
-from softdebias.skipgram.kernel import step as kernel
 from softdebias.skipgram.kernel.step import FusedSkipGram
 from softdebias.skipgram.step import MOST_SCORE_CHANGE, SkipGram
 from softdebias.threads import own_threads
@@ -80,7 +79,7 @@ def test_a_row_that_fills_a_step_is_damped_and_the_others_are_not(kind):
 
 
 @pytest.mark.parametrize("dim", [20, 32])
-def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads(dim, monkeypatch):
+def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads(dim, kernel_parts):
     start, blocks = random_problem(600, dim, count=150, dtype=torch.float32, classes=2)
     frozen = torch.arange(600) % 5 == 0
     reference = start.clone()
@@ -89,9 +88,9 @@ def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads(dim
     with own_threads(1):
         FusedSkipGram(5, 5, 64, CPU).descend(alone, blocks, 0.05, frozen)
     shared = start.clone()
-    monkeypatch.setattr(kernel, "_descend", None)  # only the parallel kernel is left
     with own_threads(2):
         FusedSkipGram(5, 5, 64, CPU).descend(shared, blocks, 0.05, frozen)
+    assert kernel_parts == {1, 2}
     for side in ("inputs", "outputs"):
         assert torch.equal(getattr(alone, side), getattr(shared, side))
         torch.testing.assert_close(

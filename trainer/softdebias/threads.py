@@ -8,15 +8,12 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
-
-from threadpoolctl import ThreadpoolController
-
-from softdebias.io.resources import available_cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,6 +28,8 @@ def thread_count() -> int:
 @contextmanager
 def own_threads(count: int | None) -> Iterator[None]:
     """By default, all cores. BLAS gets one, so that its sums come out the same for any `count`."""
+    from softdebias.io.resources import available_cores  # training on a GPU needs only torch
+
     before = _count.set(count or available_cores())
     try:
         with _one_blas_thread, _one_openmp_thread():
@@ -57,18 +56,34 @@ def _in_a_pool(
     if width <= 1:
         return list(map(work, items))
 
-    def alone(item: Item) -> Result:
-        _count.set(1)
-        with _one_openmp_thread():
-            return work(item)
+    waiting = SimpleQueue[int]()
+    for number in range(len(items)):
+        waiting.put(number)
+    futures = [Future[Result]() for _ in items]
 
-    pool = ThreadPoolExecutor(width)
+    def serve() -> None:
+        _count.set(1)
+        with suppress(Empty), _one_openmp_thread():
+            while (
+                future := futures[number := waiting.get_nowait()]
+            ).set_running_or_notify_cancel():
+                try:
+                    future.set_result(work(items[number]))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    # An executor would refuse work once the program's main thread has returned.
+    threads = [threading.Thread(target=copy_context().run, args=(serve,)) for _ in range(width)]
     try:
-        futures = [pool.submit(copy_context().run, alone, item) for item in items]
+        for thread in threads:
+            thread.start()
         return [future.result() for future in futures]
     finally:
+        for future in futures:
+            future.cancel()
         stop()
-        pool.shutdown(cancel_futures=True)
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
 
 
 def _libraries(kind: str) -> Any:
@@ -78,6 +93,8 @@ def _libraries(kind: str) -> Any:
 @lru_cache(maxsize=1)
 def _found_libraries(module_count: int) -> Any:
     """The search is slow, and only an import can add one."""
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController()
 
 

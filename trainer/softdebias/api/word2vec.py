@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from gensim.models.word2vec import LineSentence
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from softdebias.api.conversions import PathName
 from softdebias.api.own_functions import taken_from
@@ -30,8 +31,9 @@ from softdebias.methods.own import Function, OwnFunctions, require_given, using
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import Fitted, fit, warn_of_faults
+from softdebias.methods.training.penalty import removed_share
 from softdebias.methods.training.plan import Plan
-from softdebias.notices import collected_warnings
+from softdebias.notices import collected_warnings, warn
 from softdebias.skipgram.device import own_torch_settings
 from softdebias.skipgram.sampling import Tuning
 from softdebias.skipgram.step import Model
@@ -51,6 +53,7 @@ OUR_NAMES = {
 # gensim's limits are wider than those of the options.
 _LIMITS = {"window": (1, 10_000), "negative": (1, 10_000), "vector_size": (2, 10_000)}
 _NO_WARMUP = 1e-9
+_LITTLE = 0.05
 _SG = 10  # the place of `sg` in gensim's arguments after the sentences
 
 
@@ -97,13 +100,16 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self._require_support()
 
     @classmethod
-    def load(cls, fname: PathName, mmap: str | None = None, **method: Any) -> "Word2Vec":
+    def load(
+        cls, fname: PathName, mmap: str | None = None, rethrow: bool = False, **method: Any
+    ) -> "Word2Vec":
         """A saved model, which is a pickle. For one that gensim saved, name the method as above."""
-        model: Word2Vec = gensim.models.Word2Vec.load(str(fname), mmap=mmap)
+        model: Word2Vec = gensim.models.Word2Vec.load(str(fname), mmap=mmap, rethrow=rethrow)
         if type(model) is gensim.models.Word2Vec:
             model.__class__ = cls
             model._choose_method(**method)
             model._require_support()
+            model.debiasing["inherited"] = 1.0
             if Plan(config := model._method(), config).needs_pairs:
                 warnings.warn(
                     f"{fname}: gensim trained this. It is debiased once you train it on.",
@@ -147,26 +153,27 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self.compute_loss = compute_loss
         self.running_training_loss = 0.0
         classes = self._first_classes if classes is None else classes
-        if classes is None and "class_field" in self.debiasing["options"]:
+        is_by_classes = "class_field" in self.debiasing["options"]
+        if classes is None and is_by_classes:
             raise InputError(
                 "classes", "this model is debiased by them. Give one for each sentence."
             )
-        if classes is not None:
-            self.debiasing["options"]["class_field"] = "classes"
+        if classes is not None and not is_by_classes and self._has_trained_here:
+            raise InputError("classes", "they would replace this model's method. Train a new one.")
         sentences = LineSentence(str(corpus_file)) if corpus_iterable is None else corpus_iterable
-        totals = np.asarray(self.wv.expandos["count"][: len(self.wv)], np.int64)
         started = time.perf_counter()
         with (
             collected_warnings() as warned,
             own_torch_settings(),
             own_threads(max(1, self.workers)),
         ):
-            corpus, rows = numbered_corpus(sentences, self.wv.key_to_index, totals, classes)
+            corpus, rows = numbered_corpus(sentences, self.wv.key_to_index, self._totals(), classes)
             self._first_classes = None
+            if classes is not None:
+                self.debiasing["options"]["class_field"] = "classes"
             if not corpus.facts.tokens_kept:
-                raise InputError(
-                    "sentences", "they have no word of the vocabulary. Call build_vocab."
-                )
+                warnings.warn("No word of these sentences is in the vocabulary.", stacklevel=2)
+                return 0, self.epochs * corpus.facts.tokens_read
             with using(self._functions):
                 require_given((), tuple(filter(None, [self._method().penalty])))
                 trained = self._fit(corpus, rows, callbacks)
@@ -222,6 +229,15 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self._first_classes = classes
         self.vectors_before_edit: Matrix | None = None
 
+    @property
+    def _has_trained_here(self) -> bool:
+        return "checksum" in self.debiasing
+
+    def _totals(self) -> NDArray[np.int64]:
+        """A vector that the program has added has no count."""
+        counts = np.asarray(self.wv.expandos["count"][: len(self.wv)], np.int64)
+        return np.pad(counts, (0, len(self.wv) - len(counts)))
+
     def _method(self) -> Config:
         return load_config(flags=self.debiasing["options"], command="train")
 
@@ -239,11 +255,11 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         if np.any(self.wv.vectors_lockf != 1):
             raise InputError("vectors_lockf", "a locked vector cannot be debiased. Set it to 1.")
 
-    def _config(self, corpus: Corpus) -> Config:
+    def _config(self) -> Config:
         method = self._method()
         share = self.sample or 0
         if share >= 1:  # gensim takes this for a count
-            share = int(share * (3 + 5**0.5) / 2) / corpus.facts.tokens_kept
+            share = int(share * (3 + 5**0.5) / 2) / self._totals().sum()
         seed = secrets.randbits(32) if self.seed is None else int(self.seed) + self.train_count
         return replace(
             method,
@@ -257,24 +273,26 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             warmup=_NO_WARMUP if self.train_count else method.warmup,  # it has its direction
         )
 
-    def _data(self, corpus: Corpus, config: Config) -> TrainingData:
+    def _data(self, corpus: Corpus, rows: Rows, config: Config) -> TrainingData:
         wordset = msgspec.convert(self.debiasing["wordset"], WordSet)
         if Plan(config, config).needs_pairs:
             mend = "Pass lambda_=0 for plain vectors, use more text"
             words = require_words(
-                wordset, corpus.vocabulary, "sentences", mend, not self.train_count
+                wordset, corpus.vocabulary, "sentences", mend, not self._has_trained_here
             )
             if not self.train_count:
                 require_evidence(corpus, words, "sentences")
         else:
             words = match_words(wordset, corpus.vocabulary)
-        tuning = Tuning(self.ns_exponent, self.shrink_windows, min(1, self.min_alpha / self.alpha))
+        final_share = min(1, self.min_alpha / self.alpha)
+        totals = np.maximum(self._totals()[rows], corpus.counts)
+        tuning = Tuning(self.ns_exponent, self.shrink_windows, final_share, totals)
         return TrainingData(corpus, words, torch.device("cpu"), tuning=tuning)
 
     def _fit(self, corpus: Corpus, rows: Rows, callbacks: Sequence[Any]) -> int:
         """`rows` has this model's row for each of the corpus's words. Gives the tokens trained."""
-        config = self._config(corpus)
-        data = self._data(corpus, config)
+        config = self._config()
+        data = self._data(corpus, rows, config)
         loss = 0.0
 
         def add_loss(tokens: float, of_a_token: float) -> None:
@@ -294,13 +312,25 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             self._tell(callbacks, "on_epoch_end", "on_epoch_begin")
 
         self._tell(callbacks, "on_train_begin", "on_epoch_begin")
-        tables = (np.asarray(one, np.float32)[rows] for one in (self._unedited(), self.syn1neg))
+        contexts = np.pad(self.syn1neg, ((0, len(self.wv) - len(self.syn1neg)), (0, 0)))
+        tables = (np.asarray(one, np.float32)[rows] for one in (self._unedited(), contexts))
         model = Model(*map(torch.from_numpy, tables))
         fitted = fit(data, config, add_loss, model, between_epochs if callbacks else None)
         if Plan(config, config).needs_pairs:
             warn_of_faults(data, config, fitted)
         show(fitted)
+        self._follow_inherited_bias(config, fitted.history.tokens_trained)
         return fitted.history.tokens_trained
+
+    def _follow_inherited_bias(self, config: Config, tokens: int) -> None:
+        """The penalty alone takes gensim's bias away only bit by bit."""
+        if config.refit or not config.lambda_ or "inherited" not in self.debiasing:
+            return
+        step = config.lambda_ * tokens * (self.alpha + self.min_alpha) / 2
+        self.debiasing["inherited"] *= 1 - removed_share(step, len(self.wv))
+        if (left := self.debiasing["inherited"]) > _LITTLE:
+            mend = "Train on more text, or load it without lambda_."
+            warn(f"About {left:.0%} of the direct bias of gensim's model is still there. {mend}")
 
     def _take(self, fitted: Fitted, rows: Rows) -> None:
         self.wv.vectors = fitted.vectors[rows]

@@ -87,14 +87,16 @@ class BlockSource:
         config: Config,
         device: torch.device,
         ranks: Ranks = ALONE,
-        noise_power: float = sampling.Tuning.noise_power,
+        tuning: sampling.Tuning | None = None,
     ) -> None:
         self.corpus = corpus
         self._ranks = ranks
         self.window = config.window
         self.device = device
-        self.keep = sampling.keep_probabilities(corpus.counts, config.subsample)
-        self.noise = sampling.noise_distribution(corpus.counts, noise_power)
+        tuning = tuning or sampling.Tuning()
+        counts = tuning.counts_for(corpus.counts)
+        self.keep = sampling.keep_probabilities(counts, config.subsample)
+        self.noise = sampling.noise_distribution(counts, tuning.noise_power)
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
         self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)

@@ -102,7 +102,7 @@ class Trainer:
         self._device = device
         self._ranks = ranks
         self._word_count = len(corpus.vocabulary)
-        self._source = BlockSource(corpus, config, device, ranks, tuning.noise_power)
+        self._source = BlockSource(corpus, config, device, ranks, tuning)
         self._shard_count = config.epochs * self._source.shards_per_epoch
         blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
         self.skipgram = _choose_skipgram(config, tuning, blocks_per_step, device)

@@ -10,13 +10,19 @@ from torch import Tensor
 Probabilities = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tuning:
     """What word2vec fixes and gensim lets a program set."""
 
     noise_power: float = 0.75
     shrinks_windows: bool = True
     final_rate_share: float = 0.004
+    counts: NDArray[np.int64] | None = (
+        None  # to sample by, if the corpus is only a part of the text
+    )
+
+    def counts_for(self, own: NDArray[np.int64]) -> NDArray[np.int64]:
+        return own if self.counts is None else self.counts
 
 
 def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:

@@ -84,7 +84,9 @@ def count_classes(data: TrainingData) -> ClassCounts:
         _report(counts[1:].sum(axis=0), words)
         # Markers miss or blur the class of many passages, so the others make up for those.
         power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
-    return ClassCounts(marks, torch.from_numpy(counts[1:, 1:]), corpus.counts, power)
+    return ClassCounts(
+        marks, torch.from_numpy(counts[1:, 1:]), data.tuning.counts_for(corpus.counts), power
+    )
 
 
 class Conditional(Lever):
