@@ -235,3 +235,10 @@ def test_nothing_leaves_the_vectors_biased_in_silence(tmp_path):
     model = Word2Vec.load(tmp_path / "model", lambda_=10)
     with pytest.warns(UserWarning, match="is still there"):
         model.train(SENTENCES[:10], total_examples=10, epochs=1)
+
+
+def test_a_first_training_on_no_known_word_is_refused():
+    model = Word2Vec(**SMALL)
+    model.build_vocab(SENTENCES)
+    with pytest.raises(InputError, match="no word of the vocabulary"):
+        model.train([["unknown"]], total_examples=1, epochs=1)

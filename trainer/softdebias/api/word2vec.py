@@ -172,6 +172,9 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             if classes is not None:
                 self.debiasing["options"]["class_field"] = "classes"
             if not corpus.facts.tokens_kept:
+                if not self._has_trained_here:  # its vectors would stay random, or biased
+                    mend = "Call build_vocab with them."
+                    raise InputError("sentences", f"they have no word of the vocabulary. {mend}")
                 warnings.warn("No word of these sentences is in the vocabulary.", stacklevel=2)
                 return 0, self.epochs * corpus.facts.tokens_read
             with using(self._functions):
