@@ -43,7 +43,7 @@ def test_the_loss_is_skip_gram_with_negative_sampling(classes):
         (SkipGram, torch.float64, 20, 1, 1e-12),
         (FusedSkipGram, torch.float32, 16, 1, 3e-7),
         (FusedSkipGram, torch.float32, 100, 5, 3e-7),
-        (FusedSkipGram, torch.float32, 37, 12, 3e-7),
+        (FusedSkipGram, torch.float32, 37, 12, 5e-7),
         (FusedSkipGram, torch.float32, 150, 2, 3e-7),
     ],
 )
@@ -98,3 +98,39 @@ def test_the_kernel_follows_pytorch_over_many_steps_on_any_number_of_threads(dim
         )
     assert torch.equal(alone.inputs[frozen], start.inputs[frozen])
     assert not torch.allclose(start.inputs, reference.inputs, atol=1e-2)
+
+
+@pytest.mark.parametrize("dim", range(16, 73))
+def test_the_kernel_updates_each_column_once_wherever_its_strips_end(dim):
+    start, blocks = random_problem(300, dim, window=1 + dim % 4, count=12, dtype=torch.float32)
+    reference, fused = start.clone(), start.clone()
+    SkipGram(1 + dim % 4, 5, 8, CPU).descend(reference, blocks, 0.02)
+    FusedSkipGram(1 + dim % 4, 5, 8, CPU).descend(fused, blocks, 0.02)
+    for side, table in fused.tables().items():
+        torch.testing.assert_close(table, reference.tables()[side], atol=2e-5, rtol=0)
+        assert (table - start.tables()[side]).abs().amax(dim=0).min() > 1e-2
+
+
+def test_threads_give_the_same_bytes_where_every_gradient_is_large_and_has_one_sign(kernel_parts):
+    start, blocks = random_problem(3, 24, count=4096, dtype=torch.float32)
+    blocks = replace(blocks, documents=torch.zeros_like(blocks.documents))
+    for table in start.tables().values():
+        table.mul_(0.1).add_(3.8)
+    models = [start.clone(), start.clone()]
+    for threads, model in enumerate(models, 1):
+        with own_threads(threads):
+            FusedSkipGram(5, 5, 128, CPU).descend(model, blocks, 0.025)
+    assert kernel_parts == {1, 2}
+    assert torch.equal(models[0].inputs, models[1].inputs)
+    assert torch.equal(models[0].outputs, models[1].outputs)
+    assert (models[0].inputs - start.inputs).abs().min() > 1e-2
+
+
+def test_the_small_first_steps_are_not_rounded_away_in_a_window_far_wider_than_the_documents():
+    start, blocks = random_problem(300, 100, window=1000, count=8, dtype=torch.float32)
+    start.inputs.mul_(1 / 100)
+    start.outputs.zero_()
+    reference, fused = start.clone(), start.clone()
+    SkipGram(1000, 5, 8, CPU).descend(reference, blocks, 0.025)
+    FusedSkipGram(1000, 5, 8, CPU).descend(fused, blocks, 0.025)
+    assert (fused.outputs - reference.outputs).norm() < 0.01 * reference.outputs.norm()

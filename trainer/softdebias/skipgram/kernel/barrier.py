@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from softdebias.skipgram.kernel.tiles import inner
 
-Barrier = NDArray[np.int64]  # how many arrivals there have been
+Counter = NDArray[np.int64]  # shared by the threads. A barrier counts their arrivals.
 _SPINS = 20_000  # before a thread offers its core to the one that it waits for
 _OPEN = 1 << 62
 _yield = types.ExternalFunction(
@@ -19,22 +19,24 @@ _yield = types.ExternalFunction(
 )
 
 
-def new_barrier() -> Barrier:
+def new_barrier() -> Counter:
     return np.zeros(1, np.int64)
 
 
-def open_for_good(barrier: Barrier) -> None:
+def open_for_good(barrier: Counter) -> None:
     """So that no thread waits for one that has failed."""
     barrier[0] = _OPEN
 
 
 @intrinsic
-def _arrive(typing_context: Any, barrier: Any) -> Any:
+def take(typing_context: Any, counter: Any) -> Any:
+    """The counter's number, which no other thread then gets."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        count = context.make_array(barrier)(context, builder, arguments[0]).data
+        count = context.make_array(counter)(context, builder, arguments[0]).data
         return builder.atomic_rmw("add", count, ir.IntType(64)(1), "acq_rel")
 
-    return types.int64(barrier), generate
+    return types.int64(counter), generate
 
 
 @intrinsic
@@ -47,9 +49,9 @@ def _arrivals(typing_context: Any, barrier: Any) -> Any:
 
 
 @inner(_nrt=False)
-def wait_for_all(barrier: Barrier, parts: int) -> bool:
+def wait_for_all(barrier: Counter, parts: int) -> bool:
     """False if another thread has failed."""
-    awaited = (_arrive(barrier) // parts + 1) * parts
+    awaited = (take(barrier) // parts + 1) * parts
     spins = 0
     while _arrivals(barrier) < min(awaited, _OPEN):
         spins += 1

@@ -19,7 +19,6 @@ _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 PIECE, WIDEST = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_INTEGERS = ir.VectorType(_INT32, LANES)
 
 
 class _Vectors(types.Type):  # type: ignore[misc]
@@ -42,12 +41,31 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 def _address(
     context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _VECTOR
 ) -> Any:
-    """The address of matrix[row, column], from a call's first three arguments."""
+    """The address of matrix[row, column], from a call's first three arguments.
+
+    In place of a matrix, there may be the addresses of its rows.
+    """
     matrix_type = signature.args[0]
     matrix = context.make_array(matrix_type)(context, builder, arguments[0])
     indices = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in (1, 2)]
-    address = cgutils.get_item_pointer(context, builder, matrix_type, matrix, indices)
-    return builder.bitcast(address, kind.as_pointer())
+    number = cgutils.get_item_pointer(
+        context, builder, matrix_type, matrix, indices[: matrix_type.ndim]
+    )
+    if matrix_type.ndim == 1:
+        row = builder.inttoptr(builder.load(number), ir.FloatType().as_pointer())
+        number = builder.gep(row, indices[1:])
+    return builder.bitcast(number, kind.as_pointer())
+
+
+@intrinsic
+def address(typing_context: Any, matrix: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(matrix)(context, builder, arguments[0])
+        number = context.cast(builder, arguments[1], row, types.intp)
+        offset = builder.mul(number, builder.extract_value(array.strides, 0))
+        return builder.add(builder.ptrtoint(array.data, cgutils.intp_t), offset)
+
+    return types.intp(matrix, row), generate
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
@@ -59,6 +77,11 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
 def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
     lanes = list(lanes)
     return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
+
+
+def _filled(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), number, _INT32(0))
+    return _pick(builder, first, first, [0] * LANES)
 
 
 @intrinsic(prefer_literal=True)
@@ -130,50 +153,65 @@ def splat(typing_context: Any, number: Any) -> Any:
     """One vector, with this number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[0], _INT32(0))
-        return cgutils.pack_array(builder, [_pick(builder, first, first, [0] * LANES)])
+        return cgutils.pack_array(builder, [_filled(builder, arguments[0])])
 
     return _Vectors(1)(types.float32), generate
 
 
-def _on_bits(count: int, operation: Callable[..., Any]) -> Any:
-    """Generates an operation on single vectors, whose bits may stand for 32-bit integers."""
+@intrinsic
+def blanking(typing_context: Any, count: Any) -> Any:
+    """One vector: this many zeros, and then ones."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        result = operation(builder, *(builder.extract_value(value, 0) for value in arguments))
-        return cgutils.pack_array(builder, [builder.bitcast(result, _VECTOR)])
+        number = context.cast(builder, arguments[0], count, types.float32)
+        is_kept = builder.fcmp_ordered(">=", _VECTOR(list(range(LANES))), _filled(builder, number))
+        return cgutils.pack_array(builder, [builder.uitofp(is_kept, _VECTOR)])
 
-    return _Vectors(1)(*[_Vectors(1)] * count), generate
+    return _Vectors(1)(count), generate
 
 
 @intrinsic
 def absolute(typing_context: Any, vector: Any) -> Any:
-    return _on_bits(1, lambda builder, x: _call(builder, f"llvm.fabs.v{LANES}f32", _VECTOR, [x]))
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        signed = cgutils.unpack_tuple(builder, arguments[0])
+        return cgutils.pack_array(
+            builder, [_call(builder, f"llvm.fabs.v{LANES}f32", _VECTOR, signed)]
+        )
+
+    return vector(vector), generate
 
 
 @intrinsic
 def multiply(typing_context: Any, first: Any, second: Any) -> Any:
-    return _on_bits(2, lambda builder, x, y: builder.fmul(x, y))
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factors = (builder.extract_value(value, 0) for value in arguments)
+        return cgutils.pack_array(builder, [builder.fmul(*factors)])
+
+    return first(first, second), generate
 
 
 @intrinsic
-def to_integers(typing_context: Any, vector: Any) -> Any:
-    def nearest(builder: Any, value: Any) -> Any:
-        return builder.fptosi(_call(builder, f"llvm.rint.v{LANES}f32", _VECTOR, [value]), _INTEGERS)
+def add_rounded(
+    typing_context: Any, totals: Any, factor: Any, vectors: Any, shift: Any, unseen: Any
+) -> Any:
+    """totals + ((factor * vectors + shift) - shift). `unseen` also scales the first vector."""
 
-    return _on_bits(1, nearest)
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums, (scale,), terms, (large,), (weights,) = (
+            cgutils.unpack_tuple(builder, value) for value in arguments
+        )
+        scale, large, weights = (
+            _pick(builder, x, x, range(totals.lanes)) for x in (scale, large, weights)
+        )
+        scales = [builder.fmul(scale, weights)] + [scale] * (totals.count - 1)
+        name = f"llvm.fmuladd.v{totals.lanes}f32"
+        results = []
+        for total, by, term in zip(sums, scales, terms, strict=True):
+            shifted = _call(builder, name, by.type, [by, term, large])
+            results.append(builder.fadd(total, builder.fsub(shifted, large)))
+        return cgutils.pack_array(builder, results)
 
-
-@intrinsic
-def from_integers(typing_context: Any, vector: Any) -> Any:
-    return _on_bits(1, lambda builder, x: builder.sitofp(builder.bitcast(x, _INTEGERS), _VECTOR))
-
-
-@intrinsic
-def add_integers(typing_context: Any, first: Any, second: Any) -> Any:
-    return _on_bits(
-        2, lambda builder, *xs: builder.add(*(builder.bitcast(x, _INTEGERS) for x in xs))
-    )
+    return totals(totals, factor, vectors, shift, unseen), generate
 
 
 def _unzip(builder: Any, four: list[Any], run: int) -> list[Any]:
@@ -204,8 +242,16 @@ def sum_fours(typing_context: Any, vectors: Any) -> Any:
     """From four vectors to one: the sums of each four neighbouring lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        a, b, c, d = _unzip(builder, cgutils.unpack_tuple(builder, arguments[0]), 1)
-        return cgutils.pack_array(builder, [builder.fadd(builder.fadd(a, b), builder.fadd(c, d))])
+        # Moves within a group of four lanes are cheap, so the order is mended only at the end.
+        def add_pairs(first: Any, second: Any) -> Any:
+            evens = [group + lane for group in range(0, LANES, 4) for lane in (0, 2, 16, 18)]
+            picks = (_pick(builder, first, second, (n + odd for n in evens)) for odd in (0, 1))
+            return builder.fadd(*picks)
+
+        a, b, c, d = cgutils.unpack_tuple(builder, arguments[0])
+        mixed = add_pairs(add_pairs(a, b), add_pairs(c, d))
+        order = (lane % 4 * 4 + lane // 4 for lane in range(LANES))
+        return cgutils.pack_array(builder, [_pick(builder, mixed, mixed, order)])
 
     return _Vectors(1)(vectors), generate
 

@@ -1,10 +1,11 @@
 """The kernel's row copies and matrix products, in tiles of four rows that stay in registers.
 
-A product also prefetches the rows `ahead`, since a burst of prefetches would stall.
+A row's last vector overlaps the one before, so that any dimension works. The products also
+prefetch what comes next, a little at a time, since a burst would stall.
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,14 @@ from softdebias.skipgram.kernel.simd import (
     PIECE,
     WIDEST,
     add_product,
+    add_rounded,
+    blanking,
     interleave,
     load,
     multiply,
     pieces,
     prefetch,
+    prefetch_to_write,
     repeat,
     store,
     sum_lanes,
@@ -28,8 +32,11 @@ from softdebias.skipgram.kernel.simd import (
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
-Rows = tuple[Floats, Integers]  # a table, and the numbers of some of its rows
+Rows = NDArray[np.intp]  # the addresses of rows, which may lie in different tables
+Factors = tuple[Floats, int, int]  # a matrix, with the steps to its next slot and its next term
+Spans = NDArray[np.intp]  # [tile, (first, end)]: a run of terms whose factors may not be 0
 TILE = 4
+_STRIP = WIDEST * PIECE
 
 compiled = partial(jit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
 # Wrappers for calls from Python take long to compile, and only the kernel calls these.
@@ -38,37 +45,60 @@ inner = partial(compiled, no_cpython_wrapper=True)
 leaf = inner(_nrt=False, forceinline=True)
 
 
-@compiled()
+class Slots(NamedTuple):
+    """A block's centres, or its outputs. Each array has an entry for each."""
+
+    rows: Rows
+    ahead: Rows  # those of the thread's next block
+    targets: Rows  # each gets its step times its scale, rounded by its shift
+    scales: Floats  # [1, slot], as are the next three
+    shifts: Floats
+    squares: Floats  # of the rows' lengths
+    loads: Floats
+
+
 def aligned_rows(count: int, width: int) -> Floats:
     """Zeros, in rows that fill whole cache lines."""
     width = -(-width // LANES) * LANES
     memory = np.zeros(count * width + LANES, np.float32)
-    start = -(np.intp(memory.ctypes.data) // 4) % LANES
+    start = -(memory.ctypes.data // 4) % LANES
     return memory[start : start + count * width].reshape(count, width)
 
 
 @leaf
-def gather(table: Floats, rows: Integers, out: Floats) -> None:
-    end = table.shape[1] - LANES  # the last vector overlaps the one before
-    for index in range(len(rows)):
-        row = rows[index]
+def gather(rows: Rows, dim: int, out: Floats) -> None:
+    end = dim - LANES
+    for row in range(len(rows)):
         for column in range(0, end, LANES):
-            store(out, index, column, load(table, row, column, zeros(1)))
-        store(out, index, end, load(table, row, end, zeros(1)))
+            store(out, row, column, load(rows, row, column, zeros(1)))
+        store(out, row, end, load(rows, row, end, zeros(1)))
 
 
 @leaf
-def squared_length(table: Floats, row: int, unseen: Floats) -> np.float32:
-    """The last vector overlaps the one before. `unseen` is 1 in its other lanes, and else 0."""
-    end = table.shape[1] - LANES
+def find_squares(slots: Slots, first: int, dim: int) -> None:
+    """Of four slots."""
+    rows = slots.rows
+    end = dim - LANES
     one = zeros(1)
-    last = load(table, row, end, one)
-    squares = multiply(multiply(last, last), load(unseen, 0, 0, one))
+    unseen = blanking(-dim % LANES)
+    a = _add_square(one, multiply(unseen, load(rows, first, end, one)))
+    b = _add_square(one, multiply(unseen, load(rows, first + 1, end, one)))
+    c = _add_square(one, multiply(unseen, load(rows, first + 2, end, one)))
+    d = _add_square(one, multiply(unseen, load(rows, first + 3, end, one)))
     for column in range(0, end, LANES):
-        vector = load(table, row, column, one)
-        squares = add_product(squares, vector, vector)
-    total: np.float32 = sum_lanes(squares)
-    return total
+        a = _add_square(a, load(rows, first, column, one))
+        b = _add_square(b, load(rows, first + 1, column, one))
+        c = _add_square(c, load(rows, first + 2, column, one))
+        d = _add_square(d, load(rows, first + 3, column, one))
+    slots.squares[0, first] = sum_lanes(a)
+    slots.squares[0, first + 1] = sum_lanes(b)
+    slots.squares[0, first + 2] = sum_lanes(c)
+    slots.squares[0, first + 3] = sum_lanes(d)
+
+
+@leaf
+def _add_square(total: Any, vector: Any) -> Any:
+    return add_product(total, vector, vector)
 
 
 @leaf
@@ -89,95 +119,83 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
 
 
 @leaf
-def _tile_width(left: int) -> int:
+def tile_width(left: int) -> int:
     """In pieces. A tile of one would wait for its own sums, so the one before leaves it two."""
     return WIDEST - 1 if left == WIDEST + 1 else min(WIDEST, left)
 
 
 @leaf
-def _dot_tile(
-    left: Rows, fours: Floats, column: int, out: Floats, ahead: Integers, zero: Any
-) -> None:
-    table, rows = left
-    first = rows[0]
-    second = rows[1]
-    third = rows[2]
-    fourth = rows[3]
-    upcoming = ahead[0]
-    a = b = c = d = zero
-    for k in range(table.shape[1] // 4):
-        prefetch(table, upcoming, 4 * k)
-        if WIDEST == 4:  # a single tile then does all
-            prefetch(table, ahead[1], 4 * k)
-        right = load(fours, k, column, zero)
-        a = add_product(a, repeat(table, first, 4 * k, 4), right)
-        b = add_product(b, repeat(table, second, 4 * k, 4), right)
-        c = add_product(c, repeat(table, third, 4 * k, 4), right)
-        d = add_product(d, repeat(table, fourth, 4 * k, 4), right)
-    store(out, 0, column, a)
-    store(out, 1, column, b)
-    store(out, 2, column, c)
-    store(out, 3, column, d)
-
-
-@leaf
-def dot_products(
-    left: Rows, fours: Floats, first: int, last: int, out: Floats, ahead: Rows
-) -> None:
-    """Of four rows with the rows `first` to `last` in `fours`, each in four parts."""
-    piece = 4 * first // PIECE
-    end = 4 * last // PIECE + 1
-    upcoming = ahead[1]
+def dot_products(slots: Slots, first: int, fours: Floats, low: int, high: int, out: Floats) -> None:
+    """Of four slots with the rows from `low` to before `high` in `fours`, each in four parts."""
+    piece = 4 * low // PIECE
+    end = -(-4 * high // PIECE)
     while piece < end:
-        count = _tile_width(end - piece)
+        count = tile_width(end - piece)
         column = piece * PIECE
         if count == 1:
-            _dot_tile(left, fours, column, out, upcoming, pieces(1))
+            _dot_tile(slots, first, fours, column, out, pieces(1))
         elif count == 2:
-            _dot_tile(left, fours, column, out, upcoming, pieces(2))
+            _dot_tile(slots, first, fours, column, out, pieces(2))
         elif count == 3:
-            _dot_tile(left, fours, column, out, upcoming, pieces(3))
+            _dot_tile(slots, first, fours, column, out, pieces(3))
         else:
-            _dot_tile(left, fours, column, out, upcoming, pieces(4))
+            _dot_tile(slots, first, fours, column, out, pieces(WIDEST))
         piece += count
-        upcoming = upcoming[1:]
 
 
 @leaf
-def _sum_tile(
-    left: Floats, terms: Integers, right: Rows, column: int, out: Floats, zero: Any
-) -> None:
-    table, rows = right
+def _dot_tile(slots: Slots, first: int, fours: Floats, column: int, out: Floats, zero: Any) -> None:
+    rows = slots.rows
     a = b = c = d = zero
-    for k in terms:
-        vectors = load(table, rows[k], column, zero)
-        a = add_product(a, repeat(left, 0, k, 1), vectors)
-        b = add_product(b, repeat(left, 1, k, 1), vectors)
-        c = add_product(c, repeat(left, 2, k, 1), vectors)
-        d = add_product(d, repeat(left, 3, k, 1), vectors)
-    store(out, 0, column, a)
-    store(out, 1, column, b)
-    store(out, 2, column, c)
-    store(out, 3, column, d)
+    for k in range(len(fours)):
+        right = load(fours, k, column, zero)
+        a = add_product(a, repeat(rows, first, 4 * k, 4), right)
+        b = add_product(b, repeat(rows, first + 1, 4 * k, 4), right)
+        c = add_product(c, repeat(rows, first + 2, 4 * k, 4), right)
+        d = add_product(d, repeat(rows, first + 3, 4 * k, 4), right)
+    store(out, first, column, a)
+    store(out, first + 1, column, b)
+    store(out, first + 2, column, c)
+    store(out, first + 3, column, d)
 
 
 @leaf
-def weighted_sums(left: Floats, terms: Integers, right: Rows, out: Floats, ahead: Rows) -> None:
-    """Four rows: out = left[:, terms] @ right[terms]."""
-    width = right[0].shape[1]
-    start = 0
-    while start < width:
-        count = min(_tile_width(-((start - width) // PIECE)), width // PIECE)
-        column = min(start, width - count * PIECE)  # the last tile overlaps the one before
-        for row in ahead[1]:
-            for offset in range(0, WIDEST * PIECE, LANES):
-                prefetch(ahead[0], row, start + offset)
-        if count == 1:
-            _sum_tile(left, terms, right, column, out, pieces(1))
-        elif count == 2:
-            _sum_tile(left, terms, right, column, out, pieces(2))
-        elif count == 3:
-            _sum_tile(left, terms, right, column, out, pieces(3))
-        else:
-            _sum_tile(left, terms, right, column, out, pieces(4))
-        start += count * PIECE
+def add_weighted_sums(
+    slots: Slots,
+    factors: Factors,
+    spans: tuple[Spans, ...],
+    terms: Rows,
+    column: int,
+    unseen: Any,
+    zero: Any,
+) -> None:
+    """In a strip of columns as wide as `zero`, the slots' targets get factors @ terms."""
+    numbers, down, across = factors
+    for tile in range(len(spans[0])):
+        first = TILE * tile
+        for slot in range(TILE):
+            for offset in range(PIECE, PIECE + _STRIP, LANES):
+                prefetch_to_write(slots.targets, first + slot, column + _STRIP + offset)
+        a = b = c = d = zero
+        for span in spans:
+            for term in range(span[tile, 0], span[tile, 1]):
+                vectors = load(terms, term, column, zero)
+                at = first * down + term * across
+                a = add_product(a, repeat(numbers, 0, at, 1), vectors)
+                b = add_product(b, repeat(numbers, 0, at + down, 1), vectors)
+                c = add_product(c, repeat(numbers, 0, at + 2 * down, 1), vectors)
+                d = add_product(d, repeat(numbers, 0, at + 3 * down, 1), vectors)
+        _deliver(slots, first, column, unseen, a)
+        _deliver(slots, first + 1, column, unseen, b)
+        _deliver(slots, first + 2, column, unseen, c)
+        _deliver(slots, first + 3, column, unseen, d)
+
+
+@leaf
+def _deliver(slots: Slots, slot: int, column: int, unseen: Any, step: Any) -> None:
+    for offset in range(0, _STRIP, LANES):
+        prefetch(slots.ahead, slot, column + offset)
+    scale = repeat(slots.scales, 0, slot, 1)
+    shift = repeat(slots.shifts, 0, slot, 1)
+    so_far = load(slots.targets, slot, column, step)
+    store(slots.targets, slot, column, add_rounded(so_far, scale, step, shift, unseen))
