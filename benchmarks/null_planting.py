@@ -29,9 +29,7 @@ def planted_bias(lines, run_lines, seed, path):
     config = Config(class_field="coin", epochs=3)
     corpus = load_corpus([str(path)], config)
     planting = plant(corpus, match_words(load_wordset(), corpus.vocabulary), config.subsample)
-    trainer = Trainer(
-        corpus, config, CPU, extra=PlantedRows(planting, config.window, config.negatives, CPU)
-    )
+    trainer = Trainer(corpus, config, CPU, extra=PlantedRows(planting, config, CPU))
     state = trainer.initial_state(seed)
     list(trainer.train(state))
     return planted_scores(state.model.extra_rows.numpy(), 2)["planted_bias"].value

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from problems import gradients, random_problem
+from softdebias.config import Config
 from softdebias.corpus.tokens import BOUNDARY
 from softdebias.metrics.planted.spellings import PlantedRows, Planting
 from softdebias.skipgram.step import Model, SkipGram
@@ -15,9 +16,10 @@ from softdebias.skipgram.text import Passages, Text
 CPU = torch.device("cpu")
 
 
+@pytest.mark.parametrize("dim", [12, 20], ids=["PyTorch", "kernel"])
 @pytest.mark.parametrize("classes", [0, 2])
-def test_a_spellings_step_is_the_gradient_of_a_word_in_its_place(classes):
-    model, blocks = random_problem(dtype=torch.float32, classes=classes)
+def test_a_spellings_step_is_the_gradient_of_a_word_in_its_place(classes, dim):
+    model, blocks = random_problem(dim=dim, dtype=torch.float32, classes=classes)
     word = int(blocks.centres.flatten().mode()[0])
     places = torch.nonzero(blocks.centres == word)
     planted = torch.zeros_like(blocks.centres)
@@ -27,7 +29,9 @@ def test_a_spellings_step_is_the_gradient_of_a_word_in_its_place(classes):
     expected, _ = gradients(lambda leaves: exact.loss(leaves, blocks) * blocks.token_count, model)
 
     extended = Model(torch.cat([model.inputs, model.inputs[[word] * 3]]), model.outputs.clone())
-    PlantedRows(planting, 5, 5, CPU).descend(extended, replace(blocks, tags=planted), 0.01)
+    PlantedRows(planting, Config(dim=dim), CPU).descend(
+        extended, replace(blocks, tags=planted), 0.01
+    )
     moved = (extended.extra_rows - model.inputs[word]).double()
     assert expected[word].abs().max() > 1
     torch.testing.assert_close(

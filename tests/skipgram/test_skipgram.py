@@ -134,3 +134,20 @@ def test_the_small_first_steps_are_not_rounded_away_in_a_window_far_wider_than_t
     SkipGram(1000, 5, 8, CPU).descend(reference, blocks, 0.025)
     FusedSkipGram(1000, 5, 8, CPU).descend(fused, blocks, 0.025)
     assert (fused.outputs - reference.outputs).norm() < 0.01 * reference.outputs.norm()
+
+
+def test_the_kernel_moves_centres_alone_as_pytorch_does_with_damping():
+    start, blocks = random_problem(50, 37, count=200, dtype=torch.float32)
+    blocks = replace(
+        blocks,
+        centres=blocks.centres[:, :2] % 6,
+        outputs=blocks.outputs[:, : 11 + SHARED_NEGATIVES].contiguous(),
+        documents=blocks.documents[:, :11],
+    )
+    reference, fused, undamped = start.clone(), start.clone(), start.clone()
+    SkipGram(5, 5, 64, CPU, centres=1).descend_centres(reference, blocks, 0.05)
+    FusedSkipGram(5, 5, 64, CPU, centres=1).descend_centres(fused, blocks, 0.05)
+    FusedSkipGram(5, 5, 1, CPU, centres=1).descend_centres(undamped, blocks, 0.05)
+    torch.testing.assert_close(fused.inputs, reference.inputs, atol=1e-5, rtol=0)
+    assert not torch.allclose(undamped.inputs, reference.inputs, atol=0.1)
+    assert torch.equal(fused.outputs, start.outputs)

@@ -105,7 +105,13 @@ class Trainer:
         self._source = BlockSource(corpus, config, device, ranks, tuning)
         self._shard_count = config.epochs * self._source.shards_per_epoch
         blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
-        self.skipgram = _choose_skipgram(config, tuning, blocks_per_step, device)
+        self.skipgram = step_kind(device, config.dim)(
+            config.window,
+            config.negatives,
+            blocks_per_step,
+            device,
+            shrinks_windows=tuning.shrinks_windows,
+        )
 
         kept = corpus.counts * self._source.keep
         stride_tokens = min(
@@ -238,18 +244,9 @@ def most_threads(word_count: int) -> int:
     return max(1, _blocks_per_step(word_count, "cpu") // MIN_BLOCKS_A_THREAD)
 
 
-def _choose_skipgram(
-    config: Config, tuning: Tuning, blocks_per_step: int, device: torch.device
-) -> SkipGram:
-    kind: type[SkipGram] = GraphedSkipGram
-    if device.type == "cpu":
-        from softdebias.skipgram.kernel.step import MIN_DIM, FusedSkipGram
+def step_kind(device: torch.device, dim: int) -> type[SkipGram]:
+    if device.type != "cpu":
+        return GraphedSkipGram
+    from softdebias.skipgram.kernel.step import MIN_DIM, FusedSkipGram
 
-        kind = FusedSkipGram if config.dim >= MIN_DIM else SkipGram
-    return kind(
-        config.window,
-        config.negatives,
-        blocks_per_step,
-        device,
-        shrinks_windows=tuning.shrinks_windows,
-    )
+    return FusedSkipGram if dim >= MIN_DIM else SkipGram

@@ -148,3 +148,16 @@ class SkipGram:
         output_steps = torch.bmm(pull.mul_(output_rates.view(count, 1, -1)).mT, centres)
         model.inputs.index_add_(0, centre_rows, centre_steps.view(-1, dim))
         model.outputs.index_add_(0, output_rows, output_steps.view(-1, dim))
+
+    def descend_centres(self, model: Model, blocks: Blocks, rate: float) -> None:
+        """The centres' half of `descend`, for blocks whose centres all stand in one place."""
+        dim = model.inputs.shape[1]
+        for step in blocks.steps(self.blocks_per_step):
+            rows = step.centres.flatten()
+            centres = model.inputs.index_select(0, rows).view(len(step), -1, dim)
+            outputs = model.outputs.index_select(0, step.outputs.flatten()).view(len(step), -1, dim)
+            pull = self.pull(centres, outputs, step)  # [block, centre, output]
+            loads = slot_loads(pull.abs(), outputs)
+            rates = damped_rates(model.inputs, rows, loads, rate, most_load(rate))
+            updates = torch.bmm(pull.mul_(rates.view(len(step), -1, 1)), outputs)
+            model.inputs.index_add_(0, rows, updates.view(-1, dim))

@@ -192,9 +192,7 @@ def levers_of(
 
 def trainer_of(data: TrainingData, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
     config = plan.config
-    planted = None
-    if data.planting:
-        planted = PlantedRows(data.planting, config.window, config.negatives, data.device)
+    planted = PlantedRows(data.planting, config, data.device) if data.planting else None
     return Trainer(data.corpus, config, data.device, ranks, planted, data.start, data.tuning)
 
 

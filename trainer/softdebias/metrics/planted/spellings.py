@@ -10,8 +10,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from softdebias.config import Config
 from softdebias.skipgram.batches import SHARED_NEGATIVES, Blocks
-from softdebias.skipgram.step import Model, SkipGram, damped_rates, most_load, slot_loads
+from softdebias.skipgram.loop import step_kind
+from softdebias.skipgram.step import Model
 from softdebias.skipgram.text import SEGMENT_TOKENS, Text
 
 # With this many spellings for each occurrence in a step, a spelling is seldom in one step twice.
@@ -36,12 +38,13 @@ class Planting:
 class PlantedRows:
     """The loop's `ExtraRows` for a planting."""
 
-    def __init__(
-        self, planting: Planting, window: int, negatives: int, device: torch.device
-    ) -> None:
+    def __init__(self, planting: Planting, config: Config, device: torch.device) -> None:
+        window = config.window
         self._planting = planting
         step = max(4, planting.spelling_count // _SPELLINGS_AN_OCCURRENCE)
-        self._skipgram = SkipGram(window, negatives, step, device, centres=1)
+        self._skipgram = step_kind(device, config.dim)(
+            window, config.negatives, step, device, centres=1
+        )
         self._spellings = torch.from_numpy(planting.spellings).to(device)
         self._window = torch.arange(2 * window + 1, device=device)
 
@@ -59,19 +62,8 @@ class PlantedRows:
         text.tags = torch.from_numpy(tags).to(text.tokens.device)
 
     def descend(self, model: Model, blocks: Blocks, learning_rate: float) -> None:
-        """The centres' half of `SkipGram.step`."""
-        table = model.extra_rows
-        dim = table.shape[1]
-        most = most_load(learning_rate)
-        for step in self._own_blocks(blocks).steps(self._skipgram.blocks_per_step):
-            rows = step.centres.flatten()
-            centres = table.index_select(0, rows).view(len(step), -1, dim)  # [block, kind, dim]
-            outputs = model.outputs.index_select(0, step.outputs.flatten()).view(len(step), -1, dim)
-            pull = self._skipgram.pull(centres, outputs, step)  # [block, kind, output]
-            loads = slot_loads(pull.abs(), outputs)
-            rates = damped_rates(table, rows, loads, learning_rate, most)
-            updates = torch.bmm(pull.mul_(rates.view(len(step), -1, 1)), outputs)
-            table.index_add_(0, rows, updates.view(-1, dim))
+        own = Model(model.extra_rows, model.outputs)
+        self._skipgram.descend_centres(own, self._own_blocks(blocks), learning_rate)
 
     def _own_blocks(self, blocks: Blocks) -> Blocks:
         """A block for each planted occurrence, whose two centres stand in the same place."""

@@ -166,7 +166,7 @@ def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> Non
 
 
 @leaf
-def _sigmoid(score: np.float32) -> np.float32:
+def sigmoid(score: np.float32) -> np.float32:
     # exp(s / 8) is nearly above / below, by Padé. Unlike a call to exp, that vectorises.
     s = min(max(score, np.float32(-16)), np.float32(16))
     square = s * s
@@ -184,7 +184,7 @@ def _sigmoid(score: np.float32) -> np.float32:
 def _find_pulls(pull: Floats, weights: Floats, labels: Floats) -> None:
     """In place, as in `SkipGram.pull`."""
     for pair in range(pull.size):
-        pull.flat[pair] = weights.flat[pair] * (labels.flat[pair] - _sigmoid(pull.flat[pair]))
+        pull.flat[pair] = weights.flat[pair] * (labels.flat[pair] - sigmoid(pull.flat[pair]))
 
 
 @leaf

@@ -18,10 +18,11 @@ from softdebias.skipgram.kernel.barrier import (
     wait_for_all,
 )
 from softdebias.skipgram.kernel.block import Desk, Weighting, descend_block, new_desk
+from softdebias.skipgram.kernel.centres import descend_centres
 from softdebias.skipgram.kernel.simd import LANES
 from softdebias.skipgram.kernel.tiles import compiled
 from softdebias.skipgram.kernel.updates import Side, add_sums, find_repeats, locate, side_of
-from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram
+from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram, most_load
 from softdebias.threads import side_by_side, thread_count
 
 MIN_DIM = LANES
@@ -60,6 +61,12 @@ class FusedSkipGram(SkipGram):
                 raise
 
         side_by_side(descend_part, range(parts), lambda: open_for_good(barrier))
+
+    def descend_centres(self, model: Model, blocks: Blocks, rate: float) -> None:
+        weights = self.pair_weights(blocks)[:, 0]
+        arrays = model.inputs, model.outputs, blocks.centres, blocks.outputs, weights
+        size = self.blocks_per_step
+        descend_centres(*(one.numpy() for one in arrays), size, rate, most_load(rate))
 
     def _slot_weights(self, blocks: Blocks) -> tuple[list[int], list[int]]:
         """The most that the pairs of each centre, and of each output, weigh together."""
