@@ -8,11 +8,10 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, suppress
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import lru_cache
-from queue import Empty, SimpleQueue
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -38,52 +37,74 @@ def own_threads(count: int | None) -> Iterator[None]:
         _count.reset(before)
 
 
+class Crew(AbstractContextManager["Crew"]):
+    """Work on threads of its own. Leaving calls `stop`, which must end the work, and waits for it.
+
+    An executor would refuse work once the program's main thread has returned.
+    """
+
+    def __init__(self, stop: Callable[[], None] = lambda: None) -> None:
+        self._stop = stop
+        self._busy: dict[Future[Any], threading.Thread] = {}
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        for thread in filter(threading.Thread.is_alive, self._busy.values()):
+            thread.join()
+
+    def __len__(self) -> int:
+        return len(self._busy)
+
+    def start(self, work: Callable[[], Result], threads: int = 1) -> Future[Result]:
+        """The work may use this many `threads`."""
+        future = Future[Result]()
+
+        def serve() -> None:
+            _count.set(threads)
+            try:
+                with _one_openmp_thread():
+                    result = work()
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(result)
+
+        self._busy[future] = threading.Thread(target=copy_context().run, args=(serve,))
+        self._busy[future].start()
+        return future
+
+    def wait_for_one(self) -> Any:
+        """The result of a work that has ended, or its error."""
+        done = wait(self._busy, return_when=FIRST_COMPLETED).done
+        future = next(one for one in self._busy if one in done)
+        self._busy.pop(future).join()
+        return future.result()
+
+
 def side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], None] = lambda: None
 ) -> list[Result]:
     """Each item on a thread of its own, which then starts no others. `stop` must end the work."""
-    return _in_a_pool(work, items, len(items), stop)
+    return _in_a_crew(work, items, len(items), stop)
 
 
 def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Any number of items, on this call's threads."""
-    return _in_a_pool(work, items, min(len(items), thread_count()), lambda: None)
+    return _in_a_crew(work, items, min(len(items), thread_count()), lambda: None)
 
 
-def _in_a_pool(
+def _in_a_crew(
     work: Callable[[Item], Result], items: Sequence[Item], width: int, stop: Callable[[], None]
 ) -> list[Result]:
     if width <= 1:
         return list(map(work, items))
-
-    waiting = SimpleQueue[int]()
-    for number in range(len(items)):
-        waiting.put(number)
-    futures = [Future[Result]() for _ in items]
-
-    def serve() -> None:
-        _count.set(1)
-        with suppress(Empty), _one_openmp_thread():
-            while (
-                future := futures[number := waiting.get_nowait()]
-            ).set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(items[number]))
-                except BaseException as error:
-                    future.set_exception(error)
-
-    # An executor would refuse work once the program's main thread has returned.
-    threads = [threading.Thread(target=copy_context().run, args=(serve,)) for _ in range(width)]
-    try:
-        for thread in threads:
-            thread.start()
+    with Crew(stop) as crew:
+        futures = []
+        for item in items:
+            if len(crew) == width:
+                crew.wait_for_one()
+            futures.append(crew.start(partial(work, item)))
         return [future.result() for future in futures]
-    finally:
-        for future in futures:
-            future.cancel()
-        stop()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join()
 
 
 def _libraries(kind: str) -> Any:

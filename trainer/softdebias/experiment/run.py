@@ -130,7 +130,8 @@ def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Sch
     scheduler = Scheduler(setup, folder)
     with own_threads(setup.threads):
         if ranks.size == 1:
-            scheduler.train(Threads(setup), progress)
+            with Threads(setup) as threads:
+                scheduler.train(threads, progress)
         else:
             scheduler.train(workers := RankWorkers(setup, ranks), progress)
             workers.dismiss()

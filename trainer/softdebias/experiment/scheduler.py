@@ -149,8 +149,7 @@ class Scheduler:
                     ", ".join(dict.fromkeys(j.plan.name for j in trainings[:width][:3])),
                     refresh=False,
                 )
-                trainings[:width] = workers.advance(trainings[:width], on_stride)
-                for training in trainings[:width]:
+                for training in workers.advance(trainings[:width], on_stride):
                     plan = self._warmup_runs.get(
                         (training.plan.name, training.plan.seed), training.plan
                     )
@@ -161,7 +160,8 @@ class Scheduler:
                     self._save(training)
                     if training.finished:
                         logs[run].close()
-                trainings = [training for training in trainings if not training.finished]
+                        trainings = [other for other in trainings if other is not training]
+                del training  # its tables are freed before the next one's are read
 
     def _note_paths(self, plan: Plan) -> dict[str, Path]:
         """A baseline leaves notes for every lever, since a resumed sweep may add any."""

@@ -2,7 +2,9 @@
 
 import threading
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager
 from enum import StrEnum, auto
+from functools import partial
 
 from softdebias.experiment.setup import TABLES_A_TRAINING, Setup
 from softdebias.experiment.stages import advance_one_stage
@@ -14,9 +16,8 @@ from softdebias.experiment.transfer import (
 )
 from softdebias.methods.training.fit import OnStride, Training
 from softdebias.skipgram.device import free_memory
-from softdebias.skipgram.loop import most_threads
 from softdebias.skipgram.ranks import Ranks
-from softdebias.threads import side_by_side
+from softdebias.threads import Crew
 
 _TABLES_STORED = 2  # the word vectors and the context vectors
 
@@ -28,36 +29,46 @@ class _Order(StrEnum):
     STOP = auto()
 
 
-class Threads:
-    """Trainings on a thread each share nothing, so they use cores better than one on all."""
+class Threads(AbstractContextManager["Threads"]):
+    """Trainings side by side share nothing, so they use cores better than one on all."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._fit_in_memory = free_memory(setup.data.device) // (
-            TABLES_A_TRAINING * setup.table_bytes
-        )
+        fit_in_memory = free_memory(setup.data.device) // (TABLES_A_TRAINING * setup.table_bytes)
+        self._most = min(setup.threads, fit_in_memory) if setup.data.device.type == "cpu" else 1
+        self._stopping = threading.Event()
+        self._crew = Crew(self._stopping.set)
+        self._under_way: set[int] = set()
+
+    def __exit__(self, *_: object) -> None:
+        self._crew.__exit__()
 
     def width(self, waiting: int) -> int:
         """How many of the waiting trainings to advance at once."""
-        threads = self._setup.threads
-        width = min(waiting, threads, self._fit_in_memory)
-        usable_by_one = min(threads, most_threads(len(self._setup.data.corpus.vocabulary)))
-        return width if self._setup.data.device.type == "cpu" and 2 * width > usable_by_one else 1
+        return max(1, min(waiting, self._most))
 
     def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
-        stopping = threading.Event()
+        """Gives the first to reach a checkpoint. The others go on, and must be in the next call."""
 
         def unless_stopping(tokens: float, loss: float) -> None:
-            if stopping.is_set():
+            if self._stopping.is_set():
                 raise CancelledError
             on_stride(tokens, loss)
 
-        side_by_side(
-            lambda training: advance_one_stage(self._setup, training, unless_stopping),
-            trainings,
-            stopping.set,
-        )
-        return trainings
+        def advanced(training: Training) -> Training:
+            advance_one_stage(self._setup, training, unless_stopping)
+            return training
+
+        if len(trainings) == 1 and not self._under_way:
+            return [advanced(trainings[0])]
+        for number, training in enumerate(trainings):
+            if id(training) not in self._under_way:
+                self._under_way.add(id(training))
+                threads = (self._setup.threads + number) // len(trainings)
+                self._crew.start(partial(advanced, training), threads)
+        paused: Training = self._crew.wait_for_one()
+        self._under_way.remove(id(paused))
+        return [paused]
 
 
 class RankWorkers:

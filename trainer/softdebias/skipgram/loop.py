@@ -23,7 +23,7 @@ from softdebias.skipgram.exchange import Exchange
 from softdebias.skipgram.graphed import GraphedSkipGram
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import Tuning, random_stream
-from softdebias.skipgram.step import MIN_BLOCKS_A_THREAD, Model, SkipGram, empty_table
+from softdebias.skipgram.step import Model, SkipGram, empty_table
 from softdebias.skipgram.text import Text
 from softdebias.threads import side_by_side, thread_count
 
@@ -237,11 +237,6 @@ def _blocks_per_step(word_count: int, device_type: str) -> int:
         return 2 * BLOCKS_PER_STEP["cpu"]
     # In a small vocabulary, a large step would have nearly every row damped.
     return min(BLOCKS_PER_STEP[device_type], max(4, word_count // 128))
-
-
-def most_threads(word_count: int) -> int:
-    """How many threads one training on a CPU can keep busy."""
-    return max(1, _blocks_per_step(word_count, "cpu") // MIN_BLOCKS_A_THREAD)
 
 
 def step_kind(device: torch.device, dim: int) -> type[SkipGram]:
