@@ -4,13 +4,23 @@ import numpy as np
 
 from softdebias.skipgram.batches import SHARED_NEGATIVES
 from softdebias.skipgram.kernel.block import sigmoid
-from softdebias.skipgram.kernel.simd import LANES, prefetch
-from softdebias.skipgram.kernel.tiles import Floats, Integers, compiled, inner
+from softdebias.skipgram.kernel.simd import (
+    LANES,
+    add_product,
+    blanking,
+    load,
+    multiply,
+    prefetch,
+    repeat,
+    store,
+    sum_lanes,
+    zeros,
+)
+from softdebias.skipgram.kernel.tiles import Floats, Integers, compiled, leaf
+from softdebias.skipgram.kernel.updates import move
 
-_leaf = inner(_nrt=False, forceinline=True, fastmath={"reassoc", "contract"})
 
-
-@compiled(fastmath={"reassoc", "contract"})
+@compiled()
 def descend_centres(
     table: Floats,
     outputs: Floats,
@@ -23,44 +33,68 @@ def descend_centres(
 ) -> None:
     dim = table.shape[1]
     width = output_rows.shape[1]
-    labels = (np.arange(width) < width - SHARED_NEGATIVES).astype(np.float32)
+    labels = np.zeros(width, np.float32)
+    labels[:-SHARED_NEGATIVES] = 1
     sums = np.zeros(table.shape, np.float32)
     loads = np.zeros(len(table))
     squares = np.empty(width, np.float32)
-    pull = np.empty(width, np.float32)
+    pull = np.empty((1, width), np.float32)
     for start in range(0, len(centre_rows), size):
-        for block in range(start, min(start + size, len(centre_rows))):
+        end = min(start + size, len(centre_rows))
+        for block in range(start, end):
             rows = output_rows[block]
-            for slot, ahead in enumerate(output_rows[min(block + 1, len(output_rows) - 1)]):
-                for column in range(0, dim + LANES, LANES):
-                    prefetch(outputs, ahead, column)
+            ahead = output_rows[min(block + 1, end - 1)]
+            for slot in range(width):
                 squares[slot] = _dot(outputs, rows[slot], outputs, rows[slot])
             for centre in centre_rows[block]:
                 for slot in range(width):
-                    pull[slot] = _dot(table, centre, outputs, rows[slot])
-                load = np.float32(0)
+                    for column in range(0, dim + LANES, LANES):
+                        prefetch(outputs, ahead[slot], column)
+                    pull[0, slot] = _dot(table, centre, outputs, rows[slot])
                 for slot in range(width):
-                    pull[slot] = weights[block, slot] * (labels[slot] - sigmoid(pull[slot]))
-                    load += abs(pull[slot]) * squares[slot]
-                loads[centre] += load
+                    pull[0, slot] = weights[block, slot] * (labels[slot] - sigmoid(pull[0, slot]))
+                own_load = np.float32(0)
                 for slot in range(width):
-                    _add(sums, centre, pull[slot], outputs, rows[slot])
-        for centre in centre_rows[start : start + size].reshape(-1):
-            damped = np.float32(rate * most_load / max(most_load, loads[centre]))
-            _add(table, centre, damped, sums, centre)
-            sums[centre] = 0
-            loads[centre] = 0
+                    own_load += abs(pull[0, slot]) * squares[slot]
+                loads[centre] += own_load
+                _add_weighted_sum(sums, centre, pull, outputs, rows)
+        for block in range(start, end):
+            for centre in centre_rows[block]:
+                damped = rate * most_load / max(most_load, loads[centre])
+                move(table, centre, np.float32(damped), sums, centre)
+                loads[centre] = 0
 
 
-@_leaf
+@leaf
 def _dot(first: Floats, row: int, second: Floats, other: int) -> np.float32:
-    total = np.float32(0)
-    for k in range(first.shape[1]):
-        total += first[row, k] * second[other, k]
+    end = first.shape[1] - LANES  # the last vector overlaps the one before
+    one = zeros(1)
+    unseen = multiply(blanking(-end % LANES), load(first, row, end, one))
+    products = multiply(unseen, load(second, other, end, one))
+    for column in range(0, end, LANES):
+        products = add_product(
+            products, load(first, row, column, one), load(second, other, column, one)
+        )
+    total: np.float32 = sum_lanes(products)
     return total
 
 
-@_leaf
-def _add(first: Floats, row: int, scale: np.float32, second: Floats, other: int) -> None:
-    for k in range(first.shape[1]):
-        first[row, k] += scale * second[other, k]
+@leaf
+def _add_weighted_sum(
+    sums: Floats, row: int, pull: Floats, outputs: Floats, rows: Integers
+) -> None:
+    dim = sums.shape[1]
+    one = zeros(1)
+    for start in range(0, dim, LANES):
+        column = min(start, dim - LANES)
+        step = one
+        for slot in range(len(rows)):
+            step = add_product(
+                step, repeat(pull, 0, slot, 1), load(outputs, rows[slot], column, one)
+            )
+        store(
+            sums,
+            row,
+            column,
+            add_product(load(sums, row, column, one), blanking(start - column), step),
+        )

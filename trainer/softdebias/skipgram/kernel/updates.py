@@ -169,13 +169,13 @@ def add_sums(side: Side, step: int, part: int) -> None:
                 continue
             source = other * places + place
             if total:
-                _move(side.sums, total, np.float32(1), side.sums, source)
+                move(side.sums, total, np.float32(1), side.sums, source)
             total = total or source
             row_load += side.loads[other, place]
             side.loads[other, place] = 0
         rate = _damped_rate(side, np.float32(row_load * LOAD_UNIT))
         scale = rate * UNIT * np.float32(side.weights[step, place])
-        _move(side.table, side.waiting[step, place], scale, side.sums, total)
+        move(side.table, side.waiting[step, place], scale, side.sums, total)
 
 
 @leaf
@@ -190,7 +190,7 @@ def _prefetch_place(side: Side, step: int, place: int) -> None:
 
 
 @leaf
-def _move(table: Floats, row: int, scale: np.float32, sums: Floats, source: int) -> None:
+def move(table: Floats, row: int, scale: np.float32, sums: Floats, source: int) -> None:
     """table[row] += scale * sums[source], and then sums[source] = 0."""
     end = table.shape[1] - LANES
     one = zeros(1)
