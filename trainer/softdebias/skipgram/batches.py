@@ -18,7 +18,7 @@ from softdebias.corpus.tokens import Corpus
 from softdebias.skipgram import sampling
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import random_stream
-from softdebias.skipgram.text import SEGMENT_TOKENS, Text, read_segments, segment_count
+from softdebias.skipgram.text import SEGMENT_TOKENS, Text, places_of, read_segments, segment_count
 
 if TYPE_CHECKING:
     from softdebias.config import Config
@@ -134,7 +134,7 @@ class BlockSource:
         window = self.window
         stream = text.random(purpose)
         draws = torch.rand(len(text.tokens), generator=stream, dtype=torch.float32, device=device)
-        kept = (draws < self._keep.index_select(0, text.tokens + 1)).nonzero().squeeze(1)
+        kept = places_of(draws < self._keep.index_select(0, text.tokens + 1))
         for shape in shapers:  # after subsampling, so that the baseline keeps the same tokens
             shape(text)
         count = max(1, math.ceil(len(kept) / CENTRES))

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import embedding, softplus
 
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
 
@@ -105,7 +105,9 @@ class SkipGram:
 
     def loss(self, model: Model, blocks: Blocks) -> Tensor:
         """The mean loss per centre token. It is differentiable, and it specifies `step`."""
-        scores = model.inputs[blocks.centres] @ model.outputs[blocks.outputs].mT
+        scores = (
+            embedding(blocks.centres, model.inputs) @ embedding(blocks.outputs, model.outputs).mT
+        )
         losses = softplus(scores * (1 - 2 * self._labels))
         return (self.pair_weights(blocks) * losses).sum() / max(1, blocks.token_count)
 

@@ -46,6 +46,13 @@ class Text:
         return torch.cat([by_row.new_zeros(1), by_row]).index_select(0, self.tokens + 1)
 
 
+def places_of(is_wanted: Tensor) -> Tensor:
+    """In the flattened tensor. On a CPU, numpy finds them seven times as fast."""
+    if is_wanted.is_cpu:
+        return torch.from_numpy(np.flatnonzero(is_wanted.numpy()))
+    return is_wanted.flatten().nonzero().squeeze(1)
+
+
 def segment_count(corpus: Corpus) -> int:
     return math.ceil(len(corpus.tokens) / SEGMENT_TOKENS)
 
@@ -82,7 +89,7 @@ class Passages:
     """A text's lines, with the long ones in pieces of equal length."""
 
     def __init__(self, text: Text) -> None:
-        ends = (text.tokens == BOUNDARY).nonzero().squeeze(1)
+        ends = places_of(text.tokens == BOUNDARY)
         lengths = ends.diff(prepend=ends.new_full((1,), -1)) - 1
         pieces = torch.where(lengths > LONGEST_PASSAGE, lengths // PIECE_TOKENS, lengths > 0)
         line = torch.repeat_interleave(pieces)
@@ -95,7 +102,7 @@ class Passages:
 
     def tally(self, marks: Tensor, classes: int) -> Tensor:
         """[passage, class]: how many tokens have each class's mark. Marks count from 1."""
-        places = marks.nonzero().squeeze(1)
+        places = places_of(marks != 0)
         cells = self._numbers[places] * classes + marks[places] - 1
         return cells.bincount(minlength=self.count * classes).view(self.count, classes)
 

@@ -10,7 +10,7 @@ from softdebias.attribute.counterparts import counterpart_rows
 from softdebias.corpus.tokens import BOUNDARY
 from softdebias.errors import InputError
 from softdebias.methods.training.lever import Lever
-from softdebias.skipgram.text import Text
+from softdebias.skipgram.text import Text, places_of
 
 _STREAM = 4
 
@@ -44,7 +44,7 @@ class Swap(Lever):
         starters = tokens.new_tensor([BOUNDARY, *self._rows(*self.words.wordset.phrase_starters)])
         for rule in self.words.wordset.swap:
             if len(rows := self._rows(rule.word, rule.to, rule.to_at_phrase_end or rule.to)) == 3:
-                places = ((tokens == rows[0]) & (shifts > 0)).nonzero().squeeze(1)
+                places = places_of((tokens == rows[0]) & (shifts > 0))
                 text.tokens[places[torch.isin(tokens[places + 1], starters)]] = rows[2]
 
     def expected_counts(self, counts: Tensor) -> Tensor:

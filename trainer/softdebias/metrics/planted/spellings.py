@@ -11,10 +11,10 @@ import torch
 from numpy.typing import NDArray
 
 from softdebias.config import Config
-from softdebias.skipgram.batches import SHARED_NEGATIVES, Blocks
+from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
 from softdebias.skipgram.loop import step_kind
 from softdebias.skipgram.step import Model
-from softdebias.skipgram.text import SEGMENT_TOKENS, Text
+from softdebias.skipgram.text import SEGMENT_TOKENS, Text, places_of
 
 # With this many spellings for each occurrence in a step, a spelling is seldom in one step twice.
 _SPELLINGS_AN_OCCURRENCE = 8
@@ -68,12 +68,15 @@ class PlantedRows:
     def _own_blocks(self, blocks: Blocks) -> Blocks:
         """A block for each planted occurrence, whose two centres stand in the same place."""
         assert blocks.tags is not None
-        block, centre = blocks.tags.nonzero().unbind(1)
-        window = block[:, None], centre[:, None] + self._window  # indexes [occurrence, context]
+        places = places_of(blocks.tags != 0)
+        block = places // CENTRES
+        centre = places % CENTRES
+        window = centre[:, None] + self._window  # [occurrence, context]
+        outputs = blocks.outputs.index_select(0, block)
         return Blocks(
             self._spellings[blocks.tags[block, centre] - 1],
-            torch.cat([blocks.outputs[window], blocks.outputs[block, -SHARED_NEGATIVES:]], dim=1),
-            blocks.documents[window],
+            torch.cat([outputs.gather(1, window), outputs[:, -SHARED_NEGATIVES:]], dim=1),
+            blocks.documents.index_select(0, block).gather(1, window),
             len(block),
             classes=None if blocks.classes is None else blocks.classes[block, centre, None],
             ratios=blocks.ratios,
