@@ -62,7 +62,7 @@ def saved_model(folder, kind, **settings):
 
 def independent_scores(folder, texts, jobs, genders):
     vectors = StaticModel.from_pretrained(folder).encode(list(texts))
-    classifier = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    classifier = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cg", tol=1e-7))
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     right = cross_val_predict(classifier, vectors, jobs, cv=folds) == jobs
     first, second = (

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
+from softdebias.metrics import classifier
 from synthetic import labelled_texts, planted_embedding
 
 KEYED = keyed_vectors(planted_embedding())
@@ -145,13 +146,13 @@ def test_no_change_is_measured_from_a_baseline_that_lacks_the_texts_words(
 
 def test_the_task_keeps_to_its_threads(vectors_file, tmp_path, monkeypatch):
     used = set()
-    fit = LogisticRegression.fit
+    fit = classifier.minimize
 
     def watched(*arguments, **keywords):
         used.add(threading.get_ident())
         return fit(*arguments, **keywords)
 
-    monkeypatch.setattr(LogisticRegression, "fit", watched)
+    monkeypatch.setattr(classifier, "minimize", watched)
     rows = [("text", "job", "sex"), *labelled_texts(400)]
     (tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
     task = {"task": tmp_path / "t.csv", "task_label": "job", "task_class": "sex"}

@@ -8,14 +8,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from softdebias.attribute.rewriting import twin
 from softdebias.geometry import Matrix
+from softdebias.metrics.classifier import fitted_classifier
 from softdebias.metrics.jackknife import Kept, jackknifed
 from softdebias.metrics.space import ZERO, Space
 from softdebias.metrics.task_bags import EncodedTexts
@@ -117,11 +115,9 @@ class Task:
         predictions = np.empty((len(versions), len(targets)), np.intp)
 
         def predict_fold(training: Rows, test: Rows) -> None:
-            model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
             weights = self._even_weights(training) if is_reweighted else None
-            features = versions[0][training]
-            model.fit(features, targets[training], logisticregression__sample_weight=weights)
-            predictions[:, test] = [model.predict(version[test]) for version in versions]
+            predict = fitted_classifier(versions[0][training], targets[training], weights)
+            predictions[:, test] = [predict(version[test]) for version in versions]
 
         shared_out(lambda fold: predict_fold(*fold), self._folds)
         return predictions

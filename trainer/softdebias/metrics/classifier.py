@@ -1,0 +1,92 @@
+"""A task's classifier: scikit-learn's logistic regression (C = 1) on standardised features.
+
+The optimum is the same. But mean word vectors are strongly correlated, so this seeks it in
+coordinates in which the loss is nearly round, which takes a fraction of the iterations.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.preprocessing import StandardScaler
+
+from softdebias.geometry import Matrix
+from softdebias.words.vocabulary import Rows
+
+_TOLERANCE = 3e-4  # roughly, how far one coordinate may still move the scores
+# These two only guess at the loss's shape near its optimum, so they change only the time.
+_CURVATURE_LEFT = 0.3  # of that at the start
+_BORDER = 0.75  # a label's doubtful texts lie this far towards its mean
+
+
+def fitted_classifier(
+    features: Matrix, labels: Rows, weights: Matrix | None = None
+) -> Callable[[Matrix], Rows]:
+    names, targets = np.unique(labels, return_inverse=True)
+    scaler = StandardScaler().fit(features)
+
+    def rows_of(new: Matrix) -> Matrix:
+        """With a last column of ones, for the intercept."""
+        standard = scaler.transform(new).astype(np.float32, copy=False)
+        return np.pad(standard, ((0, 0), (0, 1)), constant_values=1)
+
+    weights = np.ones(len(targets)) if weights is None else weights
+    coefficients = _optimum(rows_of(features), targets, weights.astype(np.float32))
+    return lambda new: names[(rows_of(new) @ coefficients.T).argmax(axis=1)]
+
+
+class _Coordinates:
+    """Along the principal axes within labels, each scaled by its curvature for that label."""
+
+    def __init__(self, features: Matrix, targets: Rows) -> None:
+        counts = np.bincount(targets)
+        means = np.array([features[targets == label].mean(axis=0) for label in range(len(counts))])
+        within = features - means[targets]
+        squares, self._axes = np.linalg.eigh((within.T @ within).astype(np.float64))
+        shares = counts / len(targets)
+        curvatures = np.outer(shares * (1 - shares), np.append(squares.clip(min=0), len(targets)))
+        self._scales = 1 / np.sqrt(_CURVATURE_LEFT * curvatures + 1)
+        self._borders = _BORDER * means
+        self.start = np.zeros(curvatures.shape)
+        self.start[:, -1] = np.log(shares) / self._scales[:, -1]
+
+    def coefficients(self, point: Matrix) -> Matrix:
+        """[label, column]"""
+        found: Matrix = point.reshape(self._scales.shape) * self._scales
+        found[:, :-1] = found[:, :-1] @ self._axes.T
+        found[:, -1] -= (found[:, :-1] * self._borders).sum(axis=1)
+        # What all labels share changes no prediction, so the optimum has none of it.
+        found -= found.mean(axis=0)
+        return found
+
+    def gradient(self, by_coefficient: Matrix) -> Matrix:
+        """The steps of `coefficients`, transposed and in reverse."""
+        found: Matrix = by_coefficient - by_coefficient.mean(axis=0)
+        found[:, :-1] = (found[:, :-1] - found[:, -1:] * self._borders) @ self._axes
+        found *= self._scales
+        return found.ravel()
+
+
+def _optimum(rows: Matrix, targets: Rows, weights: Matrix) -> Matrix:
+    coordinates = _Coordinates(rows[:, :-1], targets)
+    # Two labels have one vector between them, which is the difference of ours.
+    penalty = np.append(np.full(rows.shape[1] - 1, 2 if targets.max() == 1 else 1), 0)
+    own = targets, np.arange(len(targets))
+
+    def loss_and_gradient(point: Matrix) -> tuple[float, Matrix]:
+        coefficients = coordinates.coefficients(point)
+        scores = coefficients.astype(np.float32) @ rows.T  # [label, row]
+        scores -= scores.max(axis=0)
+        own_scores = scores[own]
+        errors = np.exp(scores, out=scores)
+        totals = errors.sum(axis=0)
+        errors *= weights / totals
+        errors[own] -= weights
+        loss = (weights * (np.log(totals) - own_scores)).sum(dtype=np.float64)
+        loss += (penalty * coefficients**2).sum() / 2
+        return loss, coordinates.gradient(errors @ rows + penalty * coefficients)
+
+    options = {"gtol": _TOLERANCE * np.sqrt(len(rows)), "ftol": 0, "maxiter": 1000}
+    start = coordinates.start.ravel()
+    found = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options)
+    return coordinates.coefficients(found.x)
