@@ -1,7 +1,7 @@
 """Word similarity and analogies, on the test sets in gensim's wheel and by gensim's rules."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -108,9 +108,9 @@ class QualityTests:
         cosines = candidates[words] @ candidates.T  # [word, candidate]
         similarities = np.empty(len(candidates), cosines.dtype)
         answers = np.empty(len(questions), np.intp)
-        for number, (a, b, c) in enumerate(np.reshape(places, (-1, 3))):
-            np.subtract(cosines[b], cosines[a], out=similarities)
-            similarities += cosines[c]
+        relation = lru_cache(1)(lambda a, b: cosines[b] - cosines[a])  # in a row, they share it
+        for number, (a, b, c) in enumerate(np.reshape(places, (-1, 3)).tolist()):
+            np.add(relation(a, b), cosines[c], out=similarities)
             given = questions[number].tolist()
             similarities[given] = -np.inf
             while self._first_spelling[best := similarities.argmax()] in given:

@@ -25,6 +25,7 @@ CHANCE_AGREEMENT = 1.2
 EMPTY_AXIS = 0.02  # of the median axis
 EMPTY_SHARE = 1e-4  # of the variance of the pairs
 _SIMILARITIES_AT_ONCE = 1 << 24
+_SAMPLED_WORDS = 4096
 
 
 class Space:
@@ -142,10 +143,13 @@ def nearest(units: Matrix, rows: Rows, count: int) -> Rows:
     count = min(count, len(units) - 1)
     found = np.empty((len(rows), count), dtype=np.intp)
     at_once = max(1, _SIMILARITIES_AT_ONCE // len(units))
+    spacing = max(1, len(units) // (count + _SAMPLED_WORDS))
     for start in range(0, len(rows), at_once):
         queries = rows[start : start + at_once]
         for index, distances in enumerate(-units[queries] @ units.T, start):
             distances[rows[index]] = np.inf
-            closest = np.argpartition(distances, count - 1)[:count]
-            found[index] = closest[np.argsort(distances[closest])]
+            # The nearest in a sample rule out most others, which spares sorting those.
+            bound = np.partition(distances[::spacing], count - 1)[count - 1]
+            close = np.flatnonzero(distances <= bound)
+            found[index] = close[np.argsort(distances[close], kind="stable")[:count]]
     return found
