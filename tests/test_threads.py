@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from softdebias.threads import Crew, own_threads, shared_out, thread_count
+from softdebias.threads import Crew, in_order, own_threads, shared_out, thread_count
 
 
 def test_a_crew_gives_what_ends_first_and_stops_the_rest_on_leaving():
@@ -31,3 +31,13 @@ def test_shared_out_work_keeps_its_order_and_begins_no_more_after_an_error():
         with pytest.raises(ZeroDivisionError):
             shared_out(inverse, [0] * 100)
     assert begun.count(0) == 2
+
+
+@pytest.mark.parametrize(("threads", "most", "ahead"), [(1, 9, 1), (4, 0, 1), (4, 2, 2), (3, 9, 3)])
+def test_work_in_order_takes_no_more_items_than_it_may_hold(threads, most, ahead):
+    items = iter(range(10))
+    with own_threads(threads):
+        results = in_order(lambda item: -item, items, most)
+        assert next(results) == 0
+        assert next(items) == ahead
+        assert list(results) == [-item for item in range(1, 10) if item != ahead]

@@ -7,7 +7,8 @@ afresh for each piece of work.
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
@@ -76,7 +77,9 @@ class Crew(AbstractContextManager["Crew"]):
     def wait_for_one(self) -> Any:
         """The result of a work that has ended, or its error."""
         done = wait(self._busy, return_when=FIRST_COMPLETED).done
-        future = next(one for one in self._busy if one in done)
+        return self.wait_for(next(one for one in self._busy if one in done))
+
+    def wait_for(self, future: Future[Result]) -> Result:
         self._busy.pop(future).join()
         return future.result()
 
@@ -91,6 +94,22 @@ def side_by_side(
 def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Any number of items, on this call's threads."""
     return _in_a_crew(work, items, min(len(items), thread_count()), lambda: None)
+
+
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], most: int) -> Iterator[Result]:
+    """It takes an item only when a thread is free, so that at `most` that many are in memory."""
+    width = min(most, thread_count())
+    if width <= 1:
+        yield from map(work, items)
+        return
+    with Crew() as crew:
+        futures = deque[Future[Result]]()
+        for item in items:
+            futures.append(crew.start(partial(work, item), thread_count() // width))
+            if len(futures) == width:
+                yield crew.wait_for(futures.popleft())
+        while futures:
+            yield crew.wait_for(futures.popleft())
 
 
 def _in_a_crew(

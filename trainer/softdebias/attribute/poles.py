@@ -1,11 +1,8 @@
 """The words that lean furthest towards each class, and how well they cluster."""
 
-import warnings
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from softdebias.geometry import Matrix
 from softdebias.words.vocabulary import Rows
@@ -24,8 +21,10 @@ def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:
 def clustering_accuracy(vectors: Matrix, classes: Rows) -> float:
     """How well k-means recovers the classes, under the best naming of its clusters."""
     count = int(classes.max()) + 1
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # identical vectors score chance
+    distinct, clusters = np.unique(vectors, axis=0, return_inverse=True)
+    if len(distinct) > count:  # or else k-means has nothing to choose, and may warn
         clusters = KMeans(count, n_init=10, random_state=0).fit_predict(vectors)
-    table = np.bincount(classes * count + clusters, minlength=count**2).reshape(count, count)
+    table = np.bincount(classes * count + clusters.ravel(), minlength=count**2).reshape(
+        count, count
+    )
     return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(classes))

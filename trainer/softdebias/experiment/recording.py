@@ -12,7 +12,7 @@ from softdebias.verdict.judging import judge
 
 
 def record_results(folder: RunFolder, results: Results, scoring: Scoring, progress: bool) -> None:
-    """Fills `results` as the variants come, so that only one and its baseline are in memory."""
+    """Fills `results` as the variants come, so that only a few are in memory."""
     bar = progress_bar(
         progress,
         total=len(scoring),

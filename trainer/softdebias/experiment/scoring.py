@@ -3,12 +3,14 @@
 `trained` gives the candidates of a run's folder, and `outside` those of the user's files.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 
 from msgspec.structs import asdict, replace
 
+from softdebias.attribute.matching import MatchedWords
 from softdebias.embedding.embedding import Embedding
 from softdebias.errors import FunctionError, InputError
 from softdebias.geometry import Matrix
@@ -22,10 +24,12 @@ from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
 from softdebias.results import EDITED, OUTSIDE, UNTOUCHED, Score, Scores, Variant
+from softdebias.threads import in_order
 
 Scored = tuple[Variant, Space | None]
 Review = Callable[[Space, Scores], None]  # may add scores, and warn
 _NEED_CONTEXT_VECTORS = ("held_out_loss", "prediction_left")
+_TABLE_BYTES_AT_ONCE = 1 << 28  # of the variants that are scored side by side
 
 
 @dataclass(frozen=True)
@@ -74,53 +78,63 @@ class Scoring:
         for group in self.groups:
             baseline = group.baseline.space() if group.baseline else None
             labels = group.labels.space() if group.labels else None
-            records = []
-            for candidate in group.variants:
-                if not candidate.read:
-                    yield candidate.record, None
-                    continue
-                embedding = candidate.read()
-                is_baseline = candidate is group.baseline
-                space = baseline if baseline and is_baseline else candidate.space_of(embedding)
-                records.append(self._scored(candidate.record, embedding, space, baseline, labels))
-                del embedding
-                candidate.review(space, records[-1].scores)
-                yield records[-1], space
+            others = iter(group.variants)
+            edits: Iterable[Candidate] = ()
             if baseline and group.has_its_own_baseline:
-                yield from self._edits(group.variants[0], records[0], baseline, labels)
+                # Alone, since the others all need what it leaves in the caches.
+                first = next(others)
+                record = self._scored(first.record, first.embedding(), baseline, baseline, labels)
+                first.review(baseline, record.scores)
+                yield record, baseline
+                edits = self._edits(first, record, baseline.whole.words)
+            at_once = _TABLE_BYTES_AT_ONCE // baseline.whole.units.nbytes if baseline else 1
+            score = partial(self._read_and_scored, baseline=baseline, labels=labels)
+            for review, record, space in in_order(score, chain(others, edits), at_once):
+                if space:
+                    review(space, record.scores)
+                yield record, space
 
     def noise_floor(self) -> Iterator[Variant]:
         for seeds in self.repeated:
             for (_, before), (candidate, after) in pairwise((one, one.space()) for one in seeds):
                 yield replace(candidate.record, scores=geometry_scores(after, before, align=True))
 
-    def _edits(
-        self, candidate: Candidate, record: Variant, baseline: Space, labels: Space | None
-    ) -> Iterator[Scored]:
-        words = baseline.whole.words
-        original = candidate.embedding()
-        for chain in self.chains:
+    def _edits(self, of: Candidate, record: Variant, words: MatchedWords) -> Iterator[Candidate]:
+        original = of.embedding()
+        for steps in self.chains:
             unscored = Variant(
-                name=chain + record.suffix,
-                method="+".join(step.method for step in steps_of(chain)),
+                name=steps + record.suffix,
+                method="+".join(step.method for step in steps_of(steps)),
                 seed=record.seed,
                 baseline=record.name,
                 settings=record.settings,
                 scores={},
             )
             try:
-                embedding, unscored.k = edited_by_chain(original, chain, words, record.k)
+                embedding, unscored.k = edited_by_chain(original, steps, words, record.k)
             except FunctionError as error:
                 show_failure(error)
                 warn(str(error))
-                yield unscored, None
+                yield Candidate(unscored, None, of.space_of)
                 continue
             except InputError as error:
                 warn(f"{unscored.name} is left out. {error}")
                 continue
             unscored.scores = {key: EDITED for key in _NEED_CONTEXT_VECTORS if key in record.scores}
-            space = candidate.space_of(embedding)
-            yield self._scored(unscored, embedding, space, baseline, labels), space
+            yield Candidate(unscored, partial(lambda edited: edited, embedding), of.space_of)
+
+    def _read_and_scored(
+        self, candidate: Candidate, baseline: Space | None, labels: Space | None
+    ) -> tuple[Review, Variant, Space | None]:
+        if not candidate.read:
+            return candidate.review, candidate.record, None
+        embedding = candidate.read()
+        space = candidate.space_of(embedding)
+        return (
+            candidate.review,
+            self._scored(candidate.record, embedding, space, baseline, labels),
+            space,
+        )
 
     def _scored(
         self,
