@@ -53,21 +53,6 @@ def trained_variant(out):
     return variant | {key: score["value"] for key, score in variant["scores"].items()}
 
 
-def time_calls(owner, name):
-    """From now on, the returned list gets the duration of each call of `owner.name`."""
-    durations = []
-    original = getattr(owner, name)
-
-    def call(*arguments, **keywords):
-        started = time.perf_counter()
-        result = original(*arguments, **keywords)
-        durations.append(time.perf_counter() - started)
-        return result
-
-    setattr(owner, name, call)
-    return durations
-
-
 def write_tokens(corpus, folder):
     words = np.array([*corpus.vocabulary.words, "\n"], dtype=object)
     Path(folder, "tokens.txt").write_text(" ".join(words[corpus.tokens]), encoding="utf-8")

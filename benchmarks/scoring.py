@@ -1,40 +1,22 @@
-"""What scoring costs: `evaluate` on 400,000 x 300 vectors, and its share of a default sweep."""
+"""What `evaluate` costs on 400,000 x 300 vectors, with a corpus's words first."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-import softdebias
-from harness import corpus_parser, measured, print_table, time_calls
+from harness import corpus_parser, measured, print_table
+from softdebias.config import Config
+from softdebias.corpus.cache import load_corpus
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.writing import write_vectors
-from softdebias.experiment import run, stages
-from softdebias.report.terminal import format_results
-from softdebias.results import Results
-from softdebias.store.json_files import read_json
 from softdebias.words.vocabulary import Vocabulary
 
 
-def timed_sweep(corpus, out):
-    parts = [time_calls(run, "record_results"), time_calls(stages, "_curves")]
-    started = time.perf_counter()
-    sweep = softdebias.sweep(corpus, out, device="cpu")
-    total = time.perf_counter() - started
-    print(format_results(read_json(out / "results.json", Results)), end="\n\n")
-    # Curve points of trainings that ran side by side are all counted in full.
-    shares = [f"{sum(times) / total:.1%}" for times in parts]
-    print_table(["Default sweep, s", "Scores and reports", "Curves"], [[f"{total:.0f}", *shares]])
-    return sweep.vectors("lambda-0").index_to_key
-
-
 def main():
-    parser = corpus_parser(__doc__)
-    parser.add_argument("--out", type=Path, help="keep the sweep here")
-    arguments = parser.parse_args()
+    corpus = load_corpus([corpus_parser(__doc__).parse_args().corpus], Config())
     with tempfile.TemporaryDirectory() as scratch:
-        words = timed_sweep(arguments.corpus, arguments.out or Path(scratch, "sweep"))
+        words = list(corpus.vocabulary.words)
         words += [f"#{row}" for row in range(len(words), 400_000)]
         vectors = np.random.default_rng(0).standard_normal((len(words), 300), np.float32)
         binary = Path(scratch, "v.bin")
