@@ -29,6 +29,16 @@ def test_it_finds_the_same_optimum_on_correlated_features(label_count, rows, is_
     assert np.mean(guesses != exact_guesses(features, labels, weights, new, c=2)) > 0.01
 
 
+def test_few_texts_in_many_dimensions_need_no_principal_axes(monkeypatch):
+    monkeypatch.setattr(np.linalg, "eigh", None)
+    random = np.random.default_rng(0)
+    causes = random.normal(size=(2100, 30))
+    labels = causes[:100, :3].argmax(axis=1)
+    features, new = np.split(causes @ random.normal(size=(30, 1000)), [100])
+    guesses = fitted_classifier(features, labels)(new)
+    assert np.mean(guesses != exact_guesses(features, labels, None, new)) < 0.005
+
+
 def test_features_that_say_nothing_give_the_commonest_label():
     predict = fitted_classifier(np.zeros((9, 4), np.float32), np.array([2, 5, 5] * 3))
     assert predict(np.ones((2, 4), np.float32)).tolist() == [5, 5]

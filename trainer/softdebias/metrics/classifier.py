@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.sparse import eye_array
 from sklearn.preprocessing import StandardScaler
 
 from softdebias.geometry import Matrix
@@ -16,7 +17,10 @@ from softdebias.words.vocabulary import Rows
 _TOLERANCE = 3e-4  # roughly, how far one coordinate may still move the scores
 # These two only guess at the loss's shape near its optimum, so they change only the time.
 _CURVATURE_LEFT = 0.3  # of that at the start
-_BORDER = 0.75  # a label's doubtful texts lie this far towards its mean
+_BORDER = 0.75  # a label's doubtful texts lie this far towards its mean, so it pivots there
+# Finding the axes costs dim ** 3, which few texts in many dimensions would not win back.
+_AXES_PAY_OFF = 20
+_FEW_SCORES = 5000
 
 
 def fitted_classifier(
@@ -42,7 +46,14 @@ class _Coordinates:
         counts = np.bincount(targets)
         means = np.array([features[targets == label].mean(axis=0) for label in range(len(counts))])
         within = features - means[targets]
-        squares, self._axes = np.linalg.eigh((within.T @ within).astype(np.float64))
+        dim = features.shape[1]
+        self.tolerance = _TOLERANCE * np.sqrt(len(targets))
+        if dim**2 < _AXES_PAY_OFF * max(len(targets) * len(counts), _FEW_SCORES):
+            squares, self._axes = np.linalg.eigh((within.T @ within).astype(np.float64))
+        else:
+            squares = np.square(within).sum(axis=0)
+            self._axes = eye_array(dim)
+            self.tolerance /= 10  # the loss then has flat valleys
         shares = counts / len(targets)
         curvatures = np.outer(shares * (1 - shares), np.append(squares.clip(min=0), len(targets)))
         self._scales = 1 / np.sqrt(_CURVATURE_LEFT * curvatures + 1)
@@ -86,7 +97,7 @@ def _optimum(rows: Matrix, targets: Rows, weights: Matrix) -> Matrix:
         loss += (penalty * coefficients**2).sum() / 2
         return loss, coordinates.gradient(errors @ rows + penalty * coefficients)
 
-    options = {"gtol": _TOLERANCE * np.sqrt(len(rows)), "ftol": 0, "maxiter": 1000}
+    options = {"gtol": coordinates.tolerance, "ftol": 0, "maxiter": 1000}
     start = coordinates.start.ravel()
     found = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options=options)
     return coordinates.coefficients(found.x)
