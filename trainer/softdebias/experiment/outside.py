@@ -80,7 +80,8 @@ class OutsideVectors:
             groups.append(Group(variants, baseline, its_labels))
         repeats = baselines if baselines[1:] else [*baselines, *labels[:1]]
         repeated = [self._candidate(BASELINE, seed, one) for seed, one in enumerate(repeats)]
-        return Scoring(evaluator, groups, chains, [repeated])
+        table_bytes = max(path.stat().st_size for path in self._paths.values())
+        return Scoring(evaluator, groups, chains, [repeated], table_bytes)
 
     def splitter(self, source: VectorSource) -> Splitter:
         return self._without_vectors[source.name].splitter

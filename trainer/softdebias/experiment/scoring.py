@@ -68,6 +68,7 @@ class Scoring:
     groups: Sequence[Group]
     chains: Sequence[str]  # of post-hoc methods, for each baseline
     repeated: Sequence[Sequence[Candidate]]  # each baseline in all of its seeds
+    table_bytes: int  # of the largest candidate
     planting: Planting | Score | None = None  # a score says why there is none
 
     def __len__(self) -> int:
@@ -87,7 +88,7 @@ class Scoring:
                 first.review(baseline, record.scores)
                 yield record, baseline
                 edits = self._edits(first, record, baseline.whole.words)
-            at_once = _TABLE_BYTES_AT_ONCE // baseline.whole.units.nbytes if baseline else 1
+            at_once = self._fit_in_memory(baseline) if baseline else 1
             score = partial(self._read_and_scored, baseline=baseline, labels=labels)
             for review, record, space in in_order(score, chain(others, edits), at_once):
                 if space:
@@ -98,6 +99,11 @@ class Scoring:
         for seeds in self.repeated:
             for (_, before), (candidate, after) in pairwise((one, one.space()) for one in seeds):
                 yield replace(candidate.record, scores=geometry_scores(after, before, align=True))
+
+    def _fit_in_memory(self, baseline: Space) -> int:
+        task = self.evaluator.tests.task
+        text_bytes = 2 * len(task.texts) * baseline.units[0].nbytes if task else 0  # and twins
+        return _TABLE_BYTES_AT_ONCE // (self.table_bytes + text_bytes)
 
     def _edits(self, of: Candidate, record: Variant, words: MatchedWords) -> Iterator[Candidate]:
         original = of.embedding()
@@ -121,6 +127,7 @@ class Scoring:
                 warn(f"{unscored.name} is left out. {error}")
                 continue
             unscored.scores = {key: EDITED for key in _NEED_CONTEXT_VECTORS if key in record.scores}
+            # Bound now, since the next edit is made while this one is scored.
             yield Candidate(unscored, partial(lambda edited: edited, embedding), of.space_of)
 
     def _read_and_scored(

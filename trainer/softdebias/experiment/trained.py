@@ -48,6 +48,7 @@ class TrainedVariants:
             [self._group(list(plans), next_seed.get(key)) for key, plans in by_baseline],
             self._chains(),
             [[self._candidate(plan) for plan in seeds] for seeds in repeated],
+            setup.table_bytes,
             self._data.planting or setup.unplanted,
         )
 
