@@ -38,7 +38,7 @@ class Threads(AbstractContextManager["Threads"]):
         self._most = min(setup.threads, fit_in_memory) if setup.data.device.type == "cpu" else 1
         self._stopping = threading.Event()
         self._crew = Crew(self._stopping.set)
-        self._under_way: set[int] = set()
+        self._shares: dict[int, int] = {}  # the threads of each training that is under way
 
     def __exit__(self, *_: object) -> None:
         self._crew.__exit__()
@@ -48,7 +48,7 @@ class Threads(AbstractContextManager["Threads"]):
         return max(1, min(waiting, self._most))
 
     def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
-        """Gives the first to reach a checkpoint. The others go on, and must be in the next call."""
+        """Until one reaches a checkpoint. The others go on, and must be in the next call."""
 
         def unless_stopping(tokens: float, loss: float) -> None:
             if self._stopping.is_set():
@@ -59,15 +59,15 @@ class Threads(AbstractContextManager["Threads"]):
             advance_one_stage(self._setup, training, unless_stopping)
             return training
 
-        if len(trainings) == 1 and not self._under_way:
+        if len(trainings) == 1 and not self._shares:
             return [advanced(trainings[0])]
-        for number, training in enumerate(trainings):
-            if id(training) not in self._under_way:
-                self._under_way.add(id(training))
-                threads = (self._setup.threads + number) // len(trainings)
-                self._crew.start(partial(advanced, training), threads)
+        idle = [training for training in trainings if id(training) not in self._shares]
+        free = self._setup.threads - sum(self._shares.values())
+        for number, training in enumerate(idle):
+            self._shares[id(training)] = (free + number) // len(idle)  # these add up to `free`
+            self._crew.start(partial(advanced, training), self._shares[id(training)])
         paused: Training = self._crew.wait_for_one()
-        self._under_way.remove(id(paused))
+        del self._shares[id(paused)]
         return [paused]
 
 
