@@ -97,7 +97,7 @@ def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], most: int) -> Iterator[Result]:
-    """It takes an item only when a thread is free, so that at `most` that many are in memory."""
+    """The results, with up to `most` items under way. No item is taken before its turn."""
     width = min(most, thread_count())
     if width <= 1:
         yield from map(work, items)

@@ -150,6 +150,6 @@ def nearest(units: Matrix, rows: Rows, count: int) -> Rows:
             distances[rows[index]] = np.inf
             # The nearest in a sample rule out most others, which spares sorting those.
             bound = np.partition(distances[::spacing], count - 1)[count - 1]
-            close = np.flatnonzero(distances <= bound)
+            close = np.flatnonzero(~(distances > bound))
             found[index] = close[np.argsort(distances[close], kind="stable")[:count]]
     return found

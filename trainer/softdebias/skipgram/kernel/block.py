@@ -22,9 +22,9 @@ from softdebias.skipgram.kernel.simd import (
 )
 from softdebias.skipgram.kernel.tiles import (
     TILE,
+    Addresses,
     Floats,
     Integers,
-    Rows,
     Slots,
     Spans,
     add_weighted_sums,
@@ -48,16 +48,20 @@ class Weighting(NamedTuple):
 
 
 class Desk(NamedTuple):
-    """One thread's working memory. Its first outputs may be fillers, which make whole tiles."""
+    """One thread's working memory.
+
+    The outputs' slots are | fillers | contexts | negatives |. Up to two fillers, which weigh
+    nothing, make the contexts end where a tile does.
+    """
 
     centres: Slots
     outputs: Slots
     centre_spans: tuple[Spans, Spans]  # among the outputs: contexts, and negatives
-    output_spans: Spans
+    output_spans: Spans  # among the centres
     copies: Floats  # of the centres, which change before the outputs do
-    copy_rows: Rows
-    fours: Floats
-    parts: Floats  # of the scores. Those outside the spans stay 0.
+    copy_rows: Addresses
+    fours: Floats  # the copies, after `lay_out_in_fours`
+    quarters: Floats  # four of them add up to a score. Those outside the spans stay 0.
     pull: Floats  # [output, centre], as are the next two
     weights: Floats
     labels: Floats
@@ -126,11 +130,11 @@ def _find_scores(desk: Desk, dim: int) -> None:
     for tile in range(len(desk.output_spans)):
         low = desk.output_spans[tile, 0]
         high = desk.output_spans[tile, 1]
-        dot_products(desk.outputs, TILE * tile, desk.fours[: dim // 4], low, high, desk.parts)
+        dot_products(desk.outputs, TILE * tile, desk.fours[: dim // 4], low, high, desk.quarters)
         find_squares(desk.outputs, TILE * tile, dim)
     one = zeros(1)
     for slot in range(len(desk.pull)):
-        store(desk.pull, slot, 0, sum_fours(load(desk.parts, slot, 0, zeros(4))))
+        store(desk.pull, slot, 0, sum_fours(load(desk.quarters, slot, 0, zeros(4))))
     for k in range(dim - dim % 4, dim):  # what the fours leave, by way of their spare row
         for centre in range(CENTRES):
             desk.fours[-1, centre] = desk.copies[centre, k]

@@ -48,7 +48,7 @@ def descend_centres(
                 squares[slot] = _dot(outputs, rows[slot], outputs, rows[slot])
             for centre in centre_rows[block]:
                 for slot in range(width):
-                    for column in range(0, dim + LANES, LANES):
+                    for column in range(0, dim + LANES, LANES):  # a row starts inside a line
                         prefetch(outputs, ahead[slot], column)
                     pull[0, slot] = _dot(table, centre, outputs, rows[slot])
                 for slot in range(width):

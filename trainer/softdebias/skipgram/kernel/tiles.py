@@ -32,7 +32,7 @@ from softdebias.skipgram.kernel.simd import (
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
-Rows = NDArray[np.intp]  # the addresses of rows, which may lie in different tables
+Addresses = NDArray[np.intp]  # of rows, which may lie in different tables
 Factors = tuple[Floats, int, int]  # a matrix, with the steps to its next slot and its next term
 Spans = NDArray[np.intp]  # [tile, (first, end)]: a run of terms whose factors may not be 0
 TILE = 4
@@ -48,9 +48,9 @@ leaf = inner(_nrt=False, forceinline=True)
 class Slots(NamedTuple):
     """A block's centres, or its outputs. Each array has an entry for each."""
 
-    rows: Rows
-    ahead: Rows  # those of the thread's next block
-    targets: Rows  # each gets its step times its scale, rounded by its shift
+    rows: Addresses
+    ahead: Addresses  # those of the thread's next block
+    targets: Addresses  # each gets its step times its scale, rounded by its shift
     scales: Floats  # [1, slot], as are the next three
     shifts: Floats
     squares: Floats  # of the rows' lengths
@@ -66,7 +66,7 @@ def aligned_rows(count: int, width: int) -> Floats:
 
 
 @leaf
-def gather(rows: Rows, dim: int, out: Floats) -> None:
+def gather(rows: Addresses, dim: int, out: Floats) -> None:
     end = dim - LANES
     for row in range(len(rows)):
         for column in range(0, end, LANES):
@@ -126,7 +126,7 @@ def tile_width(left: int) -> int:
 
 @leaf
 def dot_products(slots: Slots, first: int, fours: Floats, low: int, high: int, out: Floats) -> None:
-    """Of four slots with the rows from `low` to before `high` in `fours`, each in four parts."""
+    """Of four slots with the rows from `low` to before `high` in `fours`, each in quarters."""
     piece = 4 * low // PIECE
     end = -(-4 * high // PIECE)
     while piece < end:
@@ -164,7 +164,7 @@ def add_weighted_sums(
     slots: Slots,
     factors: Factors,
     spans: tuple[Spans, ...],
-    terms: Rows,
+    terms: Addresses,
     column: int,
     unseen: Any,
     zero: Any,

@@ -8,6 +8,7 @@ unit, which is exact, so the sum is the same in any order and for any number of 
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -21,14 +22,14 @@ from softdebias.skipgram.kernel.simd import (
     store,
     zeros,
 )
-from softdebias.skipgram.kernel.tiles import Floats, Rows, Slots, aligned_rows, inner, leaf
+from softdebias.skipgram.kernel.tiles import Addresses, Floats, Slots, aligned_rows, inner, leaf
 from softdebias.skipgram.step import most_load
 
 Numbers = NDArray[np.uint32]  # unsigned indices need no check for negative ones
 
 # A row's unit is this share of the weight that its pairs can have in the step. Its sums are then
-# exact while entries are below 4, even if every error is the largest and all have one sign.
-# Sums that grew larger still would be right, but rounded as floats.
+# exact while error times entry stays below 4 on average, even if all have one sign. Larger sums
+# are still right, but they round as floats do, and so depend on their order.
 UNIT = np.float32(2**-21)
 LOAD_UNIT = 2.0**-16
 _SHIFT = np.float32(1.5 * 2**23)  # adding it and taking it off rounds to a whole number
@@ -65,6 +66,8 @@ def side_of(
     parts: int,
 ) -> Side:
     """For steps of `size` blocks, on `parts` threads."""
+    # The kernel goes by addresses, so it would misread anything else.
+    assert table.dtype == torch.float32 and table.is_contiguous() and rows.dtype == torch.int32
     places = size * rows.shape[1] // 2 + LANES  # the spare ones keep the threads' lines apart
     steps = -(-len(rows) // size)
     return Side(
@@ -110,7 +113,7 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
 
 
 @leaf
-def locate(side: Side, block: int, out: Rows) -> None:
+def locate(side: Side, block: int, out: Addresses) -> None:
     """Here and below, the fillers among the slots are left as they are."""
     rows = side.rows[block]
     out = out[len(out) - len(rows) :]
@@ -141,8 +144,9 @@ def find_scales(side: Side, block: int, step: int, part: int, slots: Slots) -> N
     own_loads = side.loads[part]
     weights = side.weights[step]
     for slot in range(len(places)):
+        # At least 1, which marks the place as written.
         own_loads[places[slot]] += 1 + np.int64(loads[slot] * np.float32(1 / LOAD_UNIT))
-        scales[slot] = weights[places[slot]]
+        scales[slot] = weights[places[slot]]  # fetched here, so that the next loop vectorises
     for slot in range(len(places)):
         waits = places[slot] > 0
         shifts[slot] = _SHIFT if waits else np.float32(0)
@@ -163,19 +167,19 @@ def add_sums(side: Side, step: int, part: int) -> None:
     for place in range(1 + count * part // parts, end):
         _prefetch_place(side, step, min(place + _PLACES_AHEAD, end - 1))
         row_load = 0
-        total = 0
+        first = 0  # the first thread that has a sum collects the others
         for other in range(parts):
             if side.loads[other, place] == 0:
                 continue
             source = other * places + place
-            if total:
-                move(side.sums, total, np.float32(1), side.sums, source)
-            total = total or source
+            if first:
+                move(side.sums, first, np.float32(1), side.sums, source)
+            first = first or source
             row_load += side.loads[other, place]
             side.loads[other, place] = 0
         rate = _damped_rate(side, np.float32(row_load * LOAD_UNIT))
         scale = rate * UNIT * np.float32(side.weights[step, place])
-        move(side.table, side.waiting[step, place], scale, side.sums, total)
+        move(side.table, side.waiting[step, place], scale, side.sums, first)
 
 
 @leaf
