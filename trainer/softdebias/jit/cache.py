@@ -48,7 +48,7 @@ class _LabelledEntries:
 
 @cache
 def _say_that_it_compiles() -> None:
-    tell("Compiling, once for this installation. Before a training, that takes half a minute.")
+    tell("Compiling, once for this installation. Before a training, that takes about 15 seconds.")
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
