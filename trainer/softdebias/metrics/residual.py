@@ -81,7 +81,8 @@ def probe_accuracies(vectors: Matrix, labels: Rows) -> tuple[float, float]:
     # The kernel of SVC's default, but by a matrix product, which is several times as fast.
     gamma = 1 / (seen.shape[1] * (seen.var() or 1))
     probes = (
-        (LogisticRegression(max_iter=1000, tol=1e-6, random_state=0), vectors),
+        # In float32 the search can stall short of this tolerance, and scikit-learn then warns.
+        (LogisticRegression(max_iter=1000, tol=1e-6, random_state=0), vectors.astype(np.float64)),
         (SVC(kernel="precomputed", random_state=0), rbf_kernel(vectors, seen, gamma)),
     )
     linear, rbf = (
