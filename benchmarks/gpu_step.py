@@ -24,12 +24,10 @@ def scores(corpus, seed):
 def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--compiled", action="store_true", help="the kernel, for the GPU's too")
     arguments = parser.parse_args()
     rows = [["CPU", *row] for row in scores(arguments.corpus, arguments.seed)]
     loop.BLOCKS_PER_STEP["cpu"] = loop.BLOCKS_PER_STEP["cuda"]
-    if not arguments.compiled:
-        loop.step_kind = lambda *_: SkipGram
+    loop.step_kind = lambda *_: SkipGram
     rows += [["GPU", *row] for row in scores(arguments.corpus, arguments.seed)]
     print_table(["Step", "Variant", *KEYS], sorted(rows, key=lambda row: row[1]))
 
