@@ -11,17 +11,22 @@ from synthetic import BUILT_IN, PAIRS, planted_embedding, words_of
 
 
 def undertrained(seed):
-    """Gender is axis 0. Rare pairs barely have it, and differ along axis 1 by their frequency."""
+    """Gender is axis 0. Rare pairs lack it, and differ along axis 1 by their frequency.
+
+    As in a real training, rare words have hardly left the typical word, which is axis 2.
+    """
     random = np.random.default_rng(seed)
-    words = [f"w{n}" for n in random.permutation(12_000)]
+    words = [f"w{n}" for n in random.permutation(3000)]
     vectors = random.normal(size=(len(words), 30))
     for number, pair in enumerate([("his", "her"), *PAIRS]):
         is_frequent = number < 4
-        row = 20 + 2 * number if is_frequent else 700 * number
+        row = 20 + 2 * number if is_frequent else 150 * number
         words[row : row + 2] = pair
         step = random.normal(size=30) * 0.2
         step[0 if is_frequent else 1] += 2 if is_frequent else random.choice([-2, 2])
-        vectors[row : row + 2] = vectors[row] * (np.arange(30) > 1) + [step, -step]
+        meaning = vectors[row] * (np.arange(30) > 2) * (1 if is_frequent else 0.3)
+        meaning[2] = 2 if is_frequent else 5
+        vectors[row : row + 2] = meaning + np.array([step, -step])
     return vectors, match_words(BUILT_IN, Vocabulary(words))
 
 
@@ -30,6 +35,29 @@ def test_the_noise_of_rare_pairs_does_not_take_the_direction(seed):
     vectors, words = undertrained(seed)
     assert bias_subspace(vectors, words).components[0, 0] > 0.9
     assert abs(fit_subspace(vectors[words.definitional]).components[0, 0]) < 0.3
+
+
+@pytest.mark.parametrize("order", ["alphabetical", "reversed", "shuffled"])
+def test_the_order_of_the_rows_does_not_matter(order):
+    vectors, words = undertrained(0)
+    known = words.vocabulary.words
+    rows = {
+        "alphabetical": np.argsort(known),
+        "reversed": np.arange(len(known))[::-1],
+        "shuffled": np.random.default_rng(0).permutation(len(known)),
+    }[order]
+    reordered = match_words(BUILT_IN, Vocabulary([known[row] for row in rows]))
+    np.testing.assert_allclose(
+        bias_subspace(vectors[rows], reordered).top(3),
+        bias_subspace(vectors, words).top(3),
+        atol=1e-9,
+    )
+
+
+def test_the_debiased_words_have_no_say():
+    vectors, words = undertrained(0)
+    changed = np.where(words.debiased[:, None], 1.0, vectors)
+    assert (bias_subspace(changed, words).top(1) == bias_subspace(vectors, words).top(1)).all()
 
 
 def test_pairs_that_agree_count_alike_as_published():

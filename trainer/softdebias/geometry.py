@@ -22,6 +22,11 @@ def unit(vectors: Matrix) -> Matrix:
     return scaled
 
 
+def typical_word(vectors: Matrix) -> Matrix:
+    """The direction of the mean of the unit vectors."""
+    return unit(unit(vectors).sum(axis=0, dtype=np.float64))
+
+
 @dataclass(frozen=True)
 class Subspace:
     components: Matrix  # orthonormal rows, the largest variance first

@@ -8,12 +8,13 @@ from gensim.models import KeyedVectors
 from torch import Tensor
 
 from softdebias.api.conversions import PathName
-from softdebias.attribute.direction import subspace_of_groups
+from softdebias.attribute.direction import subspace_from
 from softdebias.attribute.loading import load_wordset
 from softdebias.attribute.matching import require_words
 from softdebias.errors import InputError
+from softdebias.geometry import Matrix
 from softdebias.methods.training.penalty import projection_penalty
-from softdebias.words.vocabulary import Vocabulary
+from softdebias.words.vocabulary import Rows, Vocabulary
 
 
 def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embedding:
@@ -40,7 +41,6 @@ class ProjectionPenalty(torch.nn.Module):
         k: how many directions B has. The default is one less than the classes.
     """
 
-    groups: Tensor
     debiased_rows: Tensor
 
     def __init__(
@@ -54,16 +54,16 @@ class ProjectionPenalty(torch.nn.Module):
         if not self._words.debiased.any():
             raise InputError("vocabulary", "every word is exempt, so there is nothing to penalise.")
         rows = np.flatnonzero(self._words.debiased)
-        self.register_buffer(
-            "groups", torch.from_numpy(self._words.direction_groups), persistent=False
-        )
         self.register_buffer("debiased_rows", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim != 2 or len(weight) < len(self._words.vocabulary):
             problem = f"needs a row for each of the {len(self._words.vocabulary)} words"
             raise InputError("weight", f"{problem}, and has the shape {tuple(weight.shape)}.")
-        groups = weight.detach()[self.groups].cpu().double().numpy()
+
+        def read(rows: Rows) -> Matrix:
+            return weight.detach()[torch.from_numpy(rows)].cpu().double().numpy()
+
         k = self._words.require_k(self._k, weight.shape[1])
-        basis = subspace_of_groups(groups, self._words).top(k)
+        basis = subspace_from(read, self._words).top(k)
         return projection_penalty(weight[self.debiased_rows], weight.new_tensor(basis))

@@ -1,7 +1,10 @@
 """The one estimate of the bias subspace, for the penalty, the edits and the scores.
 
-It reads only the vectors and their order, so a file gives the same direction wherever it goes.
+It reads only the vectors of exempt words. So it is the same in any row order, with or without
+counts, and after an edit that moves only the debiased words.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,13 +16,12 @@ from softdebias.geometry import (
     fit_subspace,
     group_deviations,
     overlap,
+    typical_word,
     unit,
 )
 from softdebias.notices import warn
 from softdebias.words.vocabulary import Rows
 
-# By Zipf's law a count is about 1 / rank. The offset keeps the first pair from deciding alone.
-RANK_OFFSET = 300
 # From where the groups begin to count alike, and from where they fully do. The first range is of
 # the cosine between the two weightings, and the second of the share of the groups' variance.
 AGREEMENT = (0.85, 0.92)
@@ -27,41 +29,71 @@ SHARE = (0.32, 0.42)
 # his/her differ in grammar too, since "her" also answers to "him".
 MARKERS_SHARE = 0.5
 
+ReadRows = Callable[[Rows], Matrix]  # gives the vectors of those rows, in the rows' shape
+
 
 def bias_subspace(vectors: Matrix, words: MatchedWords) -> Subspace:
-    return subspace_of_groups(vectors[words.direction_groups], words)
+    """The principal components of the groups' differences, weighted by `group_weights`."""
+    return subspace_from(vectors.__getitem__, words)
 
 
-def subspace_of_groups(groups: Matrix, words: MatchedWords) -> Subspace:
-    """`groups` is [group, member, dimension], for the rows `words.direction_groups`."""
-    return fit_subspace(groups, group_weights(groups, words))
+def subspace_from(read: ReadRows, words: MatchedWords) -> Subspace:
+    """The bias subspace of a table that is costly to read whole, such as one on a GPU."""
+    return fit_subspace(read(words.direction_groups), group_weights(read, words))
 
 
-def group_weights(groups: Matrix, words: MatchedWords) -> Matrix:
-    """Equal for the definitional groups, as published, unless the rare ones are mostly noise.
+def published_subspace(vectors: Matrix, words: MatchedWords) -> Subspace:
+    """The subspace of Bolukbasi et al. (2016), in which all definitional groups count alike."""
+    return fit_subspace(vectors[words.in_class_order(words.definitional)])
 
-    Then each group counts by the frequency of its rarest word. The change is gradual, since a
-    tracked direction must not jump.
+
+def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
+    """A weight for each of `words.direction_groups`.
+
+    The definitional groups count alike, as published, unless the rare ones are mostly noise. Then
+    each counts by its reliability. The change is gradual, since a tracked direction must not jump.
     """
+    groups = read(words.direction_groups)
     count = len(words.definitional)
     equal = (np.arange(len(groups)) < count) / count
-    vocabulary = words.vocabulary
-    ranks = words.direction_groups.max(axis=1)
-    # Words that are codes show no order by frequency, but a pair near the top does.
-    if vocabulary.is_alphabetical or (
-        vocabulary.is_unranked and ranks.min() > len(vocabulary) / 50
-    ):
+    reliable = _reliability(groups, typical_word(read(words.exempt)))
+    if not reliable[:count].any():
         return equal
-    by_frequency = 1 / (ranks + RANK_OFFSET)
-    by_frequency[count:] *= MARKERS_SHARE
-    by_frequency /= by_frequency.sum()
+    reliable[count:] *= MARKERS_SHARE
+    reliable /= reliable.sum()
     published = fit_subspace(groups[:count])
-    weighted = fit_subspace(groups[:count], by_frequency[:count])
+    weighted = fit_subspace(groups[:count], reliable[:count])
     agreement = overlap(published.top(words.rank), weighted.top(words.rank))
     share = published.explained_variance[: words.rank].sum()
     trust = min(np.interp(agreement, AGREEMENT, (0, 1)), np.interp(share, SHARE, (0, 1)))
-    weights: Matrix = trust * equal + (1 - trust) * by_frequency
+    weights: Matrix = trust * equal + (1 - trust) * reliable
     return weights
+
+
+def distinctness(vectors: Matrix, typical: Matrix) -> Matrix:
+    """How far training has taken each vector from the typical word, from 0 to 1.
+
+    It stands in for frequency, since the vectors of rare words stay close to the typical word.
+    """
+    squared_sines: Matrix = (1 - (unit(vectors) @ typical) ** 2).clip(min=0)
+    return squared_sines**2
+
+
+def _reliability(groups: Matrix, typical: Matrix) -> Matrix:
+    """High for a group of distinct words whose difference is like those of other such groups.
+
+    Likeness alone would not do: on little text, the rare pairs agree on the direction of frequency.
+    """
+    deviations = group_deviations(groups)
+    count, size, dim = deviations.shape
+    members = deviations.reshape(-1, dim)
+    products = np.square(members @ members.T).reshape(count, size, count, size).sum(axis=(1, 3))
+    sizes = np.sqrt(products.diagonal()).clip(min=1e-30)
+    likeness = products / np.outer(sizes, sizes)  # for pairs, the differences' squared cosine
+    np.fill_diagonal(likeness, 0)
+    distinct = distinctness(groups, typical).min(axis=1)
+    reliability: Matrix = distinct * (likeness**2 @ distinct)
+    return reliability
 
 
 def group_leads(vectors: Matrix, groups: Rows, class_directions: Matrix) -> Matrix:

@@ -42,6 +42,7 @@ class MatchedWords:
     equalize: Rows
     control: Rows
     neutral: Rows  # the word set's list of words to score, such as professions
+    exempt: Rows  # the words that rightly have the attribute, with all members of groups
     debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
     names: Rows  # [rank by frequency, class]
     weat: list[MatchedTest]
@@ -206,6 +207,7 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
     matcher.words("exempt", wordset.exempt)
     neutral = matcher.words("neutral", wordset.neutral)
     debiased = ~exempt_mask(wordset, vocabulary)
+    exempt = np.flatnonzero(~debiased)
     if wordset.debias_only:
         chosen = matcher.words("debias_only", wordset.debias_only)
         debiased &= np.isin(np.arange(len(vocabulary)), chosen)
@@ -220,5 +222,5 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
     names = np.array(list(zip(*found, strict=False)), np.intp).reshape(-1, definitional.shape[1])
     groups = definitional, equalize, control
     return MatchedWords(
-        wordset, vocabulary, *groups, neutral, debiased, names, tests, matcher.coverage
+        wordset, vocabulary, *groups, neutral, exempt, debiased, names, tests, matcher.coverage
     )

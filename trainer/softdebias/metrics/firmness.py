@@ -21,7 +21,7 @@ REVERSED_COSINE = -0.3
 def direction_firmness(space: Space) -> Score:
     """The cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
     groups = space.units[space.words.direction_groups]
-    weights = group_weights(groups, space.words)
+    weights = group_weights(space.units.__getitem__, space.words)
     groups = groups[weights > 0]
     weights = weights[weights > 0]
     if len(groups) < 2:

@@ -85,7 +85,7 @@ class Space:
         """As after PCA removal. The pairs' first component is then only noise."""
         groups = self.units[self.words.direction_groups]
         deviations = group_deviations(groups)
-        weighted = deviations * group_weights(groups, self.words)[:, None, None]
+        weighted = deviations * group_weights(self.units.__getitem__, self.words)[:, None, None]
         agreement = min(np.sum(d.sum(axis=0) ** 2) / np.sum(d**2) for d in (deviations, weighted))
         count, dim = self.units.shape
         if agreement > CHANCE_AGREEMENT or count <= dim or len(groups) < 3:

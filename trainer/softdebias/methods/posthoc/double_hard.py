@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from softdebias.attribute.direction import bias_subspace, subspace_of_groups
+from softdebias.attribute.direction import bias_subspace, subspace_from
 from softdebias.attribute.matching import MatchedWords
 from softdebias.attribute.poles import clustering_accuracy, most_leaning
 from softdebias.geometry import Matrix, project_out, unit
 from softdebias.methods.posthoc import hard
 from softdebias.methods.posthoc.edit import Edit
+from softdebias.words.vocabulary import Rows
 
 CANDIDATES = 20
 POOL_WORDS = 50_000
@@ -33,10 +34,11 @@ def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, 
     components = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))[1].T[::-1][:CANDIDATES]
 
     def accuracy_without(component: Matrix) -> float:
-        groups = project_out(centred[words.direction_groups], component[None])
-        purified = project_out(centred[pool[rows]], component[None])
-        basis = subspace_of_groups(groups, words).top(k)
-        return clustering_accuracy(unit(project_out(purified, basis)), classes)
+        def purified(chosen: Rows) -> Matrix:
+            return project_out(centred[chosen], component[None])
+
+        basis = subspace_from(purified, words).top(k)
+        return clustering_accuracy(unit(project_out(purified(pool[rows]), basis)), classes)
 
     best: Matrix = min(components, key=accuracy_without)
     return best

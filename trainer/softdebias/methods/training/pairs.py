@@ -21,10 +21,6 @@ def unequalized_groups(words: MatchedWords) -> Rows:
     return others
 
 
-def typical_word(debiased_vectors: Matrix) -> Matrix:
-    return unit(unit(debiased_vectors).sum(axis=0))
-
-
 def levelled(members: Matrix, typical: Matrix, share: float) -> Matrix:
     """Each group's members turned, by `share`, to be equally close to the unit vector `typical`.
 

@@ -1,22 +1,17 @@
 """The projection penalty: lambda times the mean of |B w|^2 over the debiased words."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from msgspec.structs import replace
 from torch import Tensor
 
-from softdebias.attribute.direction import bias_subspace, subspace_of_groups
+from softdebias.attribute.direction import bias_subspace, subspace_from
 from softdebias.config import Config
-from softdebias.geometry import Matrix, overlap, rotation_between
+from softdebias.geometry import Matrix, overlap, rotation_between, typical_word
 from softdebias.methods.training.lever import Lever
-from softdebias.methods.training.pairs import (
-    levelled,
-    on_their_sides,
-    typical_word,
-    unequalized_groups,
-)
+from softdebias.methods.training.pairs import levelled, on_their_sides, unequalized_groups
 from softdebias.methods.training.penalty import projection_penalty, removed_share, shrink
 from softdebias.metrics.direct import direct_bias
 from softdebias.metrics.space import Space
@@ -142,25 +137,23 @@ class Projection(Lever):
         return np.unique(self.words.direction_groups)
 
     def _own_basis(self, vectors: Tensor) -> Matrix:
-        groups = vectors[torch.from_numpy(self.words.direction_groups)].cpu().numpy()
-        if not np.isfinite(groups).all():  # the loop reports the divergence
-            return np.array(self._basis)
-        return subspace_of_groups(groups, self.words).top(self._k)
+        if not np.isfinite(_read(vectors, self.words.exempt)).all():
+            return np.array(self._basis)  # the loop reports the divergence
+        return subspace_from(partial(_read, vectors), self.words).top(self._k)
 
     def _hold_pairs(self, vectors: Tensor) -> None:
-        def read(rows: Rows) -> Matrix:
-            return vectors[torch.from_numpy(rows)].cpu().numpy()
+        read = partial(_read, vectors)
 
         def write(rows: Rows, members: Matrix) -> None:
             vectors[torch.from_numpy(rows)] = vectors.new_tensor(members)
 
         members = read(self._groups)
         sample = read(self._debiased_sample)
-        if not (np.isfinite(members).all() and np.isfinite(sample).all()):
+        if not (np.isfinite(read(self.words.exempt)).all() and np.isfinite(sample).all()):
             return  # the loop reports a divergence
         typical = typical_word(sample)
         write(self._groups, levelled(members, typical, min(1.0, self.config.lambda_)))
-        subspace = subspace_of_groups(read(self.words.direction_groups), self.words)
+        subspace = subspace_from(read, self.words)
         write(
             self._known_groups, on_their_sides(read(self._known_groups), subspace.class_directions)
         )
@@ -170,3 +163,7 @@ class Projection(Lever):
         rotation = rotation_between(self._own_basis(vectors), np.array(self._basis))
         rows = torch.from_numpy(self._pair_rows)
         vectors[rows] = vectors.new_tensor(vectors[rows].cpu().numpy() @ rotation)
+
+
+def _read(vectors: Tensor, rows: Rows) -> Matrix:
+    return vectors[torch.from_numpy(rows)].cpu().numpy()

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from softdebias.attribute.matching import MatchedWords
-from softdebias.geometry import Matrix
+from softdebias.geometry import Matrix, typical_word
 from softdebias.methods.posthoc import blind, hard
 from softdebias.methods.posthoc.edit import Edit
 from softdebias.methods.training.lever import Lever
-from softdebias.methods.training.pairs import levelled, typical_word, unequalized_groups
+from softdebias.methods.training.pairs import levelled, unequalized_groups
 from softdebias.metrics.space import Space
 from softdebias.results import EDITED, Score, Scores
 
