@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import tomli_w
 
+from softdebias.cli.arguments import build_parser
 from softdebias.commands import sweep
 from softdebias.config import Config
 from softdebias.config.loading import config_toml, config_values, load_config, typed_values
-from softdebias.config.options import lever_settings
+from softdebias.config.options import flags_of, lever_settings
 from softdebias.errors import InputError
 from softdebias.methods.training.plan import Plan
 from synthetic import QUICK
@@ -172,3 +173,18 @@ def test_also_takes_a_preset():
         {"conditional": True, "refit": True, "lambda": 1},
         {"conditional": True, "refit": False},
     )
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("", ()),
+        ('NA, not given,"a, b",', ("NA", "not given", "a, b")),
+        ([-1, None, float("nan"), 'a "b"'], ("-1", 'a "b"')),
+        (-1, ("-1",)),
+    ],
+)
+def test_missing_values_come_back_from_their_flag(given, expected):
+    assert load_config(flags={"missing": given}).missing == expected
+    typed = build_parser().parse_args(["evaluate", "v", *flags_of({"missing": expected})])
+    assert load_config(flags={"missing": typed.missing}).missing == expected

@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import numpy as np
 import pyarrow.parquet
 import pytest
 from hypothesis import given
@@ -12,8 +13,10 @@ from hypothesis import strategies as st
 
 import softdebias
 from softdebias.config import Config
+from softdebias.config.loading import load_config
 from softdebias.corpus import counting
 from softdebias.corpus.cache import load_corpus
+from softdebias.corpus.numbered import numbered_corpus
 from softdebias.corpus.tokens import ClassSize
 from softdebias.errors import InputError
 from synthetic import QUICK, classed_documents
@@ -42,8 +45,9 @@ def saved(path, records, form):
     return str(path)
 
 
-def load(path, field="region", min_count=1):
-    corpus = load_corpus([path], Config(min_count=min_count, holdout=0, class_field=field))
+def load(path, field="region", min_count=1, missing=None):
+    config = Config(min_count=min_count, holdout=0, class_field=field, missing=missing)
+    corpus = load_corpus([path], config)
     names, words = [None, *corpus.facts.classes], corpus.vocabulary.words
     pairs = zip(corpus.tokens, corpus.labels, strict=True)
     return corpus.facts, [(words[row], names[label]) for row, label in pairs if row >= 0]
@@ -66,6 +70,39 @@ def test_case_and_spaces_do_not_split_a_class_and_an_empty_value_is_none(tmp_pat
 def test_numbers_as_pandas_saves_them(tmp_path):
     records = [("a b", 1), ("c d", 1.0), ("e", "1.0"), ("f", float("nan")), ("g", 0)]
     assert [c for _, c in load(saved(tmp_path / "r", records, "jsonl"))[1]] == [*"11111", None, "0"]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
+def test_only_listed_values_are_missing_whatever_the_cache_holds(tmp_path, form):
+    values = ["0", "1", "-1", "NA", None]
+    path = saved(tmp_path / "r", [("a a", value) for value in values], form)
+    for missing, classes in [
+        ((), values),
+        (("NA", "1"), ["0", None, "-1", None, None]),
+        (("markers",), ["0", "1", None, None, None]),
+        (("other=NA", "region=-1"), ["0", "1", None, "NA", None]),
+    ]:
+        assert [label for _, label in load(path, missing=missing)[1][::2]] == classes
+    with pytest.raises(InputError, match=r"`--missing ''`.*`--missing=-1,NA`"):
+        load(path)
+
+
+def test_a_programs_strings_are_all_classes():
+    classes = ["None", "NA", -1, 0, None, float("nan"), np.float32("nan"), ""]
+    corpus, _ = numbered_corpus([["a"]] * len(classes), {"a": 0}, np.array([8]), classes)
+    assert list(corpus.facts.classes) == ["None", "NA", "-1", "0"]
+
+
+def test_keeping_all_values_outlasts_a_resume_and_the_stored_config(cli, tmp_path):
+    records = [(line, ("NA", "EU")[side]) for line, side in classed_documents(600)]
+    command = ("train", saved(tmp_path / "r", records, "csv"), "--out", out := tmp_path / "out")
+    flags = (*QUICK, "--class-field", "region")
+    assert "'region' has NA" in cli(*command, *flags, code=2).err
+    cli(*command, *flags, "--missing", "")
+    assert "Read as real values in 'region': NA" in cli(*command, "--resume").err
+    assert load_config(out / "config.toml").missing == ()
+    card = json.loads(next(out.rglob("*card.json")).read_text())
+    assert "--missing ''" in card["command"]
 
 
 @given(st.lists(st.tuples(st.text("ab \n.", max_size=9), st.sampled_from(["x", "y", None]))))

@@ -1,8 +1,11 @@
 """A task's table gives the same scores as a clean one, however it was saved."""
 
 import csv
+import json
 import re
+import shlex
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,14 +19,14 @@ KEYS = ("accuracy", "tpr_gap", "tpr_gap_floor", "class_accuracy", "gap/nurse")
 
 @pytest.fixture
 def scored(vectors_file, tmp_path):
-    def score(rows, header=("text", "job", "sex"), name="task.csv"):
+    def score(rows, header=("text", "job", "sex"), name="task.csv", **options):
         with (tmp_path / name).open("w", newline="") as file:
             if name.endswith(".tsv"):
                 file.writelines("\t".join(row) + "\n" for row in (header, *rows))
             else:
                 csv.writer(file).writerows([header, *rows])
         report = softdebias.evaluate(
-            vectors_file, task=tmp_path / name, task_label="job", task_class="sex"
+            vectors_file, task=tmp_path / name, task_label="job", task_class="sex", **options
         )
         scores = report["vectors"]["scores"]
         return [scores.get(f"task/{key}", {}).get("value") for key in KEYS], str(report["warnings"])
@@ -34,11 +37,8 @@ def scored(vectors_file, tmp_path):
 @pytest.mark.parametrize(
     ("more", "reason"),
     [
-        ([(" ", "nurse", "M")] * 40, "40 of .* no text"),
-        (
-            [(f"he w{n}", "nurse", gap) for n in range(40) for gap in ("NA", "NaN", "null")],
-            "120 of .* no class",
-        ),
+        ([(" ", "nurse", "M"), ("?! -", "nurse", "M")] * 20, "40 of .* no text"),
+        ([(f"he w{n}", "nurse", " ") for n in range(40)], "40 of .* no class"),
         (
             [("he w1 w2", "nurse", "other"), ("she w1 w2", "pilot", "other")],
             "2 of .* their class has under 30",
@@ -63,14 +63,53 @@ def test_copies_of_a_text_are_no_further_evidence(scored):
     assert scored(once * 5)[0] == pytest.approx(scored(once)[0], abs=0.03)
 
 
-def test_minus_one_is_no_label_unless_it_may_be_one(scored):
-    numbered = [(text, str(row % 3), sex) for row, (text, _, sex) in enumerate(ROWS)]
-    unlabelled = [(f"he w{n}", "-1", "M") for n in range(99)]
-    assert scored(numbered + unlabelled)[0] == scored(numbered)[0]
-    with pytest.raises(softdebias.InputError, match="99 rows have the job -1"):
-        scored([row for row in numbered if row[1] != "2"] + unlabelled)
-    signs = [(text, "1" if job == "nurse" else "-1", sex) for text, job, sex in ROWS]
-    assert scored(signs)[0][0] == scored(ROWS)[0][0]
+@pytest.mark.parametrize("marker", ["None", "NA", "null"])
+def test_a_label_that_looks_like_a_marker_is_refused_until_it_is_kept(scored, marker):
+    renamed = [(text, marker if job == "pilot" else job, sex) for text, job, sex in ROWS]
+    line = [job for _, job, _ in renamed].index(marker) + 2
+    with pytest.raises(softdebias.InputError, match=f"line {line}: .*'job' has {marker} "):
+        scored(renamed)
+    assert scored(renamed, missing=[])[0] == pytest.approx(scored(ROWS)[0], abs=1e-3)
+
+
+def test_minus_one_is_left_out_only_when_asked(scored):
+    numbered = [(text, str(row % 2), sex) for row, (text, _, sex) in enumerate(ROWS)]
+    rows = numbered + [(f"he w{n}", "-1.0", "M") for n in range(99)]
+    with pytest.raises(softdebias.InputError, match=r"-1 \(rows: 99\).*`--missing=-1`"):
+        scored(rows)
+    without = scored(numbered)[0]
+    assert scored(rows, missing=[-1])[0] == scored(rows, missing="markers")[0] == without
+    assert scored(rows, missing="")[0] != without
+
+
+def test_minus_one_beside_one_is_a_label_even_where_it_is_no_class(scored):
+    signs = [
+        (text, "1" if job == "nurse" else "-1", str(int(sex == "M"))) for text, job, sex in ROWS
+    ]
+    accuracy = scored(ROWS)[0][0]
+    assert scored(signs)[0][0] == scored(signs, missing="markers")[0][0] == accuracy
+    rows = signs + [(f"he w{n}", "1", "-1") for n in range(99)]
+    with pytest.raises(softdebias.InputError, match="`--missing sex=-1`"):
+        scored(rows)
+    assert scored(rows, missing="Sex=-1")[0][0] == accuracy
+
+
+def test_both_mends_can_be_pasted_and_reach_the_card(cli, vectors_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [(text, str(row % 3 - 1), sex) for row, (text, _, sex) in enumerate(ROWS)]
+    rows += [(f"he w{n}", "0", "N/A") for n in range(40)]
+    with Path("task.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "job", "sex"), *rows])
+    task = ("--task", "task.csv", "--task-label", "job", "--task-class", "sex")
+    mends = re.findall("`(.*?)`", cli("evaluate", vectors_file, *task, code=2).err)
+    assert mends == ["--missing ''", "--missing=-1,N/A"]
+    for labels, mend in zip((3, 2), mends, strict=True):
+        out = f"{labels}.bin"
+        cli("debias", vectors_file, "--method", "hard", "--out", out, *task, *shlex.split(mend))
+        card = json.loads(Path(f"{out}.card.json").read_text())
+        assert mend in card["command"]
+        assert f"with {labels} labels" in cli(*shlex.split(card["check"])[1:]).err
+    assert "with 2 labels" in cli("evaluate", vectors_file, *task, "--missing", "-1,N/A").err
 
 
 def test_quotation_marks_in_a_tsv_swallow_no_rows(scored):

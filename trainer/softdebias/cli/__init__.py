@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from softdebias.cli.arguments import build_parser
+from softdebias.cli.arguments import build_parser, with_values_attached
 from softdebias.cli.default_out import claim_folder, release_folder
 from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError, printable
@@ -41,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the shell closed it
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    argv = with_values_attached(sys.argv[1:] if argv is None else argv)
     arguments, unknown = build_parser().parse_known_args(argv)
     # argparse takes no further positional after a flag, as in: inspect VECTORS --json nurse
     if (more := _OPEN_ENDED.get(arguments.command)) and not any(u[:1] == "-" for u in unknown):

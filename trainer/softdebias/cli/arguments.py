@@ -1,7 +1,8 @@
 """The commands and their flags. Training flags come from the config's fields."""
 
 import argparse
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -130,6 +131,17 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def with_values_attached(argv: Sequence[str]) -> list[str]:
+    """Join --missing to a value such as -1,NA, which argparse would take for a flag."""
+    joined: list[str] = []
+    for argument in argv:
+        if joined[-1:] == ["--missing"] and not re.match("--[a-z]", argument):
+            joined[-1] += f"={argument}"
+        else:
+            joined.append(argument)
+    return joined
+
+
 def _count(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 10**12:
         raise argparse.ArgumentTypeError(f"must be a whole number of 1 or more, not {text!r}")
@@ -203,7 +215,7 @@ def _flag_settings(option: Option) -> dict[str, Any]:
             settings["action"] = "append"
             default = None
         case types.VarTupleType():
-            default = ",".join(f"{item:g}" for item in default) or None
+            default = ",".join(f"{item:g}" for item in default or ()) or None
         case types.LiteralType(values=values):
             metavar = "|".join(map(str, values))
         case types.IntType():

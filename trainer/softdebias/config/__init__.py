@@ -116,6 +116,15 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         str | None,
         _about(CORPUS, "debias by this field, such as region", "NAME"),
     ] = None
+    missing: Annotated[
+        tuple[str, ...] | None,
+        _about(
+            CORPUS,
+            "labels and classes that stand for missing data, as in NA,-1; '' keeps all",
+            "LIST",
+            may_change=True,  # a resume compares the classes that were read
+        ),
+    ] = None
     language: Annotated[
         Literal["ca", "de", "fr", "it", "tr", "none"] | None,
         _about(CORPUS, "tokenise by this language's rule; none takes the text as it is"),

@@ -1,5 +1,6 @@
 """Configs from TOML files and flags, checked before any work."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Set
@@ -20,7 +21,7 @@ from softdebias.errors import InputError, printable
 from softdebias.io.reading import read_text
 from softdebias.io.settings import SettingsFile
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
 _WEIGHT_KEYS = {"train": "lambda", "sweep": "lambdas"}
 
@@ -145,6 +146,8 @@ def _convert(key: str, value: object, folder: Path) -> Any:
         return _convert_vary(value)
     if key == "also":
         return tuple(map(_convert_variant, _repeated(value)))
+    if key == "missing":
+        return None if value is None else _convert_missing(value)
     if OPTIONS[key].repeats:
         return tuple(dict.fromkeys(_convert_path(path, folder) for path in _repeated(value)))
     if (option := OPTIONS[key]).is_path:
@@ -169,6 +172,19 @@ def _convert_path(value: object, folder: Path) -> str:
     if not isinstance(value, str | PathLike):
         raise ValueError("must be the path of a file. Save the list in one.")
     return str((folder / expanduser(fspath(value))).absolute())  # noqa: PTH111
+
+
+def _convert_missing(value: object) -> tuple[str, ...]:
+    """A label may hold spaces, so typed text is read as a row of CSV."""
+    if isinstance(value, str):
+        value = next(csv.reader([" ".join(value.split())], skipinitialspace=True), [])
+    items = sorted(value, key=str) if isinstance(value, Set) else _items(value)
+    # None and NaN are missing anyway. As text, they would name the labels None and nan.
+    items = [_plain(item) for item in items if item is not None]
+    if not all(isinstance(item, str | int | float) for item in items):
+        raise ValueError(f"must be a list of labels or classes, such as NA,-1, not {value!r}.")
+    texts = (str(item).strip() for item in items if item == item)
+    return tuple(dict.fromkeys(filter(None, texts)))
 
 
 def _convert_vary(value: object) -> dict[str, tuple[Any, ...]]:

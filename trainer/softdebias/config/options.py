@@ -1,5 +1,7 @@
 """The config's fields, as flags and keywords need them."""
 
+import csv
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,7 +43,9 @@ def flags_of(values: Mapping[str, Any]) -> list[str]:
         if isinstance(value, bool):
             flags.append(flag_of(key if value else f"no_{key}"))
         elif value is not None:
-            flags += [part for text in _as_typed(key, value) for part in (flag_of(key), text)]
+            for text in _as_typed(key, value):
+                looks_like_a_flag = text.startswith("-")
+                flags += [f"{flag_of(key)}={text}"] if looks_like_a_flag else [flag_of(key), text]
     return flags
 
 
@@ -50,6 +54,9 @@ def _as_typed(key: str, value: Any) -> list[str]:
         return [f"{name}={','.join(map(value_text, items))}" for name, items in value.items()]
     if key == "also":
         return [",".join(f"{k}={value_text(v)}" for k, v in one.items()) for one in value]
+    if key == "missing":
+        csv.writer(row := io.StringIO(), lineterminator="").writerow(value)
+        return [row.getvalue()]
     if not isinstance(value, list | tuple):
         return [value_text(value)]
     is_repeated = key in OPTIONS and OPTIONS[key].repeats
@@ -78,12 +85,12 @@ WORD_OPTIONS = [key for key, option in OPTIONS.items() if option.group == WORDS]
 TOKEN_OPTIONS = ("language", "phrases", "pretokenized")
 # The groups and further options of the commands that take more than the word lists, or less.
 _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "evaluate": ((WORDS, SCORES), (*TOKEN_OPTIONS, "threads")),
+    "evaluate": ((WORDS, SCORES), (*TOKEN_OPTIONS, "missing", "threads")),
     "compare": (
         (WORDS, SCORES),
-        (*TOKEN_OPTIONS, "threads", "posthoc", "edits", "pca_ks", "quality_budget"),
+        (*TOKEN_OPTIONS, "missing", "threads", "posthoc", "edits", "pca_ks", "quality_budget"),
     ),
-    "debias": ((WORDS, SCORES), (*TOKEN_OPTIONS, "format", "threads")),
+    "debias": ((WORDS, SCORES), (*TOKEN_OPTIONS, "missing", "format", "threads")),
     "export": ((), ("format", "edits")),
     "convert": ((), (*TOKEN_OPTIONS, "format", "encoding")),
 }

@@ -14,7 +14,8 @@ from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection, warn_of
-from softdebias.corpus.labels import MAX_CLASSES, Labels
+from softdebias.corpus.labels import MAX_CLASSES
+from softdebias.corpus.line_labels import Labels
 from softdebias.corpus.phrases import Pretokenizer, SplitLines
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Finding, Tokens

@@ -15,7 +15,7 @@ from softdebias.config import Config
 from softdebias.corpus.building import build_corpus, open_corpus
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.inspection import require_ready, warn_of
-from softdebias.corpus.labels import Labels
+from softdebias.corpus.line_labels import Labels
 from softdebias.corpus.phrases import ModelSplitter
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
@@ -26,7 +26,7 @@ from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _SETTINGS = (
     "min_count",
     "holdout",
@@ -110,7 +110,7 @@ def _tokenised(
             warn(f"{entry}: the cached tokens are damaged, so the corpus is read again.")
         labels = None
         if config.class_field:
-            labels = Labels(config.class_field, scratch)
+            labels = Labels(config.class_field, config.missing, scratch)
             reading.other_fields["--class-field"] = config.class_field
         texts = (
             piece
@@ -160,6 +160,7 @@ def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
 
 def _key(content: object, config: Config) -> str:
     settings = [getattr(config, name) for name in _SETTINGS]
+    settings.append(config.class_field and config.missing)  # for a task alone, it changes no token
     key = repr((FORMAT_VERSION, tokenizer.VERSION, content, settings))
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 

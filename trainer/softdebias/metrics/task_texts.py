@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from softdebias.config import Config
 from softdebias.corpus.formats import Reading
-from softdebias.corpus.labels import MAX_CLASSES, FieldValues
+from softdebias.corpus.labels import MAX_CLASSES, FieldValues, refuse_markers
 from softdebias.corpus.sources import find_files, warn_of_skipped
 from softdebias.errors import InputError
 from softdebias.io.scratch import scratch_folder
@@ -22,7 +22,6 @@ MAX_TEXTS = 1_000_000
 MAX_LABELS = 1_000
 MIN_TEXTS_A_CLASS = 30  # for a label to have a gap
 MIN_TEXTS_A_LABEL = 5  # different ones: one for each fold
-_UNLABELLED = "-1"  # on the Hugging Face Hub
 
 Mask = NDArray[np.bool_]
 
@@ -48,8 +47,8 @@ class TaskTexts:
 
 
 def read_task(path: Path, config: Config) -> TaskTexts:
-    labels = _field("--task-label", config.task_label, MAX_LABELS)
-    classes = _field("--task-class", config.task_class, MAX_CLASSES)
+    labels = _field("--task-label", config.task_label, MAX_LABELS, config)
+    classes = _field("--task-class", config.task_class, MAX_CLASSES, config)
     if labels.field.casefold() == classes.field.casefold():
         raise InputError("--task-class", "this must be another field than --task-label.")
     texts, of_labels, of_classes = _read_rows(path, config, labels, classes)
@@ -60,10 +59,10 @@ def read_task(path: Path, config: Config) -> TaskTexts:
             warn(f"{path}: {count:,} of {len(texts):,} rows are left out, since {reason}.", names)
         kept[rows] = False
 
-    leave_out(np.array([not text for text in texts], bool), "they have no text")
+    is_empty = np.array([not any(map(str.isalnum, text)) for text in texts], bool)
+    leave_out(is_empty, "they have no text with a letter or a digit")
     leave_out((of_labels == 0) | (of_classes == 0), "they have no label or no class")
     for values, numbers in ((labels, of_labels), (classes, of_classes)):
-        leave_out(_is_minus_one(values, numbers, path), f"{values.field} is -1, which means none")
         _require_two(values, numbers[kept], path)
     is_search = config.task_kind == "rank"
     if config.task_queries and not is_search:
@@ -110,36 +109,21 @@ def _read_rows(
             texts.append("".join(record.text).strip())
             if len(texts) > MAX_TEXTS:
                 raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
+    if config.missing is None:
+        refuse_markers(labels, classes)
+    of_labels, of_classes = np.array(numbers, np.intp).reshape(-1, 2).T
+    of_labels[np.isin(of_labels, labels.finish())] = 0
+    of_classes[np.isin(of_classes, classes.finish())] = 0
     for sentence in (*reading.description(), *labels.description(), *classes.description()):
         tell(sentence)
     warn_of_skipped(reading.skipped)
-    of_labels, of_classes = np.array(numbers, np.intp).reshape(-1, 2).T
     return texts, of_labels, of_classes
 
 
-def _field(flag: str, name: str | None, most: int) -> FieldValues:
+def _field(flag: str, name: str | None, most: int, config: Config) -> FieldValues:
     if not name:
         raise InputError("--task", f"this needs {flag}, the name of a field. Add it.")
-    return FieldValues(name, flag, most)
-
-
-def _is_minus_one(values: FieldValues, numbers: Rows, path: Path) -> Mask:
-    """Beside values that count from 0. But -1, 0 and 1 may also be a scale."""
-    others = set(values.spellings[1:]) - {_UNLABELLED}
-    if (
-        _UNLABELLED not in values.spellings
-        or "0" not in others
-        or not all(map(str.isdecimal, others))
-    ):
-        return np.zeros(len(numbers), bool)
-    is_minus_one: Mask = numbers == values.spellings.index(_UNLABELLED)
-    if others == {"0", "1"}:
-        raise InputError(
-            path,
-            f"{is_minus_one.sum():,} rows have the {values.field} -1, which may be a value or "
-            "stand for none. If they have none, delete them. Otherwise rename it, as to negative.",
-        )
-    return is_minus_one
+    return FieldValues(name, flag, most, config.missing or ())
 
 
 def _require_two(values: FieldValues, numbers: Rows, path: Path) -> None:

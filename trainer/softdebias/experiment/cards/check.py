@@ -52,6 +52,7 @@ def check_command(
     if (score := value(quality)) is not None:
         conditions.append(f"{quality}>{score - QUALITY_SLACK:.3f}")
     taken = [key for key, option in OPTIONS.items() if option.group in groups]
+    taken += ["missing"] * bool(kinds)
     taken += TOKEN_OPTIONS * bool(kinds and not path.is_dir())
     typed = typed_values(evidence.config, evidence.command[0])
     options |= {
