@@ -1,5 +1,6 @@
-"""`convert` and `debias` keep every row's number and every key, or refuse."""
+"""`convert` and `debias` keep every row's number and every key, unless told to drop odd keys."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ COMMANDS = [["convert"], ["debias", "--method", "hard"]]
 REFUSED = {
     "repeated": ([b"bank", b"x1", b"bank", b"bank"], "row 3, 'bank', repeats", "rows: 4."),
     "latin-1": ([b"x1", b"caf\xe9", b"gr\xf6\xdfe"], r"row 2, 'caf\xe9', is not", "--encoding"),
-    "cut": (["é".encode(), b"caf\xc3"], r"row 2, 'caf\xc3', is not valid UTF-8", "rename"),
+    "cut": (["é".encode(), b"caf\xc3"], r"row 2, 'caf\xc3', is not valid UTF-8", "--encoding"),
     "space": ([b"x1", b"new york"], "row 2, 'new york', has a space", "--format model2vec"),
-    "tab": ([b"a\tb"], r"row 1, 'a\tb', has a space", "Rename it"),
+    "tab": ([b"a\tb"], r"row 1, 'a\tb', has a space", "model2vec"),
 }
 CASES = [(kind, "in.txt") for kind in REFUSED] + [("repeated", "in.bin"), ("cut", "in.bin")]
 
@@ -47,7 +48,7 @@ def test_a_row_that_would_change_is_refused_but_can_be_scored(cli, tmp_path, kin
     path = saved(tmp_path / name, keys)
     for command in COMMANDS:
         error = cli(*command, path, "--out", tmp_path / "out.bin", code=2).err
-        assert all(text in error for text in (f"{name}: the key of", *said))
+        assert all(text in error for text in (f"{name}: the key of", "--drop-odd-keys", *said))
     assert not (tmp_path / "out.bin").exists()
     assert softdebias.inspect(path, "he")["words"][0]["word"] == "he"
 
@@ -84,16 +85,50 @@ def test_a_named_encoding_must_fit_every_key(tmp_path):
         softdebias.debias(path, "hard", encoding="utf-8")
 
 
-def test_what_gensim_leaves_of_a_repeat_is_refused_and_the_mends_work(tmp_path):
-    path = saved(tmp_path / "in.bin", [b"bank", b"x1", b"bank", b"caf\xc3"])
-    vectors = in_gensim(path, unicode_errors="backslashreplace")
-    with pytest.raises(InputError, match="'None', is not a string"):
+def test_what_gensim_leaves_of_a_repeat_is_refused_or_dropped_with_its_count(tmp_path):
+    vectors = in_gensim(saved(tmp_path / "in.bin", [b"bank", b"x1", b"bank", b"x2"]))
+    with pytest.raises(InputError, match=r"'None', is not a string.*--drop-odd-keys"):
         softdebias.debias(vectors, "hard")
     assert softdebias.inspect(vectors, "he")["words"]
-    mended = softdebias.debias(vectors.vectors_for_all(vectors.key_to_index), "hard")
-    assert mended.index_to_key == ["bank", "x1", r"caf\xc3", *PLAIN.vocabulary.words]
-    softdebias.convert(path, tmp_path / "out.txt", limit=2)
-    assert in_gensim(tmp_path / "out.txt").index_to_key == ["bank", "x1"]
+    vectors.index_to_key[:3] = [("a", "tuple"), 7, "7"]
+    vectors.expandos["count"] = np.arange(len(vectors))
+    mended = softdebias.debias(vectors, "hard", drop_odd_keys=True)
+    assert mended.index_to_key == [7, *PLAIN.vocabulary.words]
+    assert mended.expandos["count"][:3].tolist() == [1, 3, 4]
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_dropping_gives_what_the_file_without_those_rows_gives(cli, tmp_path, command):
+    odd = [b"caf\xc3", b"bank", *(b"secret %d" % n for n in range(12))]
+    path = saved(tmp_path / "in.txt", [b"bank", *odd])
+    lines = path.read_bytes().splitlines(keepends=True)
+    (tmp_path / "clean.txt").write_bytes(b"".join([lines[1], *lines[2 + len(odd) :]]))
+    assert "dropped" not in cli(*command, tmp_path / "clean.txt", "--out", tmp_path / "a.bin").err
+    told = cli(*command, path, "--out", tmp_path / "b.bin", "--drop-odd-keys").err
+    assert (tmp_path / "b.bin").read_bytes() == (tmp_path / "a.bin").read_bytes()
+    for text in ("Keys: 'bank'.", r"Keys: 'caf\xc3'.", "12 rows", "'secret 9' and 2 more."):
+        assert text in told
+    if command[0] == "debias":
+        cards = [(tmp_path / f"{name}.bin.card.json").read_text() for name in "ab"]
+        assert ["--drop-odd-keys" in json.loads(card)["command"] for card in cards] == [False, True]
+        assert "secret" not in cards[1]
+
+
+def test_export_drops_the_odd_keys_of_a_comparison(cli, tmp_path, no_views):
+    path = saved(tmp_path / "in.txt", [b"new york", b"x1"])
+    cli("compare", path, "--posthoc", "hard", "--out", tmp_path / "run")
+    command = ("export", tmp_path / "run", "hard", "--out", tmp_path / "out.bin")
+    assert "--drop-odd-keys" in cli(*command, code=2).err
+    cli(*command, "--drop-odd-keys")
+    assert in_gensim(tmp_path / "out.bin").index_to_key == ["x1", *PLAIN.vocabulary.words]
+    assert "--drop-odd-keys" in (tmp_path / "out.bin.card.md").read_text()
+
+
+def test_a_source_of_nothing_but_odd_keys_is_refused(tmp_path):
+    for keys, message in [([1, 2], "no key is a string"), (["a b", "c d"], "every key has a")]:
+        (vectors := KeyedVectors(2)).add_vectors(keys, np.eye(2))
+        with pytest.raises(InputError, match=message):
+            softdebias.convert(vectors, tmp_path / "out.bin", drop_odd_keys=True)
 
 
 def test_a_cut_key_in_a_fasttext_model(tmp_path):

@@ -86,17 +86,27 @@ def with_text_keys(vectors: VectorsLike) -> VectorsLike:
     if not isinstance(vectors, KeyedVectors):
         return vectors
     keyed = copy.copy(vectors)
-    keyed.index_to_key = [str(k) if isinstance(k, Integral) else k for k in vectors.index_to_key]
+    keyed.index_to_key = list(map(_text_key, vectors.index_to_key))
     return keyed
 
 
 def with_the_keys_of(original: VectorsLike, keyed: KeyedVectors) -> KeyedVectors:
-    """And with their counts. The rows are the first of `original`."""
-    if isinstance(original, KeyedVectors):
-        keyed.index_to_key = original.index_to_key[: len(keyed)]
-        keyed.key_to_index = {key: row for row, key in enumerate(keyed.index_to_key)}
-        keyed.expandos = {name: one[: len(keyed)].copy() for name, one in original.expandos.items()}
+    """Give `keyed` the keys and counts of `original`, whose order its rows must keep."""
+    if not isinstance(original, KeyedVectors):
+        return keyed
+    first_rows: dict[object, int] = {}
+    for row, key in enumerate(original.index_to_key):
+        first_rows.setdefault(_text_key(key), row)
+    rows = np.array([first_rows[key] for key in keyed.index_to_key])
+    keyed.index_to_key = [original.index_to_key[row] for row in rows.tolist()]
+    keyed.key_to_index = {key: row for row, key in enumerate(keyed.index_to_key)}
+    # gensim has no counts for vectors that were added later.
+    keyed.expandos = {name: one[rows[rows < len(one)]] for name, one in original.expandos.items()}
     return keyed
+
+
+def _text_key(key: object) -> object:
+    return str(key) if isinstance(key, Integral) else key
 
 
 def with_counts(keyed: KeyedVectors, corpus: Corpus) -> KeyedVectors:

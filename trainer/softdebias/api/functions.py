@@ -68,6 +68,7 @@ _ARGUMENTS = {
     "keep_lengths": "give each word its old length back",
     "limit": "read only so many words",
     "allow_pickle": "open gensim's own files, which can run code",
+    "drop_odd_keys": "drop rows whose keys repeat, are not text, or cannot be written",
 }
 
 
@@ -194,12 +195,13 @@ def convert(
     *,
     limit: int | None = None,
     allow_pickle: bool = False,
+    drop_odd_keys: bool = False,
     **options: Any,
 ) -> None:
     """Write vectors in the format that `out`'s name says, or as a model folder."""
     config = load_config(flags=_known("convert", options))
     source = Reader(config, limit, allow_pickle).source(vectors, "vectors")
-    converting.convert(source, Path(out), config)
+    converting.convert(source, Path(out), config, drop_odd_keys)
 
 
 @_documented
@@ -238,6 +240,7 @@ def debias(
     out: PathName | None = None,
     limit: int | None = None,
     allow_pickle: bool = False,
+    drop_odd_keys: bool = False,
     **options: Any,
 ) -> KeyedVectors:
     """A debiased copy of finished vectors. With `out`, it is also written, as `convert` does."""
@@ -247,7 +250,9 @@ def debias(
     )
     name = name_of(method) if callable(method) else method
     with using(OwnFunctions({name: method} if callable(method) else {})):
-        debiased = debiasing.debias(source, name, k, config, names, keep_lengths, _path(out))
+        debiased = debiasing.debias(
+            source, name, k, config, names, keep_lengths, _path(out), drop_odd_keys
+        )
     return conversions.with_the_keys_of(vectors, conversions.keyed_vectors(debiased))
 
 
@@ -260,12 +265,13 @@ def export(
     variant: str | None = None,
     seed: int | None = None,
     allow_pickle: bool = False,
+    drop_odd_keys: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Write a variant of a finished run, and give its card."""
     config = load_config(flags=_known("export", options))
     which = RunFolder(Path(folder)), variant, seed
-    return _as_json(exporting.export(*which, Path(out), config, allow_pickle)[0])
+    return _as_json(exporting.export(*which, Path(out), config, allow_pickle, drop_odd_keys)[0])
 
 
 @_documented

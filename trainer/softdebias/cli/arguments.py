@@ -17,6 +17,7 @@ _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
 _METHODS = "hard, blind, pca, leace, inlp or double-hard"  # their table would import numpy
 _PICKLE = "open gensim's own files, which can run code"
+_DROP = "drop rows whose keys repeat, are not text, or cannot be written"
 _VERBOSE = "also print the full tables, and list coverage"
 _COVERAGE = "also print how much of each word list was found"
 
@@ -91,6 +92,7 @@ def build_parser() -> argparse.ArgumentParser:
     debias("--names", action="store_true", help="hard methods: remove the names' direction too")
     help_text = "give each word its old length back (default: on)"
     debias("--keep-lengths", action=argparse.BooleanOptionalAction, default=True, help=help_text)
+    debias("--drop-odd-keys", action="store_true", help=_DROP)
 
     summary = "write a variant of a finished run, with its card"
     example = "runs/text8 --format model2vec --out model"
@@ -101,12 +103,14 @@ def build_parser() -> argparse.ArgumentParser:
     export("--out", **_out("PATH", _OUT))
     export("--seed", type=int, metavar="N", help="which of its seeds (default: the first)")
     export("--allow-pickle", action="store_true", help=_PICKLE)
+    export("--drop-odd-keys", action="store_true", help=_DROP)
     _add_options(parser_of_export, "export")
 
     summary = "write vectors in another format"
     example = "glove.txt --format model2vec --out model"
     convert = _reading(command("convert", summary, "VECTORS --out PATH [options]", example))
     convert("--out", **_out("PATH", _OUT))
+    convert("--drop-odd-keys", action="store_true", help=_DROP)
 
     summary = "study what removing principal components does"
     example = "glove.txt word2vec.bin --out runs/study"

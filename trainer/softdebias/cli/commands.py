@@ -90,7 +90,8 @@ def inspect(arguments: Namespace) -> int:
 def convert(arguments: Namespace) -> None:
     from softdebias.commands.convert import convert
 
-    embedding = convert(_source(arguments.vectors, arguments), arguments.out, _config(arguments))
+    source = _source(arguments.vectors, arguments)
+    embedding = convert(source, arguments.out, _config(arguments), arguments.drop_odd_keys)
     print(f"Wrote {len(embedding.vocabulary):,} vectors to {printable(arguments.out)}.")
 
 
@@ -126,6 +127,7 @@ def debias(arguments: Namespace) -> None:
         arguments.names,
         arguments.keep_lengths,
         arguments.out,
+        arguments.drop_odd_keys,
     )
     print(_written(len(embedding.vocabulary), arguments.out), "To see all scores:", sep="\n")
     command = ["softdebias", "evaluate", str(arguments.out), "--baseline", arguments.vectors]
@@ -138,7 +140,9 @@ def export(arguments: Namespace) -> None:
     from softdebias.commands.export import export
 
     which = RunFolder(arguments.folder), arguments.variant, arguments.seed
-    card, check = export(*which, arguments.out, _config(arguments), arguments.allow_pickle)
+    card, check = export(
+        *which, arguments.out, _config(arguments), arguments.allow_pickle, arguments.drop_odd_keys
+    )
     print(_written(card.vocabulary_size, arguments.out))
     if check:
         print(f"To check them:\n  {check}")

@@ -5,8 +5,9 @@ from pathlib import Path
 from softdebias.config import Config
 from softdebias.config.options import TOKEN_OPTIONS
 from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.odd_keys import OddKeyRule
 from softdebias.embedding.reading import VectorSource
-from softdebias.embedding.writing import is_binary_name, require_writable_keys, write_vectors
+from softdebias.embedding.writing import is_binary_name, with_writable_keys, write_vectors
 from softdebias.errors import InputError
 from softdebias.io.writing import exists_already
 from softdebias.notices import warn
@@ -15,11 +16,14 @@ from softdebias.notices import warn
 class Output:
     """Where and how to write, checked before any work."""
 
-    def __init__(self, path: Path, source: VectorSource, config: Config) -> None:
+    def __init__(
+        self, path: Path, source: VectorSource, config: Config, odd_keys: OddKeyRule
+    ) -> None:
         if path.exists():
             raise exists_already(path)
         self._path = path
         self._source_name = source.name
+        self._odd_keys = odd_keys
         self.is_folder = config.format == "model2vec"
         try:
             if not self.is_folder:
@@ -31,9 +35,10 @@ class Output:
         self._unfit = ["--limit"] if source.limit else []
         self._unfit += [f"--{key}" for key in TOKEN_OPTIONS if getattr(config, key)]
 
-    def check(self, embedding: Embedding) -> None:
+    def writable(self, embedding: Embedding) -> Embedding:
+        """Give the rows that can be written here, or refuse the embedding."""
         if not self.is_folder:
-            require_writable_keys(self._source_name, embedding.vocabulary.words)
+            embedding = with_writable_keys(self._source_name, embedding, self._odd_keys)
             if embedding.model:
                 warn(f"{self._path} gets only the model's whole words, and none of its pieces.")
         elif embedding.model and self._unfit:
@@ -41,6 +46,7 @@ class Output:
             raise InputError(self._unfit[0], f"{problem}. Leave this option out.")
         elif embedding.model:
             embedding.model.require_no_head()
+        return embedding
 
     def write(self, embedding: Embedding) -> None:
         if not self.is_folder:
@@ -51,8 +57,10 @@ class Output:
         write_model(self._path, embedding)
 
 
-def convert(source: VectorSource, out: Path, config: Config) -> Embedding:
-    output = Output(out, source, config)
-    output.check(embedding := source.load(exact=True))
+def convert(source: VectorSource, out: Path, config: Config, drop_odd_keys: bool) -> Embedding:
+    """Write the source's vectors to `out`, and give what was written."""
+    odd_keys: OddKeyRule = "drop" if drop_odd_keys else "refuse"
+    output = Output(out, source, config, odd_keys)
+    embedding = output.writable(source.load(odd_keys))
     output.write(embedding)
     return embedding

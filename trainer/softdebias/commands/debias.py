@@ -11,6 +11,7 @@ from softdebias.commands.convert import Output
 from softdebias.config import Config
 from softdebias.config.loading import config_values, typed_values
 from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.odd_keys import OddKeyRule
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
 from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
@@ -37,7 +38,8 @@ def debias(
     config: Config,
     names: bool,
     keep_lengths: bool,
-    out: Path | None = None,
+    out: Path | None,
+    drop_odd_keys: bool,
 ) -> Embedding:
     if method not in all_methods():
         raise InputError("--method", f"{method!r} is not one of {', '.join(all_methods())}.")
@@ -46,15 +48,16 @@ def debias(
     if not out and (idle := [key for key in _FOR_THE_OUTPUT if getattr(config, key)]):
         raise InputError(idle[0], "this does nothing without `out`. Add that.")
     wordset = chosen_wordset(config)
-    output = out and Output(out, source, config)
+    odd_keys: OddKeyRule = "drop" if drop_odd_keys else "refuse"
+    output = out and Output(out, source, config, odd_keys)
     if out:
         require_room_for_a_card(out)
     if names and not (all_methods()[method].fit_with_names and wordset.names):
         raise InputError("--names", "this needs a hard method, and a word set with `names`.")
     tests = read_user_tests(config)
-    embedding = source.load(exact=True)
+    embedding = source.load(odd_keys)
     if output:
-        output.check(embedding)
+        embedding = output.writable(embedding)
     known = embedding.with_words(wordset.all_words).without_zero_rows(source.name, "stay zero")
     words = require_words(wordset, known.vocabulary, source.name)
     tell_coverage(words.coverage)
@@ -84,6 +87,7 @@ def debias(
         values = config_values(config, "debias")
         own = {"method": method, "names": names or None, "k": k, "limit": source.limit}
         own["keep_lengths"] = keep_lengths and None
+        own["drop_odd_keys"] = drop_odd_keys or None
         flags = short_flags(own | typed_values(values, "debias"))
         origin = described(source, embedding)
         variant = Variant(name=method + "-names" * names, method=method, seed=0, scores=after)

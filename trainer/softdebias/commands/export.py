@@ -28,6 +28,8 @@ from softdebias.store.json_files import Identity, read_json
 from softdebias.store.renaming import rename_old_variants
 from softdebias.verdict.judging import judge
 
+_WITHOUT_ODD_KEYS = "It was exported with --drop-odd-keys, so it may lack rows of its source."
+
 
 def export(
     folder: RunFolder,
@@ -36,6 +38,7 @@ def export(
     out: Path,
     config: Config,
     allow_pickle: bool,
+    drop_odd_keys: bool,
 ) -> tuple[Card, str | None]:
     """Also gives the card's check, with the paths of this machine."""
     if not folder.results.exists():
@@ -47,9 +50,9 @@ def export(
     require_given(tuple(set(variant.method.split("+")) & set(results.config.get("edits", ()))), ())
     stored = _chosen(results, variant.baseline, variant.seed) if variant.is_posthoc else variant
     source = replace(_source(folder, results, stored), allow_pickle=allow_pickle)
-    output = Output(out, replace(source, limit=None), config)
+    output = Output(out, replace(source, limit=None), config, "drop" if drop_odd_keys else "refuse")
     require_room_for_a_card(out)
-    output.check(embedding := source.load())
+    embedding = output.writable(source.load("drop" if drop_odd_keys else "mend"))
     _require_unchanged(results, stored, source, embedding)
 
     wordset = read_json(folder.identity, Identity).wordset if results.corpus else results.wordset
@@ -65,6 +68,8 @@ def export(
     evidence = _true_of(Space.of(known, words), evidence_in(results, variant))
     if known.model and not output.is_folder:
         evidence = _without_the_task(evidence)
+    if drop_odd_keys:  # the card's command is the run's, so it cannot show this
+        evidence = replace(evidence, limits=[*evidence.limits, _WITHOUT_ODD_KEYS])
     card = write_card(out, known, words, evidence)
     return card, check_command(out, known, words, evidence, _as_typed)
 

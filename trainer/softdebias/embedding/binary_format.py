@@ -6,6 +6,7 @@ from typing import IO
 import numpy as np
 
 from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.odd_keys import OddKeyRule
 from softdebias.embedding.rows import RowCollector, count_mismatch
 from softdebias.errors import InputError
 
@@ -20,10 +21,10 @@ def read_binary_vectors(
     dim: int,
     limit: int | None,
     encoding: str | None,
-    exact: bool,
+    odd_keys: OddKeyRule,
 ) -> Embedding:
     """`stream` stands just after the header."""
-    rows = RowCollector(path, dim, encoding, exact)
+    rows = RowCollector(path, dim, encoding, odd_keys)
     wanted = declared if limit is None else min(declared, limit)
     rest = b""
     while rows.rows_read < wanted:

@@ -12,7 +12,8 @@ from typing import IO, Any
 from softdebias.config import HUB
 from softdebias.embedding.binary_format import read_binary_vectors
 from softdebias.embedding.embedding import Embedding, words_of
-from softdebias.embedding.rows import RowCollector, odd_keys, printable_key
+from softdebias.embedding.odd_keys import OddKeyRule, printable_key, report_odd_keys
+from softdebias.embedding.rows import RowCollector
 from softdebias.embedding.text_format import HEADER, read_text_vectors
 from softdebias.errors import InputError
 from softdebias.io.reading import GIT_LFS, open_bytes
@@ -58,17 +59,17 @@ class VectorSource:
     def is_model(self) -> bool:
         return self.given is None and (self.name.startswith(HUB) or Path(self.name).is_dir())
 
-    def load(self, exact: bool = False) -> Embedding:
-        """If `exact`, every row keeps its number and its key, or the source is refused."""
+    def load(self, odd_keys: OddKeyRule = "mend") -> Embedding:
+        """Read the vectors, and treat keys that cannot stay as they are by the rule `odd_keys`."""
         path = Path(self.name)
         if self.given is not None:
-            embedding = _from_gensim(path, self.given, self.limit, exact)
+            embedding = _from_gensim(path, self.given, self.limit, odd_keys)
         elif self.is_model:
             from softdebias.embedding.model_reading import read_model
 
             embedding = words_of(read_model(self.name), self.limit)
         else:
-            embedding = read_vectors(path, self.limit, self.allow_pickle, self.encoding, exact)
+            embedding = read_vectors(path, self.limit, self.allow_pickle, self.encoding, odd_keys)
         (count, dim) = embedding.vectors.shape
         vocabulary = embedding.vocabulary
         first = ", ".join(vocabulary.words[:4])[:80]
@@ -92,7 +93,7 @@ def read_vectors(
     limit: int | None = None,
     allow_pickle: bool | None = None,
     encoding: str | None = None,
-    exact: bool = False,
+    odd_keys: OddKeyRule = "mend",
 ) -> Embedding:
     """The first `limit` rows of the file, or all of them."""
     with open_bytes(path) as stream:
@@ -101,7 +102,7 @@ def read_vectors(
             if re.match(magic, head):
                 raise InputError(path, f"this is {kind}. Unpack it, or export word2vec's format.")
         if _FASTTEXT.match(head):
-            return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit, exact)
+            return _read_with_gensim(path, lambda: _load_fasttext(path, stream), limit, odd_keys)
         if _PICKLE.match(head):
             if not allow_pickle:
                 mend = (
@@ -112,7 +113,7 @@ def read_vectors(
                     "this is a pickle, as gensim's own files are, and opening one can run any "
                     f"code. If you trust its source, {mend}.",
                 )
-            return _read_with_gensim(path, lambda: _load_pickle(path), limit, exact)
+            return _read_with_gensim(path, lambda: _load_pickle(path), limit, odd_keys)
         if _WEB_PAGE.match(head) or head.startswith(GIT_LFS):
             problem = "this is a web page or a link, not vectors. Download the file itself."
             raise InputError(path, problem, 1)
@@ -124,12 +125,12 @@ def read_vectors(
         if header and _is_binary(body):
             stream.seek(len(first_line) + 1)
             return read_binary_vectors(
-                path, stream, int(header[1]), int(header[2]), limit, encoding, exact
+                path, stream, int(header[1]), int(header[2]), limit, encoding, odd_keys
             )
         stream.seek(0)
         try:
             return read_text_vectors(
-                path, stream, limit, encoding, exact, has_newlines=b"\n" in head
+                path, stream, limit, encoding, odd_keys, has_newlines=b"\n" in head
             )
         except UnicodeError:
             raise InputError(path, "the UTF-16 text is damaged. Export it again.") from None
@@ -182,10 +183,10 @@ def _load_pickle(path: Path) -> Any:
 
 
 def _read_with_gensim(
-    path: Path, load: Callable[[], Any], limit: int | None, exact: bool
+    path: Path, load: Callable[[], Any], limit: int | None, odd_keys: OddKeyRule
 ) -> Embedding:
     try:
-        return _from_gensim(path, load(), limit, exact)
+        return _from_gensim(path, load(), limit, odd_keys)
     except InputError:
         raise
     except FileNotFoundError as error:
@@ -196,22 +197,19 @@ def _read_with_gensim(
         raise InputError(path, problem) from None
 
 
-def _from_gensim(path: Path, keyed: Any, limit: int | None, exact: bool) -> Embedding:
+def _from_gensim(path: Path, keyed: Any, limit: int | None, odd_keys: OddKeyRule) -> Embedding:
     given = keyed.index_to_key[:limit]
-    keys = [str(key) for key in given]
-    not_text = {row: keys[row] for row, key in enumerate(given) if not isinstance(key, str)}
-    if exact and not_text:
-        raise odd_keys(
-            path,
-            not_text,
-            "is not a string. Make it one. gensim leaves a row with None for each repeated key of "
-            "a file, and vectors.vectors_for_all(vectors.key_to_index) drops those.",
-        )
-    rows = RowCollector(path, keyed.vectors.shape[1], exact=exact)
-    if None in given:  # what gensim leaves for a repeated key
-        warn(f"{path}: {given.count(None)} rows have the key None, and are left out.")
-        kept = [row for row, key in enumerate(given) if key is not None]
-        rows.add([keys[row] for row in kept], keyed.vectors[kept])
-    else:
-        rows.add(keys, keyed.vectors[: len(keys)])
+    odd = {row: str(key) for row, key in enumerate(given) if not isinstance(key, str)}
+    if odd_keys == "mend":
+        odd = {row: key for row, key in odd.items() if given[row] is None}
+        if odd:  # what gensim leaves for a repeated key
+            warn(f"{path}: {len(odd)} rows have the key None, and are left out.")
+    elif odd and len(odd) == len(given):
+        raise InputError(path, f"no key is a string, and the first is {odd[0]}. Make them strings.")
+    elif odd:
+        mend = "Make it one, unless it is the None that gensim leaves for a repeated key."
+        report_odd_keys(path, odd, "is not a string", odd_keys, mend)
+    kept = [row for row in range(len(given)) if row not in odd]
+    rows = RowCollector(path, keyed.vectors.shape[1], None, odd_keys)
+    rows.add([str(given[row]) for row in kept], keyed.vectors[kept if odd else slice(len(given))])
     return rows.finish()

@@ -5,32 +5,22 @@ from pathlib import Path
 import numpy as np
 
 from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.odd_keys import OddKeyRule, printable_key, report_odd_keys
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
 from softdebias.io.reading import encoding_of
 from softdebias.notices import warn
 from softdebias.words.vocabulary import Vocabulary
 
-_ROWS_SHOWN = 10
-
-
-def printable_key(key: str) -> str:
-    """Spell undecodable bytes as \\xNN, so that a key cut inside a character equals no word."""
-    if key.isascii():
-        return key
-    return key.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
 
 class RowCollector:
-    """If `exact`, it refuses a file in which it would drop a row or respell a key."""
+    """Collects rows, and treats repeated and undecodable keys by the rule `odd_keys`."""
 
-    def __init__(
-        self, path: Path, dim: int, encoding: str | None = None, exact: bool = False
-    ) -> None:
+    def __init__(self, path: Path, dim: int, encoding: str | None, odd_keys: OddKeyRule) -> None:
         self._path = path
         self._dim = dim
         self._encoding = encoding
-        self._exact = exact
+        self._odd_keys = odd_keys
         self._words: dict[str, None] = {}
         # Grows in place, so a large file is never in memory twice.
         self._values = bytearray()
@@ -58,53 +48,42 @@ class RowCollector:
         self.rows_read += len(keys)
 
     def finish(self) -> Embedding:
-        if not self._words:
-            raise InputError(self._path, "the file holds no vectors. Export them again.")
-        if self._repeats and self._exact:
-            problem = "repeats an earlier one, and dropping it would move every later row"
-            raise odd_keys(self._path, self._repeats, f"{problem}. Rename or remove the repeat.")
-        if repeats := list(self._repeats.values()):
+        """Give the rows that were added and kept."""
+        if self._repeats and self._odd_keys != "mend":
+            report_odd_keys(self._path, self._repeats, "repeats an earlier one", self._odd_keys)
+        elif repeats := list(self._repeats.values()):
             problem = f"{len(repeats)} rows repeat a word. The first of each is kept."
             warn(f"{self._path}: {problem}", f"Example: {repeats[0]!r}")
         if "" in self._words:
             warn(f"{self._path}: row {list(self._words).index('') + 1} has a blank key.")
+        keys, dropped = self._decoded_keys()
+        if not keys:
+            raise InputError(self._path, "the file holds no vectors. Export them again.")
         vectors = np.frombuffer(self._values, dtype=np.float32).reshape(-1, self._dim)
-        return Embedding(Vocabulary(self._decoded_keys()), vectors)
+        return Embedding(Vocabulary(keys), np.delete(vectors, dropped, 0) if dropped else vectors)
 
-    def _decoded_keys(self) -> list[str]:
+    def _decoded_keys(self) -> tuple[list[str], list[int]]:
+        """The keys that stay, and the rows that are dropped."""
         keys = list(self._words)
         encoding = "utf-8"
         if self._encoding:
             raw_keys = [key.encode(errors="surrogateescape") for key in keys]
             encoding = encoding_of(b" ".join(raw_keys), self._encoding)
             keys = [key.decode(encoding, "surrogateescape") for key in raw_keys]
-        if not (undecoded := _undecoded(keys)):
-            return keys
+        undecoded = {row: key for row, key in enumerate(keys) if key != printable_key(key)}
+        if not undecoded:
+            return keys, []
         problem = f"not valid {encoding.upper()}"
         mend = "If the whole file has another encoding, name it with --encoding."
-        if self._exact:
-            raise odd_keys(self._path, undecoded, f"is {problem}. {mend} Otherwise rename the key.")
+        if self._odd_keys != "mend":
+            report_odd_keys(self._path, undecoded, f"is {problem}", self._odd_keys, mend)
+            return [key for row, key in enumerate(keys) if row not in undecoded], list(undecoded)
         warn(
             f"{self._path}: {len(undecoded)} keys are {problem}, so their odd bytes are spelt out. "
             f"{mend}",
             f"Example: {printable_key(next(iter(undecoded.values())))}",
         )
-        return list(map(printable_key, keys))
-
-
-def _undecoded(keys: list[str]) -> dict[int, str]:
-    return {row: key for row, key in enumerate(keys) if key != printable_key(key)}
-
-
-def odd_keys(source: str | Path, keys: dict[int, str], problem: str) -> InputError:
-    """`keys` are by row, from 0. `problem` is said of the first."""
-    first, *others = keys
-    text = f"the key of row {first + 1}, '{printable_key(keys[first])[:40]}', {problem}"
-    if others:
-        listed = ", ".join(str(row + 1) for row in others[:_ROWS_SHOWN])
-        more = f" and {len(others) - _ROWS_SHOWN:,} more" if others[_ROWS_SHOWN:] else ""
-        text += f" Other such rows: {listed}{more}."
-    return InputError(source, text)
+        return list(map(printable_key, keys)), []
 
 
 def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:

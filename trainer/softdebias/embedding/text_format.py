@@ -11,7 +11,8 @@ from typing import IO
 import numpy as np
 
 from softdebias.embedding.embedding import Embedding
-from softdebias.embedding.rows import RowCollector, count_mismatch, printable_key
+from softdebias.embedding.odd_keys import OddKeyRule, printable_key
+from softdebias.embedding.rows import RowCollector, count_mismatch
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
 from softdebias.io.header import Cells, find_header
@@ -32,7 +33,7 @@ def read_text_vectors(
     stream: IO[bytes],
     limit: int | None,
     encoding: str | None,
-    exact: bool,
+    odd_keys: OddKeyRule,
     has_newlines: bool,
 ) -> Embedding:
     """In a file that `has_newlines`, a carriage return within a line belongs to its key."""
@@ -68,7 +69,7 @@ def read_text_vectors(
             "spaces between them and a point in decimals.",
             1,
         )
-    rows = RowCollector(path, dim, encoding, exact)
+    rows = RowCollector(path, dim, encoding, odd_keys)
     lines = chain(opening, lines)
     wanted = islice(lines, limit)
     while batch := list(islice(wanted, _BATCH)):

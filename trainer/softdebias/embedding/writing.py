@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from xopen import xopen
 
 from softdebias.embedding.embedding import Embedding
-from softdebias.embedding.rows import odd_keys
+from softdebias.embedding.odd_keys import OddKeyRule, report_odd_keys
 from softdebias.errors import InputError
 from softdebias.io.writing import atomic_path
 from softdebias.notices import warn
@@ -30,10 +31,16 @@ def is_binary_name(path: Path) -> bool:
     return _BINARY_BY_SUFFIX[suffix]
 
 
-def require_writable_keys(source: str, words: Sequence[str]) -> None:
-    if unfit := {row: word for row, word in enumerate(words) if _SEPARATORS.search(word)}:
-        problem = "has a space or another separator, which word2vec's formats cannot hold"
-        raise odd_keys(source, unfit, f"{problem}. Rename it, or pass --format model2vec.")
+def with_writable_keys(source: str, embedding: Embedding, odd_keys: OddKeyRule) -> Embedding:
+    """Refuse or drop the rows whose keys word2vec's formats cannot hold."""
+    words = embedding.vocabulary.words
+    if not (unfit := {row: word for row, word in enumerate(words) if _SEPARATORS.search(word)}):
+        return embedding
+    if len(unfit) == len(words):
+        raise InputError(source, "every key has a space. To keep them, add --format model2vec.")
+    mend = "word2vec's formats cannot hold that. To keep such keys, add --format model2vec."
+    report_odd_keys(source, unfit, "has a space or another separator", odd_keys, mend)
+    return embedding.select(np.delete(np.arange(len(words)), list(unfit)))
 
 
 def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
