@@ -19,6 +19,7 @@ from softdebias.corpus.line_labels import Labels
 from softdebias.corpus.phrases import Pretokenizer, SplitLines
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Finding, Tokens
+from softdebias.corpus.vector_files import USE_INIT, VECTORS
 from softdebias.errors import InputError, printable
 from softdebias.notices import progress_bar, tell
 from softdebias.words.tokenizer import Tokenizer
@@ -114,6 +115,9 @@ def build_corpus(
     with closing(WordCounter(rules, scratch)) as counter:
         counter.add(inspected())
         frequent = counter.frequent_words(config.min_count)
+        vectors = [each for each in skipped if each.endswith(f"({VECTORS})")]
+        if not counter.tokens_read and vectors:
+            raise refusal(f"the corpus has no words, since {vectors[0]} is skipped. {USE_INIT}")
         if not counter.tokens_read and skipped:
             problem = f"the corpus has no words, since files such as {skipped[0]} are skipped"
             raise refusal(f"{problem}. Extract their text, and give that.")

@@ -26,7 +26,7 @@ from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 _SETTINGS = (
     "min_count",
     "holdout",
@@ -98,11 +98,10 @@ def _tokenised(
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
         hashes = [file_sha256(file.path) for file in files]
-        # A name can say CSV, and it ends up in the stored notices. Users cannot share an entry.
-        entry = cache / _key(
-            [[file.name for file in files], hashes, owner, *phrases, model and model.fingerprint],
-            config,
-        )
+        # A name can say CSV, and it ends up in the stored notices. A file that is skipped in a
+        # folder is refused by itself. Users cannot share an entry.
+        names = [(file.name, file.in_folder) for file in files]
+        entry = cache / _key([names, hashes, owner, *phrases, model and model.fingerprint], config)
         with suppress(OSError, ValueError):
             os.utime(entry)  # its last use
             return open_corpus(entry)

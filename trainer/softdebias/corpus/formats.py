@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from pathlib import PurePath
 from typing import IO
 
-from softdebias.corpus import records
+from softdebias.corpus import records, vector_files
 from softdebias.corpus.records import TEXT_NAMES, Fields, Record
-from softdebias.corpus.sources import CorpusFile, sidecar_kind
+from softdebias.corpus.sources import CorpusFile, sidecar_kinds
+from softdebias.corpus.vector_files import USE_INIT, VECTORS
 from softdebias.corpus.wikipedia import wikipedia_text
 from softdebias.errors import InputError
 from softdebias.io import reading
@@ -68,12 +68,11 @@ class Reading:
             if "[Content_Types].xml" in members or "mimetype" in members:
                 self._pass_over(name, "an office document", optional)
                 return
-            kinds = {
-                m: sidecar_kind(PurePath(m).name, reading.peek(content, _OPENING_BYTES))
-                for m, content in members.items()
-            }
-            for member, content in members.items():
-                if (kind := kinds[member]) and not all(kinds.values()):
+            kinds = sidecar_kinds(
+                [(m, reading.peek(content, _OPENING_BYTES)) for m, content in members.items()]
+            )
+            for (member, content), kind in zip(members.items(), kinds, strict=True):
+                if kind:
                     self._pass_over(f"{name}/{member}", kind, optional=True)
                     continue
                 yield from self._read(content, f"{name}/{member}", True, depth + 1)
@@ -88,6 +87,8 @@ class Reading:
         fields = Fields(name, self.text_field, self.other_fields, say, self.text_flag)
         if head.startswith(b"PAR1\x15"):
             yield from records.parquet_records(stream, fields)
+        elif vector_files.is_binary_vectors(head):
+            self._pass_over(name, VECTORS, optional)
         elif _NOT_TEXT.match(head) or (optional and _is_binary(opening)):
             self._pass_over(name, "not text", optional)
         elif _WIKIPEDIA.match(opening) and not self.other_fields:
@@ -101,6 +102,8 @@ class Reading:
             self._pass_over(name, "CoNLL-U annotation", optional)
         elif _JSON.match(opening):
             yield from records.jsonl_records((part for _, part in parts), fields)
+        elif self._holds_vectors(stream, opening, optional):
+            self._pass_over(name, VECTORS, optional)
         elif _TABLE_NAME.search(name) or self._has_header(opening):
             yield from records.csv_records((part for _, part in parts), fields)
         elif self.other_fields:
@@ -111,6 +114,8 @@ class Reading:
             yield Record(_checked(chain(whole_words(parts, name), ["\n"]), name), [], None)
 
     def _pass_over(self, name: str, kind: str, optional: bool) -> None:
+        if not optional and kind == VECTORS:
+            raise InputError(name, f"these are {VECTORS}. {USE_INIT}")
         if not optional:
             mend = "Unpack it, or extract its text, and give that as the corpus."
             raise InputError(name, f"this is {kind}. {mend}")
@@ -121,6 +126,13 @@ class Reading:
             return "".join(reading.decode(io.BytesIO(head), self.encoding, "replace")).lstrip()
         except UnicodeError:  # reading the text then says what is wrong
             return ""
+
+    def _holds_vectors(self, stream: IO[bytes], opening: str, optional: bool) -> bool:
+        """A table whose fields the user or its header names is read, whatever else it holds."""
+        if self._has_header(opening) or (not optional and (self.text_field or self.other_fields)):
+            return False
+        head = reading.peek(stream, vector_files.HEAD_BYTES)
+        return vector_files.is_text_vectors(self._opening(head))
 
     def _has_header(self, opening: str) -> bool:
         header = _TABLE_HEADER.match(opening)

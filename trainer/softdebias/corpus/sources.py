@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -9,10 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from http.client import HTTPException
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO
 from urllib.request import urlopen
 
+from softdebias.corpus.vector_files import USE_INIT
 from softdebias.errors import InputError
 from softdebias.io.reading import require_file
 from softdebias.io.writing import atomic_path
@@ -21,8 +23,22 @@ from softdebias.notices import tell, warn
 STANDARD_INPUT = "-"
 TEXT8 = "text8"
 DESCRIPTION = "a dataset's description"
+LICENCE = "a licence or notice"
+CARD = "the card of vectors or a model"
+MODEL = "a model's folder"
 NUMBERS = "only numbers"
 _DATASET_FILES = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json")
+_CARD_NAME = re.compile(r"(.+\.)?card\.json|.+\.card\.md|(.+\.card|README)\.source-\d+\.md")
+_WHICH = "MIT|BSD|APACHE|[AL]?GPL|MPL|CC|CC-BY(-NC|-SA|-ND)*|LESSER|LIB|DATA|CODE"
+_ENDING = rf"(?i:([-._]({_WHICH})[-.\d]*)?(\.(txt|md|rst))?)"  # as in LICENSE-APACHE-2.0.txt
+# The first names say enough. A document may be called Notice.txt, so the others need the wording.
+_LICENCE_NAME = re.compile(rf"((UN)?LICEN[CS]E|COPYING){_ENDING}|NOTICE|COPYRIGHT|CITATION(\.cff)?")
+_LIKELY_NAME = re.compile(rf"(?i)(third.party.)?(licen[cs]e|copying|notice|copyright)s?{_ENDING}")
+_LICENCE_WORDING = re.compile(
+    rb"copyright\s+(\(c\)|\xc2\xa9|\d{4})|licen[cs]ed\s+under|permission\s+is\s+hereby\s+granted"
+    rb"|creative\s*commons|(apache|mit|public)\s+licen[cs]e|all\s+rights\s+reserved",
+    re.I,
+)
 _SKIPPED_SHOWN = 10
 _PATIENCE_SECONDS = 60
 
@@ -63,6 +79,8 @@ def find_files(
                 skipped.append(f"{path} (hidden)")
             elif is_run_folder(path):
                 skipped.append(f"{path} (a run's folder)")
+            elif _is_model_folder(path):
+                skipped.append(f"{path} ({MODEL})")
             elif path.is_dir() and path.resolve() not in seen:
                 walk(path, seen)
             elif path.is_file():
@@ -81,6 +99,8 @@ def find_files(
                     "standard input", "it is closed. Pipe the text in, or name a file."
                 )
             add_copy(sys.stdin.buffer, "standard input")
+        elif _is_model_folder(path):
+            raise InputError(path, f"this is {MODEL}. {USE_INIT}")
         elif path.is_dir():
             first = len(files)
             walk(path, set())
@@ -95,18 +115,37 @@ def find_files(
     return files
 
 
+def _is_model_folder(folder: Path) -> bool:
+    paths = (folder / "model.safetensors", folder / "tokenizer.json")
+    return all(map(os.path.isfile, paths))  # pathlib's test raises in a folder that may not be read
+
+
 def _without_sidecars(files: list[CorpusFile], skipped: list[str]) -> list[CorpusFile]:
-    """A download's description and its tables of numbers, if there is anything else."""
-    reasons = [sidecar_kind(file.path.name, _opening(file.path)) for file in files]
-    if all(reasons):
-        return files
+    reasons = sidecar_kinds([(file.name, _opening(file.path)) for file in files])
     skipped += [f"{file.name} ({why})" for file, why in zip(files, reasons, strict=True) if why]
     return [file for file, why in zip(files, reasons, strict=True) if not why]
 
 
-def sidecar_kind(name: str, opening: bytes) -> str | None:
+def sidecar_kinds(files: Sequence[tuple[str, bytes]]) -> list[str | None]:
+    """Give each file's reason to be skipped, or None, from its path and its first bytes.
+
+    Files of numbers are read if there is no text, and the rest if there is nothing else.
+    """
+    kinds = [_sidecar_kind(PurePath(path).name, opening) for path, opening in files]
+    if None in kinds:
+        return kinds
+    return [None if kind == NUMBERS or NUMBERS not in kinds else kind for kind in kinds]
+
+
+def _sidecar_kind(name: str, opening: bytes) -> str | None:
     if name in _DATASET_FILES or (name == "README.md" and opening.startswith(b"---")):
         return DESCRIPTION
+    if _CARD_NAME.fullmatch(name):
+        return CARD
+    if _LICENCE_NAME.fullmatch(name) or (
+        _LIKELY_NAME.fullmatch(name) and _LICENCE_WORDING.search(opening)
+    ):
+        return LICENCE
     return NUMBERS if opening.strip() and not opening.strip(b"0123456789.,;+-eE \t\r\n") else None
 
 
