@@ -51,7 +51,7 @@ def test_an_edited_run_file_is_named(cli, corpus, out, name, edit):
 def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"definitional": PAIRS}))
     command = ("train", corpus, "--out", tmp_path / "out", *QUICK, "--resume")
-    assert "has no `names`" in cli(*command, "--words", tmp_path / "a.json", "--refit").err
+    cli(*command, "--words", tmp_path / "a.json", "--refit")
     (tmp_path / "a.json").rename(tmp_path / "b.json")
     assert "definitional 15/15, wordsim" in cli(*command, "--verbose").err
     cli(*command, "--words", tmp_path / "b.json")

@@ -90,6 +90,14 @@ def project_out(vectors: Matrix, basis: Matrix) -> Matrix:
     return rest
 
 
+def directions_beyond(basis: Matrix, vectors: Matrix) -> Matrix:
+    """Orthonormal rows that span what the orthonormal `basis` lacks of `vectors`."""
+    rest = project_out(unit(vectors.astype(np.float64)), basis)
+    _, sizes, directions = np.linalg.svd(rest, full_matrices=False)
+    beyond: Matrix = directions[sizes > 1e-6]  # less is float32 rounding
+    return beyond
+
+
 def overlap(basis: Matrix, other: Matrix) -> float:
     """The cosine of the largest angle between two subspaces: 1 when they are the same."""
     return min(1.0, float(np.linalg.svd(basis @ other.T, compute_uv=False).min()))

@@ -44,16 +44,17 @@ def test_hard_debiasing_by_hand():
     np.testing.assert_allclose(edited("hard", vectors, words, 1), expected, atol=1e-12)
 
 
-def test_the_names_direction_goes_only_when_asked():
-    means = unit(VECTORS)[WORDS.names].mean(axis=0)
-    left = [
-        np.abs(
-            edited("hard", VECTORS, WORDS, 1, names)[WORDS.debiased] @ (means[0] - means[1])
-        ).max()
-        for names in (False, True)
-    ]
-    assert left[0] > 0.1
-    assert left[1] < 1e-6
+def test_the_names_direction_goes_only_when_asked_and_spares_the_mean_word():
+    # Axis 1 is the mean word, which the rarer female names are closer to. Axis 2 is their gender.
+    vectors = VECTORS + 4 * np.eye(20, dtype=np.float32)[1]
+    vectors[WORDS.names[:, 1], 1] += 12
+    vectors[WORDS.names, 2] = 6, -6
+    means = unit(vectors)[WORDS.names].mean(axis=0)
+    assert abs(unit(means[0] - means[1])[1]) > 0.3
+    plain, with_names = (edited("hard", vectors, WORDS, 1, names) for names in (False, True))
+    gaps = [np.subtract(*one[WORDS.names].mean(axis=0))[2] for one in (plain, with_names)]
+    assert gaps[1] < gaps[0] / 10
+    assert with_names[WORDS.debiased, 1].mean() >= plain[WORDS.debiased, 1].mean()
 
 
 def test_pca_removal_takes_the_components_out_of_every_word():

@@ -24,8 +24,9 @@ def counterpart_rows(words: MatchedWords, groups: Iterable[Rows], shift: int = 1
 
 
 def swapped_in_texts(words: MatchedWords) -> Rows:
-    """[row]: for a test, which swaps all that it can. First names are paired by rank."""
-    return counterpart_rows(words, [*words.names, *words.control, *words.groups_in_every_case()])
+    """[row]: for a test, which swaps all that it can. First names are paired as listed."""
+    groups = *words.listed_names, *words.control, *words.groups_in_every_case()
+    return counterpart_rows(words, groups)
 
 
 def linked_rows(words: MatchedWords) -> list[Rows]:

@@ -45,6 +45,7 @@ class MatchedWords:
     exempt: Rows  # the words that rightly have the attribute, with all members of groups
     debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
     names: Rows  # [rank by frequency, class]
+    listed_names: Rows  # [place in the list, class], which no order of the rows changes
     weat: list[MatchedTest]
     coverage: dict[str, Coverage]
 
@@ -218,9 +219,21 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
         listed = {key: len(set(words)) for key, words in lists.items()}
         family = test.family or test.name
         tests.append(MatchedTest(test.name, family, sets, listed, test.identities))
-    found = [np.sort(matcher.words(f"names/{n}", each)) for n, each in enumerate(wordset.names, 1)]
-    names = np.array(list(zip(*found, strict=False)), np.intp).reshape(-1, definitional.shape[1])
+    found = [matcher.words(f"names/{n}", each) for n, each in enumerate(wordset.names, 1)]
+    names, listed_names = (
+        np.array(list(zip(*lists, strict=False)), np.intp).reshape(-1, definitional.shape[1])
+        for lists in (map(np.sort, found), found)
+    )
     groups = definitional, equalize, control
     return MatchedWords(
-        wordset, vocabulary, *groups, neutral, exempt, debiased, names, tests, matcher.coverage
+        wordset,
+        vocabulary,
+        *groups,
+        neutral,
+        exempt,
+        debiased,
+        names,
+        listed_names,
+        tests,
+        matcher.coverage,
     )

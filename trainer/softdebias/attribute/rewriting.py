@@ -42,7 +42,7 @@ def twin(words: MatchedWords) -> Replacing:
 def namesake(words: MatchedWords) -> Replacing:
     """Each first name becomes another of its class."""
     targets = np.arange(len(words.vocabulary))
-    targets[words.names] = np.roll(words.names, -1, axis=0)
+    targets[words.listed_names] = np.roll(words.listed_names, -1, axis=0)
     return _by_rows(words, targets)
 
 

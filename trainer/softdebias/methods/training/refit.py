@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from softdebias.attribute.matching import MatchedWords
+from softdebias.attribute.names import warn_of_few_names
 from softdebias.geometry import Matrix, typical_word
 from softdebias.methods.posthoc import blind, hard
 from softdebias.methods.posthoc.edit import Edit
@@ -20,7 +21,7 @@ class Refit(Lever):
         return replace(hard.fit(vectors, self.words, self.config.k, names=True), last=_level)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
-        hard.warn_of_few_names(self.words)
+        warn_of_few_names(self.words)
         scores["held_out_loss"] = EDITED
         if (left := scores.get("prediction_left")) and left.value is not None:
             scores["prediction_left"] = Score(left.value, "before the refit")
