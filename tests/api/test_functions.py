@@ -56,7 +56,7 @@ def test_the_functions_are_quiet_and_leave_global_state_alone(corpus, tmp_path, 
     swept = softdebias.sweep(corpus, tmp_path / "sweep", lambdas=[10], threads=1, **QUICK)
     baseline = swept.vectors("lambda-0")
     untouched = baseline.vectors.copy()
-    for method in ("inlp", "double-hard", "hard"):
+    for method in ("inlp", "double-hard", "hard", "neutralize"):
         debiased = softdebias.debias(baseline, method)
     report = softdebias.evaluate(debiased, baseline=baseline)
     study = softdebias.analyze([baseline, debiased], tmp_path / "study", k=1)
@@ -170,7 +170,7 @@ def test_the_gpu_benchmark_needs_only_torch_and_numpy():
 @pytest.mark.parametrize(
     ("options", "warning"),
     [
-        ({}, "has no `names`"),
+        ({}, "a rough one"),
         ({"decorrelation": 1}, "Prefer --conditional"),
         ({"lambda_": 100, "direction": "frozen", "hold_pairs": False}, "has left the penalised"),
     ],

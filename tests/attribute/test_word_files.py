@@ -186,10 +186,11 @@ def test_an_example_word_set_removes_a_planted_bias(cli, tmp_path, path):
         *QUICK,
     )
     results = json.loads((tmp_path / "results.json").read_text())
-    plain, soft, _, hard = (variant["scores"] for variant in results["variants"])
+    plain, soft, _, hard, neutralized = (variant["scores"] for variant in results["variants"])
     assert results["config"]["k"] == classes - 1
     assert soft["direct_bias"]["value"] < plain["direct_bias"]["value"] / 10
     assert hard["direct_bias"]["by_construction"]
+    assert neutralized["direct_bias"]["by_construction"]
     assert soft["control_pairs"]["value"] == 1
 
 

@@ -16,7 +16,7 @@ from softdebias.metrics.residual import residual_bias
 from softdebias.metrics.space import Space
 from synthetic import QUICK, words_of
 
-NAMES = ["lambda-0", "lambda-0.01", "lambda-10", "pca-1", "pca-3", "hard"]
+NAMES = ["lambda-0", "lambda-0.01", "lambda-10", "pca-1", "pca-3", "hard", "neutralize"]
 
 
 def events_of(folder):
@@ -96,7 +96,7 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
     variants = json.loads((tmp_path / "results.json").read_text())["variants"]
     assert [variant["name"] for variant in variants] == [
         *("lambda-0", "lambda-1", "lambda-1_refit", "lambda-1_swap-0.5"),
-        *("lambda-1_refit_swap-0.5", "pca-1", "hard", "hard-names"),
+        *("lambda-1_refit_swap-0.5", "pca-1", "hard", "hard-names", "neutralize"),
     ]
     assert len({path.read_bytes() for path in tmp_path.glob("*/seed-0/vectors.bin")}) == 5
     assert "pca-99 is left out" in output.err
@@ -112,8 +112,8 @@ def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, s
     groups = {}
     for run in variants:
         groups.setdefault(run.get("baseline", "lambda-0"), []).append(run["name"])
-    usual = ["lambda-0", "lambda-10", "lambda-10_warmup-0.5", "pca-1", "hard", "hard-2"]
-    usual.append("leace+hard-names")
+    usual = ["lambda-0", "lambda-10", "lambda-10_warmup-0.5", "pca-1", "hard", "neutralize"]
+    usual += ["hard-2", "leace+hard-names"]
     assert groups["lambda-0_dim-16"] == [f"{name}_dim-16" for name in usual]
     assert groups["lambda-0"] == [*usual[:3], "lambda-1_k-2", *usual[3:]]
     kept = "lambda-10/seed-0/vectors.bin"

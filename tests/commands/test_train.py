@@ -229,9 +229,6 @@ def test_evaluate_gives_a_runs_own_figures(train):
         run = train(name, *flags)
         again = softdebias.evaluate(run.vectors)["vectors"]["scores"]
         assert {"direct_bias", "direction_firmness", "control_pairs"} < again.keys()
-        if name == "thorough":  # only the run saw the pairs before they were equalized
-            assert again.pop("direction_firmness")["value"] is None
-            assert run.scores["direction_firmness"] < 0.999
         for key in again.keys() & run.scores.keys():
             assert again[key]["value"] == pytest.approx(run.scores[key], abs=1e-6), key
 

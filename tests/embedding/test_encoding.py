@@ -255,7 +255,7 @@ def test_a_sweep_from_a_model_stores_models_and_resumes(cli, corpus, tmp_path):
     folder = saved_model(tmp_path / "in", "WordPiece")
     sweep = softdebias.sweep(corpus, tmp_path / "run", init=folder, epochs=1, lambdas=[10])
     variants = {variant["name"]: variant for variant in sweep.results["variants"]}
-    assert variants.keys() == {"lambda-0", "lambda-10", "untouched", "pca-1", "hard"}
+    assert variants.keys() == {"lambda-0", "lambda-10", "untouched", "pca-1", "hard", "neutralize"}
     assert tokens_in(sweep.folder / variants["lambda-10"]["vectors"], "chairs") == ["chair", "##s"]
     assert "##s" not in sweep.vectors("lambda-10")
     cli("sweep", corpus, "--out", sweep.folder, "--resume", "--lambdas", 1)

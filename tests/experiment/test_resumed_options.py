@@ -91,4 +91,4 @@ def test_a_text_that_a_run_was_started_on_is_not_refused_later(sweep_in, monkeyp
     for check in ("corpus.cache.require_ready", "experiment.setup.require_evidence"):
         monkeypatch.setattr(f"softdebias.{check}", refuse)
     monkeypatch.setattr("softdebias.attribute.matching.require_fit", refuse)
-    assert len(sweep_in("--resume", "--lambdas", 3).variants) == 5
+    assert len(sweep_in("--resume", "--lambdas", 3).variants) == 6

@@ -59,7 +59,7 @@ def test_a_stopped_sweep_resumes_from_its_checkpoint(cli, stored, request):
     points = read_json(stored / f"sweep/{name}/seed-0/training.json", History).points
     assert points[: len(reached)] == reached != points
     assert all(path.read_bytes() == content for path, content in finished.items())
-    assert direct_bias() == pytest.approx(unbroken, abs=0.02)
+    assert direct_bias() == pytest.approx(unbroken | {"neutralize": 0}, abs=0.02)
 
 
 def test_what_version_2_added(cli, tmp_path):

@@ -55,7 +55,7 @@ class History(msgspec.Struct, kw_only=True):
     failure: str | None = None
     is_retried: bool = False  # by a resume, since the failure was of the user's function
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
-    firmness: float | None = None  # of the direction, before a final edit forced it
+    firmness: float | None = None  # of the direction, before a final edit removed it
     vectors_sha256: str | None = None
     init_scale: float | None = None  # the model holds the vectors of --init times this
 

@@ -42,9 +42,9 @@ def subspace_from(read: ReadRows, words: MatchedWords) -> Subspace:
     return fit_subspace(read(words.direction_groups), group_weights(read, words))
 
 
-def published_subspace(vectors: Matrix, words: MatchedWords) -> Subspace:
+def published_subspace(read: ReadRows, words: MatchedWords) -> Subspace:
     """The subspace of Bolukbasi et al. (2016), in which all definitional groups count alike."""
-    return fit_subspace(vectors[words.in_class_order(words.definitional)])
+    return fit_subspace(read(words.direction_groups[: len(words.definitional)]))
 
 
 def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:

@@ -224,16 +224,17 @@ def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
         np.array(list(zip(*lists, strict=False)), np.intp).reshape(-1, definitional.shape[1])
         for lists in (map(np.sort, found), found)
     )
-    groups = definitional, equalize, control
     return MatchedWords(
-        wordset,
-        vocabulary,
-        *groups,
-        neutral,
-        exempt,
-        debiased,
-        names,
-        listed_names,
-        tests,
-        matcher.coverage,
+        wordset=wordset,
+        vocabulary=vocabulary,
+        definitional=definitional,
+        equalize=equalize,
+        control=control,
+        neutral=neutral,
+        exempt=exempt,
+        debiased=debiased,
+        names=names,
+        listed_names=listed_names,
+        weat=tests,
+        coverage=matcher.coverage,
     )

@@ -16,8 +16,9 @@ def name_differences(vectors: Matrix, words: MatchedWords) -> Matrix:
     warn_of_few_names(words)
     if not len(words.listed_names):
         return np.zeros((0, vectors.shape[1]))
-    means: Matrix = unit(vectors[words.listed_names[:NAMES_A_CLASS]]).mean(axis=0, dtype=np.float64)
-    return means[1:] - means[0]
+    means = unit(vectors[words.listed_names[:NAMES_A_CLASS]]).mean(axis=0, dtype=np.float64)
+    differences: Matrix = means[1:] - means[0]
+    return differences
 
 
 def name_directions(vectors: Matrix, words: MatchedWords, basis: Matrix) -> Matrix:

@@ -15,7 +15,8 @@ from softdebias.config.options import Option, flag_of, options_of
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
-_METHODS = "hard, blind, pca, leace, inlp or double-hard"  # their table would import numpy
+# Their table would import numpy.
+_METHODS = "neutralize (recommended), hard, blind, pca, leace, inlp or double-hard"
 _PICKLE = "open gensim's own files, which can run code"
 _DROP = "drop rows whose keys repeat, are not text, or cannot be written"
 _VERBOSE = "also print the full tables, and list coverage"
@@ -83,7 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_reading(parser_of_compare)
 
     usage = "VECTORS --method METHOD --out PATH [options]"
-    example = "glove.txt --method hard --out hard.bin"
+    example = "glove.txt --method neutralize --out debiased.bin"
     debias = _reading(command("debias", "debias finished vectors", usage, example))
     debias("--method", required=True, metavar="METHOD", help=_METHODS)
     debias("--out", **_out("PATH", _OUT))

@@ -53,7 +53,8 @@ def debias(
     if out:
         require_room_for_a_card(out)
     if names and not (all_methods()[method].fit_with_names and wordset.names):
-        raise InputError("--names", "this needs a hard method, and a word set with `names`.")
+        problem = "this needs a hard method, and a word set with `names`"
+        raise InputError("--names", f"{problem}. Leave it out: neutralize and blind use any names.")
     tests = read_user_tests(config)
     embedding = source.load(odd_keys)
     if output:

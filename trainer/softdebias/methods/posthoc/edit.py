@@ -22,7 +22,6 @@ class Edit:
     each_group: Callable[[Matrix, Sides], Matrix] | None = None  # its members in class order
     # The rows that are to share one vector, whatever else was done to them.
     tied: Callable[[MatchedWords], list[Rows]] | None = None
-    last: Callable[[Matrix, MatchedWords], None] | None = None  # changes the table in place
     whole_table: Callable[[Matrix, MatchedWords], Matrix] | None = None  # in place of all others
 
     def apply(
@@ -48,6 +47,4 @@ class Edit:
             edited[group] = unit(edited[group].mean(axis=0))
             if lengths is not None:
                 lengths[group] = lengths[group].mean()
-        if self.last and words:
-            self.last(edited, words)
         return edited if lengths is None else unit(edited) * lengths

@@ -8,7 +8,16 @@ from softdebias.attribute.matching import MatchedWords
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
 from softdebias.methods.own import own_functions
-from softdebias.methods.posthoc import blind, double_hard, hard, inlp, leace, own_edit, pca
+from softdebias.methods.posthoc import (
+    blind,
+    double_hard,
+    hard,
+    inlp,
+    leace,
+    neutralize,
+    own_edit,
+    pca,
+)
 from softdebias.methods.posthoc.edit import Edit
 from softdebias.results import Variant
 
@@ -44,6 +53,12 @@ METHODS = {
         "Hard debiasing projects the bias direction out of neutral words, and makes paired words "
         "symmetric.",
         fit_with_names=partial(hard.fit, names=True),
+        in_sweeps=True,
+    ),
+    "neutralize": Method(
+        neutralize.fit,
+        "Neutralizing projects the directions of the pairs, the pronouns and first names out of "
+        "neutral words. Unlike hard debiasing, it lets paired words keep their own meanings.",
         in_sweeps=True,
     ),
     "leace": Method(

@@ -150,7 +150,7 @@ def advance(
 
 
 def finish(data: TrainingData, training: Training) -> Fitted:
-    """Applies the final edits. The history gets the scores that these would hide."""
+    """Apply the final edits. The history gets the scores that these would hide."""
     words = data.words
     history = training.history
     model = training.state.model.to(torch.device("cpu"))
@@ -161,7 +161,7 @@ def finish(data: TrainingData, training: Training) -> Fitted:
     for lever in levers_of(data, training.plan, history, training.notes).values():
         word_vectors = vectors[: len(words.vocabulary)]
         if edit := lever.finish(word_vectors):
-            if history.firmness is None:
+            if edit.tied:  # it leaves no direction
                 history.firmness = direction_firmness(Space(word_vectors, words)).value
             vectors = edit.apply(vectors, words, keep_lengths=True)
     return Fitted(vectors, model, history)

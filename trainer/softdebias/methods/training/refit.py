@@ -1,14 +1,10 @@
 """Ending a training with a post-hoc method, fitted on the pairs and on first names."""
 
-from dataclasses import replace
-
-from softdebias.attribute.matching import MatchedWords
 from softdebias.attribute.names import warn_of_few_names
-from softdebias.geometry import Matrix, typical_word
-from softdebias.methods.posthoc import blind, hard
+from softdebias.geometry import Matrix
+from softdebias.methods.posthoc import blind, neutralize
 from softdebias.methods.posthoc.edit import Edit
 from softdebias.methods.training.lever import Lever
-from softdebias.methods.training.pairs import levelled, unequalized_groups
 from softdebias.metrics.space import Space
 from softdebias.results import EDITED, Score, Scores
 
@@ -18,7 +14,7 @@ class Refit(Lever):
     uses_names = True
 
     def finish(self, vectors: Matrix) -> Edit:
-        return replace(hard.fit(vectors, self.words, self.config.k, names=True), last=_level)
+        return neutralize.fit(vectors, self.words, self.config.k)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         warn_of_few_names(self.words)
@@ -32,9 +28,3 @@ class Blind(Refit):
 
     def finish(self, vectors: Matrix) -> Edit:
         return blind.fit(vectors, self.words, self.config.k)
-
-
-def _level(vectors: Matrix, words: MatchedWords) -> None:
-    """The edit has moved the typical word."""
-    rows = unequalized_groups(words)
-    vectors[rows] = levelled(vectors[rows], typical_word(vectors[words.debiased]), 1.0)
