@@ -33,6 +33,18 @@ def exempt_among(wordset, words):
             "Goodman smother midwife nurse feminist head_nurse",
         ),
         (
+            "english-gender",
+            "mammogram miscarriage testatrix prophetesses prostate_cancer Ovarian_Cyst "
+            "breast-feeding cervical_cancer vaginoplasty prostatectomies",
+            "master_plan bull_market duke_university lord_mayor cervical_spine breastplate "
+            "sperm_whale gynecologist obstetricians breast_surgeons lactation_consultant testator",
+        ),
+        (
+            "german-gender",
+            "Fehlgeburten Eierstöcken Prostatakrebs Schwangerschaftswoche Risikoschwangerschaft",
+            "Hebamme Gynäkologe Frauenarzt Brustkorb Muttersprache",
+        ),
+        (
             "german-gender",
             "mama Papa gattin Braut witwe Stiefmutter hausfrau Kaufmann geschäftsmann Ingenieurin "
             "Journalistinnen Zahnärztin Ex-Frau gräfin",
@@ -40,6 +52,8 @@ def exempt_among(wordset, words):
             "Hoffmann jedermann Fotograf lehrer_innen Ingenieur Schürze",
         ),
         ("religion", "rabbis kosher bishop Shiite anti-Muslim", "terrorist bagel Baghdad"),
+        ("religion", "Mecca Lourdes surah Lutheranism Catholic_school", "Mohamed Easter_egg"),
+        ("age", "neonatal pension_fund teen_pregnancy", "dementia pediatrician child_process"),
         ("age", "toddlers middle-aged ten-year-old young_adults", "old-fashioned obsolete"),
     ],
 )
@@ -67,6 +81,23 @@ def test_a_listed_word_wins_over_a_rule(lists):
     words = ["best_man", "old_man"]
     assert exempt_among(wordset, words) == words
     assert exempt_among(replace(wordset, **lists), words) == ["old_man"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "exempt"),
+    [
+        ("breast*", ["breast_milk", "breastplate"]),
+        ("breast-*", ["breast_milk"]),
+        ("breast", ["abreast"]),
+        ("*", []),
+    ],
+)
+def test_a_star_makes_an_ending_a_beginning(entry, exempt):
+    wordset = WordSet(
+        name="", definitional=(("man", "woman"),), exempt_endings=(entry,), neutral=("surgeon",)
+    )
+    words = ["breast_milk", "breastplate", "abreast", "breast_surgeon", "table"]
+    assert exempt_among(wordset, words) == exempt
 
 
 def test_a_full_stop_after_a_word_is_only_a_spelling():

@@ -8,14 +8,18 @@ from softdebias.words.languages import ELISIONS
 from softdebias.words.vocabulary import Vocabulary, fold
 
 CLITICS = ("s", "d", "ll")
+ANY_REST = "*"  # makes an entry of `exempt_endings` a beginning
 _ELIDED = frozenset(prefix for prefixes in ELISIONS.values() for prefix in prefixes)
 
 
 def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
-    """The listed words in every spelling, and the words that are built from them."""
+    """Mark the listed words in every spelling, and the words that are built from them."""
     listed = {fold(word) for word in wordset.all_exempt}
     members = {fold(word) for words in wordset.group_members for word in words}
-    endings = tuple(map(fold, wordset.exempt_endings))
+    affixes = [fold(affix) for affix in wordset.exempt_endings]
+    endings = tuple(affix for affix in affixes if not affix.endswith(ANY_REST))
+    # A bare "*" would exempt every word.
+    beginnings = tuple(filter(None, (one[:-1] for one in affixes if one.endswith(ANY_REST))))
     exceptions = tuple(map(fold, wordset.except_endings))
     # A rule that exempted a scored word would hide its bias.
     barred = {fold(word) for word in wordset.never_exempt}
@@ -27,11 +31,18 @@ def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
         first = form.partition("_")[0].removesuffix(".")
         return form.rpartition("_")[2] in listed or _without_clitic(first) in members
 
+    def begins_so(form: str) -> bool:
+        """prostate_cancer has the attribute by its beginning, but breast_surgeon is a surgeon."""
+        if not form.startswith(beginnings):
+            return False
+        head = form.rpartition("_")[2]
+        return barred.isdisjoint((head, head.removesuffix("s")))
+
     def is_exempt(form: str) -> bool:
         bare = _without_clitic(form)
         if form in listed or bare in listed:
             return True
-        if bare.endswith(endings) or is_compound(bare):
+        if bare.endswith(endings) or is_compound(bare) or begins_so(bare):
             return barred.isdisjoint((form, bare)) and not bare.endswith(exceptions)
         return False
 

@@ -43,7 +43,7 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     equalize: Groups = ()
     control: Groups = ()
     exempt: Words = ()
-    exempt_endings: Words = ()  # for compounds that are written as one word
+    exempt_endings: Words = ()  # for compounds. One that ends in "*" is a beginning.
     except_endings: Words = ()  # no rule exempts a word that ends in one of these
     neutral: Words = ()
     debias_only: Words = ()
