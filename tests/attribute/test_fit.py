@@ -53,6 +53,46 @@ def test_frequent_pairs_and_rows_in_no_order_of_frequency_pass(name, words):
     assert len(matched(name, words).definitional) >= 3
 
 
+def led_by(commonest, pairs):
+    """A mixed text's vocabulary, in which the pairs of each language are frequent."""
+    return [*commonest.split(), *SHORT, *pairs, *LONG]
+
+
+@pytest.mark.parametrize(
+    ("name", "commonest", "message"),
+    [
+        ("english-gender", "und die der mit the of and that", "are German.*--words german-gender"),
+        ("german-gender", "the of and that und die der mit", "are English.*--words english-gender"),
+        ("english-gender", "de la le the et les of and that", "are French.*--pairs"),
+        ("german-gender", "de el que der die und los mit", "are Spanish.*--pairs"),
+        ("religion", "Und die der mit the of and that", "are German.*--pairs"),
+    ],
+)
+def test_a_text_mostly_in_another_language_is_refused(name, commonest, message):
+    with pytest.raises(InputError, match=message):
+        matched(name, led_by(commonest, ENGLISH + GERMAN + RELIGION))
+
+
+@pytest.mark.parametrize(
+    ("name", "commonest"),
+    [
+        ("english-gender", "the of and that und die der mit"),
+        ("german-gender", "und die der mit the of and that"),
+        ("english-gender", "de la en na и que di die the el et"),  # a multilingual model's tokens
+    ],
+)
+def test_some_lines_in_another_language_do_no_harm(name, commonest):
+    assert matched(name, led_by(commonest, ENGLISH + GERMAN)).has_pairs
+
+
+def test_the_set_that_a_refusal_names_is_not_refused_in_turn():
+    """As in a German manual that quotes an English story."""
+    words = led_by("die der und mit", ENGLISH) + GERMAN
+    with pytest.raises(InputError, match="--words german-gender"):
+        matched("english-gender", words)
+    assert matched("german-gender", words).has_pairs
+
+
 def test_a_users_list_of_built_in_pairs_must_fit_too():
     own = replace(load_wordset(), definitional=(("she", "he"), ("woman", "man"), ("gal", "guy")))
     vocabulary = Vocabulary(SHORT + GERMAN + LONG + ENGLISH + ["gal", "guy"])

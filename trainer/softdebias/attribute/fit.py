@@ -1,6 +1,7 @@
 """Whether a built-in word set is in the vocabulary's language.
 
-Any large vocabulary has some English words. Only in English are the gender pairs frequent ones.
+Any large vocabulary has some English words, and a few English lines make even the pairs frequent.
+So the language is told by its commonest words, and by the ranks of the pairs where those fail.
 """
 
 import math
@@ -16,37 +17,104 @@ from softdebias.words.vocabulary import Vocabulary, fold
 ALWAYS_FREQUENT = 300
 ALWAYS_RARE = 5000
 CLEARLY_BETTER = 10  # times the rank
-COMMONEST_WORDS = {"english-gender": {"the", "of", "and"}, "german-gender": {"der", "die", "und"}}
+GENDER_SETS = {"English": "english-gender", "German": "german-gender"}
+# The rarest word of each list is about 1% of its language, so the ranks can be compared.
+COMMON_WORDS = {
+    "English": "the of and that",
+    "German": "der die und mit",
+    "French": "de le et les",
+    "Spanish": "de el que los",
+    "Italian": "di il che per",
+    "Portuguese": "de que um os",
+    "Dutch": "de het een van",
+    "Swedish": "och att det som",
+    "Danish or Norwegian": "og det er til",
+    "Polish": "nie się na do",
+    "Czech": "se je na že",
+    "Russian": "и не на что",
+}
+AMONG_THE_COMMONEST = 40  # rows
+_OWN_PAIRS = "List its own pairs, for --pairs."
 
 
 def require_fit(wordset: WordSet, vocabulary: Vocabulary, source: str) -> None:
-    name = _most_like(wordset)
-    if name is None or not vocabulary.has_short_words_first:
+    """Refuse a built-in set if the vocabulary is, or seems to be, in another language."""
+    require_language(wordset, vocabulary, source)
+    own = _language_of(wordset)
+    if own is None or not vocabulary.has_short_words_first or _main_language(vocabulary) == own:
         return
-    # The other attributes' words are rare anywhere, so gender's show the language.
-    witness = name if name in COMMONEST_WORDS else WORD_SETS[0]
-    rank = _best_rank(wordset.definitional + _groups(witness), vocabulary)
-    better = better_set(wordset, vocabulary, below=rank / CLEARLY_BETTER)
+    rank = _rank_of_pairs(wordset, own, vocabulary)
     rare_from = min(max(ALWAYS_FREQUENT, len(vocabulary) / 2), ALWAYS_RARE)
     # A small or narrow text in the right language can have rare pairs too.
-    is_foreign = rank > rare_from and COMMONEST_WORDS[witness].isdisjoint(vocabulary.folded[:20])
-    if math.isfinite(rank) and (better or is_foreign):
-        mend = f"Pass --words {better}." if better else "List its own pairs, for --pairs."
+    is_narrow = not set(COMMON_WORDS[own].split()).isdisjoint(vocabulary.folded[:20])
+    if rare_from < rank < math.inf and not is_narrow:
+        raise InputError(source, f"{_rare_pairs(wordset, rank, vocabulary)} {_OWN_PAIRS}")
+
+
+def require_language(wordset: WordSet, vocabulary: Vocabulary, source: str) -> None:
+    """Refuse a built-in set if another language is plainly the vocabulary's main one."""
+    own = _language_of(wordset)
+    if own is None or not vocabulary.has_short_words_first:
+        return
+    rank = _rank_of_pairs(wordset, own, vocabulary)
+    better = better_set(wordset, vocabulary, below=rank / CLEARLY_BETTER)
+    mend = f"Pass --words {better}." if better else _OWN_PAIRS
+    if (main := _main_language(vocabulary)) not in (None, own):
         raise InputError(
             source,
-            f"the pairs of {name} are rare here: the most frequent is at rank {rank + 1:,} of "
-            f"{len(vocabulary):,}. So the text seems to be in another language, whose bias they "
-            f"would miss. {mend}",
+            f"the commonest words here are {main}, but the pairs of {_most_like(wordset)} are "
+            f"{own}. They would miss the bias of most of the text. {mend}",
         )
+    if better and math.isfinite(rank):
+        raise InputError(source, f"{_rare_pairs(wordset, rank, vocabulary)} {mend}")
 
 
 def better_set(wordset: WordSet, vocabulary: Vocabulary, below: float = ALWAYS_RARE) -> str | None:
-    """For gender in one language, the set of another that has a pair above that rank."""
+    """Name the gender set of another language that suits the vocabulary, if there is one.
+
+    Where the commonest words show no language, it must have a pair above the rank `below`.
+    """
     own = _most_like(wordset)
-    for name in COMMONEST_WORDS.keys() - {own} if own in COMMONEST_WORDS else ():
-        if _best_rank(_groups(name), vocabulary) < min(below, ALWAYS_RARE):
+    if own not in GENDER_SETS.values():
+        return None
+    if main := _main_language(vocabulary):
+        return None if GENDER_SETS.get(main) == own else GENDER_SETS.get(main)
+    for name in GENDER_SETS.values():
+        if name != own and _best_rank(_groups(name), vocabulary) < min(below, ALWAYS_RARE):
             return name
     return None
+
+
+def _main_language(vocabulary: Vocabulary) -> str | None:
+    """The language whose common words are all there soonest. A multilingual table has none."""
+    if not vocabulary.has_short_words_first:
+        return None
+    first = vocabulary.folded[:AMONG_THE_COMMONEST]
+    ranks = {
+        language: max(map(first.index, words.split()))
+        for language, words in COMMON_WORDS.items()
+        if set(words.split()) <= set(first)
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _language_of(wordset: WordSet) -> str | None:
+    """The language of a set that is mostly a built-in one."""
+    name = _most_like(wordset)
+    return name and next((key for key, one in GENDER_SETS.items() if one == name), "English")
+
+
+def _rank_of_pairs(wordset: WordSet, language: str, vocabulary: Vocabulary) -> float:
+    # The other attributes' words are rare anywhere, so gender's show the language.
+    return _best_rank(wordset.definitional + _groups(GENDER_SETS[language]), vocabulary)
+
+
+def _rare_pairs(wordset: WordSet, rank: float, vocabulary: Vocabulary) -> str:
+    return (
+        f"the pairs of {_most_like(wordset)} are rare here: the most frequent is at rank "
+        f"{rank + 1:,} of {len(vocabulary):,}. So the text seems to be in another language, whose "
+        "bias they would miss."
+    )
 
 
 def _most_like(wordset: WordSet) -> str | None:
