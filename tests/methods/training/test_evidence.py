@@ -47,3 +47,9 @@ def test_agreement_is_clear_only_where_groups_share_their_contexts(classes):
     favoured = np.exp(0.5 * draws.normal(size=(classes, 500)))
     counts = draws.poisson(usual * favoured, (2, classes, 500)) * 1.0
     assert agreement(counts) > CLEAR
+
+
+def test_a_class_that_is_hardly_mentioned_does_not_look_like_agreement():
+    draws = np.random.default_rng(0)
+    usual = np.outer([1, 0.005], 3000 / np.arange(1, 5001))
+    assert max(agreement(draws.poisson(usual, (15, 2, 5000)) * 1.0) for _ in range(5)) < CLEAR

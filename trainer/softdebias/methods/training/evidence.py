@@ -22,6 +22,8 @@ WINDOW = 5
 CLEAR = 4  # standard errors
 LUCK_OF_THE_BEST = 2  # of up to 190 comparisons
 MOST_SURPRISE = 2  # so that no one phrase decides
+# Where less is expected of a member, clipping makes its absence look like agreement.
+LEAST_EXPECTED = 0.1
 # With less of both, a text is only too small to tell, and it gets vectors.
 ENOUGH_TOKENS = 1_000_000
 ENOUGH_OCCURRENCES = 100
@@ -58,6 +60,7 @@ def agreement(counts: Matrix) -> float:
     expected = shares * counts.sum(axis=1, keepdims=True)
     surprise = (counts - expected) / np.sqrt(expected.clip(min=1e-9))
     surprise = surprise.clip(-MOST_SURPRISE, MOST_SURPRISE)
+    surprise *= expected.min(axis=1, keepdims=True) >= LEAST_EXPECTED
     # [two groups, context]. By chance, each product is as likely to have either sign.
     products = np.array([(one * other).sum(axis=0) for one, other in combinations(surprise, 2)])
     sums = products.sum(axis=1)
