@@ -279,12 +279,16 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
     def _data(self, corpus: Corpus, rows: Rows, config: Config) -> TrainingData:
         wordset = msgspec.convert(self.debiasing["wordset"], WordSet)
         if Plan(config, config).needs_pairs:
-            mend = "Pass lambda_=0 for plain vectors, use more text"
+            mend = (
+                "Start from pretrained vectors, which bring the direction along: "
+                '`softdebias.train(sentences, init="pretrained.txt")`. Or pass lambda_=0 for plain '
+                "vectors, or use more text"
+            )
             words = require_words(
                 wordset, corpus.vocabulary, "sentences", mend, not self._has_trained_here
             )
             if not self.train_count:
-                require_evidence(corpus, words, "sentences")
+                require_evidence(corpus, words, "sentences", f"{mend}.")
         else:
             words = match_words(wordset, corpus.vocabulary)
         final_share = min(1, self.min_alpha / self.alpha)

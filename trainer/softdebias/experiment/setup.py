@@ -1,5 +1,6 @@
 """Everything that a training run needs, loaded and checked before anything is written."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +10,13 @@ from typing import Any
 import torch
 from msgspec.structs import replace
 
-from softdebias.attribute.fit import require_fit
+from softdebias.attribute.fit import require_fit, require_language
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import Coverage, MatchedWords, match_words, require_words
 from softdebias.attribute.wordset import WordSet
-from softdebias.config import Config
+from softdebias.config import CORPUS, WORDS, Config
 from softdebias.config.loading import given_options
-from softdebias.config.options import TOKEN_OPTIONS, flag_of, values_of
+from softdebias.config.options import OPTIONS, TOKEN_OPTIONS, flag_of, flags_of, values_of
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
@@ -167,7 +168,7 @@ def prepare(
     if pretrained:
         config = replace(config, dim=pretrained.vectors.shape[1])
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
-    words = _checked_words(corpus, ", ".join(names), choices, design(config), pretrained)
+    words = _checked_words(corpus, inputs, ", ".join(names), choices, design(config), pretrained)
     where = device.type if config.device == "auto" else config.device
     config = replace(config, k=words.require_k(config.k, config.dim), device=where)
 
@@ -220,6 +221,7 @@ def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> 
 
 def _checked_words(
     corpus: Corpus,
+    inputs: Sequence[str] | Sentences,
     source: str,
     choices: Choices,
     experiment: Experiment,
@@ -230,15 +232,39 @@ def _checked_words(
     is_checked = not choices.is_resumed and any(plan.uses_direction for plan in experiment.trained)
     if not any(plan.needs_pairs for plan in experiment.trained):
         return match_words(choices.wordset, corpus.vocabulary)
-    mend = "Use more text, lower --min-count, pass --lambda 0 for plain vectors"
-    # With --init, a corpus on a narrow subject may lack the pairs, which then come last.
-    must_fit = is_checked and not pretrained
-    words = require_words(choices.wordset, corpus.vocabulary, source, mend, must_fit)
-    if is_checked and pretrained:
-        require_fit(choices.wordset, pretrained.vocabulary, str(config.init))
-    elif is_checked and not config.reference:
-        require_evidence(corpus, words, source)
+    wordset = choices.wordset
+    if pretrained:
+        # A corpus on a narrow subject may lack the pairs, which then come last.
+        words = require_words(wordset, corpus.vocabulary, source, "Use other vectors", False)
+        if is_checked:
+            require_fit(wordset, pretrained.vocabulary, str(config.init))
+        return words
+    mend = (
+        "Start from pretrained vectors, such as GloVe's or fastText's, which bring the direction "
+        f"along: `{_with_init(inputs, choices)}`. Or pass --lambda 0 for plain vectors, or use "
+        "more text or a lower --min-count"
+    )
+    # --init is no way forward for a set in the wrong language, so that is told first.
+    if is_checked:
+        require_language(wordset, corpus.vocabulary, source)
+    words = require_words(wordset, corpus.vocabulary, source, mend, must_fit=False)
+    if is_checked and not config.reference:
+        require_evidence(corpus, words, source, f"{mend}, or name other pairs with --pairs.")
+    if is_checked:
+        require_fit(wordset, corpus.vocabulary, source)
     return words
+
+
+def _with_init(inputs: Sequence[str] | Sentences, choices: Choices) -> str:
+    """The command that trains on the same text, read in the same way, from pretrained vectors."""
+    kept = {
+        key: getattr(choices.config, key)
+        for key, option in OPTIONS.items()
+        if key in choices.given and option.group in (WORDS, CORPUS)
+    } | {"init": "pretrained.txt"}
+    if isinstance(inputs, Sentences):
+        return f"softdebias.train(sentences, {', '.join(f'{k}={v!r}' for k, v in kept.items())})"
+    return shlex.join(["softdebias", "train", *inputs, *flags_of(kept)])
 
 
 def _fingerprint_of(name: str) -> str:

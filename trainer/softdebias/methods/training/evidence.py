@@ -2,7 +2,7 @@
 
 This is asked of the counts and not of the vectors, in which a penalty makes any direction firm.
 Each group has contexts that favour one of its members. In a text that has the attribute, the groups
-agree on them.
+agree on them. A single group must agree with itself, in two halves of the text.
 """
 
 from itertools import combinations
@@ -24,35 +24,35 @@ LUCK_OF_THE_BEST = 2  # of up to 190 comparisons
 MOST_SURPRISE = 2  # so that no one phrase decides
 # Where less is expected of a member, clipping makes its absence look like agreement.
 LEAST_EXPECTED = 0.1
-# With less of both, a text is only too small to tell, and it gets vectors.
-ENOUGH_TOKENS = 1_000_000
-ENOUGH_OCCURRENCES = 100
+STRETCH = 512  # tokens. A single group is compared between the odd and the even stretches.
 
 
-def require_evidence(corpus: Corpus, words: MatchedWords, source: str) -> None:
+def require_evidence(corpus: Corpus, words: MatchedWords, source: str, mend: str) -> None:
+    """Refuse a text in which the groups give no direction, however small it is.
+
+    `mend` ends the message with the ways forward that the caller has.
+    """
     by_frequency = words.direction_groups[words.direction_groups.max(axis=1).argsort()]
     groups = by_frequency[:GROUPS]
-    if len(groups) < 2:
-        return
-    second_rarest = corpus.counts[groups[1]].min()
-    if second_rarest < ENOUGH_OCCURRENCES and corpus.facts.tokens_kept < ENOUGH_TOKENS:
-        return
     members = np.unique(groups)
-    counts = np.zeros((len(members), CONTEXT_WORDS))
+    counts = np.zeros((2, len(members), CONTEXT_WORDS))
     for _, text in whole_corpus(corpus):
         counts += _context_counts(text, members)
-        if agreement(counts[np.searchsorted(members, groups)]) >= CLEAR:
+        halves = counts[:, np.searchsorted(members, groups)]  # [half, group, member, context]
+        if agreement(halves[:, 0] if len(groups) == 1 else halves.sum(axis=0)) >= CLEAR:
             return
+    shown = ", ".join(
+        f"{words.title(group)} {'/'.join(f'{count:,}' for count in corpus.counts[group])} times"
+        for group in groups[:3]
+    )
     raise InputError(
         source,
-        f"even the most frequent pairs ({', '.join(map(words.title, groups[:3]))}) give no "
-        "direction: they do not agree on which contexts go with which class. Use more text about "
-        "people, other pairs (--pairs), or pretrained vectors (--init). --lambda 0 needs none.",
+        f"the pairs give no direction, since they are too rare or are used alike ({shown}). {mend}",
     )
 
 
 def agreement(counts: Matrix) -> float:
-    """In standard errors, from counts as [group, member, context].
+    """Measure how well the groups agree, in standard errors. `counts` is [group, member, context].
 
     It is that of all groups together, or of the best two, since a user's may be in mixed order.
     """
@@ -70,16 +70,16 @@ def agreement(counts: Matrix) -> float:
 
 
 def _context_counts(text: Text, members: Rows) -> Matrix:
-    """[member, context]"""
+    """[half of the text, member, context]"""
     tokens = text.tokens.numpy()
     documents = text.documents.numpy()
     places = np.flatnonzero(np.isin(tokens, members))
-    counts = np.zeros((len(members), CONTEXT_WORDS))
+    counts = np.zeros((2, len(members), CONTEXT_WORDS))
     for offset in (*range(-WINDOW, 0), *range(1, WINDOW + 1)):
         centres = places[(places + offset >= 0) & (places + offset < len(tokens))]
         contexts = tokens[centres + offset]
         is_counted = (contexts >= 0) & (contexts < CONTEXT_WORDS)
         is_counted &= documents[centres + offset] == documents[centres]
         rows = np.searchsorted(members, tokens[centres[is_counted]])
-        np.add.at(counts, (rows, contexts[is_counted]), 1)
+        np.add.at(counts, (centres[is_counted] // STRETCH % 2, rows, contexts[is_counted]), 1)
     return counts
