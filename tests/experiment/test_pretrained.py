@@ -91,7 +91,7 @@ def test_the_dimension_is_the_files(cli, corpus, vectors_file, tmp_path):
 def test_blinding_ends_a_training(cli, corpus, tmp_path):
     cli("train", corpus, "--blind", "--out", tmp_path, *QUICK)
     blind = keyed_vectors(read_vectors(tmp_path / "vectors.bin"))
-    assert (blind[["he", "his", "king"]] == blind[["she", "her", "queen"]]).all()
+    assert (blind[["he", "his"]] == blind[["she", "her"]]).all()
     assert (
         blind.vectors
         == softdebias.debias(

@@ -29,7 +29,7 @@ def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
         if "_" not in form:
             return False
         first = form.partition("_")[0].removesuffix(".")
-        return form.rpartition("_")[2] in listed or _without_clitic(first) in members
+        return form.rpartition("_")[2] in listed or without_clitic(first) in members
 
     def begins_so(form: str) -> bool:
         """prostate_cancer has the attribute by its beginning, but breast_surgeon is a surgeon."""
@@ -39,7 +39,7 @@ def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
         return barred.isdisjoint((head, head.removesuffix("s")))
 
     def is_exempt(form: str) -> bool:
-        bare = _without_clitic(form)
+        bare = without_clitic(form)
         if form in listed or bare in listed:
             return True
         if bare.endswith(endings) or is_compound(bare) or begins_so(bare):
@@ -49,8 +49,8 @@ def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
     return np.fromiter(map(is_exempt, vocabulary.folded), dtype=bool, count=len(vocabulary))
 
 
-def _without_clitic(form: str) -> str:
-    """The word in queen's, ladies' or l'actrice."""
+def without_clitic(form: str) -> str:
+    """Give the word in a form such as queen's, ladies' or l'actrice."""
     if "'" not in form:
         return form
     before, _, after = form.rpartition("'")

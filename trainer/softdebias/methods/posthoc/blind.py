@@ -4,14 +4,44 @@ import numpy as np
 
 from softdebias.attribute.counterparts import linked_rows
 from softdebias.attribute.direction import bias_subspace
+from softdebias.attribute.exempt import without_clitic
 from softdebias.attribute.matching import MatchedWords
 from softdebias.attribute.names import name_differences
 from softdebias.geometry import Matrix, directions_beyond, project_out, unit
 from softdebias.methods.posthoc.edit import Edit
+from softdebias.metrics.space import NEIGHBOURS, nearest
+from softdebias.notices import tell
+from softdebias.words.vocabulary import Rows, fold
+
+GROUPS_SHOWN = 12
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
+    """Fit the edit. Every word loses the directions, and then counterparts share one vector."""
     basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     # The whole difference goes, since a classifier would read any part that stayed.
     removed = np.vstack([basis, directions_beyond(basis, name_differences(vectors, words))])
-    return Edit(every_row=lambda rows: unit(project_out(unit(rows), removed)), tied=linked_rows)
+    return Edit(every_row=lambda rows: unit(project_out(unit(rows), removed)), tied=_synonyms)
+
+
+def _synonyms(units: Matrix, words: MatchedWords) -> list[Rows]:
+    """The linked words that mean the same, now that they have lost the attribute.
+
+    Markers always do. Others must be among each other's nearest neighbours, which "waiter" and
+    "waitress" are, and "master" and "mistress" are not.
+    """
+    markers = {fold(word) for of_a_class in words.wordset.markers for word in of_a_class}
+    groups = linked_rows(words)
+    rows = np.concatenate([np.zeros(0, np.intp), *groups])
+    neighbours = dict(zip(rows, nearest(units, rows, NEIGHBOURS + words.rank - 1), strict=True))
+
+    def mean_the_same(group: Rows) -> bool:
+        if any(without_clitic(words.vocabulary.folded[row]) in markers for row in group):
+            return True
+        return all(set(group) - {row} <= set(neighbours[row]) for row in group)
+
+    if apart := sorted((group for group in groups if not mean_the_same(group)), key=min):
+        more = f" and {len(apart) - GROUPS_SHOWN} more" if apart[GROUPS_SHOWN:] else ""
+        shown = ", ".join(map(words.title, apart[:GROUPS_SHOWN]))
+        tell(f"blind does not merge words that differ in more than the attribute: {shown}{more}.")
+    return list(filter(mean_the_same, groups))

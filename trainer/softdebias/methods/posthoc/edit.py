@@ -20,8 +20,8 @@ class Edit:
     every_row: Map = unit  # gives a new array
     debiased_rows: Map | None = None
     each_group: Callable[[Matrix, Sides], Matrix] | None = None  # its members in class order
-    # The rows that are to share one vector, whatever else was done to them.
-    tied: Callable[[MatchedWords], list[Rows]] | None = None
+    # From the table so far: the groups of rows that are to share one vector.
+    tied: Callable[[Matrix, MatchedWords], list[Rows]] | None = None
     whole_table: Callable[[Matrix, MatchedWords], Matrix] | None = None  # in place of all others
 
     def apply(
@@ -43,7 +43,7 @@ class Edit:
                 rows = group[np.argsort(sides.classes)]
                 edited[rows] = self.each_group(edited[rows], sides)
         lengths = np.hypot.reduce(vectors, axis=1, keepdims=True) if keep_lengths else None
-        for group in self.tied(words) if self.tied and words else ():
+        for group in self.tied(edited, words) if self.tied and words else ():
             edited[group] = unit(edited[group].mean(axis=0))
             if lengths is not None:
                 lengths[group] = lengths[group].mean()

@@ -83,8 +83,8 @@ METHODS = {
     ),
     "blind": Method(
         blind.fit,
-        "Blinding gives paired words, such as he and she, one vector, and takes the attribute from "
-        "all other words, first names too.",
+        "Blinding takes the attribute from every word, first names too, and gives paired words "
+        "that otherwise mean the same, such as he and she, one vector.",
         erases=True,
     ),
 }
