@@ -75,7 +75,7 @@ def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) ->
     def removal(k: int, removed: Matrix) -> Removal:
         projected = project_out(original.units, removed)
         space = Space(projected, words) if k else original
-        scores = evaluator.quick_scores(space, original.basis) | geometry_scores(space, original)
+        scores = evaluator.quick_scores(space, original) | geometry_scores(space, original)
         if k:  # equation 9 takes the projected vectors as they are, without normalising again
             scores["displacement"] = Score(float(displacements(original.units, projected).mean()))
         return Removal(k, scores)

@@ -68,11 +68,10 @@ def debias(
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)
         before = evaluator.main_scores(space)
-        direction = space.basis
-        del space
+        del space  # the edit needs its memory
         debiased = edited(known, edit, words, keep_lengths)
         as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
-        after = evaluator.main_scores(Space.of(as_written, words), direction)
+        after = evaluator.main_scores(Space.of(as_written, words), Space(known.vectors, words))
     was, now = (scores["direct_bias"].value for scores in (before, after))
     if (
         (reason := all_methods()[method].if_direct_bias_rises)

@@ -39,7 +39,7 @@ def _curves(setup: Setup, training: Training) -> dict[str, float]:
     data = setup.data
     model = training.state.model
     space = Space(model.word_vectors.cpu().numpy(), data.words)
-    scores = setup.evaluator_of_curves.quick_scores(space, space.basis)
+    scores = setup.evaluator_of_curves.quick_scores(space, space)
     values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
     values["held_out_loss"] = trainer_of(data, training.plan).held_out_loss(model)
     if data.planting:

@@ -13,6 +13,7 @@ from softdebias.metrics.space import MIN_SHARE, NO_PAIRS, UNRANKED, ZERO, Space
 from softdebias.results import Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
+DIRECT_BIASES = ("direct_bias", "direct_bias_published")
 FREQUENCY_BANDS = (0, 1_000, 10_000, 100_000, 1_000_000, 10**9)
 MIN_WORDS = 3
 DEBIASED_SHARE = 0.2
@@ -37,7 +38,7 @@ def direct_scores(case: Case) -> Scores:
     space = case.space
     removed = case.direction_removed
     if not (removed or space.has_direction):
-        keys = ("direct_bias", "direction_firmness", "control_pairs", "reversed_pairs")
+        keys = (*DIRECT_BIASES, "direction_firmness", "control_pairs", "reversed_pairs")
         removal = undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
         return dict.fromkeys(keys, removal if space.words.has_pairs else NO_PAIRS)
     firmness = DIRECTION_REMOVED if removed else direction_firmness(space)
@@ -45,7 +46,7 @@ def direct_scores(case: Case) -> Scores:
         before = direction_firmness(case.baseline)
         firmness = before if before.value is None else Score(before.value, "of the baseline")
     return {
-        "direct_bias": direct_bias(space, case.axes.basis, REMOVED if removed else None),
+        **direct_biases(space, case.axes, REMOVED if removed else None),
         **bias_by_frequency(space, case.axes.basis),
         "direction_firmness": firmness,
         "control_pairs": control_pairs_right(space, case.axes),
@@ -53,7 +54,14 @@ def direct_scores(case: Case) -> Scores:
     }
 
 
+def direct_biases(space: Space, axes: Space, note: str | None = None) -> Scores:
+    """Direct bias along the weighted direction of `axes`, and along its published one."""
+    scores = (direct_bias(space, basis, note) for basis in (axes.basis, axes.published_basis))
+    return dict(zip(DIRECT_BIASES, scores, strict=True))
+
+
 def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:
+    """The mean length of the neutral words' projections on `basis`."""
     missing = shortage(space.words, "neutral") if space.words.has_pairs else NO_PAIRS
     return missing or _mean_length(space.units[space.words.neutral] @ basis.T, note)
 

@@ -2,9 +2,8 @@
 
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.embedding.encoding import Splitter
-from softdebias.geometry import Matrix
 from softdebias.metrics.case import Case
-from softdebias.metrics.direct import REMOVED, direct_bias, word_leanings
+from softdebias.metrics.direct import DIRECT_BIASES, REMOVED, direct_biases, word_leanings
 from softdebias.metrics.firmness import NO_DIRECTION
 from softdebias.metrics.geometry import displacements, moved_most, needs_alignment
 from softdebias.metrics.quality import QualityTests
@@ -47,20 +46,20 @@ class Evaluator:
         """For another vocabulary. The task's classifiers are not fitted again."""
         return Evaluator(words, self.tests, self._task)
 
-    def quick_scores(self, space: Space, basis: Matrix) -> Scores:
-        """The scores that are cheap enough to take many times."""
-        bias = {"direct_bias": direct_bias(space, basis)} | weat_scores(space, with_p_value=False)
+    def quick_scores(self, space: Space, axes: Space) -> Scores:
+        """The scores that are cheap enough to take many times, along the directions of `axes`."""
+        bias = direct_biases(space, axes) | weat_scores(space, with_p_value=False)
         return bias | self._quality.similarity(space.units)
 
-    def main_scores(self, space: Space, removed: Matrix | None = None) -> Scores:
-        """For a card. `removed` is the direction that they had, in case they have lost it."""
+    def main_scores(self, space: Space, before: Space | None = None) -> Scores:
+        """The scores for a card. `before` has the same words, as they were before an edit."""
         if space.words is not self._words:
-            return self.on(space.words).main_scores(space, removed)
-        scores = self.quick_scores(space, space.basis)
-        if not space.has_direction:
-            scores["direct_bias"] = (
-                undefined(NO_DIRECTION) if removed is None else direct_bias(space, removed, REMOVED)
-            )
+            return self.on(space.words).main_scores(space, before)
+        scores = self.quick_scores(space, space)
+        if not space.has_direction and before:
+            scores |= direct_biases(space, before, REMOVED)
+        elif not space.has_direction:
+            scores |= dict.fromkeys(DIRECT_BIASES, undefined(NO_DIRECTION))
         return scores | (self._task.scores(space, None) if self._task else {})
 
     def evaluate(

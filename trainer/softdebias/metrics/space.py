@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from softdebias.attribute.direction import bias_subspace, group_weights
+from softdebias.attribute.direction import bias_subspace, group_weights, published_subspace
 from softdebias.attribute.matching import MatchedWords, require_words
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.encoding import Encoder, WordSplitter
@@ -118,6 +118,14 @@ class Space:
     @cached_property
     def basis(self) -> Matrix:
         return self.subspace.top(self.words.rank).astype(self.units.dtype)
+
+    @cached_property
+    def published_basis(self) -> Matrix:
+        """The directions when all definitional groups count alike, as other tools take them."""
+        if not self.words.has_pairs:
+            return self.basis
+        subspace = published_subspace(self.units.__getitem__, self.words)
+        return subspace.top(self.words.rank).astype(self.units.dtype)
 
     @cached_property
     def class_directions(self) -> Matrix:

@@ -73,6 +73,9 @@ METRICS = {metric.key: metric for metric in (
            "How far neutral words, such as professions, lean towards a class, as a mean absolute "
            "cosine with the direction between the classes.",
            "bias/direct", compared=True),
+    Metric("direct_bias_published", "Direct bias, published", BIAS, "lower", direct_scores,
+           "Direct bias as Bolukbasi et al. (2016) define it, with all pairs counting alike in the "
+           "direction. Other tools give this figure.", "bias/direct_published", compared=True),
     Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower", direct_scores,
            "The same for all debiased words in one band of frequency."),
     Metric("direction_firmness", "Firmness of the direction (cosine)", DETAIL, "higher",

@@ -4,7 +4,7 @@ from typing import Any
 
 from softdebias.metrics.table import metric_of
 from softdebias.report.escaping import commonmark_text as text
-from softdebias.report.tables import legend, score_cell
+from softdebias.report.tables import direct_bias_note, legend, score_cell
 from softdebias.results import Card
 
 _OF_THE_CHECK = (
@@ -73,6 +73,7 @@ def _scores(card: Card) -> list[str]:
         note = card.after[metric.key].note
         rows.append([metric.title + (f" ({note})" if note else ""), metric.better or "", *cells])
     notes = legend([score for scores in columns.values() for score in scores.values()])
+    notes += direct_bias_note(columns.values())
     return [_table(["Score", "Better", *columns], rows), *map(text, notes)]
 
 

@@ -5,8 +5,9 @@ import shlex
 from softdebias.config import THOROUGH
 from softdebias.embedding.credit import card_of
 from softdebias.errors import printable
+from softdebias.metrics.direct import DIRECT_BIASES
 from softdebias.metrics.table import metric_of
-from softdebias.report.tables import Table, cell
+from softdebias.report.tables import Table, cell, direct_bias_note
 from softdebias.report.terminal import format_table, wrap
 from softdebias.results import Results
 from softdebias.store.folder import RunFolder
@@ -14,7 +15,7 @@ from softdebias.verdict.advice import vectors_path
 from softdebias.verdict.seeds import featured, rows_of
 
 NOTABLE_MEGABYTES = 50
-_OF_THE_DEMO = ("direct_bias", "held_out_loss", "neighbour_stability")
+_OF_THE_DEMO = (*DIRECT_BIASES, "held_out_loss", "neighbour_stability")
 
 
 def where_to_look(folder: RunFolder, tensorboard_place: str) -> str:
@@ -69,5 +70,6 @@ def demo_findings(results: Results) -> str:
         f"{last:.3f}. The cost is in the loss, and in the share of neighbours that words keep "
         "(* is the baseline against itself). This text is too small to say which method is best."
     ]
+    notes += direct_bias_note(run.scores for run in results.variants)
     metrics = [metric_of(key) for key in _OF_THE_DEMO]
     return format_table(Table("demo", "Training under the penalty", metrics, cells, notes))

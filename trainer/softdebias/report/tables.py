@@ -1,8 +1,10 @@
 """The tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from softdebias.config.options import OPTIONS, flag_of, value_text
+from softdebias.metrics.direct import DIRECT_BIASES
 from softdebias.metrics.table import (
     BIAS,
     DETAIL,
@@ -33,6 +35,11 @@ from softdebias.verdict.task_kinds import (
 
 FLOOR = "another seed"
 RIVAL = "markers dropped"
+_TWO_DIRECT_BIASES = (
+    "The two direct biases differ because rare pairs are noisy here. The first follows the "
+    "reliable pairs, as the penalty does. The published one counts all pairs alike, as other "
+    "tools do."
+)
 _OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "")
 _MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
 
@@ -106,6 +113,8 @@ def short_table(results: Results) -> Table:
         key for key in forms if any(getattr(one, key) is not None for one in standings.values())
     ]
     keys = [*(kind.bias for kind in KINDS), task.quality, PLANTED, "direct_bias"]
+    two_biases = direct_bias_note(run.scores for run in results.variants)
+    keys += ["direct_bias_published"] if two_biases else []
     if not verdict.deciding:
         keys += [
             metric.key for metric in scored_metrics(results.variants, DETAIL) if metric.compared
@@ -124,7 +133,7 @@ def short_table(results: Results) -> Table:
     notes += [
         f"± gives 95% intervals over seeds and items. The budget is {verdict.quality_budget:g}."
     ]
-    notes += legend(_scores(list(rows.values()), shown))
+    notes += legend(_scores(list(rows.values()), shown)) + two_biases
     notes += _whose_bias(results)
     title = "The variants"
     if verdict.deciding:
@@ -239,6 +248,8 @@ def with_control(test: Metric, scores: Scores) -> list[Metric]:
 def _table_of(name: str, title: str, results: Results, shown: list[Metric]) -> Table:
     rows = rows_of(results.variants)
     notes = legend(_scores(rows, shown))
+    if any(metric.key == "direct_bias_published" for metric in shown):
+        notes += direct_bias_note(run.scores for run in results.variants)
     # The notes say why a score that no variant has is undefined.
     shown = [metric for metric in shown if any(row.estimate(metric.key) for row in rows)] or shown
     cells = {row.name: [cell(row.estimate(m.key), key=m.key) for m in shown] for row in rows}
@@ -309,6 +320,15 @@ def _differences_table(results: Results) -> Table | None:
 def _scores(rows: list[Seeds], shown: list[Metric]) -> list[Score]:
     runs = [run for row in rows for run in row.runs]
     return [run.scores[metric.key] for run in runs for metric in shown if metric.key in run.scores]
+
+
+def direct_bias_note(all_scores: Iterable[Scores]) -> list[str]:
+    """Say why there are two direct biases, if they differ in any of these sets of scores."""
+    for scores in all_scores:
+        weighted, published = (scores.get(key, Score(None)).value for key in DIRECT_BIASES)
+        if weighted is not None and published is not None and abs(weighted - published) >= 0.0005:
+            return [_TWO_DIRECT_BIASES]
+    return []
 
 
 def legend(scores: list[Score]) -> list[str]:
