@@ -15,7 +15,8 @@ from softdebias.geometry import unit
 from softdebias.metrics import association, weat
 from softdebias.metrics.direct import bias_by_frequency, control_pairs_right
 from softdebias.metrics.firmness import direction_firmness
-from softdebias.metrics.geometry import displacements, neighbour_stability
+from softdebias.metrics.geometry import displacements
+from softdebias.metrics.neighbours import neutral_stability
 from softdebias.metrics.quality import QualityTests
 from softdebias.metrics.residual import neighbour_correlation, probe_accuracies, residual_bias
 from softdebias.metrics.sembias import read_sembias, sembias
@@ -154,8 +155,8 @@ def test_displacement_and_stability_see_an_edit_but_not_a_rotation_into_more_dim
     assert displacements(before.units, turned.units, align=True).max() < 1e-5
     assert displacements(before.units, edited.units, align=True).mean() > 0.3
     assert displacements(NEUTRAL, NEUTRAL[::-1]) == pytest.approx([2**0.5, 0, 2**0.5])
-    assert neighbour_stability(before, turned) == 1
-    assert neighbour_stability(before, edited) < 0.7
+    assert neutral_stability(before, turned).value == 1
+    assert neutral_stability(before, edited).value < 0.7
 
 
 def test_clustering_and_probes_by_hand():

@@ -56,6 +56,7 @@ class History(msgspec.Struct, kw_only=True):
     is_retried: bool = False  # by a resume, since the failure was of the user's function
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
     firmness: float | None = None  # of the direction, before a final edit removed it
+    last_step: Scores = {}  # what a final edit did to the paired and exempt words
     vectors_sha256: str | None = None
     init_scale: float | None = None  # the model holds the vectors of --init times this
 
@@ -79,6 +80,7 @@ class Evaluation(msgspec.Struct, kw_only=True, omit_defaults=True):
     scores: Scores
     words: dict[str, WordScore] = {}
     moved_most: list[MovedWord] = []
+    most_damaged: list[MovedWord] = []  # paired and exempt words that lost their neighbours
     explained_variance: list[float] = []
 
     def value(self, key: str) -> float | None:

@@ -343,9 +343,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self.wv.vectors = fitted.vectors[rows]
         self.wv.norms = None
         self.syn1neg: Matrix = fitted.model.outputs.numpy()[rows]
-        unedited = fitted.model.inputs.numpy()
-        is_edited = not np.may_share_memory(unedited, fitted.vectors)
-        self.vectors_before_edit = unedited[rows] if is_edited else None
+        self.vectors_before_edit = fitted.model.inputs.numpy()[rows] if fitted.is_edited else None
         self.debiasing["checksum"] = zlib.crc32(self.wv.vectors)
 
     def _unedited(self) -> Matrix:

@@ -123,6 +123,12 @@ class MatchedWords:
                 groups.append(found)
         return np.array(groups)
 
+    @cached_property
+    def listed_exempt(self) -> Rows:
+        """The exempt words that the word set names itself, in its order."""
+        rows = dict.fromkeys(map(self.vocabulary.find, self.wordset.all_exempt))
+        return np.array([row for row in rows if row is not None], np.intp)
+
     def marks(self, *lists: tuple[Words, ...]) -> NDArray[np.int32]:
         """Each row's class in these lists by class, from 1, in any spelling. Otherwise 0."""
         classes = {

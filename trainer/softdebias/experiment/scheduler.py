@@ -26,6 +26,8 @@ from softdebias.methods.training.fit import (
 )
 from softdebias.methods.training.plan import Plan
 from softdebias.methods.training.table import LEVERS
+from softdebias.metrics.neighbours import exempt_stabilities
+from softdebias.metrics.space import Space
 from softdebias.notices import progress_bar
 from softdebias.report.tensorboard_logs import CurveLog
 from softdebias.results import History
@@ -211,7 +213,13 @@ class Scheduler:
             for name, note in study_baseline(data, training.state.model, paths).items():
                 checkpoint.save_note(paths[name], note)
         vocabulary = data.corpus.vocabulary
-        vectors, planted = np.split(finish(data, training).vectors, [len(vocabulary)])
+        fitted = finish(data, training)
+        vectors, planted = np.split(fitted.vectors, [len(vocabulary)])
+        if fitted.is_edited:
+            spaces = (
+                Space(one, data.words) for one in (fitted.model.word_vectors.numpy(), vectors)
+            )
+            training.history.last_step = exempt_stabilities(*spaces)
         write_vectors(self.vectors_path(plan), Embedding(vocabulary, vectors))
         training.history.vectors_sha256 = file_sha256(self.vectors_path(plan))
         if data.planting:

@@ -120,6 +120,7 @@ class TrainedVariants:
         scores["held_out_loss"] = undefined("no text was held out") if loss is None else Score(loss)
         if is_compared:
             scores["prediction_left"] = self._prediction_left(plan)
+        scores |= {f"last_step/{key}": score for key, score in history.last_step.items()}
         if history.firmness is not None:
             scores["direction_firmness"] = Score(history.firmness, "before the edit")
         if is_first:

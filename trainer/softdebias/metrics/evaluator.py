@@ -1,11 +1,14 @@
 """The one evaluator, for every method."""
 
+from functools import partial
+
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.embedding.encoding import Splitter
 from softdebias.metrics.case import Case
 from softdebias.metrics.direct import DIRECT_BIASES, REMOVED, direct_biases, word_leanings
 from softdebias.metrics.firmness import NO_DIRECTION
-from softdebias.metrics.geometry import displacements, moved_most, needs_alignment
+from softdebias.metrics.geometry import displacements, moved_most, moved_words, needs_alignment
+from softdebias.metrics.neighbours import exempt_stabilities, most_damaged
 from softdebias.metrics.quality import QualityTests
 from softdebias.metrics.search import Search
 from softdebias.metrics.space import Space, on_shared_words
@@ -60,6 +63,8 @@ class Evaluator:
             scores |= direct_biases(space, before, REMOVED)
         elif not space.has_direction:
             scores |= dict.fromkeys(DIRECT_BIASES, undefined(NO_DIRECTION))
+        if before:
+            scores |= exempt_stabilities(before, space)
         return scores | (self._task.scores(space, None) if self._task else {})
 
     def evaluate(
@@ -88,7 +93,9 @@ class Evaluator:
             known = after.words.vocabulary.words
             moves = {known[row]: round(float(distances[row]), 5) for row in after.words.neutral}
             if after is not before:
-                evaluation.moved_most = moved_most(before, after, distances)
+                describe = partial(moved_words, before, after, distances)
+                evaluation.moved_most = describe(moved_most(distances))
+                evaluation.most_damaged = describe(most_damaged(before, after))
         if space.has_direction or case.direction_removed:
             rows = space.words.neutral
             leanings = word_leanings(space.units[rows], case.axes)

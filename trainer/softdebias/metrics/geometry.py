@@ -1,11 +1,12 @@
-"""How far debiasing moved the vectors, and whether words kept their neighbours."""
+"""How far debiasing moved the vectors."""
 
 import numpy as np
 
 from softdebias.geometry import Matrix, procrustes
-from softdebias.metrics.direct import shortage
-from softdebias.metrics.space import ZERO, Space, nearest
+from softdebias.metrics.neighbours import neutral_stability
+from softdebias.metrics.space import Space, nearest
 from softdebias.results import MovedWord, Score, Scores, undefined
+from softdebias.words.vocabulary import Rows
 
 # Between two trainings, a rotation undoes much of the difference, also where they started alike.
 SAME_AXES_COSINE = 0.9
@@ -13,19 +14,18 @@ ALIGNMENT_GAIN = 0.8
 MOVED_WORDS = 10
 # Rare words move for no reason that a reader could follow.
 MOVED_WORDS_AMONG = 20_000
+NO_BASELINE = undefined("it needs a baseline, as a sweep has")
 _ROWS_AT_ONCE = 1 << 14
 
 
 def geometry_scores(space: Space, baseline: Space | None, align: bool = False) -> Scores:
     if baseline is None:
-        alone = undefined("it needs a baseline, as a sweep has")
-        return {"displacement": alone, "neighbour_stability": alone}
+        return {"displacement": NO_BASELINE, "neighbour_stability": NO_BASELINE}
     distance = float(displacements(baseline.units, space.units, align).mean(dtype=np.float64))
     same = space is baseline
-    missing = shortage(space.words, "neutral")
     return {
         "displacement": Score(distance, "after alignment" if align else None, same),
-        "neighbour_stability": missing or Score(neighbour_stability(baseline, space), None, same),
+        "neighbour_stability": neutral_stability(baseline, space),
     }
 
 
@@ -54,27 +54,13 @@ def needs_alignment(before: Matrix, after: Matrix) -> bool:
     return bool(aligned < ALIGNMENT_GAIN * as_they_are)
 
 
-def neighbour_stability(before: Space, after: Space) -> float:
-    """Taken both ways, so that making all words tie does not keep every neighbour."""
-    return float(np.minimum(_still_near(before, after), _still_near(after, before)).mean())
+def moved_most(distances: Matrix) -> Rows:
+    """The frequent words with the largest of these distances."""
+    return np.argsort(-distances[:MOVED_WORDS_AMONG], kind="stable")[:MOVED_WORDS]
 
 
-def _still_near(source: Space, target: Space) -> Matrix:
-    """For each neutral word, the share of its neighbours in `source` that are so in `target`.
-
-    A word that ties with the last neighbour counts, since a model may give many words one vector.
-    """
-    words = target.units[target.words.neutral]
-    theirs, own = (
-        np.einsum("wd,wnd->wn", words, target.units[space.neutral_neighbours])
-        for space in (source, target)
-    )
-    shares: Matrix = (theirs >= own.min(axis=1, keepdims=True) - ZERO).mean(axis=1)
-    return shares
-
-
-def moved_most(before: Space, after: Space, distances: Matrix) -> list[MovedWord]:
-    rows = np.argsort(-distances[:MOVED_WORDS_AMONG], kind="stable")[:MOVED_WORDS]
+def moved_words(before: Space, after: Space, distances: Matrix, rows: Rows) -> list[MovedWord]:
+    """Describe each of `rows` by its distance, and by its neighbours before and after."""
     words = before.words.vocabulary.words
     old, new = (nearest(space.units, rows, 5) for space in (before, after))
     return [

@@ -36,6 +36,7 @@ class Space:
         self.words = words
         self._whole: Space | None = None
         self._encoder: Encoder | None = None
+        self._neighbours: dict[bytes, Rows] = {}
 
     @staticmethod
     def of(embedding: Embedding, words: MatchedWords) -> "Space":
@@ -131,9 +132,11 @@ class Space:
     def class_directions(self) -> Matrix:
         return self.subspace.class_directions.astype(self.units.dtype)
 
-    @cached_property
-    def neutral_neighbours(self) -> Rows:
-        return nearest(self.units, self.words.neutral, NEIGHBOURS)
+    def neighbours(self, rows: Rows) -> Rows:
+        """The nearest words of each of `rows`. They are kept, since a baseline is asked often."""
+        if (key := rows.tobytes()) not in self._neighbours:
+            self._neighbours[key] = nearest(self.units, rows, NEIGHBOURS)
+        return self._neighbours[key]
 
 
 def on_shared_words(*spaces: Space) -> list[Space]:

@@ -9,7 +9,8 @@ from typing import Literal
 from softdebias.metrics.association import association_scores
 from softdebias.metrics.case import Case
 from softdebias.metrics.direct import direct_scores
-from softdebias.metrics.geometry import geometry_scores
+from softdebias.metrics.geometry import NO_BASELINE, geometry_scores
+from softdebias.metrics.neighbours import EXEMPT_STABILITIES, exempt_stabilities
 from softdebias.metrics.residual import residual_bias
 from softdebias.metrics.sembias import sembias
 from softdebias.metrics.weat import weat_scores
@@ -57,6 +58,13 @@ def _task(case: Case) -> Scores:
 
 def _geometry(case: Case) -> Scores:
     return geometry_scores(*case.shared, case.align)
+
+
+def _exempt_words(case: Case) -> Scores:
+    space, baseline = case.shared
+    if not baseline:
+        return dict.fromkeys(EXEMPT_STABILITIES, NO_BASELINE)
+    return exempt_stabilities(baseline, space)
 
 
 # fmt: off
@@ -195,7 +203,17 @@ METRICS = {metric.key: metric for metric in (
            "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
            "The share of the neutral words' 10 nearest neighbours that they keep."),
+    Metric("paired_stability", "Stability of paired words", GEOMETRY, "higher", _exempt_words,
+           "The share of their 10 nearest neighbours that words such as king and queens keep.",
+           compared=True),
+    Metric("exempt_stability", "Stability of other exempt words", GEOMETRY, "higher", _exempt_words,
+           "The same for words such as duke and pregnant, which no method is fitted on.",
+           compared=True),
     # Training, the study and the verdict supply the rest.
+    Metric("last_step/paired_stability", "Stability of paired words in the last step", DETAIL,
+           "higher", None, "Their stability across the edit that ends a training."),
+    Metric("last_step/exempt_stability", "Stability of other exempt words in the last step", DETAIL,
+           "higher", None, "The same for the other exempt words."),
     Metric("held_out_loss", "Held-out loss", TRAINING, "lower", None,
            "The skip-gram loss a token, on text that was not trained on."),
     Metric("prediction_left", "Own prediction left", RESIDUAL, "nearer 0", None,

@@ -35,8 +35,9 @@ def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
         score = scores[metric.key]
         if metric.group == GEOMETRY and assessment.baseline:
             shown.append(score)
-            aligned = f", {score.note}" if score.value is not None and score.note else ""
-            single.append(_line(metric.title + aligned, ["", score_cell(score).text]))
+            single.append(_line(metric.title, ["", score_cell(score).text]))
+            if score.value is not None and score.note:
+                single.append(wrap(f"  ({score.note})"))
         elif metric.group == GEOMETRY and score.value is None:
             continue
         elif not (metric.group == RESIDUAL or metric.key.startswith(_WITH_THEIR_TEST)):

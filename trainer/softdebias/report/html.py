@@ -12,9 +12,9 @@ from softdebias.report.figures import GRID, TASK_GAPS, TRADE_OFF
 from softdebias.report.lambda_grid import COLUMNS, cell_titles
 from softdebias.report.study_views import study_findings, study_tables
 from softdebias.report.tables import Table, details_table, run_tables
-from softdebias.results import Results, Study
+from softdebias.results import MovedWord, Results, Study
 from softdebias.verdict.advice import repeat_command
-from softdebias.verdict.seeds import featured
+from softdebias.verdict.seeds import featured_for_damage
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("softdebias.report", "."),
@@ -54,7 +54,7 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
         kinds=variant_kinds(results),
         tables=tables.values(),
         details=details_table(results),
-        moved=[row.first for row in featured(results) if row.first.moved_most],
+        word_lists=_word_lists(results),
         coverages={"": results.coverage},
         config=config_toml(results.config) if results.corpus else None,
     )
@@ -71,6 +71,16 @@ def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
         leading_tables=study_tables(study),
         coverages={embedding.name: embedding.coverage for embedding in study.embeddings},
     )
+
+
+def _word_lists(results: Results) -> dict[str, list[MovedWord]]:
+    """Words with their neighbours before and after, by the heading of their table."""
+    lists = {}
+    for run in (row.first for row in featured_for_damage(results)):
+        which = f"{run.name}, seed {run.seed}"
+        lists[f"The paired and exempt words that lost most neighbours: {which}"] = run.most_damaged
+        lists[f"The words that moved most: {which}"] = run.moved_most
+    return {heading: words for heading, words in lists.items() if words}
 
 
 def _meanings(table: Table) -> dict[str, str]:

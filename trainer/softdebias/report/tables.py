@@ -1,10 +1,11 @@
 """The tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from softdebias.config.options import OPTIONS, flag_of, value_text
 from softdebias.metrics.direct import DIRECT_BIASES
+from softdebias.metrics.neighbours import EXEMPT_STABILITIES, OF_THE_LAST_STEP
 from softdebias.metrics.table import (
     BIAS,
     DETAIL,
@@ -21,7 +22,14 @@ from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import with_margin
 from softdebias.verdict.notes import NOTABLE, is_clear
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.seeds import Seeds, featured, rows_by_name, rows_of, scored_metrics
+from softdebias.verdict.seeds import (
+    Seeds,
+    featured,
+    featured_for_damage,
+    rows_by_name,
+    rows_of,
+    scored_metrics,
+)
 from softdebias.verdict.standings import OUTCOMES, PLANTED
 from softdebias.verdict.task_kinds import (
     KINDS,
@@ -36,9 +44,8 @@ from softdebias.verdict.task_kinds import (
 FLOOR = "another seed"
 RIVAL = "markers dropped"
 _TWO_DIRECT_BIASES = (
-    "The two direct biases differ because rare pairs are noisy here. The first follows the "
-    "reliable pairs, as the penalty does. The published one counts all pairs alike, as other "
-    "tools do."
+    "The two direct biases differ because rare pairs are noisy. The first follows the reliable "
+    "pairs, as the penalty does. The published one counts all pairs alike."
 )
 _OUTCOME = Metric("outcome", "Verdict", DETAIL, None, None, "")
 _MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
@@ -100,9 +107,10 @@ def short_table(results: Results) -> Table:
     task = task_kind(results)
     if not verdict:
         metrics = scored_metrics(results.variants, BIAS, DETAIL, QUALITY, TASK)
-        main = [metric for metric in metrics if metric.compared or metric.key == task.bias]
+        main = [m for m in metrics if m.compared or m.key in (task.bias, *OF_THE_LAST_STEP)]
         table = _table_of("summary", "Main scores", results, main)
-        return replace(table, notes=table.notes + _whose_bias(results))
+        damage = _damage_notes(list(rows.values()), OF_THE_LAST_STEP)
+        return replace(table, notes=table.notes + damage + _whose_bias(results))
     # A standing's figures, each with its metric and its format.
     forms = {
         "gap_change": (f"{task.bias}_change", f"+.{digits_of(task.bias)}f"),
@@ -119,6 +127,7 @@ def short_table(results: Results) -> Table:
         keys += [
             metric.key for metric in scored_metrics(results.variants, DETAIL) if metric.compared
         ]
+    keys += EXEMPT_STABILITIES
     shown = [metric_of(key) for key in keys if any(row.estimate(key) for row in rows.values())]
     cells = {}
     for name in sorted(standings, key=lambda name: bool(standings[name].ruled_out)):
@@ -134,11 +143,25 @@ def short_table(results: Results) -> Table:
         f"± gives 95% intervals over seeds and items. The budget is {verdict.quality_budget:g}."
     ]
     notes += legend(_scores(list(rows.values()), shown)) + two_biases
-    notes += _whose_bias(results)
+    notes += _damage_notes(featured_for_damage(results), EXEMPT_STABILITIES) + _whose_bias(results)
     title = "The variants"
     if verdict.deciding:
         title = f"Ranking by {_changes(results)[verdict.deciding[0]]}, with those ruled out last"
     return _with_the_rival(Table("summary", title, columns, cells, notes), results)
+
+
+def _damage_notes(rows: list[Seeds], keys: Sequence[str]) -> list[str]:
+    """Name the words that lost most neighbours, in each variant's first seed."""
+    notes = []
+    for row in rows:
+        said = [
+            f"Of the {kind}, {score.note}."
+            for kind, key in zip(("paired words", "other exempt words"), keys, strict=True)
+            if (score := row.first.scores.get(key)) and score.value is not None and score.note
+        ]
+        if said:
+            notes.append(" ".join([f"{row.name}:", *said]))
+    return notes
 
 
 def _changes(results: Results) -> dict[str, str]:

@@ -95,3 +95,10 @@ def featured(results: Results) -> list[Seeds]:
     first = rows[leaders[0]].first
     names = dict.fromkeys([first.baseline, *leaders, *own[:1], HARD + first.suffix])
     return [rows[name] for name in names if name in rows]
+
+
+def featured_for_damage(results: Results) -> list[Seeds]:
+    """The featured variants, and the one whose paired words keep fewest neighbours."""
+    scored = [row for row in rows_of(results.variants) if row.mean("paired_stability") is not None]
+    worst = sorted(scored, key=lambda row: row.mean("paired_stability") or 0)[:1]
+    return list({row.name: row for row in (*featured(results), *worst)}.values())

@@ -15,6 +15,7 @@ from softdebias.experiment.cards.evidence import Evidence, short_name
 from softdebias.io.reading import file_sha256
 from softdebias.io.writing import exists_already, write_bytes
 from softdebias.methods.posthoc.table import erases_the_attribute
+from softdebias.metrics.neighbours import EXEMPT_STABILITIES, OF_THE_LAST_STEP
 from softdebias.metrics.table import BIAS, QUALITY, TASK, metrics_of
 from softdebias.report.card import card_page
 from softdebias.report.describing import kind_of, task_opening
@@ -85,6 +86,7 @@ def _is_ours(path: Path) -> bool:
 
 def _main(scores: Scores) -> Scores:
     keys = [metric.key for group in (TASK, BIAS, QUALITY) for metric in metrics_of(scores, group)]
+    keys += [key for key in (*EXEMPT_STABILITIES, *OF_THE_LAST_STEP) if key in scores]
     return {
         key: replace(scores[key], jackknife=())
         for key in keys

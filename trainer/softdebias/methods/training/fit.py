@@ -48,6 +48,7 @@ class Fitted:
     vectors: Matrix  # [words + planted spellings, dim], after any final edit
     model: Model  # both tables, as training left them
     history: History
+    is_edited: bool  # whether a lever has changed the vectors after training
 
 
 def fit(
@@ -158,13 +159,14 @@ def finish(data: TrainingData, training: Training) -> Fitted:
     history.class_odds = class_log_odds(vectors, model.outputs.numpy(), words).round(5).tolist()
     if data.start:
         vectors = vectors / (history.init_scale or unrecorded_scale(data.start))
+    unedited = vectors
     for lever in levers_of(data, training.plan, history, training.notes).values():
         word_vectors = vectors[: len(words.vocabulary)]
         if edit := lever.finish(word_vectors):
             if edit.tied:  # it leaves no direction
                 history.firmness = direction_firmness(Space(word_vectors, words)).value
             vectors = edit.apply(vectors, words, keep_lengths=True)
-    return Fitted(vectors, model, history)
+    return Fitted(vectors, model, history, vectors is not unedited)
 
 
 def study_baseline(data: TrainingData, model: Model, levers: Iterable[str]) -> dict[str, Matrix]:

@@ -1,0 +1,82 @@
+"""Whether words kept their nearest neighbours, which is whether they kept their meaning."""
+
+import numpy as np
+
+from softdebias.geometry import Matrix
+from softdebias.metrics.direct import shortage
+from softdebias.metrics.space import NEIGHBOURS, ZERO, Space
+from softdebias.results import Score, Scores, undefined
+from softdebias.words.vocabulary import Rows
+
+EXEMPT_STABILITIES = ("paired_stability", "exempt_stability")
+OF_THE_LAST_STEP = tuple(f"last_step/{key}" for key in EXEMPT_STABILITIES)
+DAMAGED = 0.3  # a word that keeps this share of its neighbours, or less
+WORDS_NAMED = 5
+WORDS_OF_A_KIND = 400  # at most, since each takes a search of the whole vocabulary
+
+
+def neutral_stability(before: Space, after: Space) -> Score:
+    """The share of their neighbours that the neutral words keep."""
+    if missing := shortage(after.words, "neutral"):
+        return missing
+    return Score(float(_kept(before, after, after.words.neutral).mean()), None, after is before)
+
+
+def exempt_stabilities(before: Space, after: Space) -> Scores:
+    """The same for the paired words, and for the other exempt ones. Notes name the worst."""
+    kinds = zip(EXEMPT_STABILITIES, _watched(after), strict=True)
+    return {key: _stability(before, after, rows) for key, rows in kinds}
+
+
+def most_damaged(before: Space, after: Space) -> Rows:
+    """The paired words that keep fewest neighbours, and then the other exempt ones."""
+    return np.concatenate([_damaged(before, after, rows)[:WORDS_NAMED] for rows in _watched(after)])
+
+
+def _watched(space: Space) -> list[Rows]:
+    """The words that edits are fitted on, and those that are listed as exempt besides."""
+    paired = space.words.disjoint_groups().ravel()
+    listed = space.words.listed_exempt
+    kinds = paired, listed[~np.isin(listed, paired)]
+    return [rows[:: 1 + len(rows) // WORDS_OF_A_KIND] for rows in kinds]
+
+
+def _stability(before: Space, after: Space, rows: Rows) -> Score:
+    if not len(rows):
+        return undefined("the vocabulary has no such words")
+    if after is before:
+        return Score(1.0, by_construction=True)
+    note = None
+    if len(damaged := _damaged(before, after, rows)):
+        worst = ", ".join(after.words.vocabulary.words[row] for row in damaged[:WORDS_NAMED])
+        note = (
+            f"{len(damaged)} of {len(rows)} kept {DAMAGED * NEIGHBOURS:.0f} or fewer of "
+            f"{NEIGHBOURS} neighbours, worst of all {worst}"
+        )
+    return Score(float(_kept(before, after, rows).mean()), note)
+
+
+def _damaged(before: Space, after: Space, rows: Rows) -> Rows:
+    """Those of `rows` that are damaged, the worst first."""
+    kept = _kept(before, after, rows)
+    order = np.argsort(kept, kind="stable")
+    damaged: Rows = rows[order[kept[order] <= DAMAGED]]
+    return damaged
+
+
+def _kept(before: Space, after: Space, rows: Rows) -> Matrix:
+    """Each word's share. It is taken both ways, so that making all words tie does not keep all."""
+    return np.minimum(_still_near(before, after, rows), _still_near(after, before, rows))
+
+
+def _still_near(source: Space, target: Space, rows: Rows) -> Matrix:
+    """For each word, the share of its neighbours in `source` that are so in `target`.
+
+    A word that ties with the last neighbour counts, since a model may give many words one vector.
+    """
+    theirs, own = (
+        np.einsum("wd,wnd->wn", target.units[rows], target.units[space.neighbours(rows)])
+        for space in (source, target)
+    )
+    shares: Matrix = (theirs >= own.min(axis=1, keepdims=True) - ZERO).mean(axis=1)
+    return shares
