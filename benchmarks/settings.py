@@ -119,7 +119,7 @@ def start_row(path, name):
         other, config = load(lines[START_LINES:], {"epochs": 5})
         pretrained = Embedding(other.vocabulary, ours(other, config).inputs.numpy())
     else:
-        pretrained = VectorSource(name).load_nonzero()
+        pretrained = VectorSource(name).load_for_scoring()
     corpus, config = load(lines[:START_LINES], {"dim": pretrained.vectors.shape[1]})
     return [Path(name).name, *compare(corpus, config, similarities, pretrained)]
 

@@ -67,7 +67,7 @@ def test_a_corpus_is_quoted_only_in_the_log_also_from_the_cache(tmp_path, caplog
 def test_a_key_is_quoted_only_in_the_log(tmp_path, caplog, rows):
     (tmp_path / "vectors").write_bytes(b"a 1 2\nb 3 4\n" + rows)
     with collected_warnings() as recorded:
-        VectorSource(str(tmp_path / "vectors")).load_nonzero()
+        VectorSource(str(tmp_path / "vectors")).load_for_scoring()
     assert SECRET in caplog.text
     assert [SECRET in text for text in recorded] == [False]
 

@@ -62,7 +62,7 @@ def _short_names(sources: Sequence[VectorSource]) -> list[str]:
 
 
 def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) -> StudiedEmbedding:
-    embedding = source.load_nonzero(wordset.all_words)
+    embedding = source.load_for_scoring(wordset.all_words)
     words = require_words(wordset, embedding.vocabulary, source.name)
     evaluator = Evaluator(words)
     original = Space(embedding.vectors, words)

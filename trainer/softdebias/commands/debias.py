@@ -59,7 +59,7 @@ def debias(
     embedding = source.load(odd_keys)
     if output:
         embedding = output.writable(embedding)
-    known = embedding.with_words(wordset.all_words).without_zero_rows(source.name, "stay zero")
+    known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
     words = require_words(wordset, known.vocabulary, source.name)
     tell_coverage(words.coverage)
     evaluator = Evaluator(words, tests)

@@ -57,7 +57,7 @@ def export(
 
     wordset = read_json(folder.identity, Identity).wordset if results.corpus else results.wordset
     wordset = wordset or chosen_wordset(_options(results, *WORD_OPTIONS))
-    known = embedding.with_words(wordset.all_words).without_zero_rows(source.name, "stay zero")
+    known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
     words = match_words(wordset, known.vocabulary)
     if variant.is_posthoc:
         known, _ = edited_by_chain(

@@ -20,7 +20,7 @@ TRAINING_WORDS = 20_000
 def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[str]:
     """Writes the word set with more exempt words, and gives those words."""
     wordset = chosen_wordset(config)
-    embedding = source.load_nonzero()
+    embedding = source.load_for_scoring()
     words = require_words(wordset, embedding.vocabulary, source.name)
     suggested = likely_specific_words(embedding.vectors, words, count)
     write_bytes(out, widened_toml(wordset, suggested).encode(), new=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from softdebias.embedding.encoding import Encoder, Splitter, WordSplitter
 from softdebias.embedding.token_model import TokenModel
@@ -20,6 +21,7 @@ class Embedding:
     vectors: Matrix
     model: TokenModel | None = None  # whose words these are
     trained_by: Tokenizer = field(default_factory=Tokenizer)  # for vectors without a model
+    counts: NDArray[np.int64] | None = None  # of each word, where the source has them
 
     @property
     def splitter(self) -> Splitter:
@@ -33,7 +35,32 @@ class Embedding:
 
     def select(self, rows: Rows) -> "Embedding":
         words = [self.vocabulary.words[row] for row in rows]
-        return replace(self, vocabulary=Vocabulary(words), vectors=self.vectors[rows])
+        counts = None if self.counts is None else self.counts[rows]
+        return replace(
+            self, vocabulary=Vocabulary(words), vectors=self.vectors[rows], counts=counts
+        )
+
+    def for_scoring(
+        self, listed: Iterable[str], name: str, fate: str = "are left out"
+    ) -> "Embedding":
+        """The rows that scores and edits take, with the most frequent words first.
+
+        A model also gives the `listed` words that it makes of pieces. Zero rows are left out.
+        """
+        known = self.with_words(listed).without_zero_rows(name, fate)
+        order = known.order_by_counts()
+        return known if order is None else known.select(order)
+
+    def order_by_counts(self) -> Rows | None:
+        """The rows by falling count, or None if that is their order or the counts say nothing."""
+        if self.counts is None or not np.ptp(self.counts) or (np.diff(self.counts) < 0).all():
+            return None
+        counts = self.counts.tolist()
+        words = self.vocabulary.words
+        # Ties go by spelling, as in training. Words that were never counted keep their order.
+        rows = range(len(words))
+        order = sorted(rows, key=lambda row: (-counts[row], words[row] if counts[row] else ""))
+        return None if order == list(rows) else np.array(order)
 
     def with_words(self, listed: Iterable[str]) -> "Embedding":
         """With further rows for the listed words that a model makes of pieces."""

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from softdebias.config import HUB
 from softdebias.embedding.binary_format import read_binary_vectors
 from softdebias.embedding.embedding import Embedding, words_of
@@ -76,16 +78,16 @@ class VectorSource:
         tell(f"Read {self.name}: {count:,} words x {dim}. It starts: {first}")
         if all((rows == rows[0]).all() for rows in (embedding.vectors[:2], embedding.vectors)):
             raise InputError(self.name, "every word has the same vector. Export them again.")
-        if vocabulary.is_unranked:
+        if vocabulary.is_unranked and embedding.order_by_counts() is None:
             warn(
                 f"{self.name}: the rows seem to be in no order of frequency, so scores by rank are "
                 "undefined, and methods may learn from rare words. Sort the file if you can."
             )
         return replace(embedding, trained_by=self.trained_by)
 
-    def load_nonzero(self, listed: Iterable[str] = ()) -> Embedding:
-        """A model also gives the `listed` words that it makes of pieces."""
-        return self.load().with_words(listed).without_zero_rows(self.name)
+    def load_for_scoring(self, listed: Iterable[str] = ()) -> Embedding:
+        """Read the rows that `Embedding.for_scoring` gives."""
+        return self.load().for_scoring(listed, self.name)
 
 
 def read_vectors(
@@ -212,4 +214,14 @@ def _from_gensim(path: Path, keyed: Any, limit: int | None, odd_keys: OddKeyRule
     kept = [row for row in range(len(given)) if row not in odd]
     rows = RowCollector(path, keyed.vectors.shape[1], None, odd_keys)
     rows.add([str(given[row]) for row in kept], keyed.vectors[kept if odd else slice(len(given))])
-    return rows.finish()
+    return _with_counts(rows.finish(), keyed)
+
+
+def _with_counts(embedding: Embedding, keyed: Any) -> Embedding:
+    """Add gensim's counts, if it has them. A vector that was added later has none."""
+    stored = getattr(keyed, "expandos", {}).get("count")
+    if stored is None:
+        return embedding
+    by_word = dict(zip(map(str, keyed.index_to_key), stored.tolist(), strict=False))
+    counts = [by_word.get(word, 0) for word in embedding.vocabulary.words]
+    return replace(embedding, counts=np.array(counts, np.int64))

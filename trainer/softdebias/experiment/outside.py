@@ -36,7 +36,7 @@ class OutsideVectors:
         self._without_vectors: dict[str, Embedding] = {}
         self.sources: list[Source] = []
         for name, source in {source.name: source for source in sources}.items():
-            embedding = source.load_nonzero(wordset.all_words)
+            embedding = source.load_for_scoring(wordset.all_words)
             self.sources.append(described(source, embedding))
             own = embedding.vocabulary
             same = (one for one in self._vocabularies.values() if one.words == own.words)

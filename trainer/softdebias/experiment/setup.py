@@ -117,8 +117,8 @@ class Setup:
     @cached_property
     def _words_of_the_model(self) -> Embedding:
         assert self.pieces
-        words = words_of(self.pieces.model).with_words(self.data.words.wordset.all_words)
-        return words.without_zero_rows(self.pieces.model.name)
+        model = self.pieces.model
+        return words_of(model).for_scoring(self.data.words.wordset.all_words, model.name)
 
     @property
     def threads(self) -> int:

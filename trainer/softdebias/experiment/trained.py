@@ -142,8 +142,9 @@ class TrainedVariants:
         assert start
         wordset = self._data.words.wordset
         if pieces := self._setup.pieces:
-            embedding = words_of(pieces.original).with_words(wordset.all_words)
-            embedding = embedding.without_zero_rows(pieces.original.name)
+            embedding = words_of(pieces.original).for_scoring(
+                wordset.all_words, pieces.original.name
+            )
         else:
             known = self._data.words.vocabulary.words
             vocabulary = Vocabulary([known[row] for row in start.rows.tolist()])

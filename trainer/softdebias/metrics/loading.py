@@ -20,8 +20,8 @@ def load_spaces(
         return Space.of(embedding, require_words(wordset, embedding.vocabulary, name))
 
     listed = (*wordset.all_words, *asked)
-    embedding = source.load_nonzero(listed)
-    baseline = space_of(before.load_nonzero(listed), before.name) if before else None
+    embedding = source.load_for_scoring(listed)
+    baseline = space_of(before.load_for_scoring(listed), before.name) if before else None
     if baseline and embedding.vocabulary.words == baseline.words.vocabulary.words:
         space = Space.of(embedding, baseline.words)
     else:

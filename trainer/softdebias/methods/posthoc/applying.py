@@ -38,7 +38,7 @@ def edited_by_chain(
 
 
 def with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
-    """Zero rows come back, and words that were made of pieces go."""
+    """Restore the rows and order of `original`. Zero rows return, and words made of pieces go."""
     if original.model and debiased.model:
         if added := debiased.model.tokens.size - original.model.tokens.size:
             tell(f"{added} words that keep the attribute were made of pieces, and now have tokens.")
@@ -46,5 +46,7 @@ def with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
     if debiased.vocabulary is original.vocabulary:
         return debiased
     vectors = np.zeros_like(original.vectors)
-    vectors[original.vectors.any(axis=1)] = debiased.vectors
+    vectors[[original.vocabulary.rows[word] for word in debiased.vocabulary.words]] = (
+        debiased.vectors
+    )
     return replace(original, vectors=vectors)

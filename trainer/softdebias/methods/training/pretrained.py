@@ -25,7 +25,7 @@ _ROWS_MEASURED = 100_000
 
 def load_pretrained(source: VectorSource, config: Config, names_dim: bool) -> Embedding:
     name = source.name
-    embedding = source.load_nonzero()
+    embedding = source.load().without_zero_rows(name)
     dim = embedding.vectors.shape[1]
     varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
     if varied - {dim} or (names_dim and config.dim != dim):

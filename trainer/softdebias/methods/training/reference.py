@@ -32,7 +32,7 @@ class Reference:
 
 
 def load_reference(path: str, words: MatchedWords, config: Config) -> Reference:
-    embedding = VectorSource(path, WORDS_READ, encoding=config.encoding).load_nonzero()
+    embedding = VectorSource(path, WORDS_READ, encoding=config.encoding).load_for_scoring()
     its_words = require_words(words.wordset, embedding.vocabulary, path, "Use other vectors")
     k = its_words.require_k(config.k, embedding.vectors.shape[1])
     here, there = (r[:SHARED_WORDS] for r in words.vocabulary.shared_rows(embedding.vocabulary))
