@@ -170,7 +170,7 @@ def test_a_reversed_pair_and_an_unfirm_direction_get_warnings(cli, vectors_file,
         in cli("evaluate", vectors_file, "--words", tmp_path / "w.json").err
     )
     (tmp_path / "w.json").write_text(json.dumps([[f"w{n}", f"w{n + 20}"] for n in range(12)]))
-    assert "not firm" in cli("evaluate", vectors_file, "--words", tmp_path / "w.json").err
+    assert "is unreliable" in cli("evaluate", vectors_file, "--words", tmp_path / "w.json").err
 
 
 def test_without_a_baseline_no_residual_bias_is_claimed(cli, vectors_file):

@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 
+import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 from huggingface_hub import ModelCard
@@ -13,10 +14,12 @@ from model2vec import StaticModel
 
 import softdebias
 from softdebias import InputError
+from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.writing import write_vectors
 from softdebias.report.card import card_page
 from softdebias.results import Card
 from softdebias.store.json_files import read_json
-from synthetic import BUILT_IN, QUICK, labelled_texts
+from synthetic import BUILT_IN, QUICK, labelled_texts, planted_embedding
 
 TASK = "--task", "t.csv", "--task-label", "job", "--task-class", "gender"
 
@@ -162,3 +165,13 @@ def test_export_finds_its_source_from_anywhere_and_refuses_a_changed_one(
     shutil.copy("a.bin", tmp_path / "given.bin")
     with pytest.raises(InputError, match="has changed since it was scored"):
         softdebias.export(".", "b.bin", variant="hard")
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+def test_a_card_says_if_the_direction_was_unreliable(cli, tmp_path, noise):
+    embedding = planted_embedding(dim=60)
+    vectors = np.random.default_rng(0).normal(embedding.vectors, noise)
+    write_vectors(tmp_path / "in.bin", Embedding(embedding.vocabulary, vectors))
+    output = cli("debias", tmp_path / "in.bin", "--method", "hard", "--out", tmp_path / "out.bin")
+    for text in (output.err, (tmp_path / "out.bin.card.md").read_text()):
+        assert ("direction is unreliable" in text) == bool(noise)

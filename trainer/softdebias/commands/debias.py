@@ -20,7 +20,7 @@ from softdebias.experiment.sources import described
 from softdebias.methods.posthoc.applying import edited, with_the_rows_of
 from softdebias.methods.posthoc.table import all_methods, fit_method
 from softdebias.metrics.evaluator import Evaluator
-from softdebias.metrics.firmness import require_direction
+from softdebias.metrics.firmness import direction_firmness, require_direction
 from softdebias.metrics.space import Space
 from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, tell, warn
@@ -68,6 +68,7 @@ def debias(
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)
         before = evaluator.main_scores(space)
+        firmness = direction_firmness(space)
         del space  # the edit needs its memory
         debiased = edited(known, edit, words, keep_lengths)
         as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
@@ -90,6 +91,7 @@ def debias(
         own["drop_odd_keys"] = drop_odd_keys or None
         flags = short_flags(own | typed_values(values, "debias"))
         origin = described(source, embedding)
+        after["direction_firmness"] = firmness  # of the direction that the edit was fitted on
         variant = Variant(name=method + "-names" * names, method=method, seed=0, scores=after)
         command = ["debias", short_name(origin.name), *flags]
         evidence = Evidence(

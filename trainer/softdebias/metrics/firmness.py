@@ -64,8 +64,12 @@ def warn_of_a_weak_direction(name: str, space: Space, firmness: float | None = N
         )
     firmness = firmness or direction_firmness(space).value
     if firmness is not None and firmness < FIRM_DIRECTION:
-        warn(
-            f"{name}: the direction is not firm. One resample of the pairs in twenty has a cosine "
-            f"under {firmness:.2f} with it. More text or more pairs would help.",
-            topic=("not firm", name),
-        )
+        warn(f"{name}: the direction {unreliable(firmness)}", topic=("unreliable", name))
+
+
+def unreliable(firmness: float) -> str:
+    """The end of a sentence about a direction of this firmness."""
+    return (
+        "is unreliable: it changes a lot with the choice of word pairs (its firmness is "
+        f"{firmness:.2f}, and should be {FIRM_DIRECTION}). More text or more pairs would help."
+    )

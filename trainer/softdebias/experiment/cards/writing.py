@@ -15,6 +15,7 @@ from softdebias.experiment.cards.evidence import Evidence, short_name
 from softdebias.io.reading import file_sha256
 from softdebias.io.writing import exists_already, write_bytes
 from softdebias.methods.posthoc.table import erases_the_attribute
+from softdebias.metrics.firmness import FIRM_DIRECTION, unreliable
 from softdebias.metrics.neighbours import EXEMPT_STABILITIES, OF_THE_LAST_STEP
 from softdebias.metrics.table import BIAS, QUALITY, TASK, metrics_of
 from softdebias.report.card import card_page
@@ -101,6 +102,9 @@ def _limits(evidence: Evidence) -> list[str]:
     ]
     if erases_the_attribute(evidence.variant):
         limits.append(f"The method erases {name} even from words that should keep it.")
+    firmness = evidence.variant.value("direction_firmness")
+    if firmness is not None and firmness < FIRM_DIRECTION:
+        limits.append(f"The {name} direction {unreliable(firmness)}")
     if "task" in evidence.config:
         limits.append(
             "The task's scores hold for its texts. Test again on those of your own system."
