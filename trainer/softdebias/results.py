@@ -10,6 +10,7 @@ import msgspec
 from softdebias.attribute.matching import Coverage
 from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.tokens import CorpusFacts
+from softdebias.release import VERSION
 
 FORMAT_VERSION = 1
 BASELINE = "lambda-0"
@@ -331,8 +332,8 @@ class Study(msgspec.Struct, kw_only=True):
 
 
 def versions() -> dict[str, str]:
-    found = {"python": python_version()}
-    for package in ("softdebias", "torch", "numpy", "numba", "scipy", "scikit-learn", "gensim"):
+    found = {"python": python_version(), "softdebias": VERSION}
+    for package in ("torch", "numpy", "numba", "scipy", "scikit-learn", "gensim"):
         with suppress(PackageNotFoundError):
             found[package] = version(package)
     return found

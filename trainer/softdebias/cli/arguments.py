@@ -3,7 +3,6 @@
 import argparse
 import re
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from msgspec import inspect as types
 from softdebias.cli.help import ShowAll, is_for_a_first_job
 from softdebias.config import GROUPS
 from softdebias.config.options import Option, flag_of, options_of
+from softdebias.release import VERSION
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
@@ -30,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
         epilog="Start with: softdebias demo",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {version('softdebias')}")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, usage: str, example: str) -> argparse.ArgumentParser:
