@@ -6,7 +6,7 @@
 import numpy as np
 
 from softdebias.metrics.jackknife import jackknifed
-from softdebias.results import Results, Score, Variant
+from softdebias.results import AttributeNames, Results, Score, Variant
 from softdebias.verdict.standings import Ranking
 
 # For each score: its value, its items, and the standard error of a variant's change by those.
@@ -38,6 +38,7 @@ def simulated(random, seeds, changes, has_task=False):
             items = levels + responses[variant.name] + noise + true
             variant.scores[key] = jackknifed(lambda kept, x=items: x[kept].mean(), np.arange(count))
     record = {"versions": {}, "config": {}, "inputs": [], "corpus": None, "coverage": {}}
+    record["attribute"] = AttributeNames("gender", ("male", "female"))
     return Results(command="sweep", classes=2, variants=variants, **record)
 
 

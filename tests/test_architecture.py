@@ -44,6 +44,7 @@ def test_only_the_store_knows_a_runs_file_names():
     assert spelt == {
         *("store/folder.py", "corpus/building.py", "corpus/sources.py"),
         *("embedding/reading.py", "embedding/model_reading.py", "embedding/credit.py"),
+        "upgrade/folders.py",  # it knows the names that earlier releases used
     }
 
 

@@ -62,14 +62,12 @@ def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     )
 
 
-def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monkeypatch, request):
+def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monkeypatch):
     cli("train", corpus, "--out", tmp_path / "out", *QUICK)
-    old = shutil.copytree(request.path.parents[1] / "stored/version-1", tmp_path / "old")
     text = (loading.BUILT_IN_FOLDER / "english-gender.toml").read_text()
     (tmp_path / "english-gender.toml").write_text(text.replace('"acrobat", ', ""))
     monkeypatch.setattr(loading, "BUILT_IN_FOLDER", tmp_path)
     assert "/326" in cli("train", corpus, "--out", tmp_path / "out", "--resume", "--verbose").err
-    assert "has changed" in cli("sweep", old / "corpus.txt", "--out", old / "sweep", "--resume").err
 
 
 def test_a_failing_report_costs_no_vectors(cli, corpus, tmp_path, monkeypatch):

@@ -4,17 +4,13 @@ import json
 
 import numpy as np
 import pytest
-import torch
-from msgspec.structs import replace
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import read_vectors
 from softdebias.embedding.writing import write_vectors
-from softdebias.methods.training import pretrained
 from softdebias.skipgram import loop
-from softdebias.store.checkpoint import load_checkpoint, save_checkpoint
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import QUICK, planted_embedding, words_of
 
@@ -125,20 +121,3 @@ def test_long_and_nearly_parallel_vectors_of_frequent_words_train(corpus, tmp_pa
     start.save_word2vec_format(tmp_path / "start.txt")
     trained = softdebias.train(corpus, init=tmp_path / "start.txt", lambda_=0, **OPTIONS)
     assert all(word.startswith("t3w") for word, _ in trained.most_similar("t3w0"))
-
-
-def test_a_checkpoint_that_names_no_scale_ends_at_the_files_scale(
-    corpus, vectors_file, tmp_path, monkeypatch
-):
-    options = {"init": vectors_file, "lambdas": [0], "pca_ks": [1], **OPTIONS}
-    with monkeypatch.context() as earlier:
-        earlier.setattr(pretrained, "USUAL_LENGTH", 4)
-        softdebias.sweep(corpus, tmp_path, **options)
-    warmup = tmp_path / "checkpoints/warmup.seed-0.safetensors"
-    state, history = load_checkpoint(warmup, torch.device("cpu"))
-    save_checkpoint(warmup, state, replace(history, init_scale=None))
-    monkeypatch.setattr(pretrained, "USUAL_LENGTH", 1)
-    resumed = softdebias.sweep(corpus, tmp_path, resume=True, lambdas=[1e-9]).vectors(
-        "lambda-1e-09"
-    )
-    assert resumed[LACKING] == pytest.approx(keyed_vectors(START)[LACKING], abs=1e-4)

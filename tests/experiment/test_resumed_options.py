@@ -71,13 +71,9 @@ def test_a_baseline_that_diverges_does_not_lock_the_sweep(sweep_in, flags):
     assert {run["seed"] for run in later if run["name"] == "lambda-10"} == {0, 1}
 
 
-def test_a_run_keeps_its_lists_when_the_built_in_ones_have_grown(sweep_in, tmp_path):
+def test_other_lists_are_refused(sweep_in, tmp_path):
     sweep_in(*SMALL, "--words", "english-gender")
-    path = tmp_path / "run/run.json"
-    identity = json.loads(path.read_text())
-    del identity["wordset"]["exempt"][:20], identity["wordset"]["exempt_endings"]
-    path.write_text(json.dumps(identity))
-    assert "keeps its own" in sweep_in("--resume", "--words", "english-gender").err
+    sweep_in("--resume", "--words", "english-gender")
     (tmp_path / "english-gender.toml").write_text('extends = "english-gender"\nexempt = ["t1w1"]')
     error = sweep_in("--resume", "--words", tmp_path / "english-gender.toml", code=2).err
     assert "other content" in error

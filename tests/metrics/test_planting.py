@@ -91,16 +91,16 @@ def topical_documents(count=6000, lines_a_topic=20):
 
 
 @pytest.mark.parametrize("lines_a_coin", [1, 20, 300])
-def test_classes_by_a_coin_score_zero(tmp_path, lines_a_coin):
+def test_classes_by_a_coin_score_zero(tmp_path, monkeypatch, lines_a_coin):
     documents = list(topical_documents())
 
-    def planted_bias(seed, has_fixed_stretches):
+    def planted_bias(seed):
         coins = np.random.default_rng(seed).integers(2, size=6000).tolist()
         lines = enumerate(documents)
         records = ({"text": line, "coin": coins[n // lines_a_coin]} for n, line in lines)
         (tmp_path / "text").write_text("\n".join(map(json.dumps, records)))
         corpus = load_corpus([str(tmp_path / "text")], Config(class_field="coin", holdout=0))
-        planting = plant(corpus, match_words(BUILT_IN, corpus.vocabulary), 0, has_fixed_stretches)
+        planting = plant(corpus, match_words(BUILT_IN, corpus.vocabulary), 0)
         # A spelling's vector stands in here as the counts of the words around it.
         spellings = np.zeros((planting.spelling_count, len(corpus.vocabulary)))
         for offset in (-2, -1, 1, 2):
@@ -109,13 +109,18 @@ def test_classes_by_a_coin_score_zero(tmp_path, lines_a_coin):
             )
         return planted_scores(spellings, 2)["planted_bias"].value
 
-    def errors_from_zero(has_fixed_stretches):
-        found = [planted_bias(seed, has_fixed_stretches) for seed in range(8)]
+    def errors_from_zero():
+        found = [planted_bias(seed) for seed in range(8)]
         return abs(np.mean(found)) / sem(found)
 
-    assert errors_from_zero(False) < 3
+    assert errors_from_zero() < 3
     if lines_a_coin == 1:
-        assert errors_from_zero(True) > 6
+        # The control: placebos that take turns by stretches of text differ in topic.
+        monkeypatch.setattr(
+            "softdebias.metrics.planted.planting.placebos",
+            lambda classes, passages, runs, size: passages // 100 % size,
+        )
+        assert errors_from_zero() > 6
 
 
 @pytest.mark.usefixtures("usual_strides")

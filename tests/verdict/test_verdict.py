@@ -18,6 +18,7 @@ from softdebias.report.tables import run_tables
 from softdebias.report.terminal import format_results, format_table
 from softdebias.results import Results, Score, Variant
 from softdebias.store.json_files import read_json, write_json
+from softdebias.upgrade import records as upgrade
 from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import judge
 from softdebias.verdict.seeds import rows_of
@@ -171,6 +172,8 @@ def test_an_earlier_releases_single_seed_still_keeps_the_accuracy_budget(results
     with_task(results, {"hard": 0.2})
     put(results, "hard", "task/accuracy", [0.75])
     put(results, "hard", "task/tpr_gap_change_margin", [0.02])
+    stored = msgspec.json.decode(msgspec.json.encode(results)) | {"format_version": 1}
+    results = msgspec.convert(upgrade.results(stored), Results)
     assert "nothing within the budget clearly narrows the task's gap, though hard" in said(results)
 
 

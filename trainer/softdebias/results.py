@@ -13,6 +13,7 @@ from softdebias.corpus.tokens import CorpusFacts
 from softdebias.release import VERSION
 
 FORMAT_VERSION = 1
+RESULTS_VERSION = 2  # of results.json and study.json
 BASELINE = "lambda-0"
 HARD = "hard"
 OUTSIDE = "outside"
@@ -26,6 +27,7 @@ class Score(msgspec.Struct, frozen=True, omit_defaults=True):
     shared_evidence: bool = False  # the method was given the classes that the test planted by
     # The value with each of 20 groups of the test's items left out, for intervals over the items.
     jackknife: tuple[float, ...] = ()
+    error: float = 0.0  # the standard error over the items, for a score that has no jackknife
 
 
 Scores = dict[str, Score]
@@ -59,7 +61,6 @@ class History(msgspec.Struct, kw_only=True):
     firmness: float | None = None  # of the direction, before a final edit removed it
     last_step: Scores = {}  # what a final edit did to the paired and exempt words
     vectors_sha256: str | None = None
-    init_scale: float | None = None  # the model holds the vectors of --init times this
 
 
 class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -119,10 +120,10 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
 
 
 class AttributeNames(msgspec.Struct, frozen=True):
-    """What readers call the bias. The defaults stand in where an earlier release kept no names."""
+    """What readers call the attribute and its classes."""
 
-    name: str = "the word set's attribute"
-    classes: tuple[str, ...] = ("the first class", "the second class")
+    name: str
+    classes: tuple[str, ...]
     signs: dict[str, str] = {}  # what a positive score means, by the start of its key
 
     @staticmethod
@@ -183,29 +184,35 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Results(msgspec.Struct, kw_only=True):
-    format_version: int = FORMAT_VERSION
+    """What `train`, `sweep` and `compare` store in results.json."""
+
+    format_version: int = RESULTS_VERSION
     command: str
     versions: dict[str, str]
     config: dict[str, Any]
     inputs: list[str]  # the corpus as it was named
     corpus: CorpusFacts | None  # none for `compare`
     classes: int  # of the attribute: 2 for pairs
-    attribute: AttributeNames = msgspec.field(default_factory=AttributeNames)
+    attribute: AttributeNames
     folder: str = "."  # as it was named, for the commands that views suggest
     coverage: dict[str, Coverage]
     verdict: Verdict | None = None  # none where nothing is compared
     variants: list[Variant] = []
     # Baselines of other seeds, each scored against the baseline of the seed before it.
     noise_floor: list[Variant] = []
-    # The WEAT families that equalizing nearly forces. The default is the built-in word set's.
-    paired_families: list[str] = msgspec.field(default_factory=lambda: ["terms"])
     warnings: list[str] = []
     sources: list[Source] = []  # that of --init, or all that were compared
+    started_by: str | None = None  # the release, if another than the one that finished the run
     wordset: WordSet | None = None  # for `compare`, whose folder keeps it nowhere else
 
     def source_named(self, name: str) -> Source:
-        """An earlier release kept only the name."""
-        return next((one for one in self.sources if one.name == name), Source(name, location=name))
+        """The source that a variant or --init names."""
+        return next(one for one in self.sources if one.name == name)
+
+    @property
+    def release(self) -> str:
+        """The release that scored the variants."""
+        return self.versions["softdebias"]
 
     @property
     def class_field(self) -> str | None:
@@ -323,10 +330,10 @@ class StudiedEmbedding(msgspec.Struct, kw_only=True):
 class Study(msgspec.Struct, kw_only=True):
     """What `analyze` reports."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = RESULTS_VERSION
     versions: dict[str, str]
     config: dict[str, Any]
-    attribute: AttributeNames = msgspec.field(default_factory=AttributeNames)
+    attribute: AttributeNames
     embeddings: list[StudiedEmbedding]
     warnings: list[str]
 

@@ -91,15 +91,6 @@ class MatchedWords:
     def max_k(self) -> int:
         return len(self.definitional) * self.rank
 
-    @property
-    def paired_families(self) -> list[str]:
-        """WEAT families that name the classes mostly by the groups' words, which get equalized."""
-        paired: dict[str, list[bool]] = {}
-        for test in self.weat:
-            rows = np.concatenate([test.sets[key] for key in test.identities])
-            paired.setdefault(test.family, []).extend(np.isin(rows, self.disjoint_groups()))
-        return [family for family, found in paired.items() if 2 * sum(found) > len(found)]
-
     def disjoint_groups(self, with_names: bool = False) -> Rows:
         """The groups to equalize or swap. A word can be in one only, so its first group wins."""
         taken: set[int] = set()

@@ -60,7 +60,6 @@ def compare(
             attribute=evaluator.attribute,
             folder=printable(out),
             coverage=coverage,
-            paired_families=words.paired_families,
             warnings=warnings,
             sources=files.sources,
             wordset=wordset,

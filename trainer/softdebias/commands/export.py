@@ -22,10 +22,10 @@ from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.space import Space
+from softdebias.release import VERSION
 from softdebias.results import Card, Results, Variant
 from softdebias.store.folder import RunFolder
-from softdebias.store.json_files import Identity, read_json
-from softdebias.store.renaming import rename_old_variants
+from softdebias.store.json_files import Identity, read_json, upgrade_folder
 from softdebias.verdict.judging import judge
 
 _WITHOUT_ODD_KEYS = "It was exported with --drop-odd-keys, so it may lack rows of its source."
@@ -44,7 +44,7 @@ def export(
     if not folder.results.exists():
         mend = "Give the --out folder of a finished sweep or comparison."
         raise InputError(folder.root, f"there is no {folder.results.name} here. {mend}")
-    rename_old_variants(folder)
+    upgrade_folder(folder)
     results = read_json(folder.results, Results)
     variant = _chosen(results, name or _winner(folder, results), seed)
     require_given(tuple(set(variant.method.split("+")) & set(results.config.get("edits", ()))), ())
@@ -65,8 +65,8 @@ def export(
         )
         embedding = with_the_rows_of(embedding, known)
     output.write(embedding)
-    evidence = _true_of(Space.of(known, words), evidence_in(results, variant))
-    if known.model and not output.is_folder:
+    evidence = _true_of(Space.of(known, words), evidence_in(results, variant), results.release)
+    if known.model and not output.is_folder:  # a file of words lacks the model's pieces
         evidence = _without_the_task(evidence)
     if drop_odd_keys:  # the card's command is the run's, so it cannot show this
         evidence = replace(evidence, limits=[*evidence.limits, _WITHOUT_ODD_KEYS])
@@ -74,22 +74,30 @@ def export(
     return card, check_command(out, known, words, evidence, _as_typed)
 
 
-def _true_of(space: Space, evidence: Evidence) -> Evidence:
-    """A comparison scores the words that all of its files share, and this one may have more."""
-    reported = evidence.variant.scores
-    own = {
-        k: s for k, s in Evaluator(space.words).main_scores(space).items() if s.value is not None
-    }
-    if all(abs((s.value or 0) - (evidence.variant.value(k) or 0)) < 1e-3 for k, s in own.items()):
+def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
+    """Score the vectors again if the run's scores are not quite theirs.
+
+    A comparison scores the words that all of its files share, and this one may have more. And
+    another `release` has scored otherwise, and made its post-hoc edits otherwise.
+    """
+    scores = Evaluator(space.words).main_scores(space)
+    own = {key: score for key, score in scores.items() if score.value is not None}
+    variant = evidence.variant
+    is_close = all(abs((s.value or 0) - (variant.value(k) or 0)) < 1e-3 for k, s in own.items())
+    if release == VERSION and is_close:
         return evidence
-    kept = {k: s for k, s in reported.items() if k.startswith("task/") or s.by_construction}
+    kept = {k: s for k, s in variant.scores.items() if k.startswith("task/") or s.by_construction}
     limit = "The scores before were taken on fewer words: those that all compared files share."
-    variant = msgspec.structs.replace(evidence.variant, scores=kept | own)
-    return replace(evidence, variant=variant, limits=[*evidence.limits, limit])
+    if release != VERSION:
+        limit = f"Release {release} made the run, and took the scores before."
+        kept = kept if variant.is_posthoc else variant.scores
+    rescored = msgspec.structs.replace(variant, scores=kept | own)
+    evidence = replace(evidence, variant=rescored, limits=[*evidence.limits, limit])
+    return _without_the_task(evidence) if release != VERSION and variant.is_posthoc else evidence
 
 
 def _without_the_task(evidence: Evidence) -> Evidence:
-    """Its scores are of the model, with the pieces that a file of words lacks."""
+    """Leave out the task's scores, where they are not of the vectors that are written."""
     scores = {k: s for k, s in evidence.variant.scores.items() if not k.startswith("task/")}
     config = {key: value for key, value in evidence.config.items() if not key.startswith("task")}
     variant = msgspec.structs.replace(evidence.variant, scores=scores)

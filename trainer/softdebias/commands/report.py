@@ -5,8 +5,13 @@ from softdebias.errors import InputError, printable
 from softdebias.report.publishing import publish
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
-from softdebias.store.json_files import Identity, not_as_written, read_json, write_json
-from softdebias.store.renaming import rename_old_variants
+from softdebias.store.json_files import (
+    Identity,
+    not_as_written,
+    read_json,
+    upgrade_folder,
+    write_json,
+)
 from softdebias.verdict.judging import judge
 
 
@@ -19,7 +24,7 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
             f"there is no {folder.results.name} or {folder.study.name} here. Give the --out folder "
             "of a finished run; an unfinished one needs --resume first.",
         )
-    rename_old_variants(folder)
+    upgrade_folder(folder)
     record = read_json(path, Results) if path == folder.results else read_json(path, Study)
     if quality_budget is not None:
         if "quality_budget" not in record.config:

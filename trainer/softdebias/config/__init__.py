@@ -181,7 +181,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         Weight, _about(LEVER, "weight of the penalty on what is left of the baseline's leanings")
     ] = 0.0
     refit: Annotated[
-        bool, _about(LEVER, "end with the method neutralize, which leaves neutral words no leaning")
+        bool, _about(LEVER, "end with a post-hoc edit, fitted on the pairs and on any first names")
     ] = False
     blind: Annotated[
         bool, _about(LEVER, "end with the method blind, so that no word has the attribute")

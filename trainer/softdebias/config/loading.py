@@ -14,12 +14,12 @@ import msgspec
 import tomli_w
 from msgspec import inspect as types
 
-from softdebias import upgrade
 from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
 from softdebias.errors import InputError, printable
 from softdebias.io.reading import read_text
 from softdebias.io.settings import SettingsFile
+from softdebias.upgrade import options as upgrade
 
 FORMAT_VERSION = 3
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
@@ -60,7 +60,7 @@ def given_options(path: Path | None, flags: Mapping[str, object]) -> frozenset[s
 
 
 def _config_file(path: Path, keeps_preset: bool = True) -> SettingsFile:
-    upgraded = partial(upgrade.options, folder=path.parent, keeps_preset=keeps_preset)
+    upgraded = partial(upgrade.config, folder=path.parent, keeps_preset=keeps_preset)
     return SettingsFile(path, read_text(path), OPTIONS, FORMAT_VERSION, upgraded)
 
 

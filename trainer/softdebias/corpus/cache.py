@@ -141,7 +141,7 @@ def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not is_named:
                     with suppress(OSError):
-                        folder.chmod(0o700)  # earlier releases left it open
+                        folder.chmod(0o700)  # it may have been made with other rights
                 scratch = stack.enter_context(scratch_folder(folder))
             except OSError:
                 if is_named:

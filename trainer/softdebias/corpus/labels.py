@@ -10,7 +10,6 @@ from softdebias.config.options import flags_of
 from softdebias.errors import InputError, printable
 
 MAX_CLASSES = 99
-NO_VALUE = "Read as no value"
 # How pandas, R, Excel and databases write a gap. Each may also be a real value.
 _MARKERS = {"NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
 _UNLABELLED = "-1"  # on the Hugging Face Hub, beside values that count from 0
@@ -87,7 +86,7 @@ class FieldValues:
 
     def description(self) -> list[str]:
         """Say which values were left out, and which possible markers were kept."""
-        fates = {NO_VALUE: self._left_out, "Read as real values": self.markers()}
+        fates = {"Read as no value": self._left_out, "Read as real values": self.markers()}
         return [f"{fate} in {self.field!r}: {_counted(of)}." for fate, of in fates.items() if of]
 
 

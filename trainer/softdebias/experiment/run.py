@@ -16,13 +16,14 @@ from softdebias.experiment.cards.evidence import TASK_IN_THE_CORPUS, evidence_in
 from softdebias.experiment.cards.writing import write_card
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
-from softdebias.experiment.resume import require_options, require_same_run, resumed
+from softdebias.experiment.resume import continued, require_options, resumed
 from softdebias.experiment.scheduler import Scheduler
 from softdebias.experiment.setup import Choices, Setup, new_choices, prepare
 from softdebias.experiment.trained import TrainedVariants
 from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
 from softdebias.notices import collected_warnings, warn
+from softdebias.release import VERSION
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Results, versions
 from softdebias.skipgram.device import own_torch_settings
@@ -58,13 +59,12 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             setup = prepare(request.inputs, choices, request.design, request.progress, request.init)
         request.on_corpus(setup.data.corpus)
         identity = Identity(
+            release=VERSION,
             command=command,
             config=config_values(setup.config, command),
             fingerprints=ranks.from_leader(dict[str, str], setup.fingerprints),
             processes=ranks.size if setup.experiment.product else 1,
             wordset=choices.wordset,
-            trains_pieces=setup.pieces is not None,
-            has_fixed_stretches=choices.has_fixed_stretches,
         )
         ranks = ranks.on(setup.data.device)
         tell_coverage(setup.coverage)
@@ -72,7 +72,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
             warn(TASK_IN_THE_CORPUS)
         with folder.locked():
             if request.resume and folder.identity.exists():
-                require_same_run(folder, identity, setup.data.corpus, warnings)
+                identity = continued(folder, identity)
             else:
                 folder.require_unused()
             write_json(folder.identity, identity)
@@ -182,7 +182,7 @@ def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list
         attribute=setup.evaluator.attribute,
         folder=printable(folder.root),
         coverage=setup.coverage,
-        paired_families=setup.data.words.paired_families,
         warnings=warnings,
+        started_by=None if identity.release == VERSION else identity.release,
         sources=[setup.source] if setup.source else [],
     )

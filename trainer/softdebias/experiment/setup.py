@@ -65,8 +65,6 @@ class Choices:
     config: Config
     wordset: WordSet
     is_resumed: bool = False  # so its text was accepted when it started
-    has_fixed_stretches: bool = False  # as in `Identity`
-    trains_pieces: bool = True  # of a model that --init names
     given: frozenset[str] = frozenset()  # the options that the user named, even at their default
 
 
@@ -149,7 +147,7 @@ def prepare(
     if config.init:
         pretrained = load_pretrained(origin, config, "dim" in choices.given)
         fingerprints["file of --init"] = fingerprint(pretrained)
-        if pretrained.model and choices.trains_pieces:
+        if pretrained.model:
             pieces = PieceTraining(pretrained.model, choices.wordset)
         if not choices.is_resumed:
             config = _suited_to(pretrained, config, choices.given)
@@ -186,7 +184,7 @@ def prepare(
     if experiment.plants and start:
         planted = undefined("planted spellings would not show the bias that --init brings along")
     elif experiment.plants:
-        planted = plant(corpus, words, config.subsample, choices.has_fixed_stretches)
+        planted = plant(corpus, words, config.subsample)
     planting = planted if isinstance(planted, Planting) else None
     data = TrainingData(corpus, words, device, start, reference, planting)
     for plan in experiment.trained:

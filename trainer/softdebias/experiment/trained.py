@@ -132,7 +132,7 @@ class TrainedVariants:
         odds = self._scheduler.history(plan).class_odds
         before = self._scheduler.history(plan.baseline()).class_odds
         if odds is None or before is None:
-            return undefined("an earlier release trained it, and kept no context vectors")
+            return undefined("its context vectors were not kept")
         score = prediction_left(np.array(odds), np.array(before))
         return replace(score, by_construction=plan.is_baseline)
 

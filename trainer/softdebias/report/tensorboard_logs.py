@@ -51,7 +51,7 @@ class _Log(ExitStack):
         self._writer = EventWriter(folder)
         self.callback(self._writer.events.close)
         self._tags: dict[str, str] = {}
-        self._attribute = AttributeNames()
+        self._attribute = AttributeNames("", ())
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
         for key, number in values.items():

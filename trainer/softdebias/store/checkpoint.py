@@ -11,19 +11,19 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from softdebias import upgrade
 from softdebias.geometry import Matrix
 from softdebias.io.writing import atomic_path
 from softdebias.results import History
 from softdebias.skipgram.loop import Position, State
 from softdebias.skipgram.step import Model
 from softdebias.store.json_files import Versioned, damaged, decode_record
+from softdebias.upgrade import records as upgrade
 
 _EXTRA_ROWS = "riders"  # the stored name of the planted spellings
 
 
 class _Header(Versioned, kw_only=True):
-    checksums: dict[str, int] = msgspec.field(default_factory=dict)  # version 1 may have none
+    checksums: dict[str, int] = msgspec.field(default_factory=dict)
 
 
 Header = TypeVar("Header", bound=_Header)

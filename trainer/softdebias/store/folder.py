@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -101,23 +102,20 @@ class RunFolder:
         )
         return every, checkpoints, vectors
 
-    def trained_names(self) -> set[str]:
-        paths = (*self.root.glob("*/"), *self.checkpoints.glob("*"))
-        names = (path.name.partition(".seed-")[0] for path in paths)
-        return set(filter(_TRAINED.fullmatch, names))
-
-    def rename_variant(self, old: str, new: str) -> None:
-        for path in (*self.root.glob(f"{old}/"), *self.checkpoints.glob(f"{old}.seed-*")):
-            path.rename(path.with_name(path.name.replace(old, new)))
-
     def set_aside(self) -> Path:
-        """Moves all of the run into a folder within, and gives that."""
-        aside = self.root / "before-upgrade"
-        aside.mkdir(exist_ok=True)
-        own = [path for path in self.root.iterdir() if _is_own(path.name)]
-        for path in sorted(own, key=lambda path: path == self.identity):  # that one last
-            path.rename(aside / path.name)
-        return aside
+        """Move the run into a folder within, and give that folder. run.json stays, as a copy.
+
+        The copy comes last and marks that folder as whole, so a stopped move can go on.
+        """
+        names = chain(["before-upgrade"], (f"before-upgrade-{number}" for number in count(2)))
+        folders = (RunFolder(self.root / name) for name in names)
+        aside = next(one for one in folders if not one.identity.exists())
+        aside.root.mkdir(exist_ok=True)
+        for path in list(self.root.iterdir()):
+            if _is_own(path.name) and path != self.identity:
+                path.rename(aside.root / path.name)
+        write_bytes(aside.identity, self.identity.read_bytes())
+        return aside.root
 
     @staticmethod
     def is_reserved(name: str) -> bool:

@@ -6,15 +6,18 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from softdebias import upgrade
 from softdebias.attribute.wordset import WordSet
 from softdebias.errors import InputError
 from softdebias.io.reading import read_text
 from softdebias.io.writing import write_bytes
 from softdebias.results import Card, History, Results, Study, to_json
+from softdebias.store.folder import RunFolder
+from softdebias.upgrade import folders
+from softdebias.upgrade import records as upgrade
+from softdebias.upgrade.options import Values
 
 Record = TypeVar("Record", bound=msgspec.Struct)
-Upgrade = Callable[[upgrade.Values], upgrade.Values]
+Upgrade = Callable[[Values], Values]
 
 
 class Versioned(msgspec.Struct, kw_only=True):
@@ -24,17 +27,13 @@ class Versioned(msgspec.Struct, kw_only=True):
 class Identity(Versioned, kw_only=True):
     """What a run was started with, so that a resume can be held against it."""
 
-    format_version: int = 3
+    format_version: int = 4
+    release: str  # that started the run
     command: str
     config: dict[str, Any]
-    fingerprints: dict[str, str]  # of the corpus, the word set and the reference
+    fingerprints: dict[str, str]  # of the corpus, and of the vectors that it starts from
     processes: int = 1  # that share each training
     wordset: WordSet | None = None  # a resume needs no file for it
-    trains_pieces: bool = False  # of the model that --init names. Earlier releases took its words.
-    # What an earlier release left.
-    has_fixed_stretches: bool = False  # in its planted-bias test
-    has_old_names: bool = False  # of variants, from when thorough meant another method
-    has_old_tokens: bool = False  # which differ for a Wikipedia dump that is not in English
 
 
 _UPGRADES: dict[type, Upgrade] = {
@@ -55,6 +54,14 @@ def read_json(path: Path, kind: type[Record]) -> Record:
         return decode_record(read_text(path), kind, path, _UPGRADES[kind])
     except (msgspec.DecodeError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise not_as_written(path, str(error)) from None
+
+
+def upgrade_folder(folder: RunFolder) -> None:
+    """Bring the folder's file names up to date. Call this before reading any of its variants."""
+    if folder.identity.exists():
+        read_json(folder.identity, Identity)  # which refuses a damaged one
+        stored = msgspec.json.decode(read_text(folder.identity))
+        folders.folder(folder.root, stored, folder.locked())
 
 
 def not_as_written(path: Path, sign: str) -> InputError:

@@ -59,7 +59,7 @@ def inputs_of(results: Results, named: Callable[[str], str] = str) -> list[str]:
 
 
 def options_to_repeat(results: Results) -> dict[str, Any]:
-    others = OPTIONS.keys() - options_of(results.command)  # version 1's runs are given some
+    others = OPTIONS.keys() - options_of(results.command)
     values = typed_values(results.config, results.command)
     return {key: value for key, value in values.items() if key not in others}
 

@@ -43,21 +43,19 @@ class Sample:
     """Sums and differences keep the pairing by seed and by item, and so lose the shared noise."""
 
     by_seed: dict[int, Matrix]  # the score, and then its jackknife
-    assumed_error: float = 0.0  # over the items, for results that have no jackknife
+    assumed_error: float = 0.0  # over the items, of scores that have no jackknife
     # One seed cannot show how much seeds differ, so that is then taken to be as much as items do.
     is_trained: bool = False
     is_shared: bool = False  # of an only baseline or its edit, which stands for every seed
 
     @staticmethod
-    def of(
-        scores: dict[int, Score], assumed_error: float, is_trained: bool, is_shared: bool
-    ) -> "Sample":
+    def of(scores: dict[int, Score], is_trained: bool, is_shared: bool) -> "Sample":
         by_seed = {
             seed: np.array([score.value, *(score.jackknife or [score.value] * GROUPS)])
             for seed, score in scores.items()
         }
-        is_known = all(score.jackknife for score in scores.values())
-        return Sample(by_seed, 0.0 if is_known else assumed_error, is_trained, is_shared)
+        error = float(np.mean([score.error for score in scores.values()]))
+        return Sample(by_seed, error, is_trained, is_shared)
 
     @property
     def mean(self) -> float:

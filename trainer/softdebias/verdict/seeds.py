@@ -25,12 +25,12 @@ class Seeds:
     def by_seed(self, key: str) -> dict[int, float]:
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
-    def sample(self, key: str, assumed_error: float = 0.0) -> Sample | None:
+    def sample(self, key: str) -> Sample | None:
         scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
         first = self.first
         is_trained = first.method == "soft" and not first.is_baseline
         is_shared = len(self.runs) == 1 and (first.is_baseline or first.is_posthoc)
-        return Sample.of(scores, assumed_error, is_trained, is_shared) if scores else None
+        return Sample.of(scores, is_trained, is_shared) if scores else None
 
     def estimate(self, key: str) -> Estimate | None:
         """With the interval over seeds alone: all variants share the items."""

@@ -1,7 +1,6 @@
 """What each variant gains and costs against its baseline, and which one wins."""
 
 from collections.abc import Mapping
-from math import sqrt
 
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.methods.posthoc.table import erases_the_attribute
@@ -17,9 +16,6 @@ CLEAR_ERRORS = 4  # for the baseline's planted bias
 RISK = 0.05  # of naming a winner where no variant is better than its baseline
 CONTROL_PAIRS_ERASED = 0.5
 SAME_COST = 0.5  # as a share of the budget: losses that are closer count as equal
-# Results without jackknives: the standard error of a quality score's change, on one item.
-ITEM_ERROR = 0.2
-USUAL_TEXTS = 5000  # of a task, whose size they do not say
 OVER_BUDGET = "it clearly loses more quality than the budget"
 ERASES = "it takes the attribute even from words that should keep it"
 ONLY_FORCED = "it forces the rank shift to 0, and does not clearly narrow the share gap"
@@ -77,16 +73,8 @@ class Ranking:
         return bool(difference.by_seed) and difference.estimate().is_clearly_above()
 
     def sample(self, row: Seeds, key: str) -> Sample | None:
-        """With a guess at the error over the items, for results that kept none."""
-        if key == PLANTED:
-            error = row.mean("planted_bias_error") or 0.0
-        elif key == self.task.bias:
-            error = (row.mean(f"{key}_change_margin") or 0.0) / 1.96
-        else:
-            items = self._results.coverage.get(key)
-            error = ITEM_ERROR / sqrt(2 * max(1, items.found if items else USUAL_TEXTS))
-        # A baseline still serves in the seeds that it has.
-        return None if row.diverged and not row.first.is_baseline else row.sample(key, error)
+        """The score, unless the variant diverged. A baseline serves in the seeds that it has."""
+        return None if row.diverged and not row.first.is_baseline else row.sample(key)
 
     def loss(self, row: Seeds, *tests: str) -> Sample | None:
         """The mean drop from the baseline, over those of the tests that both have."""

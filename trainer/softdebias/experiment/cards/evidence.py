@@ -51,6 +51,8 @@ def evidence_in(results: Results, variant: Variant) -> Evidence:
             limits.append(f"The corpus {too_small(facts.tokens_kept)}.")
         if TASK_IN_THE_CORPUS in results.warnings:
             limits.append(TASK_IN_THE_CORPUS)
+    if results.started_by:
+        limits.append(f"Release {results.started_by} did some or all of the training.")
     if results.verdict:
         count = len(results.verdict.standings)
         limits.append(

@@ -16,7 +16,6 @@ from softdebias.geometry import Matrix
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.lever import Lever
 from softdebias.methods.training.plan import Plan
-from softdebias.methods.training.pretrained import unrecorded_scale
 from softdebias.methods.training.table import LEVERS
 from softdebias.metrics.direct import direct_bias
 from softdebias.metrics.firmness import direction_firmness, warn_of_a_weak_direction
@@ -87,7 +86,7 @@ def begin(data: TrainingData, plan: Plan, tables: Model | None = None) -> Traini
         if tables
         else trainer_of(data, plan).initial_state(plan.seed)
     )
-    return Training(plan, state, History(init_scale=data.start.scale if data.start else None))
+    return Training(plan, state, History())
 
 
 def warn_of_faults(data: TrainingData, config: Config, fitted: Fitted) -> None:
@@ -158,7 +157,7 @@ def finish(data: TrainingData, training: Training) -> Fitted:
     vectors = model.inputs.numpy()
     history.class_odds = class_log_odds(vectors, model.outputs.numpy(), words).round(5).tolist()
     if data.start:
-        vectors = vectors / (history.init_scale or unrecorded_scale(data.start))
+        vectors = vectors / data.start.scale
     unedited = vectors
     for lever in levers_of(data, training.plan, history, training.notes).values():
         word_vectors = vectors[: len(words.vocabulary)]

@@ -64,11 +64,6 @@ def _scale(vectors: Matrix, counts: NDArray[np.int64]) -> float:
     return _power_of_two(USUAL_LENGTH / length)
 
 
-def unrecorded_scale(start: Start) -> float:
-    """The scale of a checkpoint that does not name its own."""
-    return _power_of_two(4 / float(np.median(_lengths(start.vectors))))
-
-
 def _lengths(vectors: Matrix) -> Matrix:
     lengths: Matrix = np.hypot.reduce(vectors[:_ROWS_MEASURED].astype(np.float64), axis=1)
     return lengths

@@ -90,16 +90,15 @@ class Projection(Lever):
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         if not self._basis or not space.has_direction:
             return
+        sides = scores.get("reversed_pairs")
+        if sides and self._holds_pairs and len(self._known_groups):
+            scores["reversed_pairs"] = replace(sides, by_construction=sides.value == 0)
+        if self.config.refit:  # that edit turns the direction a little, and then removes it
+            return
         penalised = np.array(self._basis, dtype=np.float32)
         cosine = overlap(space.basis, penalised)
         apparent = direct_bias(space, penalised)
         scores |= {"penalised/cosine_with_own": Score(cosine), "penalised/direct_bias": apparent}
-        if (
-            self._holds_pairs
-            and len(self._known_groups)
-            and (sides := scores.get("reversed_pairs"))
-        ):
-            scores["reversed_pairs"] = replace(sides, by_construction=sides.value == 0)
         if cosine < SAME_DIRECTION:
             warning = f"{name}: the direction has left the penalised one (cosine {cosine:.4f})."
             if (true := scores["direct_bias"].value) is not None:

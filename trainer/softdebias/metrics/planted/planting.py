@@ -6,7 +6,7 @@ serves one spelling of each kind.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +32,6 @@ MAX_CLASSES = 4
 NEIGHBOURS = (-2, -1, 1, 2)  # the passages whose markers give a passage its class
 MIN_MARKERS = 3
 _CANDIDATES = 20_000
-# The planting of a run with `has_fixed_stretches`, whose placebos take turns by stretches.
-_FIXED_WORDS = 400
-_FIXED_PASSAGES = 100
-_FIXED_FOLDS = 12
 
 Evidence = Callable[[Text, Passages], Tensor]  # each token's class, from 1, or 0
 
@@ -45,12 +41,9 @@ class Classing:
     evidence: Evidence
     classes: int
     source: str  # for the reader
-    has_fixed_stretches: bool = False
 
 
-def plant(
-    corpus: Corpus, words: MatchedWords, subsample: float, has_fixed_stretches: bool = False
-) -> Planting | Score:
+def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | Score:
     """The same planting for every seed and variant, or the reason that there is none."""
     if corpus.labels is not None:
         classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
@@ -58,7 +51,6 @@ def plant(
         marks = words.marks(words.wordset.markers or words.wordset.group_members)
         evidence = neighbours_evidence(marks, words.rank + 1)
         classing = Classing(evidence, words.rank + 1, "the neighbouring passages' markers")
-    classing = replace(classing, has_fixed_stretches=has_fixed_stretches)
     return plant_by(corpus, candidates(corpus, words, subsample), classing)
 
 
@@ -101,24 +93,21 @@ class _Found(NamedTuple):
 
 
 def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score:
-    folds = _FIXED_FOLDS if classing.has_fixed_stretches else 1
-    counts = np.zeros((len(pool), classing.classes, folds), np.int64)  # [word, class, fold]
+    """Plant spellings of words from `pool` by these classes, or say why that is impossible."""
+    counts = np.zeros((len(pool), classing.classes), np.int64)  # [word, class]
     for found in _occurrences(corpus, pool, classing):
-        np.add.at(counts, (found.words, found.classes, _fold(found, folds)), 1)
-    largest = np.argsort(-counts.sum(axis=(0, 2)), kind="stable")
+        np.add.at(counts, (found.words, found.classes), 1)
+    largest = np.argsort(-counts.sum(axis=0), kind="stable")
     # A rare class would leave too few words, so it is given up for the others' sake.
     for size in range(min(classing.classes, MAX_CLASSES), 1, -1):
         kept = np.sort(largest[:size])  # the classes to plant in
-        parts = min(size, folds)
-        # [word, kept class, part]
-        cells = counts[:, kept].reshape(len(pool), size, folds // parts, parts).sum(axis=2)
-        usable = np.flatnonzero(cells.min(axis=(1, 2)) * parts >= MIN_OCCURRENCES)
+        cells = counts[:, kept]  # [word, kept class]
+        usable = np.flatnonzero(cells.min(axis=1) >= MIN_OCCURRENCES)
         if len(usable) < MIN_WORDS:
             continue
-        most = _FIXED_WORDS if classing.has_fixed_stretches else WORDS
-        chosen = np.sort(np.random.default_rng(0).permutation(usable)[:most])
+        chosen = np.sort(np.random.default_rng(0).permutation(usable)[:WORDS])
         drawn = _draw(corpus, pool[chosen], classing, kept, cells[chosen])
-        placebo = _fold(drawn, size) if classing.has_fixed_stretches else _placebos(drawn, size)
+        placebo = _placebos(drawn, size)
         taken = placebo >= 0  # [drawn occurrence]
         usable, words = np.unique(drawn.words[taken], return_inverse=True)
         if len(usable) < MIN_WORDS:
@@ -134,10 +123,6 @@ def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score
     )
 
 
-def _fold(found: _Found, folds: int) -> Numbers:
-    return found.passages // _FIXED_PASSAGES % folds
-
-
 def _placebos(drawn: _Found, size: int) -> Numbers:
     """-1 for an occurrence that is left out, and for all of a word that keeps too few."""
     placebo = np.full(len(drawn.words), -1)
@@ -150,21 +135,21 @@ def _placebos(drawn: _Found, size: int) -> Numbers:
 
 
 def _draw(corpus: Corpus, rows: Rows, classing: Classing, kept: Rows, cells: Numbers) -> _Found:
-    """Equally many occurrences from each of a word's cells, which are [word, class, fold]."""
-    _, size, folds = cells.shape
+    """Draw equally many of a word's occurrences from each class. `cells` has their counts."""
+    size = cells.shape[1]
     random = np.random.default_rng(0)
-    wanted = np.minimum(cells.min(axis=(1, 2)), MAX_OCCURRENCES // folds)  # [word]
+    wanted = np.minimum(cells.min(axis=1), MAX_OCCURRENCES)  # [word]
     # All occurrences are numbered cell by cell, so that only the drawn ones need to be kept.
     firsts = np.cumsum(cells) - cells.ravel()  # [cell]: the number of its next occurrence
     drawn = np.concatenate(
         [
-            first + random.choice(count, wanted[cell // (size * folds)], replace=False)
+            first + random.choice(count, wanted[cell // size], replace=False)
             for cell, (first, count) in enumerate(zip(firsts, cells.ravel(), strict=True))
         ]
     )
     parts = []
     for found in _occurrences(corpus, rows, classing, kept):
-        cell = (found.words * size + found.classes) * folds + _fold(found, folds)
+        cell = found.words * size + found.classes
         order = np.argsort(cell, kind="stable")
         met = np.bincount(cell, minlength=cells.size)
         numbers = (firsts - np.cumsum(met) + met)[cell[order]] + np.arange(len(cell))
