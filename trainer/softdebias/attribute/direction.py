@@ -26,8 +26,6 @@ from softdebias.words.vocabulary import Rows
 # the cosine between the two weightings, and the second of the share of the groups' variance.
 AGREEMENT = (0.85, 0.92)
 SHARE = (0.32, 0.42)
-# his/her differ in grammar too, since "her" also answers to "him".
-MARKERS_SHARE = 0.5
 
 ReadRows = Callable[[Rows], Matrix]  # gives the vectors of those rows, in the rows' shape
 
@@ -59,7 +57,6 @@ def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
     reliable = _reliability(groups, typical_word(read(words.exempt)))
     if not reliable[:count].any():
         return equal
-    reliable[count:] *= MARKERS_SHARE
     reliable /= reliable.sum()
     published = fit_subspace(groups[:count])
     weighted = fit_subspace(groups[:count], reliable[:count])
