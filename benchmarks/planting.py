@@ -26,7 +26,12 @@ from softdebias.store.folder import RunFolder
 from softdebias.threads import own_threads
 
 TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH}
-COLUMNS = ["hard", "hard with names", *TRAINED]
+EDITS = {
+    "hard": ("hard", False),
+    "hard with names": ("hard", True),
+    "neutralize": ("neutralize", False),
+}
+COLUMNS = [*EDITS, *TRAINED]
 
 
 def set_up(corpus, names, seeds, **options):
@@ -53,7 +58,7 @@ def shares_left(setup, names, spellings=None):
         trained = Scheduler(setup, RunFolder(Path(scratch)))
         trained.train(Threads(setup), progress=False)
 
-        def bias(plans, names=None):
+        def bias(plans, method=None, names=False):
             values = []
             for plan in plans:
                 vectors = trained.vectors(plan)
@@ -62,14 +67,14 @@ def shares_left(setup, names, spellings=None):
                     if spellings is None
                     else vectors[spellings]
                 )
-                if names is not None:
-                    rows = fit_method("hard", vectors, setup.data.words, names=names).apply(rows)
+                if method:
+                    rows = fit_method(method, vectors, setup.data.words, names=names).apply(rows)
                 values.append(planted_scores(rows, 2)["planted_bias"].value)
             return fmean(values)
 
         baselines = setup.experiment.baselines
         seeds = len(setup.experiment.baselines)
-        left = {"hard": bias(baselines, False), "hard with names": bias(baselines, True)}
+        left = {name: bias(baselines, *edit) for name, edit in EDITS.items()}
         for number, name in enumerate(names):
             left[name] = bias(setup.experiment.scored[number * seeds :][:seeds])
         whole = bias(baselines)
