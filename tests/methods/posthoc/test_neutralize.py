@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from sklearn.decomposition import PCA
 
 import softdebias
@@ -12,7 +13,7 @@ from softdebias.attribute.matching import match_words
 from softdebias.embedding.embedding import Embedding
 from softdebias.geometry import unit
 from softdebias.words.vocabulary import Vocabulary
-from synthetic import PAIRS, edited, planted_embedding, words_of
+from synthetic import BUILT_IN, PAIRS, edited, planted_embedding, words_of
 
 EMBEDDING = planted_embedding(dim=40)
 ROWS = EMBEDDING.vocabulary.rows
@@ -106,3 +107,10 @@ def test_it_is_the_last_step_of_the_default(corpus):
     default = softdebias.train(corpus, **options).vectors
     assert np.abs(default - before.vectors).max() > 0.01
     np.testing.assert_allclose(default, softdebias.debias(before, "neutralize").vectors, atol=1e-6)
+
+
+def test_with_debias_only_no_other_word_moves():
+    words = match_words(replace(BUILT_IN, debias_only=("actuary", "aide")), EMBEDDING.vocabulary)
+    after = edited("neutralize", EMBEDDING.vectors, words)
+    moved = np.abs(after - unit(EMBEDDING.vectors)).max(axis=1) > 1e-6
+    assert np.flatnonzero(moved).tolist() == [ROWS["actuary"], ROWS["aide"]]

@@ -36,5 +36,5 @@ def warn_of_few_names(words: MatchedWords) -> None:
     if len(words.names) < min(RELIABLE_NAMES, min(map(len, words.wordset.names), default=0)):
         warn(
             f"Only {len(words.names)} first names of each class are in the vocabulary, too few "
-            "for a reliable names direction. List others under `names`, or go without it."
+            "for a reliable names direction. Give a word set with more `names`, or with none."
         )

@@ -22,13 +22,15 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
     # This part of the names' difference is not the pairs' attribute. If exempt words kept it, they
     # would be each other's nearest neighbours, whatever they mean.
     of_names = name_directions(vectors, words, _pair_directions(vectors.__getitem__, words, k))
+    of_all = of_names[:0] if words.wordset.debias_only else of_names  # no other word may move
 
-    def without_names(rows: Matrix) -> Matrix:
-        return unit(project_out(unit(rows), of_names))
+    def every_row(rows: Matrix) -> Matrix:
+        return unit(project_out(unit(rows), of_all))
 
-    removed = _pair_directions(lambda rows: without_names(vectors[rows]), words, k)
+    removed = _pair_directions(lambda rows: every_row(vectors[rows]), words, k)
     removed = removed[: max(k, dim // 2)]  # a tiny space must keep some meaning
-    return Edit(without_names, debiased_rows=lambda rows: unit(project_out(rows, removed)))
+    removed = np.vstack([removed, directions_beyond(removed, of_names)])
+    return Edit(every_row, debiased_rows=lambda rows: unit(project_out(rows, removed)))
 
 
 def _pair_directions(read: ReadRows, words: MatchedWords, k: int) -> Matrix:

@@ -57,8 +57,8 @@ METHODS = {
     ),
     "neutralize": Method(
         neutralize.fit,
-        "Neutralizing projects the directions of the pairs, the pronouns and first names out of "
-        "neutral words. Unlike hard debiasing, it lets paired words keep their own meanings.",
+        "Neutralizing projects the directions of the pairs and the pronouns out of neutral words, "
+        "and what else sets first names apart out of all words. It equalizes no pair.",
         in_sweeps=True,
     ),
     "leace": Method(
