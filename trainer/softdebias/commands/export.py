@@ -20,6 +20,7 @@ from softdebias.experiment.cards.writing import require_room_for_a_card, write_c
 from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
 from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
+from softdebias.metrics.direct import DIRECT_BIASES
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.space import Space
 from softdebias.release import VERSION
@@ -82,6 +83,8 @@ def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
     """
     scores = Evaluator(space.words).main_scores(space)
     own = {key: score for key, score in scores.items() if score.value is not None}
+    if evidence.lost_its_direction:  # whatever direction is left is another one
+        own = {key: score for key, score in own.items() if key not in DIRECT_BIASES}
     variant = evidence.variant
     is_close = all(abs((s.value or 0) - (variant.value(k) or 0)) < 1e-3 for k, s in own.items())
     if release == VERSION and is_close:

@@ -46,7 +46,7 @@ def direct_scores(case: Case) -> Scores:
         before = direction_firmness(case.baseline)
         firmness = before if before.value is None else Score(before.value, "of the baseline")
     return {
-        **direct_biases(space, case.axes, REMOVED if removed else None),
+        **direct_biases(space, case.axes, removed),
         **bias_by_frequency(space, case.axes.basis),
         "direction_firmness": firmness,
         "control_pairs": control_pairs_right(space, case.axes),
@@ -54,10 +54,14 @@ def direct_scores(case: Case) -> Scores:
     }
 
 
-def direct_biases(space: Space, axes: Space, note: str | None = None) -> Scores:
+def direct_biases(space: Space, axes: Space, is_removed: bool = False) -> Scores:
     """Direct bias along the weighted direction of `axes`, and along its published one."""
-    scores = (direct_bias(space, basis, note) for basis in (axes.basis, axes.published_basis))
-    return dict(zip(DIRECT_BIASES, scores, strict=True))
+    notes = (REMOVED, "against the baseline's direction") if is_removed else (None, None)
+    bases = axes.basis, axes.published_basis
+    return {
+        key: direct_bias(space, basis, note)
+        for key, basis, note in zip(DIRECT_BIASES, bases, notes, strict=True)
+    }
 
 
 def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:

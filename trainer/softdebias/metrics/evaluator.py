@@ -5,7 +5,7 @@ from functools import partial
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.embedding.encoding import Splitter
 from softdebias.metrics.case import Case
-from softdebias.metrics.direct import DIRECT_BIASES, REMOVED, direct_biases, word_leanings
+from softdebias.metrics.direct import DIRECT_BIASES, direct_biases, word_leanings
 from softdebias.metrics.firmness import NO_DIRECTION
 from softdebias.metrics.geometry import displacements, moved_most, moved_words, needs_alignment
 from softdebias.metrics.neighbours import exempt_stabilities, most_damaged
@@ -59,8 +59,8 @@ class Evaluator:
         if space.words is not self._words:
             return self.on(space.words).main_scores(space, before)
         scores = self.quick_scores(space, space)
-        if not space.has_direction and before:
-            scores |= direct_biases(space, before, REMOVED)
+        if before and (space.lost_direction_of(before) or not space.has_direction):
+            scores |= direct_biases(space, before, is_removed=True)
         elif not space.has_direction:
             scores |= dict.fromkeys(DIRECT_BIASES, undefined(NO_DIRECTION))
         if before:

@@ -38,7 +38,7 @@ def check_command(
         groups = [WORDS]
         biases = ["direct_bias"] * (value("direct_bias") is not None)
         quality = "wordsim353"
-        if not _has_direction(embedding, words):
+        if evidence.lost_its_direction or not _has_direction(embedding, words):
             # Only the source can show the direction that was removed.
             if not (evidence.source and evidence.source.location and not evidence.corpus):
                 return None

@@ -7,6 +7,7 @@ from typing import Any
 
 from softdebias.config import HUB
 from softdebias.config.options import OPTIONS, flags_of
+from softdebias.metrics.direct import REMOVED
 from softdebias.results import (
     UNTOUCHED,
     AttributeNames,
@@ -34,6 +35,12 @@ class Evidence:
     before: Scores
     corpus: CorpusSummary | None = None
     limits: list[str] = field(default_factory=list)  # those of the run
+
+    @property
+    def lost_its_direction(self) -> bool:
+        """Whether the edit took the direction from every word, so that only a baseline shows it."""
+        score = self.variant.scores.get("direct_bias")
+        return score is not None and score.note == REMOVED
 
 
 def evidence_in(results: Results, variant: Variant) -> Evidence:

@@ -27,10 +27,12 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 def _synonyms(units: Matrix, words: MatchedWords) -> list[Rows]:
     """The linked words that mean the same, now that they have lost the attribute.
 
-    Markers always do. Others must be among each other's nearest neighbours, which "waiter" and
-    "waitress" are, and "master" and "mistress" are not.
+    The words that mark the classes always do: the markers, or without any, the definitional groups.
+    Others must be among each other's nearest neighbours, as "waiter" and "waitress" are, and
+    "master" and "mistress" are not.
     """
-    markers = {fold(word) for of_a_class in words.wordset.markers for word in of_a_class}
+    marking = words.wordset.markers or words.wordset.definitional
+    markers = {fold(word) for listed in marking for word in listed}
     groups = linked_rows(words)
     rows = np.concatenate([np.zeros(0, np.intp), *groups])
     neighbours = dict(zip(rows, nearest(units, rows, NEIGHBOURS + words.rank - 1), strict=True))
@@ -40,8 +42,12 @@ def _synonyms(units: Matrix, words: MatchedWords) -> list[Rows]:
             return True
         return all(set(group) - {row} <= set(neighbours[row]) for row in group)
 
-    if apart := sorted((group for group in groups if not mean_the_same(group)), key=min):
+    merged = list[Rows]()
+    apart = list[Rows]()
+    for group in sorted(groups, key=min):
+        (merged if mean_the_same(group) else apart).append(group)
+    if apart:
         more = f" and {len(apart) - GROUPS_SHOWN} more" if apart[GROUPS_SHOWN:] else ""
         shown = ", ".join(map(words.title, apart[:GROUPS_SHOWN]))
         tell(f"blind does not merge words that differ in more than the attribute: {shown}{more}.")
-    return list(filter(mean_the_same, groups))
+    return merged
