@@ -175,12 +175,20 @@ def test_a_word_set_that_was_a_file_of_the_checkout_is_built_in(tmp_path):
 
 
 @pytest.mark.parametrize("stored", ["release-0.3.0"], indirect=True)
-def test_a_training_on_other_tokens_starts_again(cli, stored):
-    earlier = files_in(stored / "stopped")
+def test_a_training_is_not_resumed_on_other_tokens(cli, stored):
+    earlier = files_in(stored / "train")
     (stored / "other.txt").write_text(CORPUS.read_text() + "he and she")
-    output = cli("train", stored / "other.txt", "--out", stored / "stopped", "--resume")
-    assert "is now read otherwise. All is trained again" in output.err
-    assert files_in(stored / "stopped/before-upgrade") == earlier
+    output = cli("train", stored / "other.txt", "--out", stored / "train", "--resume", code=2)
+    assert "the corpus has other content, or 0.3.0 read it otherwise" in output.err
+    assert files_in(stored / "train") == earlier
+
+
+def test_a_sweep_that_starts_again_is_checked_like_a_new_one(cli, stored):
+    (stored / "other.txt").write_text("he she man woman boy girl t0 t1 t2 t3 t4 t5\n" * 300)
+    earlier = files_in(stored / "sweep")
+    output = cli("sweep", stored / "other.txt", "--out", stored / "sweep", "--resume", code=2)
+    assert "--init" in output.err
+    assert files_in(stored / "sweep") == earlier
 
 
 @pytest.mark.parametrize("stored", ["version-2-retired-keys"], indirect=True)

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.wordset import UNNAMED, WordSet
 from softdebias.config import HUB, WORD_SETS, Config
-from softdebias.config.loading import config_values, load_config
+from softdebias.config.loading import config_values, given_options, load_config
 from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.errors import InputError
 from softdebias.experiment.setup import Choices
 from softdebias.experiment.widening import widened, without_diverged
-from softdebias.notices import tell, warn
+from softdebias.notices import warn
 from softdebias.release import VERSION
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, not_as_written, read_json, upgrade_folder
@@ -52,24 +52,22 @@ def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object])
     if dropped := sorted(set(earlier.lambdas) - {0, *config.lambdas}):
         listed = ",".join(f"{weight:g}" for weight in dropped)
         warn(f"Unfinished lambdas are left out: {listed}. To keep them, list them too.")
+    identity = read_json(folder.identity, Identity)
+    if _starts_again(identity):
+        return Choices(config, chosen_wordset(config), given=given_options(file, options))
     without_lists: dict[str, Any] = dict.fromkeys(WORD_OPTIONS)
     asked = load_config(file, options, replace(earlier, **without_lists))
-    identity = read_json(folder.identity, Identity)
-    return Choices(config, _wordset(identity, config, earlier, asked), is_resumed=True)
-
-
-def _wordset(identity: Identity, config: Config, earlier: Config, asked: Config) -> WordSet:
-    """The stored word set, unless the command names lists that must be held against it."""
-    stored = identity.wordset
-    if stored and identity.release != VERSION and _lists_of(config) == _lists_of(earlier):
-        # The built-in lists grow, so today's would differ although the same ones are named.
-        names_files = config.pairs or config.neutral or config.words not in (None, *WORD_SETS)
-        if identity.command == "sweep" and not names_files:  # it is trained again
-            return chosen_wordset(config)
-        tell("The run keeps the word lists that it started with.")
-        return stored
     names_lists = asked.words or asked.neutral or asked.pairs
-    return stored if stored and not names_lists else chosen_wordset(config)
+    # The built-in lists grow, so another release's differ although the same ones are named.
+    keeps_lists = identity.release != VERSION and _lists_of(config) == _lists_of(earlier)
+    wordset = identity.wordset if keeps_lists or not names_lists else None
+    return Choices(config, wordset or chosen_wordset(config), is_resumed=True)
+
+
+def _starts_again(before: Identity) -> bool:
+    """Whether another release left a comparison, or a training that cannot go on."""
+    can_go_on = before.command == "train" and "corpus" in before.fingerprints
+    return before.release != VERSION and not can_go_on
 
 
 def _lists_of(config: Config) -> tuple[str | None, ...]:
@@ -109,13 +107,10 @@ def continued(folder: RunFolder, now: Identity) -> Identity:
     """Refuse a resume that would change the run, and give the identity that it goes on under.
 
     A sweep of another release is set aside and trained again, since a comparison must not mix two.
-    So is a training whose corpus this release reads otherwise.
     """
     before = read_json(folder.identity, Identity)
-    has_other_tokens = before.fingerprints.get("corpus") != now.fingerprints["corpus"]
-    starts_again = before.release != VERSION and (now.command == "sweep" or has_other_tokens)
     differences = _changed_options(folder, before, now)
-    if not starts_again:
+    if not _starts_again(before):
         differences += _changed_content(before, now)
     if differences:
         raise InputError(
@@ -124,12 +119,9 @@ def continued(folder: RunFolder, now: Identity) -> Identity:
             "give --out a new folder.",
         )
     started = f"Release {before.release} started this run"
-    if starts_again:
-        reason = "a comparison must not mix two releases"
-        if has_other_tokens:
-            reason = "the corpus is another or is now read otherwise"
+    if _starts_again(before):
         aside = folder.set_aside()
-        warn(f"{started}, and {reason}. All is trained again. The earlier files are in {aside}.")
+        warn(f"{started}, so all is trained again by {VERSION}. The earlier files are in {aside}.")
         return now
     if before.release != VERSION:
         warn(f"{started}. What it trained is kept, and the rest is trained by {VERSION}.")
@@ -151,8 +143,9 @@ def _changed_content(before: Identity, now: Identity) -> list[str]:
     differences = []
     if before.wordset and now.wordset and _lists_in(before.wordset) != _lists_in(now.wordset):
         differences.append("the word set has other content")
+    otherwise = "" if before.release == VERSION else f", or {before.release} read it otherwise"
     differences += [
-        f"the {name} has other content"
+        f"the {name} has other content{otherwise}"
         for name in before.fingerprints | now.fingerprints
         if before.fingerprints.get(name) != now.fingerprints.get(name)
     ]

@@ -29,8 +29,7 @@ def run(record: Values) -> Values:
     started_by = 2 if record.get("has_fixed_stretches") else version
     fingerprints = {key: one for key, one in record["fingerprints"].items() if key != "word set"}
     if started_by < 3 and record["config"].get("init"):
-        # Its checkpoints lack the scale of the pretrained vectors, so no corpus may match them.
-        fingerprints["corpus"] = ""
+        fingerprints = {}  # its checkpoints lack the scale of --init, so nothing can go on
     kept = {key: record[key] for key in ("command", "processes", "wordset") if key in record}
     return kept | {
         "format_version": 4,
