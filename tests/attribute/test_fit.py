@@ -98,3 +98,10 @@ def test_a_users_list_of_built_in_pairs_must_fit_too():
     vocabulary = Vocabulary(SHORT + GERMAN + LONG + ENGLISH + ["gal", "guy"])
     with pytest.raises(InputError, match="german-gender"):
         require_words(own, vocabulary, "vectors.txt")
+
+
+def test_pretrained_vectors_do_not_excuse_a_corpus_in_another_language(cli, vectors_file, tmp_path):
+    common = "und die der mit " * 20 + " ".join(SHORT * 3)
+    (tmp_path / "de.txt").write_text(f"{common} {' '.join(GERMAN + LONG[:400])}\n" * 6)
+    flags = "--init", vectors_file, "--out", tmp_path / "out"
+    assert "--words german-gender" in cli("train", tmp_path / "de.txt", *flags, code=2).err

@@ -235,6 +235,7 @@ def _checked_words(
         # A corpus on a narrow subject may lack the pairs, which then come last.
         words = require_words(wordset, corpus.vocabulary, source, "Use other vectors", False)
         if is_checked:
+            require_language(wordset, corpus.vocabulary, source)
             require_fit(wordset, pretrained.vocabulary, str(config.init))
         return words
     mend = (
