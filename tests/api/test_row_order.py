@@ -76,3 +76,12 @@ def test_an_update_on_text_without_the_pairs_keeps_the_direction(corpus):
     model.train(update[:300], total_examples=300, epochs=1)
     scores = softdebias.evaluate(model.wv)["vectors"]["scores"]
     assert scores["direct_bias"]["value"] < 0.01
+
+
+def test_a_count_that_is_not_a_number_is_no_count():
+    keyed = keyed_in(AS_TRAINED, True)
+    keyed.expandos["count"] = np.where(AS_TRAINED == 200, np.nan, COUNTS / COUNTS.sum())
+    found, expected = (
+        softdebias.debias(one, "hard") for one in (keyed, keyed_in(AS_TRAINED, True))
+    )
+    np.testing.assert_allclose(found.vectors, expected.vectors, atol=1e-5)

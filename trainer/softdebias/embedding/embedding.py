@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from softdebias.embedding.encoding import Encoder, Splitter, WordSplitter
 from softdebias.embedding.token_model import TokenModel
@@ -21,7 +20,7 @@ class Embedding:
     vectors: Matrix
     model: TokenModel | None = None  # whose words these are
     trained_by: Tokenizer = field(default_factory=Tokenizer)  # for vectors without a model
-    counts: NDArray[np.int64] | None = None  # of each word, where the source has them
+    counts: Matrix | None = None  # of each word, where the source has them
 
     @property
     def splitter(self) -> Splitter:

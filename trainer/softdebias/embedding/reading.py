@@ -224,4 +224,4 @@ def _with_counts(embedding: Embedding, keyed: Any) -> Embedding:
         return embedding
     by_word = dict(zip(map(str, keyed.index_to_key), stored.tolist(), strict=False))
     counts = [by_word.get(word, 0) for word in embedding.vocabulary.words]
-    return replace(embedding, counts=np.array(counts, np.int64))
+    return replace(embedding, counts=np.nan_to_num(np.array(counts, np.float64)))
