@@ -60,6 +60,19 @@ def test_the_debiased_words_have_no_say():
     assert (bias_subspace(changed, words).top(1) == bias_subspace(vectors, words).top(1)).all()
 
 
+def test_pronouns_that_differ_from_the_other_pairs_count_for_more():
+    """As after tuning pretrained vectors on a text in which only the pronouns are common."""
+    embedding = planted_embedding(dim=40)
+    vectors, words = embedding.vectors.copy(), words_of(embedding)
+    rare = words.definitional[1:]
+    vectors[np.concatenate([rare, words.equalize, words.control]), 2] += 8  # the typical word
+    for pair in words.direction_groups[[0, -1]]:
+        vectors[pair] = vectors[pair[0]]
+        vectors[pair, :2] = [[3, 4], [-3, -4]]
+    assert abs(fit_subspace(vectors[words.definitional]).components[0, 1]) < 0.25
+    assert bias_subspace(vectors, words).components[0, 1] > 0.6
+
+
 def test_pairs_that_agree_count_alike_as_published():
     embedding = planted_embedding()
     vectors, words = embedding.vectors, words_of(embedding)

@@ -24,8 +24,10 @@ from softdebias.words.vocabulary import Rows
 
 # From where the groups begin to count alike, and from where they fully do. The first range is of
 # the cosine between the two weightings, and the second of the share of the groups' variance.
-AGREEMENT = (0.85, 0.92)
+AGREEMENT = (0.85, 0.91)
 SHARE = (0.32, 0.42)
+# he/she and his/her are far more frequent than their vectors show.
+PRONOUN_FACTOR = 2
 
 ReadRows = Callable[[Rows], Matrix]  # gives the vectors of those rows, in the rows' shape
 
@@ -57,9 +59,11 @@ def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
     reliable = _reliability(groups, typical_word(read(words.exempt)))
     if not reliable[:count].any():
         return equal
+    if len(groups) > count:  # the word set has pronouns, which are its first group and the last
+        reliable[[0, -1]] *= PRONOUN_FACTOR
     reliable /= reliable.sum()
     published = fit_subspace(groups[:count])
-    weighted = fit_subspace(groups[:count], reliable[:count])
+    weighted = fit_subspace(groups, reliable)
     agreement = overlap(published.top(words.rank), weighted.top(words.rank))
     share = published.explained_variance[: words.rank].sum()
     trust = min(np.interp(agreement, AGREEMENT, (0, 1)), np.interp(share, SHARE, (0, 1)))
