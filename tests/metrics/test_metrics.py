@@ -133,9 +133,12 @@ def test_bias_by_frequency_by_hand():
 
 def test_pairs_that_disagree_make_an_unfirm_direction():
     embedding = planted_embedding()
-    noise = np.random.default_rng(0).normal(size=embedding.vectors.shape)
-    assert direction_firmness(Space(embedding.vectors, words_of(embedding))).value > 0.95
-    assert direction_firmness(Space(noise, words_of(embedding))).value < 0.3
+    words = words_of(embedding)
+    noises = np.random.default_rng(0).normal(size=(20, *embedding.vectors.shape))
+    by_chance = [direction_firmness(Space(noise, words)).value for noise in noises]
+    assert direction_firmness(Space(embedding.vectors, words)).value > 0.95
+    assert np.median(by_chance) < 0.3
+    assert max(by_chance) < 0.6  # so each gets the warning
 
 
 def test_neighbours_match_gensim():

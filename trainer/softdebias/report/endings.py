@@ -67,8 +67,8 @@ def demo_findings(results: Results) -> str:
     first, last = (row.mean("direct_bias") or 0 for row in (rows[0], rows[-1]))
     notes = [
         f"As lambda rises, how far professions lean to a gender goes from {first:.3f} to "
-        f"{last:.3f}. The cost is in the loss, and in the share of neighbours that words keep "
-        "(* is the baseline against itself). This text is too small to say which method is best."
+        f"{last:.3f}. The other scores show the cost. This text is too small to say which method "
+        "is best."
     ]
     notes += direct_bias_note(run.scores for run in results.variants)
     metrics = [metric_of(key) for key in _OF_THE_DEMO]
