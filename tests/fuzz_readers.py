@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["softdebias"]):
-    from softdebias.attribute.loading import BUILT_IN_FOLDER, chosen_wordset, load_wordset
+    from softdebias.attribute.loading import BUILT_IN_FOLDER, load_wordset
     from softdebias.config import Config
     from softdebias.config.loading import load_config
     from softdebias.corpus.counting import batches
@@ -20,10 +20,10 @@ with atheris.instrument_imports(include=["softdebias"]):
     from softdebias.corpus.sources import CorpusFile
     from softdebias.embedding.reading import read_vectors
     from softdebias.errors import InputError
+    from softdebias.experiment.chosen import chosen_tokenizer, chosen_wordset
     from softdebias.metrics.benchmarks import read_benchmark
     from softdebias.metrics.sembias import read_sembias
     from softdebias.metrics.task_texts import read_task
-    from softdebias.words.phrases import chosen_tokenizer
 
 from evaluation import test_benchmarks
 from vectors import test_vector_files

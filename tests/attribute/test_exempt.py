@@ -7,11 +7,12 @@ import pytest
 from msgspec.structs import replace
 
 from softdebias.attribute.exempt import exempt_mask
-from softdebias.attribute.loading import chosen_wordset, load_wordset
+from softdebias.attribute.loading import load_wordset
 from softdebias.attribute.matching import match_words
 from softdebias.attribute.wordset import WeatTest, WordSet
 from softdebias.config import WORD_SETS, Config
 from softdebias.embedding.embedding import Embedding
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import unit
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import edited, planted_embedding, words_of

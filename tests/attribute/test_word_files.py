@@ -10,12 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from softdebias.attribute.loading import chosen_wordset, load_wordset
+from softdebias.attribute.loading import load_wordset
 from softdebias.attribute.matching import match_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.errors import InputError
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.io.tables import list_text
 from softdebias.words.lists import WordList
 from softdebias.words.tokenizer import Tokenizer

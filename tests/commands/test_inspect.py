@@ -7,9 +7,9 @@ import pytest
 
 import softdebias
 from softdebias.api.conversions import keyed_vectors
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import WORD_SETS
 from softdebias.config.loading import load_config
+from softdebias.experiment.chosen import chosen_wordset
 from synthetic import planted_embedding, words_of
 
 EMBEDDING = planted_embedding()

@@ -136,7 +136,7 @@ def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_pat
     act = Projection.act
 
     def explode_at_lambda_7(lever, model, step_size):
-        if lever.config.lambda_ == 7:
+        if lever.options.lambda_ == 7:
             model.inputs.mul_(float("nan"))
         act(lever, model, step_size)
 

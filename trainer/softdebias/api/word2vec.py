@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from softdebias.api.conversions import PathName
 from softdebias.api.own_functions import taken_from
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import match_words, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
@@ -26,6 +25,7 @@ from softdebias.config.loading import load_config
 from softdebias.corpus.numbered import numbered_corpus, require_tokens
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import Matrix
 from softdebias.methods.own import Function, OwnFunctions, require_given, using
 from softdebias.methods.training.data import TrainingData
@@ -322,9 +322,10 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         contexts = np.pad(self.syn1neg, ((0, len(self.wv) - len(self.syn1neg)), (0, 0)))
         tables = (np.asarray(one, np.float32)[rows] for one in (self._unedited(), contexts))
         model = Model(*map(torch.from_numpy, tables))
-        fitted = fit(data, config, add_loss, model, between_epochs if callbacks else None)
-        if Plan(config, config).needs_pairs:
-            warn_of_faults(data, config, fitted)
+        plan = Plan(config, config)
+        fitted = fit(data, plan, add_loss, model, between_epochs if callbacks else None)
+        if plan.needs_pairs:
+            warn_of_faults(data, plan, fitted)
         show(fitted)
         self._follow_inherited_bias(config, fitted.history.tokens_trained)
         return fitted.history.tokens_trained

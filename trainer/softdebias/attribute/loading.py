@@ -16,7 +16,7 @@ from softdebias.attribute.checks import (
     oriented,
 )
 from softdebias.attribute.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
-from softdebias.config import WORD_SETS, Config
+from softdebias.config import WORD_SETS
 from softdebias.errors import InputError, printable
 from softdebias.io.settings import SettingsFile
 from softdebias.io.tables import list_text
@@ -60,28 +60,40 @@ class _Listed(list[str]):
     """Words from a file of their own, which the user may not want to edit."""
 
 
-def chosen_wordset(config: Config) -> WordSet:
-    """The word set, with the lists of --pairs and --neutral in place of its own."""
+class ListOptions(msgspec.Struct, frozen=True):
+    """The fields of `Config` that name word lists. Its help explains each."""
+
+    words: str | None
+    neutral: str | None
+    neutral_column: str | None
+    pairs: str | None
+    pairs_columns: str | None
+    header: bool | None
+    encoding: str | None
+
+
+def wordset_with_lists(options: ListOptions) -> WordSet:
+    """Read the word set, with the lists of --pairs and --neutral in place of its own."""
 
     def read(name: str, columns: str | None) -> WordList:
         chosen = [column.strip() for column in columns.split(",")] if columns else []
-        return WordList(list_text(Path(name), config.encoding), Path(name), chosen, config.header)
+        return WordList(list_text(Path(name), options.encoding), Path(name), chosen, options.header)
 
     lists: dict[str, Any] = {}
-    if config.header is not None and not (config.pairs or config.neutral):
+    if options.header is not None and not (options.pairs or options.neutral):
         raise InputError("--header", "this is about the lists of --neutral and --pairs. Add one.")
-    if config.pairs:
-        groups = read(config.pairs, config.pairs_columns).groups(only_pairs=True)
+    if options.pairs:
+        groups = read(options.pairs, options.pairs_columns).groups(only_pairs=True)
         lists = (
-            {"definitional": groups} if config.words else _with_pairs(groups, Path(config.pairs))
+            {"definitional": groups} if options.words else _with_pairs(groups, Path(options.pairs))
         )
-    if config.neutral:
-        lists["neutral"] = _Listed(read(config.neutral, config.neutral_column).words())
-    if config.pairs and not config.words:
+    if options.neutral:
+        lists["neutral"] = _Listed(read(options.neutral, options.neutral_column).words())
+    if options.pairs and not options.words:
         scored = {fold(word) for word in lists.get("neutral", ())}
         lists["exempt"] = [word for word in lists["exempt"] if fold(word) not in scored]
-        return _assemble(SettingsFile(Path(config.pairs), "", (), FORMAT_VERSION), lists, None)
-    return load_wordset(config.words, config.encoding, lists)
+        return _assemble(SettingsFile(Path(options.pairs), "", (), FORMAT_VERSION), lists, None)
+    return load_wordset(options.words, options.encoding, lists)
 
 
 def load_wordset(

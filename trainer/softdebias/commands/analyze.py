@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
 from softdebias.config.loading import config_values
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import Matrix, project_out
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction

@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.config.loading import config_values
 from softdebias.errors import InputError, printable
+from softdebias.experiment.chosen import chosen_tests, chosen_wordset
 from softdebias.experiment.outside import BASELINE, OutsideVectors, Seeds
 from softdebias.experiment.recording import record_results
 from softdebias.io.scratch import scratch_folder
 from softdebias.methods.posthoc.chains import chains_of, require_names
 from softdebias.metrics.evaluator import Evaluator
-from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import Results, versions
@@ -30,11 +29,11 @@ def compare(
     progress: bool = False,
 ) -> Results:
     (folder := RunFolder(out)).require_unused()
-    chains = chains_of([*config.posthoc, *(config.edits or ())], config)
+    chains = chains_of([*config.posthoc, *(config.edits or ())], config.pca_ks)
     _check(baseline, variants, chains, folder)
     with collected_warnings() as warnings, scratch_folder() as scratch, folder.claimed():
         wordset = chosen_wordset(config)
-        tests = read_user_tests(config)
+        tests = chosen_tests(config)
         require_names(chains, wordset)
         sources = [*baseline, *labels, *(one for seeds in variants.values() for one in seeds)]
         files = OutsideVectors(sources, wordset, scratch)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import require_words
 from softdebias.commands.convert import Output
 from softdebias.config import Config
@@ -16,13 +15,13 @@ from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
 from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
+from softdebias.experiment.chosen import chosen_tests, chosen_wordset
 from softdebias.experiment.sources import described
 from softdebias.methods.posthoc.applying import edited, with_the_rows_of
 from softdebias.methods.posthoc.table import all_methods, fit_method
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import direction_firmness, require_direction
 from softdebias.metrics.space import Space
-from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Variant
@@ -55,7 +54,7 @@ def debias(
     if names and not (all_methods()[method].fit_with_names and wordset.names):
         problem = "this needs a hard method, and a word set with `names`"
         raise InputError("--names", f"{problem}. Leave it out: neutralize and blind use any names.")
-    tests = read_user_tests(config)
+    tests = chosen_tests(config)
     embedding = source.load(odd_keys)
     if output:
         embedding = output.writable(embedding)

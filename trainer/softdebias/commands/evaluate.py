@@ -5,14 +5,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
+from softdebias.experiment.chosen import chosen_tests, chosen_wordset
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.loading import load_spaces
 from softdebias.metrics.requirements import Condition
-from softdebias.metrics.user_tests import read_user_tests
 from softdebias.notices import collected_warnings, warn
 from softdebias.results import Assessment, Evaluation, versions
 from softdebias.threads import own_threads
@@ -25,7 +24,7 @@ def evaluate(
     conditions = list(map(Condition.parse, require))
     with collected_warnings() as warnings:
         wordset = chosen_wordset(config)
-        tests = read_user_tests(config)
+        tests = chosen_tests(config)
         space, baseline = load_spaces(source, before, wordset)
         if baseline and baseline.words is not space.words:
             _warn_of_other_words(space.words.vocabulary, baseline.words.vocabulary)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import msgspec
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import match_words
 from softdebias.commands.convert import Output
 from softdebias.config import HUB, Config
@@ -17,6 +16,7 @@ from softdebias.errors import InputError
 from softdebias.experiment.cards.check import check_command
 from softdebias.experiment.cards.evidence import Evidence, evidence_in
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
 from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of

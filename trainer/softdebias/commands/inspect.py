@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.config import Config
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.metrics.direct import leanings_of, seems_debiased
 from softdebias.metrics.loading import load_spaces
 from softdebias.metrics.space import Space, nearest

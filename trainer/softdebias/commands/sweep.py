@@ -37,7 +37,7 @@ def experiment(config: Config) -> Experiment:
         baselines=[first.changed(seed=seed) for first in firsts for seed in seeds],
         posthoc=chains_of(
             [*usual, *(f"{HARD}-{k}" for k in other_ks), *config.posthoc, *(config.edits or ())],
-            config,
+            config.pca_ks,
         ),
         plants=config.plant,
     )

@@ -32,9 +32,10 @@ def train_in_memory(request: Request) -> Embedding:
         setup = prepare(request.inputs, choices, experiment, request.progress, request.init)
         data = setup.data
         request.on_corpus(data.corpus)
-        tokens = sum(tokens_to_see(data, plan) for plan in setup.experiment.trained)
+        tokens = sum(tokens_to_see(data, one) for one in setup.experiment.trained)
+        plan = Plan(setup.config, setup.config)
         with training_bar(request.progress, tokens) as (_, on_stride):
-            fitted = fit(data, setup.config, on_stride)
-        warn_of_faults(data, setup.config, fitted)
+            fitted = fit(data, plan, on_stride)
+        warn_of_faults(data, plan, fitted)
     embedding = setup.embedding_of(fitted.vectors)
     return words_of(embedding.model) if embedding.model else embedding

@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from softdebias.attribute.exempt import exempt_mask
-from softdebias.attribute.loading import chosen_wordset, widened_toml
+from softdebias.attribute.loading import widened_toml
 from softdebias.attribute.matching import MatchedWords, require_words
 from softdebias.config import Config
 from softdebias.embedding.reading import VectorSource
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import Matrix, unit
 from softdebias.io.writing import write_bytes
 from softdebias.words.vocabulary import fold

@@ -1,6 +1,6 @@
 """Every option. Its flag, TOML key, keyword, check and help all come from its field here."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta
@@ -23,6 +23,7 @@ HUB = "hf:"  # before a model's name on the Hugging Face Hub
 Weight = Annotated[float, Meta(ge=0, le=1e12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+Part = TypeVar("Part", bound=msgspec.Struct)
 
 
 def _about(group: str, text: str, metavar: str | None = None, **traits: object) -> Meta:
@@ -48,6 +49,8 @@ def _sweep(group: str, text: str, metavar: str | None = None, **traits: object) 
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lambda"}):
+    """All options of a command. Code below `experiment` gets only a `part` of them."""
+
     lambda_: Annotated[
         Weight,
         _about(
@@ -247,3 +250,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         _path(SCORES, "your own similarity ratings or analogies; repeatable", repeats=True),
     ] = ()
     sembias: Annotated[str | None, _path(SCORES, "also score these SemBias questions")] = None
+
+    def part(self, kind: type[Part]) -> Part:
+        """Return the options that the struct `kind` has fields for."""
+        return kind(**{name: getattr(self, name) for name in kind.__struct_fields__})

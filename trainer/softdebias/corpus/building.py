@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from softdebias.config import Config
 from softdebias.corpus.counting import WordCounter, batches
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.holdout import take_held_out
 from softdebias.corpus.inspection import Inspection, warn_of
 from softdebias.corpus.labels import MAX_CLASSES
 from softdebias.corpus.line_labels import Labels
+from softdebias.corpus.options import CorpusOptions
 from softdebias.corpus.phrases import Pretokenizer, SplitLines
 from softdebias.corpus.sources import warn_of_skipped
 from softdebias.corpus.tokens import BOUNDARY, Corpus, CorpusFacts, Finding, Tokens
@@ -82,7 +82,7 @@ def build_corpus(
     texts: Iterable[str],
     reading: Reading,
     name: str,
-    config: Config,
+    options: CorpusOptions,
     scratch: Path,
     bar: bool,
     tokenizer: Tokenizer,
@@ -114,7 +114,7 @@ def build_corpus(
     rules = Tokenizer(pretokenized=True) if joiner else tokenizer
     with closing(WordCounter(rules, scratch)) as counter:
         counter.add(inspected())
-        frequent = counter.frequent_words(config.min_count)
+        frequent = counter.frequent_words(options.min_count)
         vectors = [each for each in skipped if each.endswith(f"({VECTORS})")]
         if not counter.tokens_read and vectors:
             raise refusal(f"the corpus has no words, since {vectors[0]} is skipped. {USE_INIT}")
@@ -125,7 +125,7 @@ def build_corpus(
             raise refusal("the corpus has no words. Give text, with a document on each line.")
         if not frequent:
             mend = "Add text, or lower --min-count."
-            raise refusal(f"no word occurs {config.min_count} times. {mend}")
+            raise refusal(f"no word occurs {options.min_count} times. {mend}")
         words = [word for word, _ in frequent]
         fingerprint = hashlib.sha256(" ".join(words).encode())
         of_lines = labels.of_lines() if labels else None
@@ -152,7 +152,7 @@ def build_corpus(
         of_tokens = np.memmap(folder / _LABELS, dtype=np.uint8, mode="r+")
         classes = labels.sort_by_size(of_tokens, sizes, name)
         fingerprint.update(of_tokens.data)
-    held_out = take_held_out(tokens, counts, config.holdout).tolist()
+    held_out = take_held_out(tokens, counts, options.holdout).tolist()
     taken = kept - int(counts.sum())
     facts = CorpusFacts(
         fingerprint.hexdigest(), counter.tokens_read, kept, taken, len(words), classes

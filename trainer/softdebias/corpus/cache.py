@@ -11,11 +11,11 @@ from pathlib import Path
 
 import platformdirs
 
-from softdebias.config import Config
 from softdebias.corpus.building import build_corpus, open_corpus
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.inspection import require_ready, warn_of
 from softdebias.corpus.line_labels import Labels
+from softdebias.corpus.options import CorpusOptions
 from softdebias.corpus.phrases import ModelSplitter
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
@@ -27,16 +27,6 @@ from softdebias.notices import tell, warn
 from softdebias.words import tokenizer
 
 FORMAT_VERSION = 7
-_SETTINGS = (
-    "min_count",
-    "holdout",
-    "keep_case",
-    "pretokenized",
-    "encoding",
-    "text_field",
-    "class_field",
-    "language",
-)
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _CODES = ("errno", "sqlite_errorname")
 
@@ -47,16 +37,20 @@ def cache_folder() -> Path:
 
 def load_corpus(
     inputs: Sequence[str] | Sentences,
-    config: Config,
+    options: CorpusOptions,
     progress: bool = False,
     is_run_folder: Callable[[Path], bool] = lambda path: False,
     phrases: tuple[str, ...] = (),
     is_accepted: bool = False,
     model: ModelSplitter | None = None,
 ) -> Corpus:
-    """A text that a run has started on `is_accepted`, even if it would be refused today."""
-    corpus = _tokenised(inputs, config, progress, is_run_folder, phrases, model)
-    if not is_accepted and config.language != "none":
+    """Return the corpus's tokens, from the cache if they are there.
+
+    A text that needs cleaning or a --language is refused, unless `is_accepted` says that a run has
+    already started on it.
+    """
+    corpus = _tokenised(inputs, options, progress, is_run_folder, phrases, model)
+    if not is_accepted and options.language != "none":
         name = inputs.name if isinstance(inputs, Sentences) else ", ".join(inputs)
         require_ready(corpus.findings, name)
     warn_of(corpus.findings)
@@ -65,28 +59,28 @@ def load_corpus(
 
 def _tokenised(
     inputs: Sequence[str] | Sentences,
-    config: Config,
+    options: CorpusOptions,
     progress: bool,
     is_run_folder: Callable[[Path], bool],
     phrases: tuple[str, ...],
     model: ModelSplitter | None,
 ) -> Corpus:
-    as_it_is = config.pretokenized or model is not None  # so no sign in the text is refused
-    rules = tokenizer.Tokenizer(config.keep_case, as_it_is, config.language, phrases)
-    reading = Reading(config.encoding or "utf-8", config.text_field)
+    as_it_is = options.pretokenized or model is not None  # so no sign in the text is refused
+    rules = tokenizer.Tokenizer(options.keep_case, as_it_is, options.language, phrases)
+    reading = Reading(options.encoding or "utf-8", options.text_field)
     with _cache_and_scratch() as (cache, scratch):
         owner = scratch.stat().st_uid
         tidy(cache, owner)
         # Text that the user has in no file is not kept. Mapped tokens outlive their scratch folder.
         if isinstance(inputs, Sentences):
-            if config.class_field:
+            if options.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
             return open_corpus(
                 build_corpus(
                     inputs.texts,
                     reading,
                     inputs.name,
-                    config,
+                    options,
                     scratch,
                     progress,
                     rules,
@@ -101,16 +95,16 @@ def _tokenised(
         # A name can say CSV, and it ends up in the stored notices. A file that is skipped in a
         # folder is refused by itself. Users cannot share an entry.
         names = [(file.name, file.in_folder) for file in files]
-        entry = cache / _key([names, hashes, owner, *phrases, model and model.fingerprint], config)
+        entry = cache / _key([names, hashes, owner, *phrases, model and model.fingerprint], options)
         with suppress(OSError, ValueError):
             os.utime(entry)  # its last use
             return open_corpus(entry)
         if entry.exists():
             warn(f"{entry}: the cached tokens are damaged, so the corpus is read again.")
         labels = None
-        if config.class_field:
-            labels = Labels(config.class_field, config.missing, scratch)
-            reading.other_fields["--class-field"] = config.class_field
+        if options.class_field:
+            labels = Labels(options.class_field, options.missing, scratch)
+            reading.other_fields["--class-field"] = options.class_field
         texts = (
             piece
             for file in files
@@ -118,7 +112,7 @@ def _tokenised(
             for piece in (labels.text_of(record, name) if labels else record.text)
         )
         built = build_corpus(
-            texts, reading, ", ".join(inputs), config, scratch, progress, rules, labels, model
+            texts, reading, ", ".join(inputs), options, scratch, progress, rules, labels, model
         )
         for file, before in zip(files, hashes, strict=True):
             if file_sha256(file.path) != before:
@@ -157,9 +151,10 @@ def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
         raise InputError(folder, f"cannot write the corpus cache ({error}). {mend}") from None
 
 
-def _key(content: object, config: Config) -> str:
-    settings = [getattr(config, name) for name in _SETTINGS]
-    settings.append(config.class_field and config.missing)  # for a task alone, it changes no token
+def _key(content: object, options: CorpusOptions) -> str:
+    settings = {name: getattr(options, name) for name in CorpusOptions.__struct_fields__}
+    if not options.class_field:  # --missing is then for a task, and changes no token
+        del settings["missing"]
     key = repr((FORMAT_VERSION, tokenizer.VERSION, content, settings))
     return hashlib.sha256(key.encode()).hexdigest()[:32]
 

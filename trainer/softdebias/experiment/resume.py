@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.wordset import UNNAMED, WordSet
 from softdebias.config import HUB, WORD_SETS, Config
 from softdebias.config.loading import config_values, given_options, load_config
 from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.errors import InputError
+from softdebias.experiment.chosen import chosen_wordset
 from softdebias.experiment.setup import Choices
 from softdebias.experiment.widening import widened, without_diverged
 from softdebias.notices import warn

@@ -11,19 +11,20 @@ import torch
 from msgspec.structs import replace
 
 from softdebias.attribute.fit import require_fit, require_language
-from softdebias.attribute.loading import chosen_wordset
 from softdebias.attribute.matching import Coverage, MatchedWords, match_words, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import CORPUS, WORDS, Config
 from softdebias.config.loading import given_options
 from softdebias.config.options import OPTIONS, TOKEN_OPTIONS, flag_of, flags_of, values_of
 from softdebias.corpus.cache import load_corpus
+from softdebias.corpus.options import CorpusOptions
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
 from softdebias.embedding.embedding import Embedding, fingerprint, words_of
 from softdebias.embedding.encoding import WordSplitter
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
+from softdebias.experiment.chosen import chosen_tests, chosen_tokenizer, chosen_wordset
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.sources import described
 from softdebias.geometry import Matrix
@@ -40,7 +41,7 @@ from softdebias.methods.training.reference import load_reference
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.planted.planting import plant
 from softdebias.metrics.planted.spellings import Planting
-from softdebias.metrics.user_tests import UserTests, read_user_tests
+from softdebias.metrics.user_tests import UserTests
 from softdebias.notices import log, tell, warn
 from softdebias.report.terminal import format_corpus
 from softdebias.results import Score, Source, undefined
@@ -49,7 +50,6 @@ from softdebias.store.folder import RunFolder
 from softdebias.verdict.judging import too_small
 from softdebias.verdict.standings import MIN_TOKENS
 from softdebias.words.keys import is_cased
-from softdebias.words.phrases import chosen_tokenizer
 from softdebias.words.tokenizer import Tokenizer
 
 # Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
@@ -139,13 +139,13 @@ def prepare(
     require_given(config.edits or (), config.penalties or tuple(filter(None, [config.penalty])))
     device = choose_device(config.device)
     require_names(design(config).posthoc, choices.wordset)
-    tests = read_user_tests(config)
+    tests = chosen_tests(config)
     fingerprints = {"reference": _fingerprint_of(config.reference)} if config.reference else {}
     pretrained = None
     pieces = None
     origin = VectorSource(str(config.init), given=init, encoding=config.encoding)
     if config.init:
-        pretrained = load_pretrained(origin, config, "dim" in choices.given)
+        pretrained = load_pretrained(origin, _asked_dims(config, choices.given))
         fingerprints["file of --init"] = fingerprint(pretrained)
         if pretrained.model:
             pieces = PieceTraining(pretrained.model, choices.wordset)
@@ -153,8 +153,9 @@ def prepare(
             config = _suited_to(pretrained, config, choices.given)
     tokenizer = chosen_tokenizer(config)
 
+    options = config.part(CorpusOptions)
     corpus = load_corpus(
-        inputs, config, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed, pieces
+        inputs, options, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed, pieces
     )
     log.info(format_corpus(corpus))
     fingerprints["corpus"] = corpus.facts.sha256
@@ -172,14 +173,14 @@ def prepare(
 
     experiment = design(config)
     ks = [words.require_k(plan.config.k, plan.config.dim) for plan in experiment.trained]
-    largest = replace(config, k=max(ks), dim=max(values_of(config, "dim")))
+    dim = max(values_of(config, "dim"))
     is_conditional = any(plan.config.conditional for plan in experiment.trained)
     classes = (len(corpus.facts.classes) or words.rank + 1) * is_conditional
-    _require_memory(
-        len(corpus.vocabulary), largest.dim, torch.device("cpu"), TABLES_AT_PEAK, classes
-    )
-    _require_memory(len(corpus.vocabulary), largest.dim, device, TABLES_A_TRAINING)
-    reference = load_reference(config.reference, words, largest) if config.reference else None
+    _require_memory(len(corpus.vocabulary), dim, torch.device("cpu"), TABLES_AT_PEAK, classes)
+    _require_memory(len(corpus.vocabulary), dim, device, TABLES_A_TRAINING)
+    reference = None
+    if config.reference:
+        reference = load_reference(config.reference, words, max(ks), dim, config.encoding)
     planted: Planting | Score | None = None
     if experiment.plants and start:
         planted = undefined("planted spellings would not show the bias that --init brings along")
@@ -198,6 +199,11 @@ def prepare(
     return Setup(
         config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces, source
     )
+
+
+def _asked_dims(config: Config, given: frozenset[str]) -> set[int]:
+    varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
+    return varied | {config.dim} if "dim" in given else varied
 
 
 def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> Config:

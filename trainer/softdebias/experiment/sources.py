@@ -9,12 +9,12 @@ from softdebias.embedding.credit import card_of, licence_files, terms_in
 from softdebias.embedding.embedding import Embedding, fingerprint
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
+from softdebias.experiment.chosen import chosen_tokenizer
 from softdebias.io.reading import file_sha256
 from softdebias.notices import tell
 from softdebias.results import Source
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, read_json
-from softdebias.words.phrases import chosen_tokenizer
 from softdebias.words.tokenizer import Tokenizer
 
 

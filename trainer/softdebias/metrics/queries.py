@@ -4,7 +4,6 @@ import re
 from itertools import dropwhile
 from pathlib import Path
 
-from softdebias.config import Config
 from softdebias.corpus.labels import class_name
 from softdebias.errors import InputError
 from softdebias.io.tables import list_text, table_rows
@@ -13,20 +12,22 @@ from softdebias.notices import tell, warn
 MAX_QUERIES = 10_000
 
 
-def read_queries(labels: list[str], config: Config) -> dict[str, int]:
+def read_queries(
+    labels: list[str], file: str | None, label_field: str, encoding: str | None
+) -> dict[str, int]:
     """Each query, with the number of the label whose texts are its right answers."""
-    if not config.task_queries:
+    if not file:
         if all(not any(map(str.isalpha, label)) for label in labels):
             problem = f"labels such as {labels[0]!r} are no words to search by"
             raise InputError("--task-kind", f"{problem}. Give their queries in --task-queries.")
         return {label: number for number, label in enumerate(labels)}
-    path = Path(config.task_queries)
+    path = Path(file)
     numbers = {label.casefold(): number for number, label in enumerate(labels)}
 
     def label_in(cells: list[str], column: int) -> int | None:
         return numbers.get(class_name(cells[column]).casefold()) if column < len(cells) else None
 
-    text = list_text(path, config.encoding)
+    text = list_text(path, encoding)
     rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, table_rows(text, path)))
     if comments := len(re.findall(r"(?m)^#", text)):
         tell(f"{path}: {comments} lines start with #, and are read as comments.")
@@ -43,9 +44,7 @@ def read_queries(labels: list[str], config: Config) -> dict[str, int]:
     if not any(found.values()):
         problem = f"no row has a label of the task, such as {labels[0]!r}, and a query"
         raise InputError(path, f"{problem}. Write those two on each row.")
-    titled = (
-        n for n in found if header[n : n + 1] in (["label"], [str(config.task_label).casefold()])
-    )
+    titled = (n for n in found if header[n : n + 1] in (["label"], [label_field.casefold()]))
     of_labels = next(titled, max(found, key=found.__getitem__))
     of_queries, *more = named or [n for n in columns if n != of_labels]
     if more:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.config import Config
 from softdebias.corpus.formats import Reading
 from softdebias.corpus.labels import MAX_CLASSES, FieldValues, refuse_markers
 from softdebias.corpus.sources import find_files, warn_of_skipped
@@ -24,6 +24,18 @@ MIN_TEXTS_A_CLASS = 30  # for a label to have a gap
 MIN_TEXTS_A_LABEL = 5  # different ones: one for each fold
 
 Mask = NDArray[np.bool_]
+
+
+class TaskOptions(msgspec.Struct, frozen=True):
+    """The fields of `Config` that say how a task is read. Its help explains each."""
+
+    task_kind: str | None
+    task_label: str | None
+    task_class: str | None
+    task_text: str | None
+    task_queries: str | None
+    missing: tuple[str, ...] | None
+    encoding: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +58,12 @@ class TaskTexts:
         return _sizes(self.labels, self.classes)
 
 
-def read_task(path: Path, config: Config) -> TaskTexts:
-    labels = _field("--task-label", config.task_label, MAX_LABELS, config)
-    classes = _field("--task-class", config.task_class, MAX_CLASSES, config)
+def read_task(path: Path, options: TaskOptions) -> TaskTexts:
+    labels = _field("--task-label", options.task_label, MAX_LABELS, options)
+    classes = _field("--task-class", options.task_class, MAX_CLASSES, options)
     if labels.field.casefold() == classes.field.casefold():
         raise InputError("--task-class", "this must be another field than --task-label.")
-    texts, of_labels, of_classes = _read_rows(path, config, labels, classes)
+    texts, of_labels, of_classes = _read_rows(path, options, labels, classes)
     kept = np.ones(len(texts), bool)
 
     def leave_out(rows: Mask, reason: str, names: str = "") -> None:
@@ -64,8 +76,8 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     leave_out((of_labels == 0) | (of_classes == 0), "they have no label or no class")
     for values, numbers in ((labels, of_labels), (classes, of_classes)):
         _require_two(values, numbers[kept], path)
-    is_search = config.task_kind == "rank"
-    if config.task_queries and not is_search:
+    is_search = options.task_kind == "rank"
+    if options.task_queries and not is_search:
         raise InputError("--task-queries", "this does nothing alone. Add --task-kind rank.")
     is_first = kept & (_originals(texts) == np.arange(len(texts)))
     rare = np.bincount(of_labels[is_first], minlength=len(labels.spellings)) < MIN_TEXTS_A_LABEL
@@ -86,17 +98,21 @@ def read_task(path: Path, config: Config) -> TaskTexts:
     label_numbers, label_names = _alphabetical(labels, of_labels[kept])
     class_numbers, class_names = _alphabetical(classes, of_classes[kept])
     texts = [texts[row] for row in np.flatnonzero(kept).tolist()]
-    queries = read_queries(label_names, config) if is_search else None
+    queries = None
+    if is_search:
+        queries = read_queries(label_names, options.task_queries, labels.field, options.encoding)
     task = TaskTexts(texts, label_numbers, class_numbers, label_names, class_names, queries)
     _describe(task, need)
     return task
 
 
 def _read_rows(
-    path: Path, config: Config, labels: FieldValues, classes: FieldValues
+    path: Path, options: TaskOptions, labels: FieldValues, classes: FieldValues
 ) -> tuple[list[str], Rows, Rows]:
     fields = {values.flag: values.field for values in (labels, classes)}
-    reading = Reading(config.encoding or "utf-8", config.task_text, fields, text_flag="--task-text")
+    reading = Reading(
+        options.encoding or "utf-8", options.task_text, fields, text_flag="--task-text"
+    )
     texts = []
     numbers = []
     with scratch_folder() as scratch:
@@ -109,7 +125,7 @@ def _read_rows(
             texts.append("".join(record.text).strip())
             if len(texts) > MAX_TEXTS:
                 raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
-    if config.missing is None:
+    if options.missing is None:
         refuse_markers(labels, classes)
     of_labels, of_classes = np.array(numbers, np.intp).reshape(-1, 2).T
     of_labels[np.isin(of_labels, labels.finish())] = 0
@@ -120,10 +136,10 @@ def _read_rows(
     return texts, of_labels, of_classes
 
 
-def _field(flag: str, name: str | None, most: int, config: Config) -> FieldValues:
+def _field(flag: str, name: str | None, most: int, options: TaskOptions) -> FieldValues:
     if not name:
         raise InputError("--task", f"this needs {flag}, the name of a field. Add it.")
-    return FieldValues(name, flag, most, config.missing or ())
+    return FieldValues(name, flag, most, options.missing or ())
 
 
 def _require_two(values: FieldValues, numbers: Rows, path: Path) -> None:

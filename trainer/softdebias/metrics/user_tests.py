@@ -1,13 +1,13 @@
 """The further tests that a user gives in files. They are read before any other work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from softdebias.config import Config
 from softdebias.errors import InputError
 from softdebias.metrics.benchmarks import Items, benchmark_key, read_benchmark
 from softdebias.metrics.sembias import Questions, read_sembias
-from softdebias.metrics.task_texts import TaskTexts, read_task
+from softdebias.metrics.task_texts import TaskTexts
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,17 @@ class UserTests:
     reweights_all: bool = False  # else only the classifiers of baselines, to save time
 
 
-def read_user_tests(config: Config) -> UserTests:
+def read_user_tests(
+    benchmark_files: Sequence[str],
+    sembias_file: str | None,
+    task: TaskTexts | None,
+    encoding: str | None,
+) -> UserTests:
+    """Read the benchmarks and the SemBias questions, and put them together with the task."""
     benchmarks: dict[str, Items] = {}
-    for path in map(Path, config.benchmark):
+    for path in map(Path, benchmark_files):
         if (key := benchmark_key(path)) in benchmarks:
             raise InputError(path, f"another file is also scored as {key}. Rename one.")
-        benchmarks[key] = read_benchmark(path, config.encoding)
-    sembias = read_sembias(Path(config.sembias)) if config.sembias else None
-    task = read_task(Path(config.task), config) if config.task else None
+        benchmarks[key] = read_benchmark(path, encoding)
+    sembias = read_sembias(Path(sembias_file)) if sembias_file else None
     return UserTests(benchmarks, sembias, task)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -16,12 +15,10 @@ from torch.nn.functional import pad
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.skipgram import sampling
+from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import random_stream
 from softdebias.skipgram.text import SEGMENT_TOKENS, Text, places_of, read_segments, segment_count
-
-if TYPE_CHECKING:
-    from softdebias.config import Config
 
 CENTRES = 16
 SHARED_NEGATIVES = 16
@@ -84,28 +81,28 @@ class BlockSource:
     def __init__(
         self,
         corpus: Corpus,
-        config: Config,
+        options: SkipGramOptions,
         device: torch.device,
         ranks: Ranks = ALONE,
         tuning: sampling.Tuning | None = None,
     ) -> None:
         self.corpus = corpus
         self._ranks = ranks
-        self.window = config.window
+        self.window = options.window
         self.device = device
         tuning = tuning or sampling.Tuning()
         counts = tuning.counts_for(corpus.counts)
-        self.keep = sampling.keep_probabilities(counts, config.subsample)
+        self.keep = sampling.keep_probabilities(counts, options.subsample)
         self.noise = sampling.noise_distribution(counts, tuning.noise_power)
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
         self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)
         shard_tokens = max(MIN_SHARD_TOKENS, SHARD_TOKENS_PER_WORD * len(corpus.vocabulary))
-        shard_tokens = max(SEGMENT_TOKENS, shard_tokens // math.ceil(config.window / WIDE_WINDOW))
+        shard_tokens = max(SEGMENT_TOKENS, shard_tokens // math.ceil(options.window / WIDE_WINDOW))
         if ranks.size > 1:  # they exchange updates after each shard
-            most = config.epochs * len(corpus.tokens) // MIN_EXCHANGES
+            most = options.epochs * len(corpus.tokens) // MIN_EXCHANGES
             shard_tokens = max(
-                SEGMENT_TOKENS * ranks.size, min(most, config.exchange_every * ranks.size)
+                SEGMENT_TOKENS * ranks.size, min(most, options.exchange_every * ranks.size)
             )
         self.shard_tokens = shard_tokens
         self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)

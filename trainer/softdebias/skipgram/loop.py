@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -21,14 +21,12 @@ from softdebias.errors import DivergedError
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
 from softdebias.skipgram.exchange import Exchange
 from softdebias.skipgram.graphed import GraphedSkipGram
+from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import Tuning, random_stream
 from softdebias.skipgram.step import Model, SkipGram, empty_table
 from softdebias.skipgram.text import Text
 from softdebias.threads import side_by_side, thread_count
-
-if TYPE_CHECKING:
-    from softdebias.config import Config
 
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
 LARGE_VOCABULARY = 500_000  # from here on a CPU's step is twice as large, to keep 32 threads busy
@@ -88,7 +86,7 @@ class Trainer:
     def __init__(
         self,
         corpus: Corpus,
-        config: Config,
+        options: SkipGramOptions,
         device: torch.device,
         ranks: Ranks = ALONE,
         extra: ExtraRows | None = None,
@@ -98,16 +96,16 @@ class Trainer:
         self._tuning = tuning = tuning or Tuning()
         self._extra = extra
         self._start = start
-        self._config = config
+        self._options = options
         self._device = device
         self._ranks = ranks
         self._word_count = len(corpus.vocabulary)
-        self._source = BlockSource(corpus, config, device, ranks, tuning)
-        self._shard_count = config.epochs * self._source.shards_per_epoch
+        self._source = BlockSource(corpus, options, device, ranks, tuning)
+        self._shard_count = options.epochs * self._source.shards_per_epoch
         blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
-        self.skipgram = step_kind(device, config.dim)(
-            config.window,
-            config.negatives,
+        self.skipgram = step_kind(device, options.dim)(
+            options.window,
+            options.negatives,
             blocks_per_step,
             device,
             shrinks_windows=tuning.shrinks_windows,
@@ -116,7 +114,7 @@ class Trainer:
         kept = corpus.counts * self._source.keep
         stride_tokens = min(
             max(STRIDE_TOKENS_PER_WORD * self._word_count, 100_000),
-            max(config.epochs * kept.sum() / MIN_STRIDES, blocks_per_step * CENTRES),
+            max(options.epochs * kept.sum() / MIN_STRIDES, blocks_per_step * CENTRES),
         )
         per_shard = round(kept.sum() / self._source.shards_per_epoch / stride_tokens)
         self._strides_per_shard = 1 if ranks.size > 1 else max(1, per_shard)
@@ -132,7 +130,7 @@ class Trainer:
             self._pretrained[start.rows] = True
 
     def initial_state(self, seed: int) -> State:
-        dim = self._config.dim
+        dim = self._options.dim
         inputs = empty_table(self._word_count + len(self._extra or ()), dim, self._device)
         model = Model(inputs, empty_table(self._word_count, dim, self._device).zero_())
         parts = {Stream.WEIGHTS: model.word_vectors, Stream.EXTRA_ROWS: model.extra_rows}
@@ -164,7 +162,7 @@ class Trainer:
                 shard = next(shards)
             blocks = shard.part(start.stride, strides)
             midway = (start.progress + progress) / 2
-            rate = self._config.learning_rate * (1 - (1 - self._tuning.final_rate_share) * midway)
+            rate = self._options.learning_rate * (1 - (1 - self._tuning.final_rate_share) * midway)
 
             loss = self._checked_loss(state, blocks)
             if exchange:
@@ -228,7 +226,7 @@ class Trainer:
     def _diverged(self, state: State, sign: str) -> DivergedError:
         return DivergedError(
             f"training diverged {state.position.progress:.0%} of the way through ({sign}), so its "
-            f"vectors were not written. Lower --learning-rate from {self._config.learning_rate:g}."
+            f"vectors were not written. Lower --learning-rate from {self._options.learning_rate:g}."
         )
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from softdebias.attribute.wordset import WordSet
-from softdebias.config import Config
 from softdebias.errors import InputError
 from softdebias.methods.posthoc.table import METHODS, all_methods
 
@@ -49,13 +48,13 @@ def steps_of(chain: str) -> list[Step]:
     return steps
 
 
-def chains_of(names: list[str], config: Config) -> list[str]:
+def chains_of(names: list[str], pca_ks: Sequence[int]) -> list[str]:
     """Checked, and with a method such as `pca` spelt out for each of its values of k."""
     chains = []
     for name in names:
         steps_of(name)
-        if name in METHODS and (option := METHODS[name].sweep_ks):
-            chains += [f"{name}-{k}" for k in sorted(getattr(config, option))]
+        if name in METHODS and METHODS[name].is_swept_over_k:
+            chains += [f"{name}-{k}" for k in sorted(pca_ks)]
         else:
             chains.append(name)
     return list(dict.fromkeys(chains))

@@ -35,7 +35,7 @@ class Method:
     erases: bool = False  # the attribute, even from words that should keep it
     k_counts_directions: bool = True  # so it takes a sweep's --k
     in_sweeps: bool = False  # without being asked for
-    sweep_ks: str | None = None  # the option that lists the values of k to compare
+    is_swept_over_k: bool = False  # it is compared at each of --pca-ks
     if_direct_bias_rises: str | None = None  # why that can happen
 
 
@@ -46,7 +46,7 @@ METHODS = {
         "those that should keep the attribute.",
         in_sweeps=True,
         erases=True,
-        sweep_ks="pca_ks",
+        is_swept_over_k=True,
     ),
     "hard": Method(
         hard.fit,

@@ -90,6 +90,13 @@ def count_classes(data: TrainingData) -> ClassCounts:
 
 
 class Conditional(Lever):
+    class Options(Lever.Options, frozen=True):
+        class_field: str | None
+        subsample: float
+        swap: float
+        swap_names: bool
+
+    options: Options
     option = "conditional"
     from_first_step = True
 
@@ -105,16 +112,16 @@ class Conditional(Lever):
         text.ratios = self._ratios
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
-        if self.config.class_field and (planted := scores.get("planted_bias")):
+        if self.options.class_field and (planted := scores.get("planted_bias")):
             scores["planted_bias"] = replace(planted, shared_evidence=planted.value is not None)
 
     @cached_property
     def _ratios(self) -> Tensor:
         known = self.data.once(count_classes)
         counts = known.counts
-        if self.config.swap:  # a passage keeps its class, and its words change
-            counts = Swap(self.config, self.data).expected_counts(counts)
-        keep = torch.from_numpy(keep_probabilities(known.totals, self.config.subsample))
+        if self.options.swap:  # a passage keeps its class, and its words change
+            counts = Swap(self.options, self.data).expected_counts(counts)
+        keep = torch.from_numpy(keep_probabilities(known.totals, self.options.subsample))
         noise = torch.from_numpy(noise_distribution(known.totals, self.data.tuning.noise_power))
         ratios = noise_ratios(counts, keep, noise, known.power).float()
         return torch.nn.functional.pad(ratios, (1, 0), value=1).to(self.device)

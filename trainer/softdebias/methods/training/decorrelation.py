@@ -23,6 +23,10 @@ def decorrelation_penalty(vectors: Tensor, leanings: Tensor, debiased_count: int
 
 
 class Decorrelation(Lever):
+    class Options(Lever.Options, frozen=True):
+        decorrelation: float
+
+    options: Options
     option = "decorrelation"
     baseline_note = "leanings"
 
@@ -57,7 +61,7 @@ class Decorrelation(Lever):
 
     def act(self, model: Model, step_size: float) -> None:
         leanings = model.inputs.new_tensor(self.note)  # [row, column]
-        share = removed_share(self.config.decorrelation * step_size, self.debiased_count)
+        share = removed_share(self.options.decorrelation * step_size, self.debiased_count)
         push = product(leanings[: len(model.word_vectors)].T, model.word_vectors) * share
         subtract_product(model.inputs, leanings, push)
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 
 import torch
 
-from softdebias.config import Config
 from softdebias.geometry import Matrix
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.lever import Lever
@@ -24,6 +23,7 @@ from softdebias.metrics.planted.spellings import PlantedRows
 from softdebias.metrics.space import Space
 from softdebias.results import History, Point
 from softdebias.skipgram.loop import Position, State, Trainer
+from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.step import Model
 
@@ -52,20 +52,24 @@ class Fitted:
 
 def fit(
     data: TrainingData,
-    config: Config,
+    plan: Plan,
     on_stride: OnStride = lambda *_: None,
     tables: Model | None = None,
     between_epochs: Callable[[Fitted], None] | None = None,
 ) -> Fitted:
-    """It goes on from `tables`, and changes them. `between_epochs` gets the result so far."""
-    plan = Plan(config, config)
+    """Train one plan from start to end, with any baseline that its levers need.
+
+    If `tables` are given, training goes on from them and changes them. `between_epochs` gets the
+    result so far.
+    """
+    epochs = plan.config.epochs
     notes = {}
     if plan.needs_baseline:
-        baseline = fit(data, plan.baseline().config, on_stride)
+        baseline = fit(data, plan.baseline(), on_stride)
         notes = study_baseline(data, baseline.model, plan.levers)
 
     def train_to_its_end(training: Training) -> None:
-        pauses = [epoch / config.epochs for epoch in range(1, config.epochs) if between_epochs]
+        pauses = [epoch / epochs for epoch in range(1, epochs) if between_epochs]
         while not training.finished:
             pause = next((one for one in pauses if one > training.state.position.progress), 1.0)
             advance(data, training, on_stride, pause_at=pause)
@@ -89,9 +93,8 @@ def begin(data: TrainingData, plan: Plan, tables: Model | None = None) -> Traini
     return Training(plan, state, History())
 
 
-def warn_of_faults(data: TrainingData, config: Config, fitted: Fitted) -> None:
-    """What a run's scoring would have warned of."""
-    plan = Plan(config, config)
+def warn_of_faults(data: TrainingData, plan: Plan, fitted: Fitted) -> None:
+    """Give the warnings that a run's scoring would have given."""
     space = Space(fitted.vectors, data.words)
     scores = {"direct_bias": direct_bias(space, space.basis)}
     warn_of_a_weak_direction(plan.name, space, fitted.history.firmness)
@@ -185,16 +188,17 @@ def levers_of(
 ) -> dict[str, Lever]:
     levers = {}
     for name in plan.levers:
-        levers[name] = LEVERS[name](plan.config, data, (notes or {}).get(name))
+        kind = LEVERS[name]
+        levers[name] = kind(plan.config.part(kind.Options), data, (notes or {}).get(name))
         if history and name in history.levers:
             levers[name].restore(history.levers[name])
     return levers
 
 
 def trainer_of(data: TrainingData, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
-    config = plan.config
-    planted = PlantedRows(data.planting, config, data.device) if data.planting else None
-    return Trainer(data.corpus, config, data.device, ranks, planted, data.start, data.tuning)
+    options = plan.config.part(SkipGramOptions)
+    planted = PlantedRows(data.planting, options, data.device) if data.planting else None
+    return Trainer(data.corpus, options, data.device, ranks, planted, data.start, data.tuning)
 
 
 def tokens_to_see(data: TrainingData, plan: Plan) -> int:

@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+import msgspec
 import numpy as np
 import torch
 from torch import Tensor
 
 from softdebias.attribute.matching import MatchedWords
-from softdebias.config import Config
 from softdebias.geometry import Matrix
 from softdebias.methods.posthoc.edit import Edit
 from softdebias.methods.training.data import TrainingData
@@ -24,20 +24,20 @@ class Lever:
     It is made anew after each pause, and keeps only what `state` gives.
     """
 
+    class Options(msgspec.Struct, frozen=True):
+        """The fields of `Config` that the lever reads. Each lever declares its own."""
+
     option: ClassVar[str | None]  # the config field that switches it on; None for always
+    unless: ClassVar[str | None] = None  # a config field that switches it off
     from_first_step: ClassVar[bool] = False  # if so, its trainings have a warm-up of their own
     baseline_note: ClassVar[str | None] = None  # names what `study_baseline` gives
 
-    def __init__(self, config: Config, data: TrainingData, note: Matrix | None = None) -> None:
-        self.config = config  # of this training
+    def __init__(self, options: Any, data: TrainingData, note: Matrix | None = None) -> None:
+        self.options = options  # its `Options`, as this training has them
         self.data = data
         self.words = data.words
         self.device = data.device
         self.note = note  # from `study_baseline`
-
-    @classmethod
-    def is_on(cls, config: Config) -> bool:
-        return cls.option is None or bool(getattr(config, cls.option))
 
     @staticmethod
     def study_baseline(model: Model, words: MatchedWords) -> Matrix:

@@ -14,7 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softdebias.config import Config
 from softdebias.errors import FunctionError
 from softdebias.methods.own import Attribute, attribute_of, blamed_on, own_functions
 from softdebias.methods.training.projection import Projection
@@ -35,11 +34,9 @@ class _Flow:
 
 
 class OwnPenalty(Projection):
+    option = "penalty"
+    unless = None
     _flow = _Flow()
-
-    @classmethod
-    def is_on(cls, config: Config) -> bool:
-        return bool(config.penalty)
 
     def state(self) -> object:
         return {"basis": self._basis, "flow": asdict(self._flow)}
@@ -105,7 +102,7 @@ class OwnPenalty(Projection):
 
     @property
     def _name(self) -> str:
-        return str(self.config.penalty)
+        return str(self.options.penalty)
 
     @cached_property
     def _attribute(self) -> Attribute:

@@ -38,7 +38,16 @@ class Plan:
 
     @property
     def levers(self) -> list[str]:
-        return [name for name, lever in LEVERS.items() if lever.is_on(self.config)]
+        """The names of the levers that are on, in the order in which they act."""
+
+        def is_set(option: str | None, default: bool) -> bool:
+            return bool(getattr(self.config, option)) if option else default
+
+        return [
+            name
+            for name, lever in LEVERS.items()
+            if is_set(lever.option, True) and not is_set(lever.unless, False)
+        ]
 
     @property
     def uses_direction(self) -> bool:

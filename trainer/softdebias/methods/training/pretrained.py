@@ -1,11 +1,11 @@
 """Joining the vectors of --init with a corpus."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.config import Config
 from softdebias.config.options import OPTIONS
 from softdebias.corpus.tokens import Corpus
 from softdebias.embedding.embedding import Embedding
@@ -23,12 +23,12 @@ MIN_SHARE_KNOWN = 0.5
 _ROWS_MEASURED = 100_000
 
 
-def load_pretrained(source: VectorSource, config: Config, names_dim: bool) -> Embedding:
+def load_pretrained(source: VectorSource, asked_dims: Set[int]) -> Embedding:
+    """Read the vectors of --init, and refuse them if the user asked for another dimension."""
     name = source.name
     embedding = source.load().without_zero_rows(name)
     dim = embedding.vectors.shape[1]
-    varied = {*config.vary.get("dim", ()), *(one["dim"] for one in config.also if "dim" in one)}
-    if varied - {dim} or (names_dim and config.dim != dim):
+    if asked_dims - {dim}:
         raise InputError("--dim", f"{name} sets the dimension, to {dim}. Leave this option out.")
     if dim > (most := getattr(OPTIONS["dim"].kind, "le", 0)):
         raise InputError(name, f"training takes {most:,} dimensions at most. Use smaller vectors.")
@@ -59,7 +59,7 @@ def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, St
 def _scale(vectors: Matrix, counts: NDArray[np.int64]) -> float:
     """By the tokens that are trained, since frequent words' vectors may be far the longest."""
     counts = counts[:_ROWS_MEASURED] + 1
-    tokens = counts * keep_probabilities(counts, Config().subsample)
+    tokens = counts * keep_probabilities(counts, OPTIONS["subsample"].field.default)
     length = np.sqrt(np.average(_lengths(vectors) ** 2, weights=tokens))
     return _power_of_two(USUAL_LENGTH / length)
 

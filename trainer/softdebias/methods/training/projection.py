@@ -1,6 +1,7 @@
 """The projection penalty: lambda times the mean of |B w|^2 over the debiased words."""
 
 from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -8,7 +9,6 @@ from msgspec.structs import replace
 from torch import Tensor
 
 from softdebias.attribute.direction import bias_subspace, subspace_from
-from softdebias.config import Config
 from softdebias.geometry import Matrix, overlap, rotation_between, typical_word
 from softdebias.methods.training.lever import Lever
 from softdebias.methods.training.pairs import levelled, on_their_sides, unequalized_groups
@@ -33,13 +33,19 @@ class Projection(Lever):
     turned back onto the direction (frozen and held).
     """
 
-    option = None
+    class Options(Lever.Options, frozen=True):
+        lambda_: float
+        k: int | None
+        direction: str
+        hold_pairs: bool
+        refit: bool
+        penalty: str | None
+
+    options: Options
+    option: ClassVar[str | None] = None
+    unless: ClassVar[str | None] = "penalty"
 
     _basis: list[list[float]] | None = None  # [k, dim]
-
-    @classmethod
-    def is_on(cls, config: Config) -> bool:
-        return not config.penalty
 
     def state(self) -> object:
         return self._basis
@@ -48,7 +54,7 @@ class Projection(Lever):
         self._basis = state
 
     def start(self, model: Model, warm: Model) -> None:
-        if not self.config.lambda_:
+        if not self.options.lambda_:
             return
         vectors = warm.word_vectors.cpu().numpy()
         if reference := self.data.reference:
@@ -69,11 +75,11 @@ class Projection(Lever):
             return
         if self._holds_pairs:
             self._hold_pairs(model.inputs)
-        if self.config.direction == "tracked":
+        if self.options.direction == "tracked":
             self._basis = self._own_basis(model.inputs).tolist()
-        elif self.config.hold_pairs:
+        elif self.options.hold_pairs:
             self._turn_pairs(model.inputs)
-        self._penalise(model, self.config.lambda_ * step_size)
+        self._penalise(model, self.options.lambda_ * step_size)
 
     def _penalise(self, model: Model, weighted_step: float) -> None:
         share = removed_share(weighted_step, self.debiased_count)
@@ -93,7 +99,7 @@ class Projection(Lever):
         sides = scores.get("reversed_pairs")
         if sides and self._holds_pairs and len(self._known_groups):
             scores["reversed_pairs"] = replace(sides, by_construction=sides.value == 0)
-        if self.config.refit:  # that edit turns the direction a little, and then removes it
+        if self.options.refit:  # that edit turns the direction a little, and then removes it
             return
         penalised = np.array(self._basis, dtype=np.float32)
         cosine = overlap(space.basis, penalised)
@@ -110,11 +116,11 @@ class Projection(Lever):
 
     @property
     def _k(self) -> int:
-        return self.config.k or self.words.rank
+        return self.options.k or self.words.rank
 
     @property
     def _holds_pairs(self) -> bool:
-        return self.config.direction == "tracked" or self.config.hold_pairs
+        return self.options.direction == "tracked" or self.options.hold_pairs
 
     @cached_property
     def _groups(self) -> Rows:
@@ -151,7 +157,7 @@ class Projection(Lever):
         if not (np.isfinite(read(self.words.exempt)).all() and np.isfinite(sample).all()):
             return  # the loop reports a divergence
         typical = typical_word(sample)
-        write(self._groups, levelled(members, typical, min(1.0, self.config.lambda_)))
+        write(self._groups, levelled(members, typical, min(1.0, self.options.lambda_)))
         subspace = subspace_from(read, self.words)
         write(
             self._known_groups, on_their_sides(read(self._known_groups), subspace.class_directions)

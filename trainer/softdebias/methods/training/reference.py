@@ -6,7 +6,6 @@ import numpy as np
 
 from softdebias.attribute.direction import bias_subspace
 from softdebias.attribute.matching import MatchedWords, require_words
-from softdebias.config import Config
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix, unit
@@ -31,16 +30,19 @@ class Reference:
         return np.linalg.qr(fitted)[0].T
 
 
-def load_reference(path: str, words: MatchedWords, config: Config) -> Reference:
-    embedding = VectorSource(path, WORDS_READ, encoding=config.encoding).load_for_scoring()
+def load_reference(
+    path: str, words: MatchedWords, k: int, dim: int, encoding: str | None
+) -> Reference:
+    """Read how words lean along the first `k` directions of the vectors in `path`."""
+    embedding = VectorSource(path, WORDS_READ, encoding=encoding).load_for_scoring()
     its_words = require_words(words.wordset, embedding.vocabulary, path, "Use other vectors")
-    k = its_words.require_k(config.k, embedding.vectors.shape[1])
+    k = its_words.require_k(k, embedding.vectors.shape[1])
     here, there = (r[:SHARED_WORDS] for r in words.vocabulary.shared_rows(embedding.vocabulary))
-    if len(here) <= config.dim:
+    if len(here) <= dim:
         raise InputError(
             path,
             f"only {len(here)} words are also in the corpus, too few to find the direction in "
-            f"{config.dim} dimensions. Use vectors in the corpus's language.",
+            f"{dim} dimensions. Use vectors in the corpus's language.",
         )
     basis = bias_subspace(embedding.vectors, its_words).top(k)
     return Reference(here, unit(embedding.vectors[there]) @ basis.T)

@@ -10,11 +10,15 @@ from softdebias.results import EDITED, Score, Scores
 
 
 class Refit(Lever):
+    class Options(Lever.Options, frozen=True):
+        k: int | None
+
+    options: Options
     option = "refit"
     uses_names = True
 
     def finish(self, vectors: Matrix) -> Edit:
-        return neutralize.fit(vectors, self.words, self.config.k)
+        return neutralize.fit(vectors, self.words, self.options.k)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         warn_of_few_names(self.words)
@@ -27,4 +31,4 @@ class Blind(Refit):
     option = "blind"
 
     def finish(self, vectors: Matrix) -> Edit:
-        return blind.fit(vectors, self.words, self.config.k)
+        return blind.fit(vectors, self.words, self.options.k)

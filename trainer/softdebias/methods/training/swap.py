@@ -16,10 +16,15 @@ _STREAM = 4
 
 
 class Swap(Lever):
+    class Options(Lever.Options, frozen=True):
+        swap: float
+        swap_names: bool
+
+    options: Options
     option = "swap"
 
     def prepare(self) -> None:
-        if self.config.swap_names and not len(self.words.names):
+        if self.options.swap_names and not len(self.words.names):
             problem = (
                 "the corpus has none of the word set's `names`. List some there, or go without."
             )
@@ -27,11 +32,11 @@ class Swap(Lever):
 
     @property
     def uses_names(self) -> bool:
-        return self.config.swap_names
+        return self.options.swap_names
 
     def shape(self, text: Text) -> None:
         tokens = text.tokens
-        share = self.config.swap
+        share = self.options.swap
         (size, width) = self._tables.shape
         count = int(text.documents[-1]) + 1
         draws = torch.rand(
@@ -49,7 +54,7 @@ class Swap(Lever):
 
     def expected_counts(self, counts: Tensor) -> Tensor:
         """What counts by row become when the text is swapped."""
-        share = self.config.swap
+        share = self.options.swap
         tables = self._tables[1:, 1:].to(counts.device)
         expected = counts * (1 - share)
         for table in tables:

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from softdebias.config import Config
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks
 from softdebias.skipgram.loop import step_kind
+from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.step import Model
 from softdebias.skipgram.text import SEGMENT_TOKENS, Text, places_of
 
@@ -38,12 +38,12 @@ class Planting:
 class PlantedRows:
     """The loop's `ExtraRows` for a planting."""
 
-    def __init__(self, planting: Planting, config: Config, device: torch.device) -> None:
-        window = config.window
+    def __init__(self, planting: Planting, options: SkipGramOptions, device: torch.device) -> None:
+        window = options.window
         self._planting = planting
         step = max(4, planting.spelling_count // _SPELLINGS_AN_OCCURRENCE)
-        self._skipgram = step_kind(device, config.dim)(
-            window, config.negatives, step, device, centres=1
+        self._skipgram = step_kind(device, options.dim)(
+            window, options.negatives, step, device, centres=1
         )
         self._spellings = torch.from_numpy(planting.spellings).to(device)
         self._window = torch.arange(2 * window + 1, device=device)
