@@ -12,9 +12,10 @@ from softdebias.attribute.loading import load_wordset
 from softdebias.config.loading import load_config
 from softdebias.release import VERSION
 from softdebias.report.card import card_page
-from softdebias.results import Card, History
+from softdebias.results import Card, History, Results
 from softdebias.store.checkpoint import load_checkpoint
 from softdebias.store.json_files import read_json
+from softdebias.variant_names import Step
 
 STORED = Path(__file__).parents[1] / "stored"
 CORPUS = STORED / "version-1/corpus.txt"  # of every stored run
@@ -258,3 +259,13 @@ class TestWhatTheThirdReleaseWrote:
         before = model.wv["he"].copy()
         model.train([line.split() for line in CORPUS.open()], total_examples=300, epochs=1)
         assert (model.wv["he"] != before).any()
+
+
+def test_what_only_the_names_told_becomes_data():
+    results = read_json(STORED / "version-2/sweep/results.json", Results)
+    steps = {variant.name: variant.steps for variant in results.variants}
+    assert steps["lambda-10"] == ()
+    assert steps["pca-1"] == (Step("pca", k=1),)
+    assert steps["leace+hard"] == (Step("leace"), Step("hard"))
+    third = read_json(STORED / "release-0.3.0/sweep/results.json", Results)
+    assert (Step("hard", names=True),) in [variant.steps for variant in third.variants]

@@ -19,6 +19,7 @@ from softdebias.report.terminal import format_results, format_table
 from softdebias.results import Results, Score, Variant
 from softdebias.store.json_files import read_json, write_json
 from softdebias.upgrade import records as upgrade
+from softdebias.variant_names import Step
 from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import judge
 from softdebias.verdict.seeds import rows_of
@@ -42,6 +43,7 @@ def results(sweep):
         Variant(
             name=name,
             method="hard" if name == "hard" else "soft",
+            steps=(Step("hard"),) * (name == "hard"),
             seed=seed,
             lambda_=None if name == "hard" else float(name.partition("-")[2]),
             scores={
@@ -89,7 +91,7 @@ def test_the_jackknife_gives_the_paired_error_of_a_mean():
         before = random.normal(size=400)
         after = before + random.normal(size=400) / 10
         rows = [
-            Variant(name=name, method="hard", seed=0, scores={"x": score})
+            Variant(name=name, method="hard", steps=(Step("hard"),), seed=0, scores={"x": score})
             for name, x in (("a", after), ("b", before))
             for score in [jackknifed(lambda kept, x=x: x[kept].mean(), np.arange(400))]
         ]
@@ -286,7 +288,8 @@ def test_each_variant_is_judged_against_its_own_baseline(results):
 
 def test_a_rise_of_direct_bias_under_leace_is_explained(results):
     for run in results.variants:
-        run.method = "leace" if run.name == "lambda-1" else run.method
+        if run.name == "lambda-1":
+            run.method, run.steps = "leace", (Step("leace"),)
         run.scores["direct_bias"] = Score(0.1)
     assert "offset" not in said(results)
     put(results, "lambda-1", "direct_bias", [0.3] * 3)
@@ -318,6 +321,7 @@ def test_the_advice_runs(cli, sweep, results, tmp_path):
     for run in results.variants:
         if run.name == "lambda-10":
             run.name, run.method, run.lambda_ = "inlp-2+hard-names", "inlp+hard", None
+            run.steps = Step("inlp", k=2), Step("hard", names=True)
     write_json(out / "results.json", results)
     make, thorough, seeds = (step.command for step in judge(results).advice)
     for command in (make, thorough):

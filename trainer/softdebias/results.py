@@ -11,11 +11,13 @@ from softdebias.attribute.matching import Coverage
 from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.release import VERSION
+from softdebias.variant_names import Chain, Step, baseline_suffix, chain_name, family_name
 
 FORMAT_VERSION = 1
 RESULTS_VERSION = 2  # of results.json and study.json
 BASELINE = "lambda-0"
 HARD = "hard"
+SOFT = "soft"
 OUTSIDE = "outside"
 UNTOUCHED = "untouched"  # the vectors that training started from
 
@@ -90,33 +92,66 @@ class Evaluation(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
+    """One row of a comparison, in one seed. Code reads its fields, and never parses its name."""
+
     name: str
-    method: str  # "soft" for trained variants, "outside" for given ones, or the post-hoc methods
+    method: str  # SOFT for trained variants, OUTSIDE for given ones, or the post-hoc methods
     seed: int
     lambda_: float | None = None
     k: int | None = None
     vectors: str | None = None  # relative to the run's folder
     tokens_trained: int | None = None
     training_seconds: float | None = None
+    steps: Chain = ()  # of a post-hoc variant
     penalty: str | None = None  # the name of the user's own
     options: dict[str, float] = {}  # the levers, besides lambda, that are on
     settings: dict[str, Any] = {}  # the other options in which it differs from the run's config
     baseline: str = BASELINE  # the variant that it is judged against
     source: str | None = None  # of outside vectors
     is_model: bool = False  # a folder with its own tokenizer
+    is_untouched: bool = False  # the vectors of --init, as they came
+
+    @staticmethod
+    def of_an_edit(steps: Chain, baseline: "Variant | None" = None) -> "Variant":
+        """Describe the post-hoc variant that `steps` make of `baseline`, as yet without scores."""
+        method = "+".join(step.method for step in steps)
+        variant = Variant(name=chain_name(steps), method=method, seed=0, steps=steps, scores={})
+        if baseline:
+            variant.name += baseline.suffix
+            variant.seed = baseline.seed
+            variant.baseline = baseline.name
+            variant.settings = baseline.settings
+        return variant
 
     @property
     def is_baseline(self) -> bool:
+        """Whether other variants are judged against this one."""
         return self.name == self.baseline
 
     @property
+    def is_trained(self) -> bool:
+        """Whether the run trained it. A baseline of a sweep is trained too."""
+        return self.method == SOFT
+
+    @property
     def is_posthoc(self) -> bool:
-        return self.method not in ("soft", OUTSIDE)
+        """Whether it is an edit of its baseline."""
+        return bool(self.steps)
+
+    @property
+    def is_plain_hard(self) -> bool:
+        """Whether it is hard debiasing as published, without first names or another k."""
+        return self.steps == (Step(HARD),)
+
+    @property
+    def family(self) -> str:
+        """A label for the trainings that differ from this one in lambda alone."""
+        return family_name(self.penalty, self.options, self.settings)
 
     @property
     def suffix(self) -> str:
         """The end of the name that it shares with its baseline."""
-        return "".join(self.baseline.partition("_")[1:])
+        return baseline_suffix(self.settings)
 
 
 class AttributeNames(msgspec.Struct, frozen=True):
@@ -208,6 +243,11 @@ class Results(msgspec.Struct, kw_only=True):
     def source_named(self, name: str) -> Source:
         """The source that a variant or --init names."""
         return next(one for one in self.sources if one.name == name)
+
+    def own_edits_in(self, variant: Variant) -> tuple[str, ...]:
+        """The names of the user's own functions among the variant's steps."""
+        own = self.config.get("edits", ())
+        return tuple(step.method for step in variant.steps if step.method in own)
 
     @property
     def release(self) -> str:

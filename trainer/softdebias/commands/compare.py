@@ -18,6 +18,7 @@ from softdebias.report.terminal import tell_coverage
 from softdebias.results import Results, versions
 from softdebias.store.folder import RunFolder
 from softdebias.threads import own_threads
+from softdebias.variant_names import Chain, chain_name
 
 
 def compare(
@@ -70,13 +71,13 @@ def compare(
 
 
 def _check(
-    baseline: Seeds, variants: Mapping[str, Seeds], chains: list[str], folder: RunFolder
+    baseline: Seeds, variants: Mapping[str, Seeds], chains: list[Chain], folder: RunFolder
 ) -> None:
     if not baseline or not (variants or chains) or not all(variants.values()):
         raise InputError("compare", "there is nothing to compare. Add NAME=VECTORS, or --posthoc.")
     if (folder.root / BASELINE).exists():
         raise InputError(folder.root, f"`{BASELINE}` is here already. Give --out a new folder.")
-    taken = {BASELINE, *chains}
+    taken = {BASELINE, *map(chain_name, chains)}
     for name, seeds in variants.items():
         if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
             raise InputError(name, "a name becomes a folder. Use letters, digits and . + - _.")

@@ -26,6 +26,7 @@ from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Variant
 from softdebias.threads import own_threads
+from softdebias.variant_names import Step
 
 _FOR_THE_OUTPUT = ("format", "task", "benchmark", "sembias")
 
@@ -91,7 +92,8 @@ def debias(
         flags = short_flags(own | typed_values(values, "debias"))
         origin = described(source, embedding)
         after["direction_firmness"] = firmness  # of the direction that the edit was fitted on
-        variant = Variant(name=method + "-names" * names, method=method, seed=0, scores=after)
+        variant = Variant.of_an_edit((Step(method, names),))
+        variant.scores = after
         command = ["debias", short_name(origin.name), *flags]
         evidence = Evidence(
             variant, command, values, evaluator.attribute, origin, UNTOUCHED, before

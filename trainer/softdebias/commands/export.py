@@ -48,7 +48,7 @@ def export(
     upgrade_folder(folder)
     results = read_json(folder.results, Results)
     variant = _chosen(results, name or _winner(folder, results), seed)
-    require_given(tuple(set(variant.method.split("+")) & set(results.config.get("edits", ()))), ())
+    require_given(results.own_edits_in(variant), ())
     stored = _chosen(results, variant.baseline, variant.seed) if variant.is_posthoc else variant
     source = replace(_source(folder, results, stored), allow_pickle=allow_pickle)
     output = Output(out, replace(source, limit=None), config, "drop" if drop_odd_keys else "refuse")
@@ -61,9 +61,7 @@ def export(
     known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
     words = match_words(wordset, known.vocabulary)
     if variant.is_posthoc:
-        known, _ = edited_by_chain(
-            known, variant.name.removesuffix(variant.suffix), words, stored.k
-        )
+        known, _ = edited_by_chain(known, variant.steps, words, stored.k)
         embedding = with_the_rows_of(embedding, known)
     output.write(embedding)
     evidence = _true_of(Space.of(known, words), evidence_in(results, variant), results.release)

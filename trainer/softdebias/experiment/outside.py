@@ -20,6 +20,7 @@ from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
 from softdebias.results import OUTSIDE, Source, Variant
+from softdebias.variant_names import Chain
 from softdebias.words.vocabulary import Vocabulary, shared_words
 
 BASELINE = "baseline"
@@ -61,7 +62,7 @@ class OutsideVectors:
         baselines: Seeds,
         named: Mapping[str, Seeds],
         labels: Seeds,
-        chains: Sequence[str],
+        chains: Sequence[Chain],
     ) -> Scoring:
         """The nth file of a variant goes with the nth baseline, or with the only one."""
         labelling = labels or [*baselines[1:], baselines[0]]

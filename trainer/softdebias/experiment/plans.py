@@ -11,6 +11,7 @@ from softdebias.config.options import (
     OPTIONS,
 )
 from softdebias.methods.training.plan import Plan
+from softdebias.variant_names import Chain
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Experiment:
     scored: list[Plan]  # seed by seed, with each baseline before its variants
     product: Plan | None = None  # the one training that the user is after; all ranks share it
     baselines: list[Plan] = field(default_factory=list)  # for probes' labels and the noise floor
-    posthoc: list[str] = field(default_factory=list)  # chains to apply to each scored baseline
+    posthoc: list[Chain] = field(default_factory=list)  # chains to apply to each scored baseline
     plants: bool = False  # whether the trainings carry the planted-bias test
 
     @property

@@ -34,6 +34,7 @@ from softdebias.results import History
 from softdebias.store import checkpoint
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import damaged, not_as_written, read_json, write_json
+from softdebias.variant_names import baseline_suffix
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{postfix}"
 
@@ -71,7 +72,7 @@ class Scheduler:
 
     def log_folder(self, plan: Plan) -> Path:
         if self._setup.experiment.is_noise_floor(plan):
-            return self._folder.noise_floor(plan.name, plan.seed)
+            return self._folder.noise_floor(baseline_suffix(plan.settings), plan.seed)
         return self._folder.variant(plan.name, plan.seed)
 
     def history(self, plan: Plan) -> History:

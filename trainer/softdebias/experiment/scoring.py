@@ -16,15 +16,15 @@ from softdebias.errors import FunctionError, InputError
 from softdebias.geometry import Matrix
 from softdebias.methods.own import show_failure
 from softdebias.methods.posthoc.applying import edited_by_chain
-from softdebias.methods.posthoc.chains import steps_of
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.geometry import geometry_scores
 from softdebias.metrics.planted.scores import planted_scores
 from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
-from softdebias.results import EDITED, OUTSIDE, UNTOUCHED, Score, Scores, Variant
+from softdebias.results import EDITED, OUTSIDE, Score, Scores, Variant
 from softdebias.threads import in_order
+from softdebias.variant_names import Chain
 
 Scored = tuple[Variant, Space | None]
 Review = Callable[[Space, Scores], None]  # may add scores, and warn
@@ -66,7 +66,7 @@ class Group:
 class Scoring:
     evaluator: Evaluator
     groups: Sequence[Group]
-    chains: Sequence[str]  # of post-hoc methods, for each baseline
+    chains: Sequence[Chain]  # of post-hoc methods, for each baseline
     repeated: Sequence[Sequence[Candidate]]  # each baseline in all of its seeds
     table_bytes: int  # of the largest candidate
     planting: Planting | Score | None = None  # a score says why there is none
@@ -108,14 +108,7 @@ class Scoring:
     def _edits(self, of: Candidate, record: Variant, words: MatchedWords) -> Iterator[Candidate]:
         original = of.embedding()
         for steps in self.chains:
-            unscored = Variant(
-                name=steps + record.suffix,
-                method="+".join(step.method for step in steps_of(steps)),
-                seed=record.seed,
-                baseline=record.name,
-                settings=record.settings,
-                scores={},
-            )
+            unscored = Variant.of_an_edit(steps, record)
             try:
                 embedding, unscored.k = edited_by_chain(original, steps, words, record.k)
             except FunctionError as error:
@@ -151,7 +144,7 @@ class Scoring:
         baseline: Space | None,
         labels: Space | None,
     ) -> Variant:
-        may_be_rotated = record.method == OUTSIDE and record.name != UNTOUCHED + record.suffix
+        may_be_rotated = record.method == OUTSIDE and not record.is_untouched
         evaluation = self.evaluator.evaluate(space, baseline, labels, may_be_rotated)
         planted = self._planted(embedding.vectors[len(space.whole.units) :])
         evaluation.scores = planted | evaluation.scores | record.scores

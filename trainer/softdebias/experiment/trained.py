@@ -13,15 +13,15 @@ from softdebias.errors import printable
 from softdebias.experiment.scheduler import Scheduler
 from softdebias.experiment.scoring import Candidate, Group, Review, Scoring
 from softdebias.experiment.setup import Setup
-from softdebias.methods.posthoc.chains import steps_of
 from softdebias.methods.training.fit import levers_of
 from softdebias.methods.training.plan import Plan
 from softdebias.metrics.firmness import warn_of_a_weak_direction
 from softdebias.metrics.planted.scores import prediction_left
 from softdebias.metrics.space import Space
 from softdebias.notices import warn
-from softdebias.results import HARD, OUTSIDE, UNTOUCHED, Score, Scores, Variant, undefined
+from softdebias.results import HARD, OUTSIDE, SOFT, UNTOUCHED, Score, Scores, Variant, undefined
 from softdebias.store.folder import RunFolder
+from softdebias.variant_names import Chain
 from softdebias.words.vocabulary import Vocabulary
 
 
@@ -79,7 +79,7 @@ class TrainedVariants:
         history = self._scheduler.history(plan)
         record = Variant(
             name=plan.name,
-            method="soft",
+            method=SOFT,
             seed=plan.seed,
             lambda_=plan.config.lambda_,
             k=plan.config.k,
@@ -155,7 +155,9 @@ class TrainedVariants:
             method=OUTSIDE,
             seed=baseline.seed,
             baseline=baseline.name,
+            settings=baseline.settings,
             source=printable(self._setup.config.init),
+            is_untouched=True,
             scores={},
         )
         space_of = partial(Space.of, words=words)
@@ -164,7 +166,7 @@ class TrainedVariants:
             return Candidate(record, None, space_of)
         return Candidate(record, lambda: embedding, space_of)
 
-    def _chains(self) -> list[str]:
+    def _chains(self) -> list[Chain]:
         """Where a training got the first names, hard debiasing gets them too."""
         experiment = self._setup.experiment
         levers = (one for plan in experiment.scored for one in levers_of(self._data, plan).values())
@@ -172,7 +174,7 @@ class TrainedVariants:
         chains = []
         for chain in experiment.posthoc:
             chains.append(chain)
-            step, *more = steps_of(chain)
+            step, *more = chain
             if with_names and step.method == HARD and not (step.names or more):
-                chains.append(chain.replace(HARD, f"{HARD}-names"))
+                chains.append((replace(step, names=True),))
         return list(dict.fromkeys(chains))

@@ -79,11 +79,11 @@ def kind_of(variant: Variant) -> str:
         sentences = [f"The vectors in {PurePath(variant.source or '').name}, as they are."]
     elif variant.is_posthoc:
         methods = (
-            METHODS[name].summary if name in METHODS else OWN_SUMMARY
-            for name in variant.method.split("+")
+            METHODS[step.method].summary if step.method in METHODS else OWN_SUMMARY
+            for step in variant.steps
         )
         sentences = ["An edit of the finished baseline.", " Then: ".join(methods)]
-        if "-names" in variant.name:
+        if any(step.names for step in variant.steps):
             sentences.append("It also removes the direction between the classes' first names.")
     else:
         penalty = "under a penalty on how far neutral words lean; lambda is its weight"

@@ -70,7 +70,7 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
     lambdas = sorted({row.first.lambda_ for row in rows if row.first.lambda_ is not None})
     edits = [row.name for row in rows if row.first.lambda_ is None]
     families: dict[str, list[tuple[float, float]]] = {
-        row.name.partition("_")[2]: [] for row in rows if row.name not in edits
+        row.first.family: [] for row in rows if row.name not in edits
     }
     room = 1 + len(edits) / 4
     middle = len(lambdas) - 0.3 + room / 2
@@ -81,7 +81,7 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
         if row.first.lambda_ is None:
             place = middle + dodge(edits.index(row.name), len(edits), room)
         else:
-            family = row.name.partition("_")[2]
+            family = row.first.family
             place = lambdas.index(row.first.lambda_)
             place += dodge(list(families).index(family), len(families))
             families[family].append((place, value.mean))

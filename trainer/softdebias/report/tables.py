@@ -17,7 +17,7 @@ from softdebias.metrics.table import (
     metric_of,
     row_of,
 )
-from softdebias.results import HARD, AttributeNames, Results, Score, Scores, Standing
+from softdebias.results import AttributeNames, Results, Score, Scores, Standing
 from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import with_margin
 from softdebias.verdict.notes import NOTABLE, is_clear
@@ -26,6 +26,7 @@ from softdebias.verdict.seeds import (
     Seeds,
     featured,
     featured_for_damage,
+    hard_beside,
     rows_by_name,
     rows_of,
     scored_metrics,
@@ -320,7 +321,7 @@ def _differences_table(results: Results) -> Table | None:
         return None
     compared = (metric for metric in scored_metrics(results.variants) if metric.compared)
     shown = [metric for metric in compared if any(r.estimate(metric.key) for r in rows.values())]
-    has_hard = any(row.name == HARD + row.first.suffix for row in rows.values())
+    has_hard = any(row.first.is_plain_hard for row in rows.values())
 
     def difference(row: Seeds, other: Seeds, key: str) -> Cell:
         value = row.difference_from(other, key)
@@ -329,7 +330,7 @@ def _differences_table(results: Results) -> Table | None:
 
     cells = {}
     for row in rows.values():
-        other = rows.get(HARD + row.first.suffix if has_hard else row.first.baseline)
+        other = hard_beside(row.first, rows.values()) if has_hard else rows.get(row.first.baseline)
         if other and other is not row and not row.diverged:
             cells[row.name] = [difference(row, other, metric.key) for metric in shown]
     notes = [

@@ -96,7 +96,7 @@ class CurveLog(_Log):
             _settings(variant, results), trial_id=f"{variant.name} in {label}"
         )
         self._writer.events.add_summary(trial)
-        if variant.method != "soft":  # it has no history, and two points make it a line
+        if not variant.is_trained:  # it has no history, and two points make it a line
             self.add_values(0, values)
         self.add_values(last_step + 1, values)
 
@@ -217,8 +217,7 @@ def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
         standing = verdict.standings[variant.name]
         values["Verdict"] = standing.outcome
         # The table cuts a long name short, and has a column for lambda.
-        is_trained = variant.method == "soft"
-        values["Variant"] = (is_trained and variant.name.partition("_")[2]) or variant.name
+        values["Variant"] = (variant.is_trained and variant.family) or variant.name
         task = task_kind(results)
         if verdict.deciding == [task.bias]:
             gap = rows_by_name(results.variants)[variant.name].mean(task.bias)

@@ -34,6 +34,6 @@ def log_results(folder: RunFolder, results: Results, images: Mapping[str, bytes]
         points = (
             [] if (variant.name, variant.seed) in scored else curves(variant.name, variant.seed)
         )
-        with CurveLog(folder.noise_floor(variant.name, variant.seed)) as log:
+        with CurveLog(folder.noise_floor(variant.suffix, variant.seed)) as log:
             log.extend(points)
             log.add_scores(points[-1].tokens_seen + 1 if points else 1, variant.scores)

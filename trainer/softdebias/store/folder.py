@@ -68,9 +68,9 @@ class RunFolder:
     def table(self, name: str, suffix: str) -> Path:
         return self.root / "tables" / f"{name}.{suffix}"
 
-    def noise_floor(self, baseline: str, seed: int) -> Path:
+    def noise_floor(self, suffix: str, seed: int) -> Path:
         """The TensorBoard run of a baseline that is trained only to be compared with another."""
-        return self.variant("noise-floor" + "".join(baseline.partition("_")[1:]), seed)
+        return self.variant(f"noise-floor{suffix}", seed)
 
     def variant(self, name: str, seed: int) -> Path:
         """Also the variant's run name in TensorBoard."""

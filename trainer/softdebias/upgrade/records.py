@@ -46,7 +46,11 @@ def results(record: Values) -> Values:
     config = record["config"]
     version = 1 if record["corpus"] and "conditional" not in config else 2
     release = 3 if "sources" in record else version
-    variants = [_with_errors(variant, record["coverage"]) for variant in record["variants"]]
+    settings = {variant["name"]: variant.get("settings", {}) for variant in record["variants"]}
+    variants = [
+        _with_errors(variant, record["coverage"]) | _read_from_the_name(variant, settings)
+        for variant in record["variants"]
+    ]
     named = [config.get("init"), *(variant.get("source") for variant in variants)]
     today = study(record) | {
         "versions": record["versions"] | {"softdebias": f"0.{release}.0"},
@@ -97,6 +101,22 @@ def _renamed(variant: Values) -> Values:
     if variant.get("vectors"):
         today["vectors"] = variant["vectors"].replace(f"{variant['name']}/", f"{name}/")
     return today
+
+
+def _read_from_the_name(variant: Values, settings: Values) -> Values:
+    """The fields that only a variant's name used to tell. `settings` has each variant's."""
+    baseline = variant.get("baseline", "lambda-0")
+    name = variant["name"].removesuffix("".join(baseline.partition("_")[1:]))
+    if variant["method"] == "outside" and name == "untouched":
+        return {"is_untouched": True, "settings": settings[baseline]}
+    if variant["method"] in ("soft", "outside"):
+        return {}
+    steps = []
+    for method, text in zip(variant["method"].split("+"), name.split("+"), strict=True):
+        ending = text.removeprefix(method).split("-")
+        k = int(ending[-1]) if ending[-1].isdecimal() else None
+        steps.append({"method": method, "names": "names" in ending, "k": k})
+    return {"steps": steps}
 
 
 def _with_errors(variant: Values, coverage: Values) -> Values:

@@ -95,9 +95,7 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
     out = PurePath(results.folder, winner.name + ("-model" if stored.is_model else ".bin"))
     flags = flags_of({"allow_pickle": results.config.get("allow_pickle")})
     export = _command("export", results.folder, winner.name, "--out", out, *flags)
-    if own := [
-        step for step in winner.method.split("+") if step in results.config.get("edits", ())
-    ]:
+    if own := results.own_edits_in(winner):
         edits = ", ".join(f"{name!r}: ..." for name in own)
         export = f"softdebias.export({results.folder!r}, {str(out)!r}, edits={{{edits}}})"
     to_train = [_to_train(winner, results)] if winner.vectors and not winner.penalty else []

@@ -23,7 +23,7 @@ class Effect:
 
 def effects(results: Results) -> list[Effect]:
     ranking = Ranking(results, results.config["quality_budget"])
-    trained = [row for row in ranking.rows.values() if row.first.method == "soft"]
+    trained = [row for row in ranking.rows.values() if row.first.is_trained]
     found = []
     for option, (reference, *others) in results.config.get("vary", {}).items():
         for value in others:

@@ -152,7 +152,7 @@ def _certainty(ranking: Ranking, winner: str) -> str:
     sure = f"The gain is clear over the choice of {items}"
     if row.runs[1:]:
         sure += f" and over {len(row.runs)} seeds"
-    elif ranking.rows[row.first.baseline].first.method == "soft":
+    elif ranking.rows[row.first.baseline].first.is_trained:
         sure += ", though from one seed"
     more = len(ranking.tied) - TIED_SHOWN
     tied = ", ".join(ranking.tied[:TIED_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -1,9 +1,8 @@
 """What the report adds to the verdict."""
 
 from softdebias.methods.posthoc.table import METHODS
-from softdebias.results import HARD
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.seeds import scored_metrics
+from softdebias.verdict.seeds import hard_beside, scored_metrics
 from softdebias.verdict.standings import Ranking
 
 # A score with no interval needs a difference this large to be mentioned.
@@ -32,7 +31,7 @@ def _against_hard(ranking: Ranking) -> list[str]:
     """For the best variant that is no post-hoc edit."""
     rows = ranking.rows
     row = next((rows[name] for name in ranking.eligible if not rows[name].first.is_posthoc), None)
-    hard = rows.get(HARD + row.first.suffix) if row else None
+    hard = hard_beside(row.first, rows.values()) if row else None
     if not (row and hard) or hard is row:
         return []
     outcomes: dict[str, list[str]] = {"better": [], "worse": []}
@@ -50,7 +49,7 @@ def _against_hard(ranking: Ranking) -> list[str]:
 def _rises(ranking: Ranking) -> list[str]:
     sentences = []
     for row in ranking.rows.values():
-        method = METHODS.get(row.first.method.split("+")[-1])
+        method = METHODS.get(row.first.steps[-1].method) if row.first.steps else None
         change = row.difference_from(ranking.rows[row.first.baseline], "direct_bias")
         if method and method.if_direct_bias_rises and change and change.mean > 0:
             sentences.append(f"{row.name} raises direct bias. {method.if_direct_bias_rises}")

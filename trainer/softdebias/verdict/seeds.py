@@ -1,12 +1,12 @@
 """Each variant in all of its seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from softdebias.metrics.table import Metric, metrics_of
-from softdebias.results import HARD, Results, Variant
+from softdebias.results import Results, Variant
 from softdebias.verdict.samples import Estimate, Sample
 
 
@@ -28,7 +28,7 @@ class Seeds:
     def sample(self, key: str) -> Sample | None:
         scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
         first = self.first
-        is_trained = first.method == "soft" and not first.is_baseline
+        is_trained = first.is_trained and not first.is_baseline
         is_shared = len(self.runs) == 1 and (first.is_baseline or first.is_posthoc)
         return Sample.of(scores, is_trained, is_shared) if scores else None
 
@@ -74,6 +74,12 @@ def rows_by_name(variants: Sequence[Variant]) -> dict[str, Seeds]:
     return {row.name: row for row in rows_of(variants)}
 
 
+def hard_beside(variant: Variant, rows: Iterable[Seeds]) -> Seeds | None:
+    """Find plain hard debiasing of the same baseline."""
+    hard = (row for row in rows if row.first.is_plain_hard)
+    return next((row for row in hard if row.first.baseline == variant.baseline), None)
+
+
 def score_keys(variants: Sequence[Variant]) -> list[str]:
     return list(dict.fromkeys(key for variant in variants for key in variant.scores))
 
@@ -93,7 +99,8 @@ def featured(results: Results) -> list[Seeds]:
     ]
     leaders = [verdict.winner] if verdict and verdict.winner else order[:1]
     first = rows[leaders[0]].first
-    names = dict.fromkeys([first.baseline, *leaders, *own[:1], HARD + first.suffix])
+    hard = [row.name] if (row := hard_beside(first, rows.values())) else []
+    names = dict.fromkeys([first.baseline, *leaders, *own[:1], *hard])
     return [rows[name] for name in names if name in rows]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from softdebias.results import UNTOUCHED, Results
+from softdebias.results import Results
 from softdebias.verdict.seeds import Seeds
 
 
@@ -53,7 +53,7 @@ def of_the_rival(key: str) -> str:
 
 def rival_row(rows: dict[str, Seeds]) -> Seeds | None:
     """The row whose vectors the rival searches with: those that the user already has."""
-    given = (row for row in rows.values() if row.name == UNTOUCHED + row.first.suffix)
+    given = (row for row in rows.values() if row.first.is_untouched)
     baselines = (row for row in rows.values() if row.first.is_baseline)
     has_it = (row for row in (*given, *baselines) if row.mean(of_the_rival(PRECISION)) is not None)
     return next(has_it, None)

@@ -9,7 +9,6 @@ from softdebias.config import HUB
 from softdebias.config.options import OPTIONS, flags_of
 from softdebias.metrics.direct import REMOVED
 from softdebias.results import (
-    UNTOUCHED,
     AttributeNames,
     CorpusSummary,
     Results,
@@ -46,7 +45,8 @@ class Evidence:
 def evidence_in(results: Results, variant: Variant) -> Evidence:
     runs = {run.name: run for run in results.variants if run.seed == variant.seed}
     first = next((run for run in results.variants if run.name == variant.baseline), None)
-    before = runs.get(UNTOUCHED + variant.suffix) or runs.get(variant.baseline) or first
+    given = (run for run in runs.values() if run.is_untouched and run.baseline == variant.baseline)
+    before = next(given, None) or runs.get(variant.baseline) or first
     named = variant.source or results.config.get("init") or (before and before.source)
     config = results.config
     inputs = list(map(short_name, results.inputs))

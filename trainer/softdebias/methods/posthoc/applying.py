@@ -6,10 +6,10 @@ import numpy as np
 
 from softdebias.attribute.matching import MatchedWords, match_words
 from softdebias.embedding.embedding import Embedding
-from softdebias.methods.posthoc.chains import steps_of
 from softdebias.methods.posthoc.edit import Edit
-from softdebias.methods.posthoc.table import fit_method
+from softdebias.methods.posthoc.table import all_methods, fit_method
 from softdebias.notices import tell
+from softdebias.variant_names import Chain
 
 
 def edited(
@@ -26,12 +26,12 @@ def edited(
 
 
 def edited_by_chain(
-    embedding: Embedding, chain: str, words: MatchedWords, runs_k: int | None
+    embedding: Embedding, chain: Chain, words: MatchedWords, runs_k: int | None
 ) -> tuple[Embedding, int | None]:
-    """Also gives the last step's k."""
+    """Fit and apply each step in turn. Return the result, and the k of the last step."""
     k = None
-    for step in steps_of(chain):
-        k = step.k or (runs_k if step.takes_the_runs_k else None)
+    for step in chain:
+        k = step.k or (runs_k if all_methods()[step.method].k_counts_directions else None)
         edit = fit_method(step.method, embedding.vectors, words, k, step.names)
         embedding = edited(embedding, edit, words)
     return embedding, k

@@ -116,5 +116,5 @@ def fit_method(
 
 
 def erases_the_attribute(variant: Variant) -> bool:
-    steps = [*variant.method.split("+"), *variant.options]
+    steps = [*(step.method for step in variant.steps), *variant.options]
     return any(METHODS[step].erases for step in steps if step in METHODS)

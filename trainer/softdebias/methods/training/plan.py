@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from softdebias.config import THOROUGH, Config
+from softdebias.config import Config
 from softdebias.config.options import (
     LEVERS_OFF,
     OF_THE_BASELINE,
@@ -15,6 +15,7 @@ from softdebias.config.options import (
     value_text,
 )
 from softdebias.methods.training.table import LEVERS
+from softdebias.variant_names import family_name
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,10 @@ class Plan:
 
     @property
     def name(self) -> str:
-        levers = lever_settings(self.config)
-        parts = ["warmup" if self.is_warmup else f"lambda-{value_text(float(self.config.lambda_))}"]
-        parts += filter(None, [self.config.penalty])
-        if THOROUGH.items() <= levers.items():
-            parts.append("thorough")
-            levers = {key: value for key, value in levers.items() if key not in THOROUGH}
-        for key, value in (levers | self.settings).items():
-            is_switch = isinstance(LEVERS_OFF.get(key), bool)
-            parts.append(key.replace("_", "-") + ("" if is_switch else f"-{value_text(value)}"))
-        return "_".join(parts)
+        """The variant's name, such as `lambda-10_thorough`."""
+        start = "warmup" if self.is_warmup else f"lambda-{value_text(float(self.config.lambda_))}"
+        family = family_name(self.config.penalty, lever_settings(self.config), self.settings)
+        return f"{start}_{family}" if family else start
 
     @property
     def title(self) -> str:
