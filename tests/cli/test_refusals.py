@@ -57,7 +57,7 @@ def test_an_option_out_of_range(cli, corpus, tmp_path, flags, message):
 
 
 def test_a_model_that_does_not_fit_in_memory(cli, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("softdebias.experiment.setup.free_memory", lambda device: 10**6)
+    monkeypatch.setattr("softdebias.experiment.training_data.free_memory", lambda device: 10**6)
     assert "Lower --dim" in cli("train", corpus, "--out", tmp_path / "out", code=2).err
 
 

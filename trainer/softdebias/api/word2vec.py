@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 
 from softdebias.api.conversions import PathName
 from softdebias.api.own_functions import taken_from
-from softdebias.attribute.matching import match_words, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import Config
 from softdebias.config.loading import load_config
@@ -26,10 +25,10 @@ from softdebias.corpus.numbered import numbered_corpus, require_tokens
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
 from softdebias.experiment.chosen import chosen_wordset
+from softdebias.experiment.training_data import TrainingText, training_data
 from softdebias.geometry import Matrix
 from softdebias.methods.own import Function, OwnFunctions, require_given, using
 from softdebias.methods.training.data import TrainingData
-from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import Fitted, fit, warn_of_faults
 from softdebias.methods.training.penalty import removed_share
 from softdebias.methods.training.plan import Plan
@@ -52,6 +51,11 @@ OUR_NAMES = {
 }
 # gensim's limits are wider than those of the options.
 _LIMITS = {"window": (1, 10_000), "negative": (1, 10_000), "vector_size": (2, 10_000)}
+_WAY_FORWARD = (
+    "Start from pretrained vectors, which bring the direction along: "
+    '`softdebias.train(sentences, init="pretrained.txt")`. Or pass lambda_=0 for plain vectors, '
+    "or use more text"
+)
 _NO_WARMUP = 1e-9
 _LITTLE = 0.05
 _SG = 10  # the place of `sg` in gensim's arguments after the sentences
@@ -276,30 +280,25 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             warmup=_NO_WARMUP if self.train_count else method.warmup,  # it has its direction
         )
 
-    def _data(self, corpus: Corpus, rows: Rows, config: Config) -> TrainingData:
-        wordset = msgspec.convert(self.debiasing["wordset"], WordSet)
-        if Plan(config, config).needs_pairs:
-            mend = (
-                "Start from pretrained vectors, which bring the direction along: "
-                '`softdebias.train(sentences, init="pretrained.txt")`. Or pass lambda_=0 for plain '
-                "vectors, or use more text"
-            )
-            words = require_words(
-                wordset, corpus.vocabulary, "sentences", mend, not self._has_trained_here
-            )
-            if not self.train_count:
-                require_evidence(corpus, words, "sentences", f"{mend}.")
-        else:
-            words = match_words(wordset, corpus.vocabulary)
+    def _data(self, corpus: Corpus, rows: Rows, plan: Plan) -> TrainingData:
         final_share = min(1, self.min_alpha / self.alpha)
         totals = np.maximum(self._totals()[rows], corpus.counts)
-        tuning = Tuning(self.ns_exponent, self.shrink_windows, final_share, totals)
-        return TrainingData(corpus, words, torch.device("cpu"), tuning=tuning)
+        text = TrainingText(
+            corpus,
+            "sentences",
+            _WAY_FORWARD,
+            is_new=not self._has_trained_here,
+            pretrained=("the model", corpus.vocabulary) if self.train_count else None,
+            tuning=Tuning(self.ns_exponent, self.shrink_windows, final_share, totals),
+        )
+        wordset = msgspec.convert(self.debiasing["wordset"], WordSet)
+        return training_data(text, wordset, [plan], torch.device("cpu"))[0]
 
     def _fit(self, corpus: Corpus, rows: Rows, callbacks: Sequence[Any]) -> int:
         """`rows` has this model's row for each of the corpus's words. Gives the tokens trained."""
         config = self._config()
-        data = self._data(corpus, rows, config)
+        plan = Plan(config, config)
+        data = self._data(corpus, rows, plan)
         loss = 0.0
 
         def add_loss(tokens: float, of_a_token: float) -> None:
@@ -322,7 +321,6 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         contexts = np.pad(self.syn1neg, ((0, len(self.wv) - len(self.syn1neg)), (0, 0)))
         tables = (np.asarray(one, np.float32)[rows] for one in (self._unedited(), contexts))
         model = Model(*map(torch.from_numpy, tables))
-        plan = Plan(config, config)
         fitted = fit(data, plan, add_loss, model, between_epochs if callbacks else None)
         if plan.needs_pairs:
             warn_of_faults(data, plan, fitted)

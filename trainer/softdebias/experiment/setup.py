@@ -7,11 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
 from msgspec.structs import replace
 
-from softdebias.attribute.fit import require_fit, require_language
-from softdebias.attribute.matching import Coverage, MatchedWords, match_words, require_words
+from softdebias.attribute.matching import Coverage, MatchedWords, match_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.config import CORPUS, WORDS, Config
 from softdebias.config.loading import given_options
@@ -19,7 +17,6 @@ from softdebias.config.options import OPTIONS, TOKEN_OPTIONS, flag_of, flags_of,
 from softdebias.corpus.cache import load_corpus
 from softdebias.corpus.options import CorpusOptions
 from softdebias.corpus.sources import Sentences
-from softdebias.corpus.tokens import Corpus
 from softdebias.embedding.embedding import Embedding, fingerprint, words_of
 from softdebias.embedding.encoding import WordSplitter
 from softdebias.embedding.reading import VectorSource
@@ -27,35 +24,26 @@ from softdebias.errors import InputError, printable
 from softdebias.experiment.chosen import chosen_tests, chosen_tokenizer, chosen_wordset
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.sources import described
+from softdebias.experiment.training_data import TrainingText, training_data
 from softdebias.geometry import Matrix
 from softdebias.io.reading import file_sha256
 from softdebias.io.resources import available_cores
 from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.chains import require_names
 from softdebias.methods.training.data import TrainingData
-from softdebias.methods.training.evidence import require_evidence
-from softdebias.methods.training.fit import levers_of
 from softdebias.methods.training.pieces import PieceTraining
 from softdebias.methods.training.pretrained import joined, load_pretrained
-from softdebias.methods.training.reference import load_reference
 from softdebias.metrics.evaluator import Evaluator
-from softdebias.metrics.planted.planting import plant
-from softdebias.metrics.planted.spellings import Planting
 from softdebias.metrics.user_tests import UserTests
 from softdebias.notices import log, tell, warn
 from softdebias.report.terminal import format_corpus
-from softdebias.results import Score, Source, undefined
-from softdebias.skipgram.device import choose_device, free_memory
+from softdebias.results import Score, Source
+from softdebias.skipgram.device import choose_device
 from softdebias.store.folder import RunFolder
 from softdebias.verdict.judging import too_small
 from softdebias.verdict.standings import MIN_TOKENS
 from softdebias.words.keys import is_cased
 from softdebias.words.tokenizer import Tokenizer
-
-# Tables of vocabulary x dimension in memory at once: for one training, and for scoring.
-TABLES_A_TRAINING = 4
-TABLES_AT_PEAK = 6
-BYTES_A_CLASS = 40  # for each word, in the counts and ratios of conditional negatives
 
 
 @dataclass(frozen=True)
@@ -167,31 +155,19 @@ def prepare(
     if pretrained:
         config = replace(config, dim=pretrained.vectors.shape[1])
     names = [inputs.name] if isinstance(inputs, Sentences) else list(map(printable, inputs))
-    words = _checked_words(corpus, inputs, ", ".join(names), choices, design(config), pretrained)
+    text = TrainingText(
+        corpus,
+        ", ".join(names),
+        _way_forward(inputs, choices),
+        is_new=not choices.is_resumed,
+        pretrained=(str(config.init), pretrained.vocabulary) if pretrained else None,
+        start=start,
+    )
+    draft = design(config)  # its k is still open, since that depends on the words
+    data, unplanted = training_data(text, choices.wordset, draft.trained, device, draft.plants)
     where = device.type if config.device == "auto" else config.device
-    config = replace(config, k=words.require_k(config.k, config.dim), device=where)
-
+    config = replace(config, k=data.words.require_k(config.k, config.dim), device=where)
     experiment = design(config)
-    ks = [words.require_k(plan.config.k, plan.config.dim) for plan in experiment.trained]
-    dim = max(values_of(config, "dim"))
-    is_conditional = any(plan.config.conditional for plan in experiment.trained)
-    classes = (len(corpus.facts.classes) or words.rank + 1) * is_conditional
-    _require_memory(len(corpus.vocabulary), dim, torch.device("cpu"), TABLES_AT_PEAK, classes)
-    _require_memory(len(corpus.vocabulary), dim, device, TABLES_A_TRAINING)
-    reference = None
-    if config.reference:
-        reference = load_reference(config.reference, words, max(ks), dim, config.encoding)
-    planted: Planting | Score | None = None
-    if experiment.plants and start:
-        planted = undefined("planted spellings would not show the bias that --init brings along")
-    elif experiment.plants:
-        planted = plant(corpus, words, config.subsample)
-    planting = planted if isinstance(planted, Planting) else None
-    data = TrainingData(corpus, words, device, start, reference, planting)
-    for plan in experiment.trained:
-        for lever in levers_of(data, plan).values():
-            lever.prepare()
-    unplanted = planted if isinstance(planted, Score) else None
     # A sweep says it in its verdict.
     if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
@@ -223,41 +199,12 @@ def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> 
     return replace(config, keep_case=True)
 
 
-def _checked_words(
-    corpus: Corpus,
-    inputs: Sequence[str] | Sentences,
-    source: str,
-    choices: Choices,
-    experiment: Experiment,
-    pretrained: Embedding | None,
-) -> MatchedWords:
-    """A new training that uses the direction is refused if the text would give a wrong one."""
-    config = choices.config
-    is_checked = not choices.is_resumed and any(plan.uses_direction for plan in experiment.trained)
-    if not any(plan.needs_pairs for plan in experiment.trained):
-        return match_words(choices.wordset, corpus.vocabulary)
-    wordset = choices.wordset
-    if pretrained:
-        # A corpus on a narrow subject may lack the pairs, which then come last.
-        words = require_words(wordset, corpus.vocabulary, source, "Use other vectors", False)
-        if is_checked:
-            require_language(wordset, corpus.vocabulary, source)
-            require_fit(wordset, pretrained.vocabulary, str(config.init))
-        return words
-    mend = (
+def _way_forward(inputs: Sequence[str] | Sentences, choices: Choices) -> str:
+    return (
         "Start from pretrained vectors, such as GloVe's or fastText's, which bring the direction "
         f"along: `{_with_init(inputs, choices)}`. Or pass --lambda 0 for plain vectors, or use "
         "more text or a lower --min-count"
     )
-    # --init is no way forward for a set in the wrong language, so that is told first.
-    if is_checked:
-        require_language(wordset, corpus.vocabulary, source)
-    words = require_words(wordset, corpus.vocabulary, source, mend, must_fit=False)
-    if is_checked and not config.reference:
-        require_evidence(corpus, words, source, f"{mend}, or name other pairs with --pairs.")
-    if is_checked:
-        require_fit(wordset, corpus.vocabulary, source)
-    return words
 
 
 def _with_init(inputs: Sequence[str] | Sentences, choices: Choices) -> str:
@@ -279,16 +226,3 @@ def _fingerprint_of(name: str) -> str:
 
 def _is_run_folder(path: Path) -> bool:
     return RunFolder(path).identity.is_file()
-
-
-def _require_memory(
-    rows: int, dim: int, device: torch.device, tables: int, classes: int = 0
-) -> None:
-    needed = rows * (4 * dim * tables + BYTES_A_CLASS * classes)
-    free = free_memory(device)
-    if needed > free:
-        raise InputError(
-            f"--dim {dim}",
-            f"{rows:,} words need {needed / 1e9:.1f} GB of {device.type} memory, and "
-            f"{free / 1e9:.1f} GB are free. Lower --dim, or raise --min-count.",
-        )

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from enum import StrEnum, auto
 from functools import partial
 
-from softdebias.experiment.setup import TABLES_A_TRAINING, Setup
+from softdebias.experiment.setup import Setup
 from softdebias.experiment.stages import advance_one_stage
+from softdebias.experiment.training_data import TABLES_A_TRAINING
 from softdebias.experiment.transfer import (
     receive_progress,
     receive_training,
