@@ -12,10 +12,12 @@ from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import Matrix, project_out
+from softdebias.metrics.direct import direct_bias
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.geometry import displacements, geometry_scores
 from softdebias.metrics.space import Space
+from softdebias.metrics.table import QUICK_SCORERS
 from softdebias.notices import collected_warnings
 from softdebias.report.publishing import publish
 from softdebias.report.tensorboard_logs import log_study
@@ -75,7 +77,11 @@ def _study_one(source: VectorSource, name: str, wordset: WordSet, max_k: int) ->
     def removal(k: int, removed: Matrix) -> Removal:
         projected = project_out(original.units, removed)
         space = Space(projected, words) if k else original
-        scores = evaluator.quick_scores(space, original) | geometry_scores(space, original)
+        scores = evaluator.evaluate(space, scorers=QUICK_SCORERS).scores
+        scores |= geometry_scores(space, original)
+        # The paper scores every removal against the original direction.
+        scores["direct_bias"] = direct_bias(space, original.basis)
+        scores["direct_bias_published"] = direct_bias(space, original.published_basis)
         if k:  # equation 9 takes the projected vectors as they are, without normalising again
             scores["displacement"] = Score(float(displacements(original.units, projected).mean()))
         return Removal(k, scores)

@@ -22,6 +22,7 @@ from softdebias.methods.posthoc.table import all_methods, fit_method
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import direction_firmness, require_direction
 from softdebias.metrics.space import Space
+from softdebias.metrics.table import CARD_SCORERS
 from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
 from softdebias.results import UNTOUCHED, Variant
@@ -67,12 +68,13 @@ def debias(
         space = Space.of(known, words)
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)
-        before = evaluator.main_scores(space)
+        before = evaluator.evaluate(space, scorers=CARD_SCORERS).scores
         firmness = direction_firmness(space)
         del space  # the edit needs its memory
         debiased = edited(known, edit, words, keep_lengths)
         as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
-        after = evaluator.main_scores(Space.of(as_written, words), Space(known.vectors, words))
+        spaces = Space.of(as_written, words), Space(known.vectors, words)
+        after = evaluator.evaluate(*spaces, scorers=CARD_SCORERS).scores
     was, now = (scores["direct_bias"].value for scores in (before, after))
     if (
         (reason := all_methods()[method].if_direct_bias_rises)
@@ -99,5 +101,5 @@ def debias(
             variant, command, values, evaluator.attribute, origin, UNTOUCHED, before
         )
         output.write(result)
-        write_card(out, debiased, words, evidence)
+        write_card(out, debiased, evidence)
     return result

@@ -23,6 +23,7 @@ from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_o
 from softdebias.metrics.direct import DIRECT_BIASES
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.space import Space
+from softdebias.metrics.table import CARD_SCORERS
 from softdebias.release import VERSION
 from softdebias.results import Card, Results, Variant
 from softdebias.store.folder import RunFolder
@@ -69,8 +70,8 @@ def export(
         evidence = _without_the_task(evidence)
     if drop_odd_keys:  # the card's command is the run's, so it cannot show this
         evidence = replace(evidence, limits=[*evidence.limits, _WITHOUT_ODD_KEYS])
-    card = write_card(out, known, words, evidence)
-    return card, check_command(out, known, words, evidence, _as_typed)
+    card = write_card(out, known, evidence)
+    return card, check_command(out, evidence, _as_typed)
 
 
 def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
@@ -79,7 +80,7 @@ def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
     A comparison scores the words that all of its files share, and this one may have more. And
     another `release` has scored otherwise, and made its post-hoc edits otherwise.
     """
-    scores = Evaluator(space.words).main_scores(space)
+    scores = Evaluator(space.words).evaluate(space, scorers=CARD_SCORERS).scores
     own = {key: score for key, score in scores.items() if score.value is not None}
     if evidence.lost_its_direction:  # whatever direction is left is another one
         own = {key: score for key, score in own.items() if key not in DIRECT_BIASES}

@@ -22,6 +22,7 @@ from softdebias.experiment.setup import Choices, Setup, new_choices, prepare
 from softdebias.experiment.trained import TrainedVariants
 from softdebias.experiment.workers import RankWorkers, Threads, serve
 from softdebias.io.writing import write_bytes
+from softdebias.metrics.table import CARD_SCORERS
 from softdebias.notices import collected_warnings, warn
 from softdebias.release import VERSION
 from softdebias.report.terminal import tell_coverage
@@ -162,12 +163,12 @@ def _write_cards(
 ) -> None:
     evidence = evidence_in(results, results.variants[-1])
     if setup.source and (untouched := variants.untouched(results.variants[-1])).read:
-        before = setup.evaluator.main_scores(untouched.space())
+        before = setup.evaluator.evaluate(untouched.space(), scorers=CARD_SCORERS).scores
         evidence = replace(evidence, before_name=UNTOUCHED, before=before)
     product = variants.product()
     paths = [] if setup.pieces else [folder.product]
     for path in paths + [folder.model] * folder.model.exists():
-        write_card(path, product, setup.scored_words, evidence)
+        write_card(path, product, evidence)
 
 
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:

@@ -6,6 +6,7 @@ from softdebias.methods.own import show_failure
 from softdebias.methods.training.fit import OnStride, Training, advance, levers_of, trainer_of
 from softdebias.metrics.planted.scores import planted_scores
 from softdebias.metrics.space import Space
+from softdebias.metrics.table import QUICK_SCORERS
 from softdebias.skipgram.ranks import ALONE, Ranks
 
 # A checkpoint waits for the end of a stride. With twelve, they are still under a tenth apart.
@@ -39,7 +40,7 @@ def _curves(setup: Setup, training: Training) -> dict[str, float]:
     data = setup.data
     model = training.state.model
     space = Space(model.word_vectors.cpu().numpy(), data.words)
-    scores = setup.evaluator_of_curves.quick_scores(space, space)
+    scores = setup.evaluator_of_curves.evaluate(space, scorers=QUICK_SCORERS).scores
     values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
     values["held_out_loss"] = trainer_of(data, training.plan).held_out_loss(model)
     if data.planting:

@@ -34,19 +34,31 @@ def shortage(words: MatchedWords, title: str) -> Score | None:
     return None
 
 
-def direct_scores(case: Case) -> Scores:
+def direct_biases(case: Case) -> Scores:
+    """Direct bias along the weighted direction, and along the published one."""
+    if missing := _no_direction(case):
+        return dict.fromkeys(DIRECT_BIASES, missing)
+    notes = (
+        (REMOVED, "against the baseline's direction") if case.direction_removed else (None, None)
+    )
+    bases = case.axes.basis, case.axes.published_basis
+    return {
+        key: direct_bias(case.space, basis, note)
+        for key, basis, note in zip(DIRECT_BIASES, bases, notes, strict=True)
+    }
+
+
+def direction_scores(case: Case) -> Scores:
+    """The other scores of the direction: bias by frequency, firmness, and the pairs' sides."""
+    if missing := _no_direction(case):
+        return dict.fromkeys(("direction_firmness", "control_pairs", "reversed_pairs"), missing)
     space = case.space
     removed = case.direction_removed
-    if not (removed or space.has_direction):
-        keys = (*DIRECT_BIASES, "direction_firmness", "control_pairs", "reversed_pairs")
-        removal = undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
-        return dict.fromkeys(keys, removal if space.words.has_pairs else NO_PAIRS)
     firmness = DIRECTION_REMOVED if removed else direction_firmness(space)
     if firmness is EQUALIZED and case.baseline and not case.align:
         before = direction_firmness(case.baseline)
         firmness = before if before.value is None else Score(before.value, "of the baseline")
     return {
-        **direct_biases(space, case.axes, removed),
         **bias_by_frequency(space, case.axes.basis),
         "direction_firmness": firmness,
         "control_pairs": control_pairs_right(space, case.axes),
@@ -54,14 +66,12 @@ def direct_scores(case: Case) -> Scores:
     }
 
 
-def direct_biases(space: Space, axes: Space, is_removed: bool = False) -> Scores:
-    """Direct bias along the weighted direction of `axes`, and along its published one."""
-    notes = (REMOVED, "against the baseline's direction") if is_removed else (None, None)
-    bases = axes.basis, axes.published_basis
-    return {
-        key: direct_bias(space, basis, note)
-        for key, basis, note in zip(DIRECT_BIASES, bases, notes, strict=True)
-    }
+def _no_direction(case: Case) -> Score | None:
+    """An undefined score, if neither the vectors nor their baseline show a direction."""
+    if case.direction_removed or case.space.has_direction:
+        return None
+    removal = undefined(f"{NO_DIRECTION}: give --baseline the vectors from before")
+    return removal if case.space.words.has_pairs else NO_PAIRS
 
 
 def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:

@@ -1,22 +1,21 @@
 """The one evaluator, for every method."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from softdebias.attribute.matching import Coverage, MatchedWords
 from softdebias.embedding.encoding import Splitter
 from softdebias.metrics.case import Case
-from softdebias.metrics.direct import DIRECT_BIASES, direct_biases, word_leanings
-from softdebias.metrics.firmness import NO_DIRECTION
+from softdebias.metrics.direct import word_leanings
 from softdebias.metrics.geometry import displacements, moved_most, moved_words, needs_alignment
-from softdebias.metrics.neighbours import exempt_stabilities, most_damaged
+from softdebias.metrics.neighbours import most_damaged
 from softdebias.metrics.quality import QualityTests
 from softdebias.metrics.search import Search
 from softdebias.metrics.space import Space, on_shared_words
-from softdebias.metrics.table import METRICS
+from softdebias.metrics.table import ALL_SCORERS, Scorer
 from softdebias.metrics.task import Task
 from softdebias.metrics.user_tests import UserTests
-from softdebias.metrics.weat import weat_scores
-from softdebias.results import AttributeNames, Evaluation, Scores, WordScore, undefined
+from softdebias.results import AttributeNames, Evaluation, WordScore
 
 
 class Evaluator:
@@ -49,57 +48,55 @@ class Evaluator:
         """For another vocabulary. The task's classifiers are not fitted again."""
         return Evaluator(words, self.tests, self._task)
 
-    def quick_scores(self, space: Space, axes: Space) -> Scores:
-        """The scores that are cheap enough to take many times, along the directions of `axes`."""
-        bias = direct_biases(space, axes) | weat_scores(space, with_p_value=False)
-        return bias | self._quality.similarity(space.units)
-
-    def main_scores(self, space: Space, before: Space | None = None) -> Scores:
-        """The scores for a card. `before` has the same words, as they were before an edit."""
-        if space.words is not self._words:
-            return self.on(space.words).main_scores(space, before)
-        scores = self.quick_scores(space, space)
-        if before and (space.lost_direction_of(before) or not space.has_direction):
-            scores |= direct_biases(space, before, is_removed=True)
-        elif not space.has_direction:
-            scores |= dict.fromkeys(DIRECT_BIASES, undefined(NO_DIRECTION))
-        if before:
-            scores |= exempt_stabilities(before, space)
-        return scores | (self._task.scores(space, None) if self._task else {})
-
     def evaluate(
         self,
         space: Space,
         baseline: Space | None = None,
         labels: Space | None = None,
         may_be_rotated: bool = False,
+        scorers: Sequence[Scorer] = ALL_SCORERS,
     ) -> Evaluation:
-        """`baseline` and `labels` may have other words than `space`."""
+        """Score `space`. Only with all scorers does the result also describe single words.
+
+        Args:
+            baseline: the vectors before debiasing, which may have other words.
+            labels: another seed's baseline, which says how words leant.
+            may_be_rotated: whether the baseline may have been trained apart, with other axes.
+            scorers: one of the selections in `metrics.table`.
+        """
         if space.words is not self._words:
-            return self.on(space.words).evaluate(space, baseline, labels, may_be_rotated)
+            return self.on(space.words).evaluate(space, baseline, labels, may_be_rotated, scorers)
         after, *others = on_shared_words(space, *filter(None, [baseline, labels]))
         before = others[0] if baseline else None
         labels = others[-1] if labels else None
         align = bool(may_be_rotated and before and needs_alignment(before.units, after.units))
         tests = self._quality, self.tests.sembias, self._task
         case = Case(space, baseline, (after, before), labels, align, *tests)
-        spectrum = space.subspace.explained_variance.tolist()
-        evaluation = Evaluation(scores={}, explained_variance=spectrum)
-        for scorer in dict.fromkeys(metric.scorer for metric in METRICS.values() if metric.scorer):
+        evaluation = Evaluation(scores={})
+        for scorer in scorers:
             evaluation.scores |= scorer(case)
-        moves = {}
-        if before:
-            distances = displacements(before.units, after.units, align)
-            known = after.words.vocabulary.words
-            moves = {known[row]: round(float(distances[row]), 5) for row in after.words.neutral}
-            if after is not before:
-                describe = partial(moved_words, before, after, distances)
-                evaluation.moved_most = describe(moved_most(distances))
-                evaluation.most_damaged = describe(most_damaged(before, after))
-        if space.has_direction or case.direction_removed:
-            rows = space.words.neutral
-            leanings = word_leanings(space.units[rows], case.axes)
-            for row, (bias, leans) in zip(rows, leanings, strict=True):
-                word = space.words.vocabulary.words[row]
-                evaluation.words[word] = WordScore(bias, moves.get(word), leans)
+        if scorers is ALL_SCORERS:
+            _describe_words(case, evaluation)
         return evaluation
+
+
+def _describe_words(case: Case, evaluation: Evaluation) -> None:
+    """Add the pairs' spectrum, each neutral word's bias, and the words that changed most."""
+    space = case.space
+    after, before = case.shared
+    evaluation.explained_variance = space.subspace.explained_variance.tolist()
+    moves = {}
+    if before:
+        distances = displacements(before.units, after.units, case.align)
+        known = after.words.vocabulary.words
+        moves = {known[row]: round(float(distances[row]), 5) for row in after.words.neutral}
+        if after is not before:
+            describe = partial(moved_words, before, after, distances)
+            evaluation.moved_most = describe(moved_most(distances))
+            evaluation.most_damaged = describe(most_damaged(before, after))
+    if space.has_direction or case.direction_removed:
+        rows = space.words.neutral
+        leanings = word_leanings(space.units[rows], case.axes)
+        for row, (bias, leans) in zip(rows, leanings, strict=True):
+            word = space.words.vocabulary.words[row]
+            evaluation.words[word] = WordScore(bias, moves.get(word), leans)

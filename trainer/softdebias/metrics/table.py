@@ -8,7 +8,7 @@ from typing import Literal
 
 from softdebias.metrics.association import association_scores
 from softdebias.metrics.case import Case
-from softdebias.metrics.direct import direct_scores
+from softdebias.metrics.direct import direct_biases, direction_scores
 from softdebias.metrics.geometry import NO_BASELINE, geometry_scores
 from softdebias.metrics.neighbours import EXEMPT_STABILITIES, exempt_stabilities
 from softdebias.metrics.residual import residual_bias
@@ -22,6 +22,8 @@ GROUPS = BIAS, GEOMETRY, QUALITY, TRAINING, TASK, RESIDUAL, DETAIL = (
 )  # fmt: skip
 MAIN_FAMILIES = 2
 
+Scorer = Callable[[Case], Scores]
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -29,7 +31,7 @@ class Metric:
     title: str
     group: str
     better: Literal["lower", "higher", "nearer 0"] | None
-    scorer: Callable[[Case], Scores] | None  # it may give several rows' scores, and runs once
+    scorer: Scorer | None  # it may give several rows' scores, and runs once
     explanation: str
     tag: str = ""  # in TensorBoard; by default the group and the key
     compared: bool = False  # with hard debiasing, in the report
@@ -77,21 +79,21 @@ METRICS = {metric.key: metric for metric in (
            "bias/planted", compared=True),
     Metric("planted_bias_error", "Standard error of planted bias", DETAIL, None, None,
            "How far the planted bias could be off by the choice of the planted words."),
-    Metric("direct_bias", "Direct bias", BIAS, "lower", direct_scores,
+    Metric("direct_bias", "Direct bias", BIAS, "lower", direct_biases,
            "How far neutral words, such as professions, lean towards a class, as a mean absolute "
            "cosine with the direction between the classes.",
            "bias/direct", compared=True),
-    Metric("direct_bias_published", "Direct bias, published", BIAS, "lower", direct_scores,
+    Metric("direct_bias_published", "Direct bias, published", BIAS, "lower", direct_biases,
            "Direct bias as Bolukbasi et al. (2016) define it, with all pairs counting alike in the "
            "direction. Other tools give this figure.", "bias/direct_published", compared=True),
-    Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower", direct_scores,
-           "The same for all debiased words in one band of frequency."),
+    Metric("direct_bias_by_rank/{}", "Direct bias, words ranked {}", DETAIL, "lower",
+           direction_scores, "The same for all debiased words in one band of frequency."),
     Metric("direction_firmness", "Firmness of the direction (cosine)", DETAIL, "higher",
-           direct_scores, "How well resamples of the pairs agree on the direction."),
-    Metric("control_pairs", "Control pairs the right way", BIAS, "higher", direct_scores,
+           direction_scores, "How well resamples of the pairs agree on the direction."),
+    Metric("control_pairs", "Control pairs the right way", BIAS, "higher", direction_scores,
            "The share of pairs such as duke/duchess that keep the attribute, as they should.",
            "quality/control_pairs_right", compared=True),
-    Metric("reversed_pairs", "Reversed pairs", DETAIL, "lower", direct_scores,
+    Metric("reversed_pairs", "Reversed pairs", DETAIL, "lower", direction_scores,
            "How many of the pairs that methods fit on point the wrong way, as when wife is more "
            "male than husband."),
     Metric("weat_mean/{}/statistic", "WEAT statistic, {}", BIAS, "lower", _weat,
@@ -236,6 +238,19 @@ METRICS = {metric.key: metric for metric in (
            "task, only its accuracy or precision, and your own benchmarks count.", "quality/lost"),
 )}
 # fmt: on
+
+ALL_SCORERS = tuple(dict.fromkeys(metric.scorer for metric in METRICS.values() if metric.scorer))
+# These are cheap enough to take at every checkpoint.
+QUICK_SCORERS: tuple[Scorer, ...] = (
+    direct_biases,
+    lambda case: weat_scores(case.space, with_p_value=False),
+    lambda case: case.quality.similarity(case.space.units),
+)
+CARD_SCORERS: tuple[Scorer, ...] = (
+    *QUICK_SCORERS,
+    _exempt_words,
+    lambda case: case.task.scores(case.space, None) if case.task else {},
+)
 
 
 @lru_cache(maxsize=4096)

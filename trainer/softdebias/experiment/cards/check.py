@@ -5,14 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from softdebias.attribute.matching import MatchedWords
 from softdebias.config import SCORES, WORDS
 from softdebias.config.loading import typed_values
 from softdebias.config.options import OPTIONS, TOKEN_OPTIONS
-from softdebias.embedding.embedding import Embedding
 from softdebias.errors import printable
 from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
-from softdebias.metrics.space import Space
 from softdebias.verdict.task_kinds import KINDS, digits_of
 
 # What a check allows, for another machine's rounding: a share of a bias, and points of quality.
@@ -22,8 +19,6 @@ QUALITY_SLACK = 0.005
 
 def check_command(
     path: Path,
-    embedding: Embedding,
-    words: MatchedWords,
     evidence: Evidence,
     named: Callable[[str], str] = short_name,
 ) -> str | None:
@@ -38,7 +33,7 @@ def check_command(
         groups = [WORDS]
         biases = ["direct_bias"] * (value("direct_bias") is not None)
         quality = "wordsim353"
-        if evidence.lost_its_direction or not _has_direction(embedding, words):
+        if evidence.lost_its_direction:
             # Only the source can show the direction that was removed.
             if not (evidence.source and evidence.source.location and not evidence.corpus):
                 return None
@@ -64,7 +59,3 @@ def check_command(
             ["softdebias", "evaluate", named(str(path)), *required, *short_flags(options, named)]
         )
     )
-
-
-def _has_direction(embedding: Embedding, words: MatchedWords) -> bool:
-    return Space(embedding.vectors[: len(words.vocabulary)], words).has_direction

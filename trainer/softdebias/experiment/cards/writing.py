@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from softdebias.attribute.matching import MatchedWords
 from softdebias.embedding.credit import card_of, make_room_for_a_card, record_of, weights_in
 from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError, printable
@@ -29,7 +28,7 @@ from softdebias.results import (
 from softdebias.store.json_files import read_json, write_json
 
 
-def write_card(path: Path, embedding: Embedding, words: MatchedWords, evidence: Evidence) -> Card:
+def write_card(path: Path, embedding: Embedding, evidence: Evidence) -> Card:
     """For the vectors or the model that were just written to `path`."""
     weights = weights_in(path)
     variant = evidence.variant
@@ -54,7 +53,7 @@ def write_card(path: Path, embedding: Embedding, words: MatchedWords, evidence: 
         before={key: score for key, score in _main(evidence.before).items() if key in after},
         after=after,
         limits=_limits(evidence),
-        check=check_command(path, embedding, words, evidence),
+        check=check_command(path, evidence),
     )
     if card_of(path).exists() and not _is_ours(path):
         if (stored := _stored_card(path)) and stored.sha256 == card.sha256:
