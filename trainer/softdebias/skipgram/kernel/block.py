@@ -40,38 +40,42 @@ from softdebias.skipgram.kernel.updates import Side, find_scales, find_targets
 
 
 class Weighting(NamedTuple):
-    documents: Integers
-    band: Floats  # [context, centre]
-    negative_share: np.float32
-    classes: Integers  # as in `Blocks`, or with no rows, as is the next
-    ratios: Floats
+    """The arrays from which `_weigh` finds the weight of each pair in a block."""
+
+    documents: Integers  # [block, context]: a pair counts only within one document
+    band: Floats  # [context, centre]: the chance that the window reaches that far
+    negative_share: np.float32  # a negative's weight for each unit of context weight
+    classes: Integers  # [block, centre]; empty without conditional negatives
+    ratios: Floats  # [word, class]: multiplies a negative's weight; empty if `classes` is
 
 
 class Desk(NamedTuple):
-    """One thread's working memory.
+    """One thread's working memory for a block.
 
-    The outputs' slots are | fillers | contexts | negatives |. Up to two fillers, which weigh
-    nothing, make the contexts end where a tile does.
+    The output slots are fillers, then contexts, then negatives. Up to two fillers, whose pairs
+    weigh nothing, make the contexts end where a tile does. The spans let the products skip pairs
+    that lie outside the window.
     """
 
     centres: Slots
     outputs: Slots
-    centre_spans: tuple[Spans, Spans]  # among the outputs: contexts, and negatives
-    output_spans: Spans  # among the centres
-    copies: Floats  # of the centres, which change before the outputs do
-    copy_rows: Addresses
+    centre_spans: tuple[Spans, Spans]  # for each tile of centres: its contexts, and the negatives
+    output_spans: Spans  # for each tile of outputs: the centres that it pairs with
+    copies: Floats  # [centre, dim]: the outputs' updates need the centres from before theirs
+    copy_rows: Addresses  # the address of each row of `copies`
     fours: Floats  # the copies, after `lay_out_in_fours`
-    quarters: Floats  # four of them add up to a score. Those outside the spans stay 0.
-    pull: Floats  # [output, centre], as are the next two
-    weights: Floats
-    labels: Floats
-    filler: Floats  # a row of zeros
+    quarters: Floats  # [output, 4 * centre]: four partial sums of each score; 0 where skipped
+    pull: Floats  # [output, centre]: first the scores, which the pulls then replace
+    weights: Floats  # [output, centre]
+    labels: Floats  # [output, centre]: 1 for a context, 0 for a negative
+    filler: Floats  # a row of zeros, which the filler slots point to
 
 
 def new_desk(dim: int, window: int) -> Desk:
+    """Allocate one thread's buffers, and work out which slots each tile pairs with."""
     reach = 2 * window  # a centre c pairs with the contexts c to c + reach
     fillers = -reach % TILE
-    negatives = fillers + CENTRES + reach  # the first of them
+    negatives = fillers + CENTRES + reach  # the slot of the first negative
     width = negatives + SHARED_NEGATIVES
     filler = aligned_rows(1, dim)
     copies = aligned_rows(CENTRES, dim)
@@ -82,7 +86,7 @@ def new_desk(dim: int, window: int) -> Desk:
         rows, ahead, targets = np.full((3, count), filler.ctypes.data, np.intp)
         return Slots(rows, ahead, targets, *aligned_rows(4, count)[:, None])
 
-    centres = np.arange(0, CENTRES, TILE)[:, None]  # the first of each tile, as are the next
+    centres = np.arange(0, CENTRES, TILE)[:, None]  # the first slot of each tile, as in `outputs`
     outputs = np.arange(0, width, TILE)[:, None]
     of_contexts = (outputs - fillers + [-reach, TILE]).clip(0, CENTRES)
     return Desk(
@@ -108,6 +112,10 @@ def new_desk(dim: int, window: int) -> Desk:
 def descend_block(
     inputs: Side, outputs: Side, weighting: Weighting, desk: Desk, block: int, step: int, part: int
 ) -> None:
+    """Compute one block's updates, and add each to its table row or to this thread's sums.
+
+    `locate` must have put the addresses of the block's rows on the desk.
+    """
     dim = inputs.table.shape[1]
     find_targets(inputs, block, part, desk.centres)
     find_targets(outputs, block, part, desk.outputs)
@@ -122,7 +130,10 @@ def descend_block(
 
 @leaf
 def _find_scores(desk: Desk, dim: int) -> None:
-    """Into `pull`. It also finds the rows' squares, while they are in the first cache."""
+    """Write the dot product of each output with each centre into `desk.pull`.
+
+    It also finds the rows' squared lengths, while the rows are in the L1 cache.
+    """
     gather(desk.centres.rows, dim, desk.copies)
     for first in range(0, CENTRES, TILE):
         find_squares(desk.centres, first, dim)
@@ -135,7 +146,9 @@ def _find_scores(desk: Desk, dim: int) -> None:
     one = zeros(1)
     for slot in range(len(desk.pull)):
         store(desk.pull, slot, 0, sum_fours(load(desk.quarters, slot, 0, zeros(4))))
-    for k in range(dim - dim % 4, dim):  # what the fours leave, by way of their spare row
+    # The products above take four dimensions at a time, so add the last dim % 4 one by one. The
+    # last row of `fours` is then only padding, and serves to hold one dimension of all centres.
+    for k in range(dim - dim % 4, dim):
         for centre in range(CENTRES):
             desk.fours[-1, centre] = desk.copies[centre, k]
         for slot in range(len(desk.pull)):
@@ -146,14 +159,14 @@ def _find_scores(desk: Desk, dim: int) -> None:
 
 @leaf
 def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> None:
-    """`SkipGram.pair_weights` of one block, as [output, centre]."""
-    out = out[len(out) - len(rows) :]
+    """Write `SkipGram.pair_weights` of one block into `out`, as [output, centre]."""
+    out = out[len(out) - len(rows) :]  # skip the fillers
     documents = weighting.documents[block]
     band = weighting.band
     contexts = len(weighting.band)
     own = documents[(contexts - CENTRES) // 2 :]
     share = weighting.negative_share
-    store(out, contexts, 0, zeros(1))
+    store(out, contexts, 0, zeros(1))  # the first negative's row, which the others then copy
     for context in range(contexts):
         for centre in range(out.shape[1]):
             weight = band[context, centre] * np.float32(documents[context] == own[centre])
@@ -171,7 +184,8 @@ def _weigh(weighting: Weighting, block: int, rows: Integers, out: Floats) -> Non
 
 @leaf
 def sigmoid(score: np.float32) -> np.float32:
-    # exp(s / 8) is nearly above / below, by Padé. Unlike a call to exp, that vectorises.
+    """Approximate the logistic function, in a form that vectorises, as a call to exp does not."""
+    # above / below is a Padé approximant of exp(s / 8). Squaring it three times gives exp(s).
     s = min(max(score, np.float32(-16)), np.float32(16))
     square = s * s
     even = np.float32(1) + square * np.float32(1 / (10 * 8**2))
@@ -186,14 +200,14 @@ def sigmoid(score: np.float32) -> np.float32:
 
 @leaf
 def _find_pulls(pull: Floats, weights: Floats, labels: Floats) -> None:
-    """In place, as in `SkipGram.pull`."""
+    """Replace each score in `pull` by weight * (label - sigmoid(score)), as in `SkipGram.pull`."""
     for pair in range(pull.size):
         pull.flat[pair] = weights.flat[pair] * (labels.flat[pair] - sigmoid(pull.flat[pair]))
 
 
 @leaf
 def _find_loads(desk: Desk) -> None:
-    """`skipgram.slot_loads` of one block."""
+    """Find the load of each centre slot and output slot, as `skipgram.step.slot_loads` does."""
     one = zeros(1)
     centre_squares = load(desk.centres.squares, 0, 0, one)
     centre_loads = one
@@ -206,13 +220,16 @@ def _find_loads(desk: Desk) -> None:
 
 @leaf
 def _update(desk: Desk, dim: int) -> None:
-    """A strip of columns at a time, so that all of its rows stay in the first cache."""
+    """Compute all slots' updates, and add them to their targets.
+
+    It takes a strip of columns at a time, so that the strip of every row stays in the L1 cache.
+    """
     start = 0
     while start < dim:
         count = min(tile_width(-((start - dim) // PIECE)), dim // PIECE)
         column = min(start, dim - count * PIECE)  # the last strip overlaps the one before
         unseen = blanking(start - column)
-        if count == 1:
+        if count == 1:  # the width is part of the type, so it must be a constant
             _update_strip(desk, column, unseen, pieces(1))
         elif count == 2:
             _update_strip(desk, column, unseen, pieces(2))
@@ -225,7 +242,10 @@ def _update(desk: Desk, dim: int) -> None:
 
 @leaf
 def _update_strip(desk: Desk, column: int, unseen: Any, zero: Any) -> None:
-    """The centres' steps read the outputs in their table, so they come first."""
+    """Update one strip of columns.
+
+    The centres come first, since their updates read the outputs from the table.
+    """
     add_weighted_sums(
         desk.centres,
         (desk.pull, 1, CENTRES),

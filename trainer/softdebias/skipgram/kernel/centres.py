@@ -31,6 +31,11 @@ def descend_centres(
     rate: float,
     most_load: float,
 ) -> None:
+    """Train the rows of `table` against fixed `outputs`, in steps of `size` blocks.
+
+    A block's centres all stand at one position in the text, so they share their pair weights. Every
+    row's update waits in `sums` until the step ends.
+    """
     dim = table.shape[1]
     width = output_rows.shape[1]
     labels = np.zeros(width, np.float32)
@@ -48,7 +53,8 @@ def descend_centres(
                 squares[slot] = _dot(outputs, rows[slot], outputs, rows[slot])
             for centre in centre_rows[block]:
                 for slot in range(width):
-                    for column in range(0, dim + LANES, LANES):  # a row starts inside a line
+                    # One cache line more, since a row may start in the middle of one.
+                    for column in range(0, dim + LANES, LANES):
                         prefetch(outputs, ahead[slot], column)
                     pull[0, slot] = _dot(table, centre, outputs, rows[slot])
                 for slot in range(width):
@@ -67,6 +73,7 @@ def descend_centres(
 
 @leaf
 def _dot(first: Floats, row: int, second: Floats, other: int) -> np.float32:
+    """Return the dot product of first[row] and second[other]."""
     end = first.shape[1] - LANES  # the last vector overlaps the one before
     one = zeros(1)
     unseen = multiply(blanking(-end % LANES), load(first, row, end, one))
@@ -83,6 +90,7 @@ def _dot(first: Floats, row: int, second: Floats, other: int) -> np.float32:
 def _add_weighted_sum(
     sums: Floats, row: int, pull: Floats, outputs: Floats, rows: Integers
 ) -> None:
+    """Add pull @ outputs[rows] to sums[row]."""
     dim = sums.shape[1]
     one = zeros(1)
     for start in range(0, dim, LANES):

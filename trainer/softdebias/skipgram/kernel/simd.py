@@ -1,7 +1,10 @@
-"""Groups of sixteen float32 lanes as numba types.
+"""SIMD vectors of float32 as numba types, and the operations on them.
 
-LLVM maps them onto whatever vector registers the CPU has. Its automatic vectoriser does not keep
-a tile of a matrix product in registers, so the kernel spells that part out with these.
+In this file and in `tiles.py`, a *vector* is 16 lanes, and a *piece* is a vector of `PIECE` lanes,
+which suits the CPU's registers. A value holds a fixed number of either.
+
+LLVM maps them onto whatever vector registers the CPU has. Its automatic vectoriser does not keep a
+tile of a matrix product in registers, so the kernel spells that part out with these.
 """
 
 from collections.abc import Callable
@@ -14,14 +17,16 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# A tile of four rows is up to WIDEST pieces wide, and stays in the registers. Its sums take 16 of
-# AVX-512's 32, 12 of AVX2's 16, and 24 of the 32 that 64-bit ARM has.
+# A tile of four rows is up to WIDEST pieces wide, so that its sums fit in the registers. They take
+# 16 of AVX-512's 32 registers, 12 of AVX2's 16, and 24 of the 32 that 64-bit ARM has.
 PIECE, WIDEST = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
 class _Vectors(types.Type):  # type: ignore[misc]
+    """The numba type of `count` vectors, each of `lanes` floats."""
+
     def __init__(self, count: int, lanes: int = LANES) -> None:
         super().__init__(name=f"softdebias_vectors_{count}_of_{lanes}")
         self.count = count
@@ -34,6 +39,8 @@ class _Vectors(types.Type):  # type: ignore[misc]
 
 @register_model(_Vectors)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    """The data model that tells numba to hold `_Vectors` as an LLVM array of vectors."""
+
     def __init__(self, manager: Any, vectors: Any) -> None:
         super().__init__(manager, vectors, vectors.llvm)
 
@@ -41,9 +48,9 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
 def _address(
     context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _VECTOR
 ) -> Any:
-    """The address of matrix[row, column], from a call's first three arguments.
+    """Emit the address of matrix[row, column], from a call's first three arguments.
 
-    In place of a matrix, there may be the addresses of its rows.
+    In place of a matrix, the call may give an array of the addresses of its rows.
     """
     matrix_type = signature.args[0]
     matrix = context.make_array(matrix_type)(context, builder, arguments[0])
@@ -59,6 +66,8 @@ def _address(
 
 @intrinsic
 def address(typing_context: Any, matrix: Any, row: Any) -> Any:
+    """Return the address of matrix[row], as an integer."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(matrix)(context, builder, arguments[0])
         number = context.cast(builder, arguments[1], row, types.intp)
@@ -69,37 +78,41 @@ def address(typing_context: Any, matrix: Any, row: Any) -> Any:
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    """Emit a call to the LLVM intrinsic of this name."""
     function_type = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, function_type, name)
     return builder.call(function, arguments)
 
 
 def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
+    """Emit a shuffle that picks these lanes from `first` followed by `second`."""
     lanes = list(lanes)
     return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(lanes))
 
 
 def _filled(builder: Any, number: Any) -> Any:
+    """Emit a vector with this number in every lane."""
     first = builder.insert_element(ir.Constant(_VECTOR, None), number, _INT32(0))
     return _pick(builder, first, first, [0] * LANES)
 
 
 @intrinsic(prefer_literal=True)
 def zeros(typing_context: Any, count: Any) -> Any:
+    """Return `count` vectors of zeros. The count must be a constant."""
     vectors = _Vectors(count.literal_value)
     return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
 
 
 @intrinsic(prefer_literal=True)
 def pieces(typing_context: Any, count: Any) -> Any:
-    """Zeros, for one row of a tile."""
+    """Return `count` pieces of zeros, for one row of a tile. The count must be a constant."""
     vectors = _Vectors(count.literal_value, PIECE)
     return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
 
 
 @intrinsic
 def load(typing_context: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
-    """As many vectors as `like` has."""
+    """Load as many vectors or pieces as `like` has, from matrix[row, column] on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, like.llvm.element)
@@ -111,7 +124,7 @@ def load(typing_context: Any, matrix: Any, row: Any, column: Any, like: Any) -> 
 
 @intrinsic(prefer_literal=True)
 def repeat(typing_context: Any, matrix: Any, row: Any, column: Any, length: Any) -> Any:
-    """One vector, filled with copies of `length` neighbouring numbers."""
+    """Return one vector that repeats the `length` numbers from matrix[row, column] on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.VectorType(ir.FloatType(), length.literal_value)
@@ -124,6 +137,8 @@ def repeat(typing_context: Any, matrix: Any, row: Any, column: Any, length: Any)
 
 @intrinsic
 def store(typing_context: Any, matrix: Any, row: Any, column: Any, vectors: Any) -> Any:
+    """Write the vectors to memory, from matrix[row, column] on."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, vectors.llvm.element)
         for n, vector in enumerate(cgutils.unpack_tuple(builder, arguments[3])):
@@ -134,7 +149,7 @@ def store(typing_context: Any, matrix: Any, row: Any, column: Any, vectors: Any)
 
 @intrinsic
 def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> Any:
-    """totals + factor * vectors, where the factor is one vector."""
+    """Return totals + factor * vectors, lane by lane, where the factor is one vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, (scale,), terms = (cgutils.unpack_tuple(builder, value) for value in arguments)
@@ -150,7 +165,7 @@ def add_product(typing_context: Any, totals: Any, factor: Any, vectors: Any) -> 
 
 @intrinsic
 def splat(typing_context: Any, number: Any) -> Any:
-    """One vector, with this number in every lane."""
+    """Return one vector with this number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.pack_array(builder, [_filled(builder, arguments[0])])
@@ -160,7 +175,7 @@ def splat(typing_context: Any, number: Any) -> Any:
 
 @intrinsic
 def blanking(typing_context: Any, count: Any) -> Any:
-    """One vector: this many zeros, and then ones."""
+    """Return a mask of `count` zeros and then ones, which blanks lanes that were already done."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         number = context.cast(builder, arguments[0], count, types.float32)
@@ -172,6 +187,8 @@ def blanking(typing_context: Any, count: Any) -> Any:
 
 @intrinsic
 def absolute(typing_context: Any, vector: Any) -> Any:
+    """Return the absolute value of each lane of one vector."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         signed = cgutils.unpack_tuple(builder, arguments[0])
         return cgutils.pack_array(
@@ -183,6 +200,8 @@ def absolute(typing_context: Any, vector: Any) -> Any:
 
 @intrinsic
 def multiply(typing_context: Any, first: Any, second: Any) -> Any:
+    """Return the product of two vectors, lane by lane."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         factors = (builder.extract_value(value, 0) for value in arguments)
         return cgutils.pack_array(builder, [builder.fmul(*factors)])
@@ -194,7 +213,11 @@ def multiply(typing_context: Any, first: Any, second: Any) -> Any:
 def add_rounded(
     typing_context: Any, totals: Any, factor: Any, vectors: Any, shift: Any, unseen: Any
 ) -> Any:
-    """totals + ((factor * vectors + shift) - shift). `unseen` also scales the first vector."""
+    """Return totals + ((factor * vectors + shift) - shift).
+
+    A large shift rounds the product to a whole number, and a shift of 0 leaves it as it is. The
+    first vector's product is also multiplied by `unseen`, a mask from `blanking`.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, (scale,), terms, (large,), (weights,) = (
@@ -215,7 +238,7 @@ def add_rounded(
 
 
 def _unzip(builder: Any, four: list[Any], run: int) -> list[Any]:
-    """Deals the runs of lanes of four vectors out to four others, in turn."""
+    """Emit shuffles that deal the lanes of four vectors out to four others, `run` at a time."""
     for _ in range(2):
         four = [
             _pick(builder, pair[0], pair[1], (n for n in range(2 * LANES) if n // run % 2 == turn))
@@ -227,7 +250,7 @@ def _unzip(builder: Any, four: list[Any], run: int) -> list[Any]:
 
 @intrinsic
 def interleave(typing_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Four vectors: the first four lanes of a, b, c and d, then their second four, and so on."""
+    """Return four vectors: the first four lanes of a, b, c and d, their second four, and so on."""
     result = types.UniTuple(a, 4)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -239,7 +262,7 @@ def interleave(typing_context: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
 
 @intrinsic
 def sum_fours(typing_context: Any, vectors: Any) -> Any:
-    """From four vectors to one: the sums of each four neighbouring lanes."""
+    """Reduce four vectors to one, by adding up each group of four neighbouring lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         # Moves within a group of four lanes are cheap, so the order is mended only at the end.
@@ -258,6 +281,8 @@ def sum_fours(typing_context: Any, vectors: Any) -> Any:
 
 @intrinsic
 def sum_lanes(typing_context: Any, vector: Any) -> Any:
+    """Return the sum of one vector's lanes."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums = builder.extract_value(arguments[0], 0)
         while half := sums.type.count // 2:
@@ -269,6 +294,8 @@ def sum_lanes(typing_context: Any, vector: Any) -> Any:
 
 
 def _prefetching(is_for_writing: bool) -> Callable[..., None]:
+    """Return the code generator of a prefetch into the L2 cache."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
         keep_in_second_level = _INT32(2)
@@ -281,9 +308,11 @@ def _prefetching(is_for_writing: bool) -> Callable[..., None]:
 
 @intrinsic
 def prefetch(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Ask the CPU to fetch the cache line of matrix[row, column], for reading."""
     return types.none(matrix, row, column), _prefetching(is_for_writing=False)
 
 
 @intrinsic
 def prefetch_to_write(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Ask the CPU to fetch the cache line of matrix[row, column], for writing."""
     return types.none(matrix, row, column), _prefetching(is_for_writing=True)

@@ -1,7 +1,4 @@
-"""`SkipGram.step` fused into one CPU kernel, which numba compiles on first use.
-
-All gradients of a step are those of the tables at its start. `updates` says how they are applied.
-"""
+"""`SkipGram.step` fused into one CPU kernel, which numba compiles on first use."""
 
 import math
 
@@ -30,9 +27,12 @@ _CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS
 
 
 class FusedSkipGram(SkipGram):
+    """A `SkipGram` whose steps run in the compiled kernel. It needs `MIN_DIM` dimensions."""
+
     def descend(
         self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
     ) -> None:
+        """Set up the kernel's buffers, and train on all the blocks with this call's threads."""
         conditions = np.empty((0, 0), np.int32), np.empty((0, 0), np.float32)
         if blocks.classes is not None and blocks.ratios is not None:
             conditions = blocks.classes.numpy(), blocks.ratios.numpy()
@@ -50,7 +50,7 @@ class FusedSkipGram(SkipGram):
             model.outputs, blocks.outputs, None, of_outputs, learning_rate, size, parts
         )
         barrier = new_barrier()
-        taken = np.zeros((len(inputs.waiting), 1), np.int64)  # of each step's blocks
+        taken = np.zeros((len(inputs.waiting), 1), np.int64)  # [step]: counts the blocks taken
 
         def descend_part(part: int) -> None:
             try:
@@ -63,13 +63,17 @@ class FusedSkipGram(SkipGram):
         side_by_side(descend_part, range(parts), lambda: open_for_good(barrier))
 
     def descend_centres(self, model: Model, blocks: Blocks, rate: float) -> None:
+        """Train only the centres' word vectors, in the kernel of `centres.py`."""
         weights = self.pair_weights(blocks)[:, 0]
         arrays = model.inputs, model.outputs, blocks.centres, blocks.outputs, weights
         size = self.blocks_per_step
         descend_centres(*(one.numpy() for one in arrays), size, rate, most_load(rate))
 
     def _slot_weights(self, blocks: Blocks) -> tuple[list[int], list[int]]:
-        """The most that the pairs of each centre, and of each output, weigh together."""
+        """Return a bound on the total pair weight of each centre slot, and of each output slot.
+
+        The bound leaves out the ratios of conditional negatives.
+        """
         pairs = math.ceil(self._band[0].sum())
         if pairs > CENTRES and len(blocks):  # a window may be far wider than any document
             first_centres = blocks.documents[:, self._window, None]
@@ -91,7 +95,11 @@ def _descend(
     taken: Counter,
     desk: Desk,
 ) -> None:
-    """One thread's part of every step. It takes blocks as it goes, since cores differ in speed."""
+    """Run one thread's share of every step, with `size` blocks to a step.
+
+    Blocks are taken on demand, since cores differ in speed. A thread takes its next block early, so
+    that it can prefetch that block's rows.
+    """
     for side in (inputs, outputs):
         find_repeats(side, size, part, parts)
     for step in range(len(taken)):

@@ -1,6 +1,7 @@
 """The kernel's row copies and matrix products, in tiles of four rows that stay in registers.
 
-A row's last vector overlaps the one before, so that any dimension works. The products also
+A row's last vector overlaps the one before, so that the dimension need not be a multiple of 16. A
+mask named `unseen` blanks the overlap, which would otherwise count twice. The products also
 prefetch what comes next, a little at a time, since a burst would stall.
 """
 
@@ -32,33 +33,33 @@ from softdebias.skipgram.kernel.simd import (
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int32]
-Addresses = NDArray[np.intp]  # of rows, which may lie in different tables
-Factors = tuple[Floats, int, int]  # a matrix, with the steps to its next slot and its next term
-Spans = NDArray[np.intp]  # [tile, (first, end)]: a run of terms whose factors may not be 0
+Addresses = NDArray[np.intp]  # the addresses of rows, which may lie in different arrays
+Factors = tuple[Floats, int, int]  # a matrix, and its strides to the next slot and to the next term
+Spans = NDArray[np.intp]  # [tile, (first, end)]: a range of terms, outside which factors are 0
 TILE = 4
 _STRIP = WIDEST * PIECE
 
 compiled = partial(jit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
-# Wrappers for calls from Python take long to compile, and only the kernel calls these.
+# For functions that only compiled code calls. A wrapper for Python takes long to compile.
 inner = partial(compiled, no_cpython_wrapper=True)
-# These allocate nothing, so they need not count references to their arrays.
+# For inlined functions that allocate nothing, and so need not count references to their arrays.
 leaf = inner(_nrt=False, forceinline=True)
 
 
 class Slots(NamedTuple):
-    """A block's centres, or its outputs. Each array has an entry for each."""
+    """The working values of a block's centres, or of its outputs, with an entry for each slot."""
 
-    rows: Addresses
-    ahead: Addresses  # those of the thread's next block
-    targets: Addresses  # each gets its step times its scale, rounded by its shift
-    scales: Floats  # [1, slot], as are the next three
-    shifts: Floats
-    squares: Floats  # of the rows' lengths
-    loads: Floats
+    rows: Addresses  # the slot's row in its table
+    ahead: Addresses  # the rows of the thread's next block, to prefetch
+    targets: Addresses  # where the slot's update is added
+    scales: Floats  # [1, slot]: multiplies the update
+    shifts: Floats  # [1, slot]: rounds the scaled update, as in `add_rounded`
+    squares: Floats  # [1, slot]: the row's squared length
+    loads: Floats  # [1, slot]
 
 
 def aligned_rows(count: int, width: int) -> Floats:
-    """Zeros, in rows that fill whole cache lines."""
+    """Return a matrix of zeros, whose rows are padded and aligned to fill whole cache lines."""
     width = -(-width // LANES) * LANES
     memory = np.zeros(count * width + LANES, np.float32)
     start = -(memory.ctypes.data // 4) % LANES
@@ -67,6 +68,7 @@ def aligned_rows(count: int, width: int) -> Floats:
 
 @leaf
 def gather(rows: Addresses, dim: int, out: Floats) -> None:
+    """Copy the rows at these addresses into `out`."""
     end = dim - LANES
     for row in range(len(rows)):
         for column in range(0, end, LANES):
@@ -76,7 +78,7 @@ def gather(rows: Addresses, dim: int, out: Floats) -> None:
 
 @leaf
 def find_squares(slots: Slots, first: int, dim: int) -> None:
-    """Of four slots."""
+    """Write the squared lengths of the four slots from `first` on into `slots.squares`."""
     rows = slots.rows
     end = dim - LANES
     one = zeros(1)
@@ -98,12 +100,16 @@ def find_squares(slots: Slots, first: int, dim: int) -> None:
 
 @leaf
 def _add_square(total: Any, vector: Any) -> Any:
+    """Return total + vector * vector, lane by lane."""
     return add_product(total, vector, vector)
 
 
 @leaf
 def lay_out_in_fours(rows: Floats, out: Floats) -> None:
-    """out[k] has the dimensions 4k to 4k + 3 of the first row, then of the next, and so on."""
+    """Transpose `rows` into `out` in groups of four dimensions, as `dot_products` needs them.
+
+    out[k] has the dimensions 4k to 4k + 3 of the first row, then of the next, and so on.
+    """
     for row in range(0, len(rows), TILE):
         for column in range(0, rows.shape[1], LANES):
             one = zeros(1)
@@ -120,13 +126,20 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
 
 @leaf
 def tile_width(left: int) -> int:
-    """In pieces. A tile of one would wait for its own sums, so the one before leaves it two."""
+    """Return how many pieces wide the next tile is, when `left` pieces remain.
+
+    A tile one piece wide is slow: it has too few independent sums, so each multiply-add waits for
+    the one before. Where a full tile would leave one piece, a narrower tile leaves two.
+    """
     return WIDEST - 1 if left == WIDEST + 1 else min(WIDEST, left)
 
 
 @leaf
 def dot_products(slots: Slots, first: int, fours: Floats, low: int, high: int, out: Floats) -> None:
-    """Of four slots with the rows from `low` to before `high` in `fours`, each in quarters."""
+    """Multiply the four slots from `first` on with the centres `low` to `high` - 1 in `fours`.
+
+    Each dot product goes to `out` as four partial sums, which `sum_fours` adds up.
+    """
     piece = 4 * low // PIECE
     end = -(-4 * high // PIECE)
     while piece < end:
@@ -145,6 +158,7 @@ def dot_products(slots: Slots, first: int, fours: Floats, low: int, high: int, o
 
 @leaf
 def _dot_tile(slots: Slots, first: int, fours: Floats, column: int, out: Floats, zero: Any) -> None:
+    """Compute one tile of `dot_products`: four slots, by as many columns as `zero` has lanes."""
     rows = slots.rows
     a = b = c = d = zero
     for k in range(len(fours)):
@@ -169,7 +183,11 @@ def add_weighted_sums(
     unseen: Any,
     zero: Any,
 ) -> None:
-    """In a strip of columns as wide as `zero`, the slots' targets get factors @ terms."""
+    """Add factors @ terms to the slots' targets, in a strip of columns as wide as `zero`.
+
+    `factors` is [slot, term], and `terms` has the addresses of the rows to be weighted. Each tile
+    takes only the terms in its spans.
+    """
     numbers, down, across = factors
     for tile in range(len(spans[0])):
         first = TILE * tile
@@ -193,6 +211,7 @@ def add_weighted_sums(
 
 @leaf
 def _deliver(slots: Slots, slot: int, column: int, unseen: Any, step: Any) -> None:
+    """Scale and round one strip of a slot's update, and add it to the slot's target."""
     for offset in range(0, _STRIP, LANES):
         prefetch(slots.ahead, slot, column + offset)
     scale = repeat(slots.scales, 0, slot, 1)

@@ -1,9 +1,4 @@
-"""How the kernel's gradients reach the tables.
-
-A row that occurs once in a step is updated at once, while it is in the cache. The others must wait
-for the step's end, and each thread sums its own updates of them. It sums whole numbers of a small
-unit, which is exact, so the sum is the same in any order and for any number of threads.
-"""
+"""How the kernel's updates reach the tables: at once, or through the sums of repeated rows."""
 
 from typing import NamedTuple
 
@@ -27,32 +22,34 @@ from softdebias.skipgram.step import most_load
 
 Numbers = NDArray[np.uint32]  # unsigned indices need no check for negative ones
 
-# A row's unit is this share of the weight that its pairs can have in the step. Its sums are then
-# exact while error times entry stays below 4 on average, even if all have one sign. Larger sums
-# are still right, but they round as floats do, and so depend on their order.
+# A repeated row's updates are counted in units of UNIT * the total weight that its pairs can have
+# in the step. The sums are exact while a pair's error, times an entry of its other vector, stays
+# below 4 on average, even if all have one sign. Larger sums are still right, but they round as
+# floats do, and so depend on their order.
 UNIT = np.float32(2**-21)
-LOAD_UNIT = 2.0**-16
+LOAD_UNIT = 2.0**-16  # loads are summed as whole numbers of this
 _SHIFT = np.float32(1.5 * 2**23)  # adding it and taking it off rounds to a whole number
-_PLACES_AHEAD = 3
+_PLACES_AHEAD = 3  # how far `add_sums` prefetches
 
 
 class Side(NamedTuple):
-    """The word vectors or the context vectors, with what a run of steps needs for them.
+    """One table, of word vectors or context vectors, with what a run of steps needs for it.
 
-    A row that waits has a place in its step, from 1. Place 0 spares the others a branch.
+    Place 0 is a dummy, shared by all rows that occur once. Loops add to its weight and load like
+    any other place's, which saves them a branch, and `add_sums` skips it.
     """
 
     table: Floats
     rows: Numbers  # [block, slot]
-    frozen: NDArray[np.bool_]  # [row], or empty
+    frozen: NDArray[np.bool_]  # [row]: true where the row must not change; or empty
     rate: np.float32
     most_load: np.float32
-    slot_weights: Numbers  # [slot]: the most that its pairs weigh together
-    places: Numbers  # as `rows`
-    ends: NDArray[np.intp]  # [step]: the first place that no row has
-    waiting: Numbers  # [step, place]: the row
-    weights: Numbers  # [step, place]: of all slots that have that row
-    sums: Floats  # [thread and place]
+    slot_weights: Numbers  # [slot]: a bound on the total weight of its pairs
+    places: Numbers  # [block, slot]
+    ends: NDArray[np.intp]  # [step]: one past the last place in use
+    waiting: Numbers  # [step, place]: the repeated row
+    weights: Numbers  # [step, place]: the sum of `slot_weights` over that row's slots
+    sums: Floats  # [thread * places + place, dim], in the row's units
     loads: NDArray[np.int64]  # [thread, place]: positive if the thread has a sum there
 
 
@@ -65,10 +62,11 @@ def side_of(
     size: int,
     parts: int,
 ) -> Side:
-    """For steps of `size` blocks, on `parts` threads."""
+    """Allocate a table's bookkeeping, for steps of `size` blocks on `parts` threads."""
     # The kernel goes by addresses, so it would misread anything else.
     assert table.dtype == torch.float32 and table.is_contiguous() and rows.dtype == torch.int32
-    places = size * rows.shape[1] // 2 + LANES  # the spare ones keep the threads' lines apart
+    # A repeated row fills two slots or more. The spare places keep threads off one cache line.
+    places = size * rows.shape[1] // 2 + LANES
     steps = -(-len(rows) // size)
     return Side(
         table.numpy(),
@@ -88,7 +86,7 @@ def side_of(
 
 @inner()
 def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
-    """Gives out the places of this part's steps."""
+    """Give each repeated row a place and a total weight, in this thread's share of the steps."""
     tally = np.zeros(len(side.table), np.uint32)
     place_of = np.zeros(len(side.table), np.uint32)
     for step in range(part, len(side.waiting), parts):
@@ -97,7 +95,7 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
         end = 1
         for row in side.rows[blocks.start : blocks.stop].reshape(-1):
             tally[row] += 1
-            waiting[end] = row
+            waiting[end] = row  # the next row overwrites it, unless this is its second occurrence
             end += tally[row] == 2
         side.ends[step] = end
         for place in range(1, end):
@@ -114,7 +112,7 @@ def find_repeats(side: Side, size: int, part: int, parts: int) -> None:
 
 @leaf
 def locate(side: Side, block: int, out: Addresses) -> None:
-    """Here and below, the fillers among the slots are left as they are."""
+    """Write the address of each of the block's rows into `out`, after any filler slots."""
     rows = side.rows[block]
     out = out[len(out) - len(rows) :]
     for slot in range(len(rows)):
@@ -123,6 +121,7 @@ def locate(side: Side, block: int, out: Addresses) -> None:
 
 @leaf
 def find_targets(side: Side, block: int, part: int, slots: Slots) -> None:
+    """Point each slot's target at its table row or, for a repeated row, at this thread's sum."""
     places = side.places[block]
     fillers = len(slots.rows) - len(places)
     rows = slots.rows[fillers:]
@@ -135,7 +134,11 @@ def find_targets(side: Side, block: int, part: int, slots: Slots) -> None:
 
 @leaf
 def find_scales(side: Side, block: int, step: int, part: int, slots: Slots) -> None:
-    """From the slots' loads. A row that waits is damped later, when its whole load is known."""
+    """Set the scale and shift of each slot's update, and add its load to this thread's loads.
+
+    A row that occurs once is scaled by its damped rate. A repeated row is scaled to its units and
+    rounded, and is damped later, when its whole load is known. A frozen row is scaled by 0.
+    """
     places = side.places[block]
     fillers = len(slots.rows) - len(places)
     loads = slots.loads[0, fillers:]
@@ -144,7 +147,7 @@ def find_scales(side: Side, block: int, step: int, part: int, slots: Slots) -> N
     own_loads = side.loads[part]
     weights = side.weights[step]
     for slot in range(len(places)):
-        # At least 1, which marks the place as written.
+        # The extra 1 tells `add_sums` that this thread has a sum here, even with a load of 0.
         own_loads[places[slot]] += 1 + np.int64(loads[slot] * np.float32(1 / LOAD_UNIT))
         scales[slot] = weights[places[slot]]  # fetched here, so that the next loop vectorises
     for slot in range(len(places)):
@@ -160,7 +163,10 @@ def find_scales(side: Side, block: int, step: int, part: int, slots: Slots) -> N
 
 @inner(_nrt=False)
 def add_sums(side: Side, step: int, part: int) -> None:
-    """Ends a step, for this part's share of the rows that waited. It leaves their sums 0."""
+    """End a step: apply all threads' sums to this thread's share of the repeated rows.
+
+    It leaves those sums and loads 0.
+    """
     (parts, places) = side.loads.shape
     count = side.ends[step] - 1
     end = 1 + count * (part + 1) // parts
@@ -184,6 +190,7 @@ def add_sums(side: Side, step: int, part: int) -> None:
 
 @leaf
 def _prefetch_place(side: Side, step: int, place: int) -> None:
+    """Prefetch a place's table row, and each thread's sum for it."""
     (parts, places) = side.loads.shape
     for column in range(0, side.sums.shape[1] + 1, LANES):
         prefetch_to_write(side.table, side.waiting[step, place], column)
@@ -195,7 +202,7 @@ def _prefetch_place(side: Side, step: int, place: int) -> None:
 
 @leaf
 def move(table: Floats, row: int, scale: np.float32, sums: Floats, source: int) -> None:
-    """table[row] += scale * sums[source], and then sums[source] = 0."""
+    """Add scale * sums[source] to table[row], and set sums[source] to 0."""
     end = table.shape[1] - LANES
     one = zeros(1)
     factor = splat(scale)
@@ -211,5 +218,5 @@ def move(table: Floats, row: int, scale: np.float32, sums: Floats, source: int) 
 
 @leaf
 def _damped_rate(side: Side, row_load: np.float32) -> np.float32:
-    """As `skipgram.damped_rates`."""
+    """Return the learning rate of a row with this load, as `skipgram.step.damped_rates` does."""
     return side.rate * side.most_load / max(side.most_load, row_load)
