@@ -4,16 +4,18 @@ import re
 from os import PathLike
 from typing import Any
 
-# Control codes, what reorders a line, and the stand-ins for a file name's undecodable bytes.
+# Control codes, bidirectional overrides, and the surrogates for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: object) -> str:
-    """Safe for a terminal and for UTF-8, whatever a file's name or content holds."""
+    """Escape what is unsafe for a terminal or for UTF-8, as a file's name or content may be."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 class SoftdebiasError(Exception):
+    """The base class of all failures whose message is meant for the user."""
+
     pass
 
 
@@ -30,6 +32,8 @@ class InputError(SoftdebiasError):
 
 
 class DivergedError(SoftdebiasError):
+    """Training has diverged: its loss or its vectors grew out of bounds."""
+
     pass
 
 

@@ -10,7 +10,7 @@ Matrix = NDArray[np.floating[Any]]
 
 
 def unit(vectors: Matrix) -> Matrix:
-    """Vectors scaled to length 1 along the last axis. Zero vectors stay zero."""
+    """Scale vectors to length 1 along the last axis. Zero vectors stay zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
     # In float32 the squares overflow or vanish long before the values do.
     if (
@@ -23,37 +23,42 @@ def unit(vectors: Matrix) -> Matrix:
 
 
 def typical_word(vectors: Matrix) -> Matrix:
-    """The direction of the mean of the unit vectors."""
+    """Return the direction of the mean of the unit vectors."""
     return unit(unit(vectors).sum(axis=0, dtype=np.float64))
 
 
 @dataclass(frozen=True)
 class Subspace:
+    """The principal components of the definitional groups, and where each class lies."""
+
     components: Matrix  # orthonormal rows, the largest variance first
     explained_variance: Matrix  # each component's share
-    class_offsets: Matrix  # [class, dimension]: the members' mean step from their group's middle
+    class_offsets: Matrix  # [class, dimension]: the members' mean offset from their group's mean
 
     def top(self, k: int) -> Matrix:
+        """Return the first `k` components, as [k, dimension]."""
         return self.components[:k]
 
     @property
     def class_directions(self) -> Matrix:
-        """A unit vector towards each class, inside the subspace. For pairs: PC1 and minus PC1."""
+        """A unit vector towards each class, inside the subspace. Pairs give PC1 and minus PC1."""
         basis = self.top(len(self.class_offsets) - 1)
         return unit(self.class_offsets @ basis.T @ basis)
 
 
 def group_deviations(groups: Matrix) -> Matrix:
+    """Return each member's unit vector minus its group's mean, as [group, member, dimension]."""
     members = unit(groups.astype(np.float64))
     deviations: Matrix = members - members.mean(axis=1, keepdims=True)
     return deviations
 
 
 def class_leads(members: Matrix, class_directions: Matrix) -> Matrix:
-    """[..., member]: how far each lies beyond the border with the nearest other class.
+    """Return how far each member lies on its own side of the border with the nearest other class.
 
-    `members` is [..., member, dimension], in the order of the classes. A negative lead is on the
-    wrong side. For pairs it is the component along the member's own class direction.
+    `members` is [..., member, dimension], in the order of the classes, and the result is [...,
+    member]. A negative lead is on the wrong side. For pairs, the lead is the component along the
+    member's own class direction.
     """
     leanings = members @ class_directions.T
     own = np.einsum("...cc->...c", leanings)[..., None]
@@ -64,7 +69,7 @@ def class_leads(members: Matrix, class_directions: Matrix) -> Matrix:
 
 
 def fit_subspace(groups: Matrix, weights: Matrix | None = None) -> Subspace:
-    """Principal components of definitional groups, given as [group, member, dimension].
+    """Find the principal components of definitional groups, given as [group, member, dimension].
 
     Each unit vector is taken relative to its own group's mean, which for a pair is half the pair's
     difference. The differences are not centred across groups: their mean is the signal. Each
@@ -85,26 +90,27 @@ def fit_subspace(groups: Matrix, weights: Matrix | None = None) -> Subspace:
 
 
 def project_out(vectors: Matrix, basis: Matrix) -> Matrix:
+    """Return the vectors without their components along the orthonormal rows of `basis`."""
     basis = basis.astype(vectors.dtype)
     rest: Matrix = vectors - (vectors @ basis.T) @ basis
     return rest
 
 
 def directions_beyond(basis: Matrix, vectors: Matrix) -> Matrix:
-    """Orthonormal rows that span what the orthonormal `basis` lacks of `vectors`."""
+    """Return orthonormal rows that span the part of `vectors` outside the orthonormal `basis`."""
     rest = project_out(unit(vectors.astype(np.float64)), basis)
     _, sizes, directions = np.linalg.svd(rest, full_matrices=False)
-    beyond: Matrix = directions[sizes > 1e-6]  # less is float32 rounding
+    beyond: Matrix = directions[sizes > 1e-6]  # smaller ones are only float32 rounding
     return beyond
 
 
 def overlap(basis: Matrix, other: Matrix) -> float:
-    """The cosine of the largest angle between two subspaces: 1 when they are the same."""
+    """Return the cosine of the largest angle between two subspaces: 1 when they are the same."""
     return min(1.0, float(np.linalg.svd(basis @ other.T, compute_uv=False).min()))
 
 
 def rotation_between(source: Matrix, target: Matrix) -> Matrix:
-    """The least rotation R, applied as `vectors @ R`, that takes one subspace onto another."""
+    """Return the least rotation R, applied as `vectors @ R`, that takes `source` onto `target`."""
     left, cosines, right = np.linalg.svd(source @ target.T)
     # Principal vectors pair up in mutually orthogonal planes, and each plane turns on its own.
     starts = left.T @ source
@@ -116,7 +122,7 @@ def rotation_between(source: Matrix, target: Matrix) -> Matrix:
 
 
 def procrustes(source: Matrix, target: Matrix) -> Matrix:
-    """The (semi-)orthogonal R that brings `source @ R` closest to `target`.
+    """Return the (semi-)orthogonal R that brings `source @ R` closest to `target`.
 
     Unlike scipy's, this one allows the two spaces to differ in dimension.
     """

@@ -19,19 +19,21 @@ _logged: ContextVar[dict[Hashable, str]] = ContextVar("logged warnings")
 
 
 def tell(text: str) -> None:
-    """Say what was read or done. Unlike a warning, it is not kept."""
+    """Log what was read or done. Unlike a warning, it is not kept in the record."""
     log.info("%s", printable(text))
 
 
 def detail(text: str) -> None:
-    """What only --verbose shows."""
+    """Log something that only --verbose shows."""
     log.debug("%s", text)
 
 
 def warn(text: str, private: str = "", topic: Hashable = None) -> None:
-    """Once for each text, or for each `topic` where the text differs from seed to seed.
+    """Log a warning, and add it to the record that is being made.
 
-    Records get passed around, so only the log gets `private`: quotes and names from the data.
+    Within `collected_warnings`, each text is given once. Pass a `topic` for a warning whose text
+    differs from seed to seed. Records get passed around, so only the log gets `private`, which is
+    for quotes and names from the data.
     """
     whole = printable(f"{text} {private}" if private else text)
     logged = _logged.get({})
@@ -43,6 +45,10 @@ def warn(text: str, private: str = "", topic: Hashable = None) -> None:
 
 @contextmanager
 def collected_warnings() -> Iterator[list[str]]:
+    """Yield a list that collects this context's warnings.
+
+    A `SoftdebiasError` that leaves the context gets them as notes.
+    """
     recorded_before = _recorded.set(recorded := list[str]())
     logged_before = _logged.set(logged := dict[Hashable, str]())
     try:
@@ -57,7 +63,7 @@ def collected_warnings() -> Iterator[list[str]]:
 
 
 def progress_bar(shown: bool, **settings: Any) -> "tqdm[NoReturn]":
-    """Quick work shows none. Into a file, it writes once a minute."""
+    """Return a tqdm bar that stays hidden for quick work, and writes to a file once a minute."""
     from tqdm import tqdm
 
     pause = 0.5 if sys.stderr and sys.stderr.isatty() else 60

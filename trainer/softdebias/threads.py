@@ -1,7 +1,7 @@
 """The threads of one call. It shares no pool with the program that hosts it.
 
 OpenMP's pool does not survive a fork, so PyTorch and scikit-learn get one thread, and ours start
-afresh for each piece of work.
+afresh for each job.
 """
 
 import os
@@ -22,13 +22,18 @@ _count = ContextVar("threads", default=1)
 
 
 def thread_count() -> int:
+    """Return how many threads the current work may use."""
     return _count.get()
 
 
 @contextmanager
 def own_threads(count: int | None) -> Iterator[None]:
-    """By default, all cores. BLAS gets one, so that its sums come out the same for any `count`."""
-    from softdebias.io.resources import available_cores  # training on a GPU needs only torch
+    """Let the work in this context use `count` threads, or by default all cores.
+
+    BLAS gets one thread, so that its sums come out the same for any `count`.
+    """
+    # Imported here, so that the training loop can be imported with only torch and numpy.
+    from softdebias.io.resources import available_cores
 
     before = _count.set(count or available_cores())
     try:
@@ -39,9 +44,10 @@ def own_threads(count: int | None) -> Iterator[None]:
 
 
 class Crew(AbstractContextManager["Crew"]):
-    """Work on threads of its own. Leaving calls `stop`, which must end the work, and waits for it.
+    """A group of jobs, each on a thread of its own.
 
-    An executor would refuse work once the program's main thread has returned.
+    Leaving the context calls `stop`, which must end the jobs, and waits for them. An executor would
+    not do: it refuses work once the program's main thread has returned.
     """
 
     def __init__(self, stop: Callable[[], None] = lambda: None) -> None:
@@ -57,7 +63,7 @@ class Crew(AbstractContextManager["Crew"]):
         return len(self._busy)
 
     def start(self, work: Callable[[], Result], threads: int = 1) -> Future[Result]:
-        """The work may use this many `threads`."""
+        """Start `work` on a new thread, where `thread_count()` gives `threads`."""
         future = Future[Result]()
 
         def serve() -> None:
@@ -75,11 +81,12 @@ class Crew(AbstractContextManager["Crew"]):
         return future
 
     def wait_for_one(self) -> Any:
-        """The result of a work that has ended, or its error."""
+        """Wait for any job to end, and return its result or raise its error."""
         done = wait(self._busy, return_when=FIRST_COMPLETED).done
         return self.wait_for(next(one for one in self._busy if one in done))
 
     def wait_for(self, future: Future[Result]) -> Result:
+        """Wait for this job to end, and return its result or raise its error."""
         self._busy.pop(future).join()
         return future.result()
 
@@ -87,17 +94,23 @@ class Crew(AbstractContextManager["Crew"]):
 def side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], stop: Callable[[], None] = lambda: None
 ) -> list[Result]:
-    """Each item on a thread of its own, which then starts no others. `stop` must end the work."""
+    """Run `work` on all items at once, each on its own thread, and return the results in order.
+
+    Those threads start no others. `stop` must end the work. A single item runs on this thread.
+    """
     return _in_a_crew(work, items, len(items), stop)
 
 
 def shared_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Any number of items, on this call's threads."""
+    """Run `work` on any number of items with this call's threads, and return results in order."""
     return _in_a_crew(work, items, min(len(items), thread_count()), lambda: None)
 
 
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], most: int) -> Iterator[Result]:
-    """The results, with up to `most` items under way. No item is taken before its turn."""
+    """Yield the results in order, with up to `most` items under way.
+
+    An item is taken from `items` only when a thread is free for it.
+    """
     width = min(most, thread_count())
     if width <= 1:
         yield from map(work, items)
@@ -115,6 +128,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item], most: int) -
 def _in_a_crew(
     work: Callable[[Item], Result], items: Sequence[Item], width: int, stop: Callable[[], None]
 ) -> list[Result]:
+    """Run `work` on the items, `width` at a time, and return the results in order."""
     if width <= 1:
         return list(map(work, items))
     with Crew(stop) as crew:
@@ -127,29 +141,32 @@ def _in_a_crew(
 
 
 def _libraries(kind: str) -> Any:
+    """Return threadpoolctl's controller of the loaded "blas" or "openmp" libraries."""
     return _found_libraries(len(sys.modules)).select(user_api=kind)
 
 
 @lru_cache(maxsize=1)
 def _found_libraries(module_count: int) -> Any:
-    """The search is slow, and only an import can add one."""
+    """Search for the loaded libraries. That is slow, so it is repeated only after an import."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 def _one_openmp_thread() -> AbstractContextManager[object]:
-    """Each thread has this setting for itself."""
+    """Limit OpenMP to one thread. The limit holds only for the calling thread."""
     if torch := sys.modules.get("torch"):
-        torch.get_num_threads()  # its first use in a thread would undo the limit
+        torch.get_num_threads()  # torch's first call in a thread would undo the limit, so go first
     limit: AbstractContextManager[object] = _libraries("openmp").limit(limits=1)
     return limit
 
 
 class _BlasLimit:
-    """This setting is the whole process's, so the last of overlapping calls gives it back.
+    """A context that limits BLAS to one thread, and that overlapping calls can share.
 
-    threadpoolctl reserves it for the thread that set it, until that thread leaves some `with`.
+    The limit holds for the whole process, so only the last call to leave lifts it. threadpoolctl
+    reserves it for the thread that set it, until that thread leaves one of threadpoolctl's
+    contexts.
     """
 
     def __init__(self) -> None:
@@ -158,6 +175,7 @@ class _BlasLimit:
         self.renew_lock()
 
     def renew_lock(self) -> None:
+        """Make a new lock. After a fork, the old one may be held by a thread that is gone."""
         self._lock = threading.Lock()
 
     def __enter__(self) -> None:

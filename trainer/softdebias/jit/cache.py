@@ -16,11 +16,11 @@ from softdebias.notices import tell
 
 
 class _LabelledEntries:
-    """numba's files, in which each entry also says what it was compiled from, and for what.
+    """A wrapper of numba's cache files that labels each entry with its source and target.
 
     numba's index watches only the function's own file, though callees and constants from other
-    files are compiled in. And it is written first: if the entry's write then fails, the index
-    vouches for whichever older entry has that file name.
+    files are compiled in. And the index is written first: if the entry's write then fails, the
+    index vouches for whichever older entry has that file name.
     """
 
     def __init__(self, files: Any, module: str) -> None:
@@ -29,11 +29,12 @@ class _LabelledEntries:
         self._origin = (source_digest(module), numba.__version__, llvmlite.__version__)
 
     def save(self, key: Any, code: Any) -> None:
-        """numba's key holds the signature, the CPU and its features."""
+        """Store code with a label and a checksum. `key` has the signature, CPU and CPU features."""
         content = serialize.dumps(((self._origin, key), code))
         self._files.save(key, (zlib.crc32(content), content))
 
     def load(self, key: Any) -> Any:
+        """Return the stored code, or None if it is missing, damaged or labelled otherwise."""
         if (entry := self._files.load(key)) is None:
             return None
         checksum, content = entry
@@ -43,6 +44,7 @@ class _LabelledEntries:
         return code if label == (self._origin, key) else None
 
     def flush(self) -> None:
+        """Empty numba's index, so that all entries are forgotten."""
         self._files.flush()
 
 
@@ -52,11 +54,14 @@ def _say_that_it_compiles() -> None:
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A numba function cache for which any failure to read or write only means compiling again."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self._cache_file: Any = _LabelledEntries(self._cache_file, function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return the cached code, or tell the user of the compilation and return None."""
         try:
             if code := super().load_overload(signature, context):
                 return code
@@ -67,12 +72,16 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Store the compiled code if that is possible."""
         with suppress(Exception):
             super().save_overload(signature, result)
 
 
 def jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For functions in a package, whose imports show what is compiled into them."""
+    """Return a decorator like `numba.njit` that releases the GIL and uses this cache.
+
+    The function must be in a package, since its module's imports show what is compiled into it.
+    """
 
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(nogil=True, **options)(function)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 
 def source_digest(module: str) -> str:
+    """Return a hash that changes when the module, or any that it imports from its package, does."""
     digest = hashlib.sha256()
     for _, source in sorted(sources_of(module).items()):
         digest.update(hashlib.sha256(source).digest())
@@ -17,7 +18,10 @@ def source_digest(module: str) -> str:
 
 
 def sources_of(module: str) -> dict[str, bytes]:
-    """By the name of each module, however indirect its import."""
+    """Return the source of the module and of all its imports from its package, by module name.
+
+    Indirect imports count too.
+    """
     package = module.partition(".")[0]
     root = Path(sys.modules[package].__path__[0]).parent
     sources: dict[str, bytes] = {}
@@ -43,6 +47,7 @@ def _imports(source: bytes) -> frozenset[str]:
 
 
 def _names_imported(node: ast.AST) -> Iterator[str]:
+    """Yield each dotted name that the code imports, which may or may not be a module."""
     match node:
         case ast.Import(names=names):
             yield from (alias.name for alias in names)

@@ -1,4 +1,4 @@
-"""Where training runs, and which form of the step suits that place."""
+"""Choosing the device that trains, and shielding training from a caller's torch settings."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,10 +12,16 @@ from softdebias.skipgram.ranks import local_rank
 
 
 def free_memory(device: torch.device) -> int:
+    """Return the bytes of memory that are available on the device."""
     return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else available_memory()
 
 
 def choose_device(name: str) -> torch.device:
+    """Return the device that --device names, after checking that a GPU really works.
+
+    "auto" falls back to the CPU. Without an index, each process of torchrun takes the GPU of its
+    number on this machine.
+    """
     gpus = torch.cuda.device_count() if name != "cpu" and torch.cuda.is_available() else 0
     if name == "cpu" or (name == "auto" and not gpus):
         return torch.device("cpu")
@@ -41,7 +47,10 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def own_torch_settings() -> Iterator[None]:
-    """In this thread alone. Running out of memory becomes Python's error for it."""
+    """Switch off the caller's autocast, inference mode and default device, in this thread only.
+
+    torch's errors for running out of memory become Python's MemoryError.
+    """
     try:
         with ExitStack() as settings:
             for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda")):

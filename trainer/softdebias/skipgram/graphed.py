@@ -10,6 +10,8 @@ from softdebias.skipgram.step import Model, SkipGram, most_load
 
 
 class _CapturedStep:
+    """One step recorded as a CUDA graph, with the input tensors that each replay fills."""
+
     def __init__(
         self, skipgram: SkipGram, model: Model, example: Blocks, frozen: Tensor | None
     ) -> None:
@@ -32,10 +34,11 @@ class _CapturedStep:
             skipgram.step(model, blocks, self._rate, self._most_load, frozen)
 
     def fits(self, model: Model, blocks: Blocks, frozen: Tensor | None) -> bool:
-        """A graph holds the addresses of these."""
+        """Return whether the graph can be replayed. It is bound to the memory of these tensors."""
         return self._model is model and self._ratios is blocks.ratios and self._frozen is frozen
 
     def replay(self, blocks: Blocks, learning_rate: float) -> None:
+        """Run the recorded step on these blocks."""
         for name, copy in self._copies.items():
             copy.copy_(getattr(blocks, name))
         self._rate.fill_(learning_rate)
@@ -44,11 +47,14 @@ class _CapturedStep:
 
 
 class GraphedSkipGram(SkipGram):
+    """A `SkipGram` for a GPU, which records one step and replays it for the others."""
+
     _captured: _CapturedStep | None = None
 
     def descend(
         self, model: Model, blocks: Blocks, learning_rate: float, frozen: Tensor | None = None
     ) -> None:
+        """Train on all the blocks. A short last step does not fit the graph, and runs directly."""
         with torch.cuda.device(model.inputs.device):
             for step in blocks.steps(self.blocks_per_step):
                 if len(step) < self.blocks_per_step:

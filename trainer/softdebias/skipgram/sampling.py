@@ -12,7 +12,7 @@ Probabilities = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """What word2vec fixes and gensim lets a program set."""
+    """The settings that word2vec fixes and gensim lets a program change."""
 
     noise_power: float = 0.75
     shrinks_windows: bool = True
@@ -22,10 +22,12 @@ class Tuning:
     )
 
     def counts_for(self, own: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the word counts to sample by: the given ones, or else the corpus's `own`."""
         return own if self.counts is None else self.counts
 
 
 def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:
+    """Return each word's chance of surviving subsampling, by word2vec's formula."""
     if subsample == 0:
         return np.ones(len(counts))
     ratio = subsample * counts.sum() / np.maximum(counts, 1)
@@ -36,14 +38,16 @@ def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabili
 def noise_distribution(
     counts: NDArray[np.int64], power: float = Tuning.noise_power
 ) -> Probabilities:
+    """Return each word's chance of being a negative, in proportion to its count to the `power`."""
     weights: Probabilities = np.maximum(counts, 1.0) ** power * (counts > 0)
     return weights / float(weights.sum())
 
 
 def draw_negatives(cumulative: Tensor, count: int, generator: torch.Generator) -> Tensor:
-    """Systematic sampling: evenly spaced quantiles from a random offset, in random order.
+    """Draw `count` words from the cumulative noise distribution, by systematic sampling.
 
-    Each draw has the exact distribution, and none needs a search.
+    The draws are evenly spaced quantiles from a random offset, in random order. Each has the exact
+    distribution, and none needs a search.
     """
     device = cumulative.device
     offset = torch.rand(1, generator=generator, device=device, dtype=torch.float64)
@@ -55,6 +59,6 @@ def draw_negatives(cumulative: Tensor, count: int, generator: torch.Generator) -
 
 
 def random_stream(device: torch.device, seed: int, *purpose: int) -> torch.Generator:
-    """A generator that depends on nothing else, so that no draw can disturb another."""
+    """Return a generator keyed only by the seed and purpose, so that no draw disturbs another."""
     state = np.random.SeedSequence(seed, spawn_key=purpose).generate_state(1, np.uint64)
     return torch.Generator(device).manual_seed(int(state[0]))

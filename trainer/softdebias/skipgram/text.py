@@ -14,23 +14,23 @@ from torch import Tensor
 from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
 
 SEGMENT_TOKENS = 4096
-# A longer line is about too many people to have one class, so it is cut into pieces.
+# A longer line is about too many people to have one class, so it is cut into passages.
 LONGEST_PASSAGE = 512
 PIECE_TOKENS = 128
 _SEGMENTS_AT_ONCE = 256
 
-Random = Callable[[int], torch.Generator]  # a shard's stream for a purpose
+Random = Callable[[int], torch.Generator]  # gives a shard's random stream for a purpose
 
 
 @dataclass
 class Text:
-    """Running text that ends in a boundary. Tensors have an entry for each token."""
+    """A stretch of running text that ends in a boundary, with tensors of one entry a token."""
 
     tokens: Tensor
-    documents: Tensor  # counted from 0
+    documents: Tensor  # the number of each token's document, from 0
     random: Random
     labels: Tensor | None = None  # the classes that the corpus gives, from 1; 0 is none
-    segments: Sequence[int] = ()  # of the corpus, in the order that they stand here
+    segments: Sequence[int] = ()  # which segments of the corpus these are, in their order here
     tags: Tensor | None = None  # numbers from 1 for the tokens that extra rows learn from, else 0
     # A lever may set these two. A negative's weight is then ratios[negative, the centre's class].
     classes: Tensor | None = None
@@ -38,29 +38,31 @@ class Text:
 
     @staticmethod
     def of(rows: Tokens, device: torch.device, random: Random) -> Text:
+        """Build a text from vocabulary rows, numbering its documents by their boundaries."""
         tokens = torch.from_numpy(rows).to(device)
         return Text(tokens, (tokens == BOUNDARY).cumsum(0, dtype=torch.int32), random)
 
     def look_up(self, by_row: Tensor) -> Tensor:
-        """Each token's entry in a table over the vocabulary, and 0 for a boundary."""
+        """Return each token's entry in a table over the vocabulary, and 0 for a boundary."""
         return torch.cat([by_row.new_zeros(1), by_row]).index_select(0, self.tokens + 1)
 
 
 def places_of(is_wanted: Tensor) -> Tensor:
-    """In the flattened tensor. On a CPU, numpy finds them seven times as fast."""
+    """Return the flat indices of the true entries. On a CPU, numpy is seven times as fast."""
     if is_wanted.is_cpu:
         return torch.from_numpy(np.flatnonzero(is_wanted.numpy()))
     return is_wanted.flatten().nonzero().squeeze(1)
 
 
 def segment_count(corpus: Corpus) -> int:
+    """Return how many segments the corpus has, counting a short last one."""
     return math.ceil(len(corpus.tokens) / SEGMENT_TOKENS)
 
 
 def read_segments(
     corpus: Corpus, segments: list[int], device: torch.device, random: Random
 ) -> Text:
-    """The segments one after another, each with a boundary added."""
+    """Return these segments as one text, each with a boundary added at its end."""
 
     def gather(values: NDArray[np.integer], filler: int) -> Tokens:
         rows = np.full((max(1, len(segments)), SEGMENT_TOKENS + 1), filler, dtype=np.int32)
@@ -78,7 +80,7 @@ def read_segments(
 
 
 def whole_corpus(corpus: Corpus) -> Iterator[tuple[int, Text]]:
-    """The corpus in its own order, in parts of bounded size, each with its first segment."""
+    """Yield the corpus in order, in parts of bounded size, each with its first segment's number."""
     segments = range(segment_count(corpus))
     for first in segments[::_SEGMENTS_AT_ONCE]:
         part = list(segments[first : first + _SEGMENTS_AT_ONCE])
@@ -86,7 +88,7 @@ def whole_corpus(corpus: Corpus) -> Iterator[tuple[int, Text]]:
 
 
 class Passages:
-    """A text's lines, with the long ones in pieces of equal length."""
+    """A text's division into passages: its lines, with the long ones cut into equal parts."""
 
     def __init__(self, text: Text) -> None:
         ends = places_of(text.tokens == BOUNDARY)
@@ -101,11 +103,11 @@ class Passages:
         self.count = max(1, len(starts))
 
     def tally(self, marks: Tensor, classes: int) -> Tensor:
-        """[passage, class]: how many tokens have each class's mark. Marks count from 1."""
+        """Count the tokens with each class's mark, as [passage, class]. Marks count from 1."""
         places = places_of(marks != 0)
         cells = self._numbers[places] * classes + marks[places] - 1
         return cells.bincount(minlength=self.count * classes).view(self.count, classes)
 
     def spread(self, values: Tensor) -> Tensor:
-        """From a value for each passage to one for each token."""
+        """Give each token the value of its passage."""
         return values.index_select(0, self._numbers)
