@@ -23,7 +23,7 @@ def read_binary_vectors(
     encoding: str | None,
     odd_keys: OddKeyRule,
 ) -> Embedding:
-    """`stream` stands just after the header."""
+    """Read up to `limit` of the `declared` rows, from a stream that is just past the header."""
     rows = RowCollector(path, dim, encoding, odd_keys)
     wanted = declared if limit is None else min(declared, limit)
     rest = b""
@@ -60,7 +60,10 @@ def read_binary_vectors(
 
 
 def _is_key_of_one_space(buffer: bytes, start: int, space: int, dim: int) -> bool:
-    """It looks like a blank key, but for the place of the newline after its row."""
+    """Return whether the key at `start` is a single space, and not blank.
+
+    Only the position of the newline after the row tells the two apart.
+    """
     if space < 0 or buffer[space + 1 : space + 2] != b" " or buffer[start:space].strip(b"\r\n"):
         return False
     return not buffer.startswith(b"\n", space + 1 + 4 * dim)

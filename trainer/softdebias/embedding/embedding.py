@@ -16,23 +16,28 @@ from softdebias.words.vocabulary import Rows, Vocabulary, fold
 
 @dataclass(frozen=True)
 class Embedding:
+    """A vocabulary with its vectors, and what is needed to encode a text with them."""
+
     vocabulary: Vocabulary
     vectors: Matrix
-    model: TokenModel | None = None  # whose words these are
+    model: TokenModel | None = None  # the model that these words come from, if any
     trained_by: Tokenizer = field(default_factory=Tokenizer)  # for vectors without a model
-    counts: Matrix | None = None  # of each word, where the source has them
+    counts: Matrix | None = None  # each word's count, if the source has them
 
     @property
     def splitter(self) -> Splitter:
+        """The splitter that turns texts into counts of rows."""
         return self.model.tokens if self.model else WordSplitter(self.vocabulary, self.trained_by)
 
     @property
     def encoder(self) -> Encoder:
+        """The encoder that turns texts into vectors."""
         if self.model:
             return self.model.encoder
         return Encoder(self.splitter, self.vectors[: len(self.vocabulary)])
 
     def select(self, rows: Rows) -> "Embedding":
+        """Return an embedding of only these rows, in this order."""
         words = [self.vocabulary.words[row] for row in rows]
         counts = None if self.counts is None else self.counts[rows]
         return replace(
@@ -42,16 +47,17 @@ class Embedding:
     def for_scoring(
         self, listed: Iterable[str], name: str, fate: str = "are left out"
     ) -> "Embedding":
-        """The rows that scores and edits take, with the most frequent words first.
+        """Return the rows that scores and edits take, with the most frequent words first.
 
-        A model also gives the `listed` words that it makes of pieces. Zero rows are left out.
+        A model also gives the `listed` words that it splits into subword tokens. Zero rows are left
+        out, as in `without_zero_rows`.
         """
         known = self.with_words(listed).without_zero_rows(name, fate)
         order = known.order_by_counts()
         return known if order is None else known.select(order)
 
     def order_by_counts(self) -> Rows | None:
-        """The rows by falling count, or None if that is their order or the counts say nothing."""
+        """Return the rows by falling count, or None if they are so sorted or counts cannot tell."""
         if self.counts is None or not np.ptp(self.counts) or (np.diff(self.counts) < 0).all():
             return None
         counts = self.counts.tolist()
@@ -62,7 +68,7 @@ class Embedding:
         return None if order == list(rows) else np.array(order)
 
     def with_words(self, listed: Iterable[str]) -> "Embedding":
-        """With further rows for the listed words that a model makes of pieces."""
+        """Return a copy with rows for the listed words that a model splits into subword tokens."""
         if not self.model:
             return self
         lacking = {fold(word): word for word in listed if self.vocabulary.find(word) is None}
@@ -72,11 +78,14 @@ class Embedding:
         return replace(self, vocabulary=vocabulary, vectors=vectors)
 
     def with_model(self, model: TokenModel) -> "Embedding":
-        """The same words, as another model has them."""
+        """Return the same words, with their vectors from another model."""
         return replace(self, vectors=model.vectors_of(self.vocabulary.words), model=model)
 
     def without_zero_rows(self, name: str, fate: str = "are left out") -> "Embedding":
-        """A zero vector has no direction, so no metric is defined on it."""
+        """Leave out zero vectors, which have no direction and so no defined metric.
+
+        The warning names the source as `name`, and ends with `fate`.
+        """
         nonzero = self.vectors.any(axis=1)
         if nonzero.all():
             return self
@@ -86,12 +95,13 @@ class Embedding:
 
 
 def fingerprint(embedding: Embedding) -> str:
+    """Return a SHA-256 hash of the words and their vectors."""
     digest = hashlib.sha256("\n".join(embedding.vocabulary.words).encode())
     digest.update(np.ascontiguousarray(embedding.vectors).data)
     return digest.hexdigest()
 
 
 def words_of(model: TokenModel, limit: int | None = None) -> Embedding:
-    """The model's whole words."""
+    """Return an embedding of the model's whole words, or of the first `limit` of them."""
     words = list(model.tokens.words)[:limit]
     return Embedding(Vocabulary(words), model.vectors_of(words), model)

@@ -17,50 +17,61 @@ from softdebias.words.keys import rules_for
 from softdebias.words.tokenizer import Tokenizer, any_of
 from softdebias.words.vocabulary import Vocabulary
 
-Rewrite = Callable[[str], str]  # it changes words, each by itself
+Rewrite = Callable[[str], str]  # changes a text word by word, without regard to context
 
 
 @dataclass(frozen=True)
 class Bags:
+    """Texts as bags of tokens: how often each text uses each row of a table."""
+
     counts: csr_array  # [text, row]
-    known: int  # of so many tokens, in all texts or in a sample of them
-    tokens: int
+    known: int  # how many of the `tokens` have a row
+    tokens: int  # counted in all texts, or in a sample of them
 
 
 class Splitter(Protocol):
-    """Equal splitters give equal bags, so the variants of a comparison can share them."""
+    """A tokenizer that gives bags.
+
+    Equal splitters give equal bags, so the variants of a comparison can share them.
+    """
 
     def __hash__(self) -> int: ...
 
-    def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags: ...
+    def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
+        """Count the rows that each text uses, after applying `rewrite` to it."""
+        ...
 
 
 @dataclass(frozen=True)
 class Encoder:
+    """A splitter with a table of rows, which encodes a text as the mean of its tokens' rows."""
+
     splitter: Splitter
     rows: Matrix
     normalizes: bool = False
-    lengths: Matrix | None = None  # [row], if `rows` are held without them
+    lengths: Matrix | None = None  # [row]: each row's length, if `rows` are unit vectors
 
     def pool(self, bags: Bags) -> Matrix:
-        """[text, dim]. A text with no known token is all zeros."""
+        """Return each bag's mean row, as [text, dim]. A text with no known token is all zeros."""
         sizes = np.maximum(1, bags.counts.sum(axis=1), dtype=np.float32)
         weights = bags.counts if self.lengths is None else csr_array(bags.counts * self.lengths)
         means: Matrix = (weights @ self.rows) / sizes[:, None]
         return unit(means) if self.normalizes else means
 
     def encode(self, texts: Sequence[str]) -> Matrix:
+        """Return the vectors of these texts, as [text, dim]."""
         return self.pool(self.splitter.bags(texts))
 
 
 @dataclass(frozen=True)
 class WordSplitter:
-    """For plain word vectors. It finds the words that the model made of them would."""
+    """The splitter of plain word vectors. It splits as a model exported from them would."""
 
     vocabulary: Vocabulary
     trained_by: Tokenizer
 
     def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
+        """Count the words of each text, after applying `rewrite` to it."""
         _, tokenizer = _tokenizers(self)
         stretches, in_texts = _stretches(self, tuple(texts))
         codes = tokenizer.encode_batch_fast(list(map(rewrite or str, stretches)))
@@ -74,13 +85,17 @@ class WordSplitter:
 
 @lru_cache(maxsize=1)
 def _tokenizers(splitter: WordSplitter) -> tuple[Tokenizer, tokenizers.Tokenizer]:
+    """Return the splitter's rules, and the same rules as a tokenizer of the tokenizers library."""
     rules = rules_for(splitter.vocabulary.words, splitter.trained_by)
     return rules, same_rules(rules, splitter.vocabulary.words)
 
 
-@lru_cache(maxsize=2)  # a task's texts, which are rewritten in several ways, and its queries
+@lru_cache(maxsize=2)  # one entry for a task's texts, and one for its queries
 def _stretches(splitter: WordSplitter, texts: tuple[str, ...]) -> tuple[list[str], csr_array]:
-    """What lies between spaces repeats, so each distinct stretch is tokenised once."""
+    """Split texts at spaces, and return the distinct stretches and their [text, stretch] counts.
+
+    Stretches repeat, so this lets each be tokenised once. A known phrase stays one stretch.
+    """
     rules, _ = _tokenizers(splitter)
     stretches: dict[str, int] = {}
     in_texts = _numbered((text.split() for text in texts), stretches)
@@ -98,7 +113,7 @@ def _stretches(splitter: WordSplitter, texts: tuple[str, ...]) -> tuple[list[str
 
 
 def counted(lists: Iterable[Iterable[int]], width: int | None = None) -> csr_array:
-    """[list, number]: how often each list has each number."""
+    """Count how often each list has each number, as a sparse [list, number] matrix."""
     numbers = array("i")
     ends = array("q", [0])
     for one in lists:
@@ -113,5 +128,5 @@ def counted(lists: Iterable[Iterable[int]], width: int | None = None) -> csr_arr
 
 
 def _numbered(lists: Iterable[list[str]], numbers: dict[str, int]) -> csr_array:
-    """`numbers` is filled with the strings, as they come."""
+    """Count the strings of each list, and give each new string the next number in `numbers`."""
     return counted([numbers.setdefault(text, len(numbers)) for text in one] for one in lists)

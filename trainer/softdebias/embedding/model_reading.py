@@ -43,6 +43,7 @@ _HEADS = ("head.safetensors", "pipeline.skops")
 
 
 def read_model(name: str) -> TokenModel:
+    """Read and check the tokenizer and token table of a model's folder, or of hf:NAME."""
     folder = _download(name) if name.startswith(HUB) else Path(name)
     place = place_in(folder)
     if place is None:
@@ -86,11 +87,12 @@ def read_model(name: str) -> TokenModel:
 
 
 def place_in(folder: Path) -> Path | None:
-    """Of the tokenizer and the weights."""
+    """Return the folder, at or under `folder`, with the tokenizer and weights, or None."""
     return next((folder / one for one in _PLACES if (folder / one / TOKENIZER).is_file()), None)
 
 
 def _model2vec(name: str, folder: Path) -> TokenModel:
+    """Read a model2vec model, and fold its token mapping and weights into the rows."""
     _require(name, folder / CONFIG)
     if (folder / MODULES).is_file():
         _has_normalisation(name, folder)
@@ -109,7 +111,10 @@ def _model2vec(name: str, folder: Path) -> TokenModel:
 
 
 def _has_normalisation(name: str, folder: Path) -> bool:
-    """Any other module after the table is refused, since it would change what a text encodes to."""
+    """Return whether a Normalize module follows the token table.
+
+    Any other module after the table is refused, since it would change what a text encodes to.
+    """
     path = _require(name, folder / MODULES)
     kinds = [module["type"].rpartition(".")[2] for module in parse_json(read_text(path), path)]
     if others := [kind for kind in kinds[1:] if kind != "Normalize"]:
@@ -119,6 +124,7 @@ def _has_normalisation(name: str, folder: Path) -> bool:
 
 
 def _require(name: str, path: Path) -> Path:
+    """Return `path`, or refuse the model if that file is missing."""
     if not path.is_file():
         mend = "Go online once, to fetch it." if name.startswith(HUB) else "Copy the whole model."
         raise InputError(name, f"its {path.name} is missing. {mend}")
@@ -126,6 +132,7 @@ def _require(name: str, path: Path) -> Path:
 
 
 def _weights_file(name: str, place: Path) -> Path:
+    """Return the safetensors file with the token table, downloading its shard if need be."""
     if (place / WEIGHTS).is_file():
         return place / WEIGHTS
     if not (place / _INDEX).is_file():
@@ -141,6 +148,7 @@ def _weights_file(name: str, place: Path) -> Path:
 
 
 def _tensor(path: Path, name: str) -> Matrix:
+    """Read one tensor of a safetensors file as float32."""
     with safetensors.safe_open(path, "np") as file:
         if file.get_slice(name).get_dtype() != "BF16":
             return np.asarray(file.get_tensor(name), np.float32)
@@ -149,6 +157,7 @@ def _tensor(path: Path, name: str) -> Matrix:
 
 
 def _table_name(source: str, names: list[str]) -> str:
+    """Return which of these tensor names is the token table's."""
     static = (_MODEL2VEC_TABLE, SENTENCE_TABLE)
     found = [name for name in names if name in static or name.endswith(_TRANSFORMER_TABLES)]
     if not found:
@@ -159,6 +168,7 @@ def _table_name(source: str, names: list[str]) -> str:
 
 @contextmanager
 def _naming_damage(name: str) -> Iterator[None]:
+    """Turn a library's failure to read the model into an error that calls its files damaged."""
     try:
         yield
     except (InputError, MemoryError):
@@ -168,7 +178,10 @@ def _naming_damage(name: str) -> Iterator[None]:
 
 
 def _download(name: str, *patterns: str) -> Path:
-    """Offline, this gives what the cache has, which need not be all."""
+    """Fetch the needed files of a model from the Hub, and return their folder.
+
+    Offline, this gives what the cache has, which need not be all of them.
+    """
     from huggingface_hub import snapshot_download
 
     placed = [place + file for place in _PLACES for file in (TOKENIZER, WEIGHTS, _INDEX)]
@@ -177,6 +190,6 @@ def _download(name: str, *patterns: str) -> Path:
         return Path(
             snapshot_download(name.removeprefix(HUB), allow_patterns=wanted, tqdm_class=SilentTqdm)
         )
-    except Exception as error:  # of the hub's client, or of its network library
+    except Exception as error:  # the hub's client and its network library raise many kinds
         problem = f"cannot download it ({str(error).strip().partition(chr(10))[0][:120]})"
         raise InputError(name, f"{problem}. Check the name and the connection.") from None

@@ -21,6 +21,8 @@ _TEXTS_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class ModelTokens:
+    """A model's tokenizer, with its tokens sorted into whole words and subword tokens."""
+
     tokenizer: Tokenizer
     # model2vec drops unknown tokens, and cuts a text at `max_length`. sentence-transformers takes
     # what the tokenizer gives.
@@ -30,15 +32,17 @@ class ModelTokens:
 
     @cached_property
     def size(self) -> int:
+        """The number of rows that the token ids need."""
         return int(max(self.tokenizer.get_vocab().values())) + 1
 
     @property
     def has_pieces(self) -> bool:
+        """Whether the tokenizer can split a word into subword tokens."""
         return not isinstance(self.tokenizer.model, WordLevel)
 
     @cached_property
     def words(self) -> dict[str, int]:
-        """The tokens that a text gives, after a space, for just that word."""
+        """The id of each whole word: a token that its own text, after a space, encodes to."""
         if not self.has_pieces:
             special = {"", UNKNOWN, "[PAD]", self.tokenizer.model.unk_token}
             listed = sorted(self.tokenizer.get_vocab().items(), key=lambda entry: entry[1])
@@ -60,7 +64,7 @@ class ModelTokens:
 
     @cached_property
     def pieces(self) -> dict[str, int]:
-        """The other tokens that hold text, by keys that no word has."""
+        """The id of each subword token that holds text, under a key that no whole word has."""
         whole = set(self.words.values())
         others = [token for token, text in enumerate(self._texts) if text and token not in whole]
         alone = self.uncut([self._texts[token] for token in others])
@@ -74,6 +78,7 @@ class ModelTokens:
         return pieces if self.has_pieces else {}
 
     def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
+        """Count the tokens of each text as the model would, after applying `rewrite` to it."""
         counts = counted(self._as_encoded(texts, rewrite or str), self.size)
         # Unknown tokens are counted in a sample, since model2vec leaves them out.
         sample = self.uncut(texts[:: max(1, len(texts) // _TEXTS_AT_ONCE)])
@@ -81,21 +86,23 @@ class ModelTokens:
         return Bags(counts, sum(is_known), len(is_known))
 
     def uncut(self, texts: Sequence[str]) -> list[list[int]]:
+        """Return each text's token ids, with no truncation, padding or special tokens."""
         codes = self._uncut_tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [code.ids for code in codes]
 
     def after_a_space(self, words: Sequence[str]) -> list[list[int]]:
+        """Return each word's token ids as it has them inside a text, after a space."""
         first, *others = self.uncut(["a", *(f"a {word}" for word in words)])
         return [found[len(first) :] for found in others]
 
     def made_of_pieces(self, words: Iterable[str]) -> dict[str, list[int]]:
-        """Those of the words that the model spells with several tokens, all of them known."""
+        """Return the ids of those words that split into several subword tokens, all known."""
         asked = list(dict.fromkeys(words)) if self.has_pieces else []
         found = zip(asked, self.after_a_space(asked), strict=True)
         return {word: ids for word, ids in found if len(ids) > 1 and self._unknown not in ids}
 
     def with_words(self, words: tuple[str, ...]) -> "ModelTokens":
-        """With a token of its own, after all others, for each of these that is made of pieces."""
+        """Return a tokenizer with a new last token for each of these words that it would split."""
         if words not in self._widened:
             is_cased = self.after_a_space(["She"]) != self.after_a_space(["she"])
             cases = (str.lower, str.title) if is_cased else (str.lower,)
@@ -108,7 +115,7 @@ class ModelTokens:
 
     @cached_property
     def _texts(self) -> list[str]:
-        """[token]: without any mark of a word's start. A special token has none."""
+        """Each token's text, without any mark of a word's start. A special token's is empty."""
         decoded = self.tokenizer.decode_batch([[token] for token in range(self.size)])
         texts = [text.replace(_WORD_START, " ").strip() for text in decoded]
         if self._unknown is not None:
@@ -117,6 +124,7 @@ class ModelTokens:
 
     @cached_property
     def _unknown(self) -> int | None:
+        """The id of the unknown token, if there is one."""
         name = getattr(self.tokenizer.model, "unk_token", None)
         names = [name] if name else [UNKNOWN, "<unk>"]
         return next((n for n in map(self.tokenizer.token_to_id, names) if n is not None), None)
@@ -130,11 +138,12 @@ class ModelTokens:
 
     @cached_property
     def _model2vec(self) -> Any:
-        """Only to split texts, so its vectors do not matter."""
+        """A model2vec model that only splits texts, so its vectors are zeros."""
         rows = np.zeros((self.size, 1), np.float32)
         return StaticModel(rows, copy.deepcopy(self.tokenizer), max_length=self.max_length)
 
     def _as_encoded(self, texts: Sequence[str], rewrite: Rewrite) -> Iterator[list[int]]:
+        """Yield each text's token ids as the model's own library would use them."""
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             batch = list(map(rewrite, texts[start : start + _TEXTS_AT_ONCE]))
             if self.is_model2vec:

@@ -30,7 +30,10 @@ from softdebias.words.keys import MAX_KEYS, rules_for
 
 
 def write_model(path: Path, embedding: Embedding) -> None:
-    """Plain vectors become a model in which a text's vector is the mean of its known words'."""
+    """Write the embedding as a model, into a new folder.
+
+    Plain vectors become a model in which a text's vector is the mean of its known words' vectors.
+    """
     model = embedding.model or _model_of_words(embedding, str(path))
     tokenizer = copy.deepcopy(model.tokens.tokenizer)
     rows = np.ascontiguousarray(model.rows, np.float32)
@@ -47,7 +50,7 @@ def write_model(path: Path, embedding: Embedding) -> None:
             place.mkdir(exist_ok=True)
             (place / WEIGHTS).write_bytes(safetensors.numpy.save({SENTENCE_TABLE: rows}))
             (place / TOKENIZER).write_text(tokenizer.to_str(), "utf-8")
-            # Its exports, such as ONNX files, would be stale.
+            # Only these are copied. The source's exports, such as ONNX files, would be stale.
             for name in (MODULES, SENTENCE_CONFIG):
                 if (model.folder / name).is_file():
                     shutil.copyfile(model.folder / name, folder / name)
@@ -57,6 +60,7 @@ def write_model(path: Path, embedding: Embedding) -> None:
 
 @contextmanager
 def _new_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which is renamed to `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(path.parent) as scratch:
         folder = scratch / path.name
@@ -76,6 +80,7 @@ def _new_folder(path: Path) -> Iterator[Path]:
 
 
 def _model_of_words(embedding: Embedding, name: str) -> TokenModel:
+    """Make a word-level model of plain vectors, and warn of keys that no text can produce."""
     words = list(embedding.vocabulary.words)
     rows = embedding.vectors
     tokenizer = same_rules(rules_for(words, embedding.trained_by), words)

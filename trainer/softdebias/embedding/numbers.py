@@ -11,7 +11,10 @@ _MOST = 10**17  # further digits are far below a float32's precision
 
 
 def parse_rows(rows: list[str], dim: int) -> NDArray[np.float32] | None:
-    """None unless each row is `dim` plain decimals. Only a file's last row may lack a newline."""
+    """Parse the rows into a matrix, or return None unless each is `dim` plain decimals.
+
+    Only a file's last row may lack a newline.
+    """
     text = np.frombuffer(("".join(rows) + "\n\0").encode(errors="replace"), np.uint8)
     if len(text) < 2 * len(rows) * dim:
         return None
@@ -21,12 +24,14 @@ def parse_rows(rows: list[str], dim: int) -> NDArray[np.float32] | None:
 
 @jit()
 def _digit(character: np.uint8) -> int:
+    """Return the value of a digit, or a negative number for any other character."""
     digit = int(np.intp(character)) - _ZERO
     return digit if digit <= 9 else -1
 
 
 @jit()
 def _parse(text: NDArray[np.uint8], values: NDArray[np.float32]) -> bool:
+    """Fill `values` from the text's bytes. Return False at anything but plain decimals."""
     at = np.uintp(0)
     one = np.uintp(1)
     for row in range(len(values)):

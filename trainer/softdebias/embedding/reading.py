@@ -48,7 +48,7 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class VectorSource:
-    """A file of vectors, a model, or vectors that a program handed over."""
+    """A source of vectors: a file, a model, or an object that a program handed over."""
 
     name: str
     limit: int | None = None
@@ -59,6 +59,7 @@ class VectorSource:
 
     @property
     def is_model(self) -> bool:
+        """Whether the name is that of a model's folder, or of a model on the Hub."""
         return self.given is None and (self.name.startswith(HUB) or Path(self.name).is_dir())
 
     def load(self, odd_keys: OddKeyRule = "mend") -> Embedding:
@@ -97,7 +98,7 @@ def read_vectors(
     encoding: str | None = None,
     odd_keys: OddKeyRule = "mend",
 ) -> Embedding:
-    """The first `limit` rows of the file, or all of them."""
+    """Read the first `limit` rows of a vector file, or all, in whichever format it has."""
     with open_bytes(path) as stream:
         head = stream.read(1 << 20)
         for kind, magic in _OTHER_FORMATS.items():
@@ -139,6 +140,7 @@ def read_vectors(
 
 
 def _is_binary(body: bytes) -> bool:
+    """Guess from the bytes after a word2vec header whether the rows are binary or text."""
     first_row = body.lstrip().partition(b"\n")[0]
     if _TEXT_ROW.search(first_row):
         return False
@@ -149,6 +151,7 @@ def _is_binary(body: bytes) -> bool:
 
 
 def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
+    """Load a fastText model, from a scratch copy unless it is an uncompressed .bin file."""
     if isinstance(getattr(stream, "raw", None), io.FileIO) and path.suffix == ".bin":
         return _load_plain_fasttext(path)
     with scratch_folder() as scratch:  # gensim takes a name, and trusts its suffix
@@ -159,7 +162,10 @@ def _load_fasttext(path: Path, stream: IO[bytes]) -> Any:
 
 
 def _load_plain_fasttext(path: Path) -> Any:
-    """gensim reads on for ever where a model ends inside a word, and respells what is not UTF-8."""
+    """Load an uncompressed fastText model with gensim, after reading its keys ourselves.
+
+    gensim never returns if a file ends inside a word, and it respells keys that are not UTF-8.
+    """
     from gensim.models.fasttext import load_facebook_vectors
 
     keys = []
@@ -177,9 +183,10 @@ def _load_plain_fasttext(path: Path) -> Any:
 
 
 def _load_pickle(path: Path) -> Any:
+    """Load the word vectors from one of gensim's own files. This can run any code."""
     from gensim.utils import SaveLoad
 
-    # Its own class knows how to bring an older file up to date.
+    # Load it twice, since only the object's own class can bring an older file up to date.
     model = type(SaveLoad.load(str(path))).load(str(path))
     return getattr(model, "wv", model)
 
@@ -187,6 +194,7 @@ def _load_pickle(path: Path) -> Any:
 def _read_with_gensim(
     path: Path, load: Callable[[], Any], limit: int | None, odd_keys: OddKeyRule
 ) -> Embedding:
+    """Convert what `load` returns to an embedding, and its failures to an `InputError`."""
     try:
         return _from_gensim(path, load(), limit, odd_keys)
     except InputError:
@@ -200,6 +208,7 @@ def _read_with_gensim(
 
 
 def _from_gensim(path: Path, keyed: Any, limit: int | None, odd_keys: OddKeyRule) -> Embedding:
+    """Convert gensim's KeyedVectors, treating keys that are not strings by the rule `odd_keys`."""
     given = keyed.index_to_key[:limit]
     odd = {row: str(key) for row, key in enumerate(given) if not isinstance(key, str)}
     if odd_keys == "mend":

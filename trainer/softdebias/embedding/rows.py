@@ -14,7 +14,7 @@ from softdebias.words.vocabulary import Vocabulary
 
 
 class RowCollector:
-    """Collects rows, and treats repeated and undecodable keys by the rule `odd_keys`."""
+    """A collector of rows, which treats repeated and undecodable keys by the rule `odd_keys`."""
 
     def __init__(self, path: Path, dim: int, encoding: str | None, odd_keys: OddKeyRule) -> None:
         self._path = path
@@ -28,6 +28,7 @@ class RowCollector:
         self.rows_read = 0
 
     def add(self, keys: list[str], vectors: Matrix, lines: list[int] | None = None) -> None:
+        """Add a batch of rows, refusing NaN and infinity. `lines` are their lines in the file."""
         finite = np.isfinite(vectors).all(axis=1)
         if not finite.all():
             index = int(finite.argmin())
@@ -48,7 +49,7 @@ class RowCollector:
         self.rows_read += len(keys)
 
     def finish(self) -> Embedding:
-        """Give the rows that were added and kept."""
+        """Report any odd keys, and return the rows that are kept as an embedding."""
         if self._repeats and self._odd_keys != "mend":
             report_odd_keys(self._path, self._repeats, "repeats an earlier one", self._odd_keys)
         elif repeats := list(self._repeats.values()):
@@ -63,7 +64,7 @@ class RowCollector:
         return Embedding(Vocabulary(keys), np.delete(vectors, dropped, 0) if dropped else vectors)
 
     def _decoded_keys(self) -> tuple[list[str], list[int]]:
-        """The keys that stay, and the rows that are dropped."""
+        """Decode the keys. Return those that stay, and the rows that are dropped."""
         keys = list(self._words)
         encoding = "utf-8"
         if self._encoding:
@@ -87,7 +88,7 @@ class RowCollector:
 
 
 def count_mismatch(path: Path, declared: int, found: int | None) -> InputError:
-    """`found` is None when there are more rows than declared."""
+    """Return the error for a wrong row count in the header. `found` is None if more rows follow."""
     if found is None:
         problem = "more follow. Correct the count in the header."
     else:

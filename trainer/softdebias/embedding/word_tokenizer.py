@@ -12,7 +12,7 @@ UNKNOWN = "[UNK]"
 
 
 def same_rules(rules: Tokenizer, words: Sequence[str]) -> tokenizers.Tokenizer:
-    """Our tokenizer in this library's terms. A token's number is its word's row."""
+    """Rebuild our tokenizer in the tokenizers library, with each word's row as its token id."""
     steps: list[normalizers.Normalizer] = [normalizers.NFC()]
     for pattern, replacement in rules.rules.rules.items() if rules.rules else ():
         steps.append(normalizers.Replace(Regex(pattern), replacement))

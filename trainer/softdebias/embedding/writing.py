@@ -19,6 +19,7 @@ _SEPARATORS = re.compile(r"[ \t\r\n\0]")
 
 
 def is_binary_name(path: Path) -> bool:
+    """Return True if the file's name asks for binary, False if for text, or else refuse it."""
     name = Path(path.name.lower())
     suffix = Path(name.stem).suffix if name.suffix in _PACKINGS else name.suffix
     if suffix not in _BINARY_BY_SUFFIX:
@@ -44,6 +45,7 @@ def with_writable_keys(source: str, embedding: Embedding, odd_keys: OddKeyRule) 
 
 
 def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
+    """Write a word2vec file atomically. With `new`, refuse to replace an existing file."""
     binary = is_binary_name(path)
     vectors = embedding.vectors.astype("<f4", copy=False)
     renamed = _writable_keys(embedding.vocabulary.words)
@@ -65,7 +67,10 @@ def write_vectors(path: Path, embedding: Embedding, new: bool = False) -> None:
 
 
 def _writable_keys(words: Sequence[str]) -> dict[str, str]:
-    """Separators become underscores, and more are added where another key is in the way."""
+    """Map each key that holds a separator to a new key with underscores in its place.
+
+    More underscores are appended while another key has that spelling.
+    """
     renamed = {}
     taken = set(words)
     for word in filter(_SEPARATORS.search, words):
