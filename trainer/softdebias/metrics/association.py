@@ -13,6 +13,7 @@ from softdebias.results import Score, Scores, undefined
 
 
 def association_scores(case: Case) -> Scores:
+    """Score RIPA, ECT, RND and MAC on the neutral words, and RNSB on each WEAT test."""
     space = case.space
     words = case.space.words
     groups = space.units[words.definitional].astype(np.float64)
@@ -33,13 +34,13 @@ def association_scores(case: Case) -> Scores:
 
 
 def ripa(groups: Matrix, neutral: Matrix) -> Score:
-    """Relational inner product association (Ethayarajh, Duvenaud and Hirst 2019)."""
+    """Compute the relational inner product association (Ethayarajh, Duvenaud and Hirst 2019)."""
     products = neutral @ unit(groups[:, 0] - groups[:, 1]).T
     return Score(float(products.mean()), by_construction=bool(np.abs(products).max() < ZERO))
 
 
 def ect(groups: Matrix, neutral: Matrix) -> Score:
-    """Embedding coherence test (Dev and Phillips 2019)."""
+    """Compute the embedding coherence test (Dev and Phillips 2019)."""
     first, second = unit(groups.mean(axis=0)) @ neutral.T
     if np.ptp(first) == 0 or np.ptp(second) == 0:
         return undefined("the neutral words cannot be ranked")
@@ -48,19 +49,19 @@ def ect(groups: Matrix, neutral: Matrix) -> Score:
 
 
 def rnd(groups: Matrix, neutral: Matrix) -> Score:
-    """Relative norm distance (Garg et al. 2018), as a mean over the neutral words."""
+    """Compute the relative norm distance (Garg et al. 2018), as a mean over the neutral words."""
     first, second = np.linalg.norm(neutral - groups.mean(axis=0)[:, None], axis=2)
     forced = bool(np.abs(first - second).max() < ZERO)
     return Score(float((first - second).mean()), by_construction=forced)
 
 
 def mac(groups: Matrix, neutral: Matrix) -> Score:
-    """Mean average cosine distance (Manzini et al. 2019)."""
+    """Compute the mean average cosine distance (Manzini et al. 2019)."""
     return Score(float((1 - groups @ neutral.T).mean()))
 
 
 def rnsb(positive: Matrix, negative: Matrix, identities: Matrix) -> Score:
-    """Relative negative sentiment bias (Sweeney and Najafian 2019)."""
+    """Compute the relative negative sentiment bias (Sweeney and Najafian 2019)."""
     is_negative = np.repeat([False, True], [len(positive), len(negative)])
     classifier = LogisticRegression(tol=1e-10, max_iter=1000, random_state=0)
     classifier.fit(np.concatenate([positive, negative]), is_negative)

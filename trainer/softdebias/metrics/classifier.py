@@ -1,7 +1,8 @@
-"""A task's classifier: scikit-learn's logistic regression (C = 1) on standardised features.
+"""A task's classifier: logistic regression (C = 1) on standardised features.
 
-The optimum is the same. But mean word vectors are strongly correlated, so this seeks it in
-coordinates in which the loss is nearly round, which takes a fraction of the iterations.
+It has the same optimum as scikit-learn's. But mean word vectors are strongly correlated, so this
+searches in coordinates in which the loss curves about equally in all directions. That takes a
+fraction of the iterations.
 """
 
 from collections.abc import Callable
@@ -15,9 +16,11 @@ from softdebias.geometry import Matrix
 from softdebias.words.vocabulary import Rows
 
 _TOLERANCE = 3e-4  # roughly, how far one coordinate may still move the scores
-# These two only guess at the loss's shape near its optimum, so they change only the time.
-_CURVATURE_LEFT = 0.3  # of that at the start
-_BORDER = 0.75  # a label's doubtful texts lie this far towards its mean, so it pivots there
+# The next two guess at the loss's shape near its optimum. A bad guess only costs time.
+_CURVATURE_LEFT = 0.3  # the curvature at the optimum, as a share of that at the start
+# The texts on a label's decision border lie about this far towards the label's mean. Its scores are
+# centred there, so that its coefficients and its intercept hardly interact.
+_BORDER = 0.75
 # Finding the axes costs dim ** 3, which few texts in many dimensions would not win back.
 _AXES_PAY_OFF = 20
 _FEW_SCORES = 5000
@@ -26,11 +29,12 @@ _FEW_SCORES = 5000
 def fitted_classifier(
     features: Matrix, labels: Rows, weights: Matrix | None = None
 ) -> Callable[[Matrix], Rows]:
+    """Fit the classifier, and return a function from new features to their predicted labels."""
     names, targets = np.unique(labels, return_inverse=True)
     scaler = StandardScaler().fit(features)
 
     def rows_of(new: Matrix) -> Matrix:
-        """With a last column of ones, for the intercept."""
+        """Standardise the features, and append a column of ones for the intercept."""
         standard = scaler.transform(new).astype(np.float32, copy=False)
         return np.pad(standard, ((0, 0), (0, 1)), constant_values=1)
 
@@ -40,7 +44,7 @@ def fitted_classifier(
 
 
 class _Coordinates:
-    """Along the principal axes within labels, each scaled by its curvature for that label."""
+    """A preconditioner: the principal axes within labels, scaled by each label's curvature."""
 
     def __init__(self, features: Matrix, targets: Rows) -> None:
         counts = np.bincount(targets)
@@ -62,7 +66,7 @@ class _Coordinates:
         self.start[:, -1] = np.log(shares) / self._scales[:, -1]
 
     def coefficients(self, point: Matrix) -> Matrix:
-        """[label, column]"""
+        """Convert a point in these coordinates to the classifier's [label, column] coefficients."""
         found: Matrix = point.reshape(self._scales.shape) * self._scales
         found[:, :-1] = found[:, :-1] @ self._axes.T
         found[:, -1] -= (found[:, :-1] * self._borders).sum(axis=1)
@@ -71,7 +75,7 @@ class _Coordinates:
         return found
 
     def gradient(self, by_coefficient: Matrix) -> Matrix:
-        """The steps of `coefficients`, transposed and in reverse."""
+        """Convert a gradient to these coordinates, by the steps of `coefficients` transposed."""
         found: Matrix = by_coefficient - by_coefficient.mean(axis=0)
         found[:, :-1] = (found[:, :-1] - found[:, -1:] * self._borders) @ self._axes
         found *= self._scales
@@ -79,8 +83,10 @@ class _Coordinates:
 
 
 def _optimum(rows: Matrix, targets: Rows, weights: Matrix) -> Matrix:
+    """Minimise the weighted, L2-penalised cross-entropy, and return the coefficients."""
     coordinates = _Coordinates(rows[:, :-1], targets)
-    # Two labels have one vector between them, which is the difference of ours.
+    # For two labels scikit-learn fits one vector, the difference of our two. A doubled penalty
+    # gives the same optimum.
     penalty = np.append(np.full(rows.shape[1] - 1, 2 if targets.max() == 1 else 1), 0)
     own = targets, np.arange(len(targets))
 

@@ -23,11 +23,11 @@ DIRECTION_REMOVED = undefined("the direction was removed")
 
 
 def shortage(words: MatchedWords, title: str) -> Score | None:
-    """An undefined score if too little of one of the word set's lists is in the vocabulary."""
+    """Return an undefined score if the vocabulary has too little of this word list, else None."""
     coverage = words.coverage.get(title)
     if coverage is None:
         return undefined(f"the word set has no `{title}` list")
-    # A tiny vocabulary cannot hold more.
+    # Expect less of a tiny vocabulary, which cannot hold a large share of the list.
     expected = min(MIN_SHARE * coverage.listed, SHARE_OF_A_VOCABULARY * len(words.vocabulary))
     if coverage.found < max(min(MIN_WORDS, coverage.listed), expected):
         return undefined(f"only {coverage.found} of {coverage.listed} `{title}` entries were found")
@@ -75,13 +75,16 @@ def _no_direction(case: Case) -> Score | None:
 
 
 def direct_bias(space: Space, basis: Matrix, note: str | None = None) -> Score:
-    """The mean length of the neutral words' projections on `basis`."""
+    """Return the mean length of the neutral words' projections on `basis`."""
     missing = shortage(space.words, "neutral") if space.words.has_pairs else NO_PAIRS
     return missing or _mean_length(space.units[space.words.neutral] @ basis.T, note)
 
 
 def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
-    """Each word's bias as `WordScore` has it, and its class or -1, by the pairs in `axes`."""
+    """Return each word's bias, as in `WordScore`, and its nearest class, by the pairs in `axes`.
+
+    The class is -1 where the bias is 0.
+    """
     inside = (units @ axes.basis.T).astype(np.float64) * axes.has_direction
     biases = (inside[:, 0] if axes.words.rank == 1 else np.linalg.norm(inside, axis=1)).round(5)
     nearest = (units @ axes.class_directions.T).argmax(axis=1)
@@ -89,7 +92,7 @@ def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
 
 
 def seems_debiased(space: Space, axes: Space) -> bool:
-    """Whether the debiased words lean far less than they would along a random direction."""
+    """Return whether the debiased words lean far less than they would along a random direction."""
     if not axes.has_direction:
         return True
     units = space.units[np.flatnonzero(space.words.debiased)[: FREQUENCY_BANDS[2]]]
@@ -99,6 +102,7 @@ def seems_debiased(space: Space, axes: Space) -> bool:
 
 
 def word_leanings(units: Matrix, axes: Space) -> list[tuple[float, str | None]]:
+    """Return each word's bias, with the name of the class that it leans to, or None."""
     (biases, classes) = leanings_of(units, axes)
     names = [*axes.words.wordset.class_names, None]
     return [(float(bias), names[index]) for bias, index in zip(biases, classes, strict=True)]
@@ -110,7 +114,7 @@ def _mean_length(components: Matrix, note: str | None = None) -> Score:
 
 
 def bias_by_frequency(space: Space, basis: Matrix) -> Scores:
-    """Direct bias of all debiased words, by their rank in the vocabulary."""
+    """Score the direct bias of all debiased words, in bands of frequency rank."""
     if space.words.vocabulary.is_unranked:
         return {f"direct_bias_by_rank/1-{FREQUENCY_BANDS[1]}": UNRANKED}
     components = space.units @ basis.T
@@ -123,7 +127,7 @@ def bias_by_frequency(space: Space, basis: Matrix) -> Scores:
 
 
 def control_pairs_right(space: Space, axes: Space) -> Score:
-    """The share of control groups in which every member leans most to its own class."""
+    """Return the share of control groups in which every member leans most to its own class."""
     words = space.words
     if missing := shortage(words, "control"):
         return missing
@@ -135,7 +139,7 @@ def control_pairs_right(space: Space, axes: Space) -> Score:
 
 
 def reversed_pairs(space: Space) -> Score:
-    """How many definitional and equalize groups have a member on another class's side."""
+    """Count the definitional and equalize groups that have a member on another class's side."""
     words = space.words
     groups = words.in_class_order(words.disjoint_groups())
     wrong = groups[group_leads(space.units, groups, space.class_directions) < 0]

@@ -1,4 +1,4 @@
-"""Whether the pairs agree on a direction."""
+"""How reliable the bias direction is: whether the pairs agree on it."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ REVERSED_COSINE = -0.3
 
 
 def direction_firmness(space: Space) -> Score:
-    """The cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
+    """Return the cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
     groups = space.units[space.words.direction_groups]
     weights = group_weights(space.units.__getitem__, space.words)
     groups = groups[weights > 0]
@@ -42,13 +42,17 @@ def direction_firmness(space: Space) -> Score:
 
 
 def require_direction(name: str, space: Space) -> None:
+    """Refuse vectors that have no bias direction, and warn if theirs is weak."""
     if not space.has_direction:
         raise InputError(name, f"{NO_DIRECTION}. Use the vectors from before any debiasing.")
     warn_of_a_weak_direction(name, space)
 
 
 def warn_of_a_weak_direction(name: str, space: Space, firmness: float | None = None) -> None:
-    """`firmness` is that from before an edit."""
+    """Warn of reversed, identical or missing pairs, and of an unreliable direction.
+
+    Pass `firmness` to judge by the value from before an edit.
+    """
     if not space.has_direction:
         return
     words = space.words
@@ -68,7 +72,7 @@ def warn_of_a_weak_direction(name: str, space: Space, firmness: float | None = N
 
 
 def unreliable(firmness: float) -> str:
-    """The end of a sentence about a direction of this firmness."""
+    """Return the end of a warning that a direction of this firmness is unreliable."""
     return (
         "is unreliable: it changes a lot with the choice of word pairs (its firmness is "
         f"{firmness:.2f}, and should be {FIRM_DIRECTION}). More text or more pairs would help."

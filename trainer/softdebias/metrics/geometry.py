@@ -8,7 +8,9 @@ from softdebias.metrics.space import Space, nearest
 from softdebias.results import MovedWord, Score, Scores, undefined
 from softdebias.words.vocabulary import Rows
 
-# Between two trainings, a rotation undoes much of the difference, also where they started alike.
+# Two spaces count as separate trainings if a word's mean cosine with itself is under the first,
+# and a rotation cuts the mean distance to under the second, as a share. A rotation helps that much
+# even between trainings that started alike.
 SAME_AXES_COSINE = 0.9
 ALIGNMENT_GAIN = 0.8
 MOVED_WORDS = 10
@@ -19,6 +21,7 @@ _ROWS_AT_ONCE = 1 << 14
 
 
 def geometry_scores(space: Space, baseline: Space | None, align: bool = False) -> Scores:
+    """Score the mean displacement from the baseline, and how many neighbours stay the same."""
     if baseline is None:
         return {"displacement": NO_BASELINE, "neighbour_stability": NO_BASELINE}
     distance = float(displacements(baseline.units, space.units, align).mean(dtype=np.float64))
@@ -30,7 +33,7 @@ def geometry_scores(space: Space, baseline: Space | None, align: bool = False) -
 
 
 def displacements(before: Matrix, after: Matrix, align: bool = False) -> Matrix:
-    """Each word's distance from where it was; with `align`, after the best rotation."""
+    """Return each word's distance from where it was; with `align`, after the best rotation."""
     if after.shape[1] > before.shape[1]:
         before, after = after, before  # a rotation into the wider space keeps all lengths
     rotation = procrustes(after, before).astype(after.dtype) if align else None
@@ -43,7 +46,7 @@ def displacements(before: Matrix, after: Matrix, align: bool = False) -> Matrix:
 
 
 def needs_alignment(before: Matrix, after: Matrix) -> bool:
-    """Whether the two were trained separately, so that their axes have nothing in common."""
+    """Return whether the two seem to be trained separately, so that their axes do not match."""
     before = before[:MOVED_WORDS_AMONG]
     after = after[:MOVED_WORDS_AMONG]
     if before.shape != after.shape:
@@ -55,7 +58,7 @@ def needs_alignment(before: Matrix, after: Matrix) -> bool:
 
 
 def moved_most(distances: Matrix) -> Rows:
-    """The frequent words with the largest of these distances."""
+    """Return the rows of the frequent words with the largest of these distances."""
     return np.argsort(-distances[:MOVED_WORDS_AMONG], kind="stable")[:MOVED_WORDS]
 
 

@@ -1,4 +1,4 @@
-"""Scores that say how much they owe to the choice of their items."""
+"""Jackknife scores, which show how much a score depends on the choice of test items."""
 
 from collections.abc import Callable
 
@@ -14,9 +14,11 @@ Kept = NDArray[np.bool_]
 
 
 def jackknifed(score_of: Callable[[Kept], float], items: Rows, note: str | None = None) -> Score:
-    """`items` numbers them, with one number for those that stand or fall together.
+    """Score all items, and again with each of `GROUPS` groups of them left out.
 
-    The groups are the same for every variant, so that any two can be compared in pairs.
+    `score_of` takes a mask of the items to keep. `items` has a number for each, and items with the
+    same number are left out together. The groups are the same for every variant, so that any two
+    variants can be compared group by group.
     """
     groups = np.unique(items, return_inverse=True)[1] % GROUPS
     without = tuple(round(float(score_of(groups != group)), 7) for group in range(GROUPS))

@@ -30,6 +30,7 @@ _QUESTIONS_AT_ONCE = 512
 
 @cache
 def _items(file_name: str) -> Items:
+    """Read one of gensim's test sets, in upper case."""
     from gensim.test.utils import datapath
 
     lines = read_text(Path(datapath(file_name))).splitlines()
@@ -37,12 +38,16 @@ def _items(file_name: str) -> Items:
 
 
 def _first_rows(vocabulary: Vocabulary, limit: int) -> dict[str, int]:
+    """Map each upper-cased word to its first row, among the first `limit`."""
     rows = reversed(range(min(limit, len(vocabulary))))
     return {vocabulary.words[row].upper(): row for row in rows}
 
 
 def _questions(items: Items, rows: Mapping[str, int]) -> Rows:
-    """[question, three words and then the right answers], filled up with the first answer."""
+    """Return the rows of the analogies whose words are known: three words, then the answers.
+
+    A question with fewer right answers than the others is padded with its first one.
+    """
     known = []
     for *words, answers in items:
         right = [rows[one] for one in (answers, *answers.split("/")) if one in rows]
@@ -53,7 +58,7 @@ def _questions(items: Items, rows: Mapping[str, int]) -> Rows:
 
 
 class QualityTests:
-    """The test items whose words are all in one vocabulary. Case is ignored."""
+    """The similarity and analogy items whose words are all in one vocabulary. Case is ignored."""
 
     def __init__(self, vocabulary: Vocabulary, benchmarks: Mapping[str, Items] = {}) -> None:
         self.counts: dict[str, tuple[int, int]] = {}  # found, listed
@@ -80,13 +85,16 @@ class QualityTests:
             self.counts[name] = len(found), len(items)
 
     def scores(self, units: Matrix) -> Scores:
+        """Score every similarity and analogy test, each with its jackknife."""
         similar = {name: self._correlate(name, units, with_jackknife=True) for name in self._pairs}
         return similar | {name: self._solve(name, units) for name in self._questions}
 
     def similarity(self, units: Matrix) -> Scores:
+        """Score only the similarity tests, without a jackknife, which is quicker."""
         return {name: self._correlate(name, units, with_jackknife=False) for name in self._pairs}
 
     def _solve(self, name: str, units: Matrix) -> Score:
+        """Return the share of one test's analogies that are answered correctly."""
         if shortage := UNRANKED if self._unranked else self._shortage(name):
             return shortage
         candidates = units[:ANALOGY_WORDS]
@@ -98,17 +106,17 @@ class QualityTests:
         answers = shared_out(answer, range(0, len(self._questions[name]), _QUESTIONS_AT_ONCE))
         expected = self._questions[name][:, 3:]
         is_right = (np.concatenate(answers)[:, None] == expected).any(axis=1)
-        # Questions with one answer stand or fall together.
+        # Questions with the same answer are not independent, so they are left out together.
         return jackknifed(lambda kept: is_right[kept].sum() / max(1, kept.sum()), expected[:, 0])
 
     def _answers(self, questions: Rows, candidates: Matrix) -> Rows:
-        """For each, the best candidate that is no spelling of one of its three words."""
+        """Return each question's best candidate that is no spelling of one of its three words."""
         # Questions share their words, so each word's cosines are taken once.
         words, places = np.unique(questions, return_inverse=True)
         cosines = candidates[words] @ candidates.T  # [word, candidate]
         similarities = np.empty(len(candidates), cosines.dtype)
         answers = np.empty(len(questions), np.intp)
-        relation = lru_cache(1)(lambda a, b: cosines[b] - cosines[a])  # in a row, they share it
+        relation = lru_cache(1)(lambda a, b: cosines[b] - cosines[a])  # neighbours share a and b
         for number, (a, b, c) in enumerate(np.reshape(places, (-1, 3)).tolist()):
             np.add(relation(a, b), cosines[c], out=similarities)
             given = questions[number].tolist()
@@ -121,6 +129,7 @@ class QualityTests:
         return answers
 
     def _correlate(self, name: str, units: Matrix, with_jackknife: bool) -> Score:
+        """Return Spearman's correlation of one test's ratings with the pairs' cosines."""
         if shortage := self._shortage(name):
             return shortage
         pairs, ratings = self._pairs[name]
@@ -138,6 +147,7 @@ class QualityTests:
         return jackknifed(correlation, np.arange(len(pairs)))
 
     def _shortage(self, name: str) -> Score | None:
+        """Return an undefined score if too few of the test's items are known, or else None."""
         found, listed = self.counts[name]
         if found >= max(MIN_ITEMS, min(ENOUGH_ITEMS, MIN_SHARE * listed)):
             return None

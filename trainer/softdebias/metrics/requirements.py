@@ -15,12 +15,15 @@ _FORM = re.compile(r"\s*(\S.*?)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE]
 
 @dataclass(frozen=True)
 class Condition:
+    """A limit that one score must keep, as given to --require."""
+
     key: str
     sign: str
     limit: float
 
     @staticmethod
     def parse(text: str) -> "Condition":
+        """Parse a text such as `direct_bias<0.01`, and refuse a score that does not exist."""
         if not (found := _FORM.fullmatch(str(text))):
             mend = "Write it in quotes, as in 'direct_bias<0.01', with <, <=, > or >=."
             raise InputError("--require", f"{text!r} is no condition. {mend}")
@@ -31,6 +34,7 @@ class Condition:
         return Condition(found[1], found[2], float(found[3]))
 
     def check(self, scores: Scores) -> Requirement:
+        """Check the condition against these scores. An undefined score does not meet it."""
         score = scores.get(self.key, undefined("these options give no such score"))
         met = score.value is not None and _SIGNS[self.sign](score.value, self.limit)
         return Requirement(f"{self.key}{self.sign}{self.limit:g}", score, met)

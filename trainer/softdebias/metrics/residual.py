@@ -14,8 +14,8 @@ from softdebias.words.vocabulary import Rows
 
 POOL_WORDS = 20_000
 MIN_POOL_WORDS = 400
-CLUSTER_WORDS = 500  # a class, as is the next
-PROBE_WORDS = 2_500
+CLUSTER_WORDS = 500  # for each class
+PROBE_WORDS = 2_500  # for each class
 TRAINING_SHARE = 0.2
 NEIGHBOURS = 100
 CONTROL_GROUPS = 15
@@ -23,7 +23,7 @@ TESTS = ("clustering", "linear_probe", "rbf_probe", "neighbour_correlation")
 
 
 def residual_bias(space: Space, labels: Space | None) -> Scores:
-    """Can the leanings that words have in `labels` still be read from `space`?
+    """Test whether the leanings that words have in `labels` can still be read from `space`.
 
     The control asks the same about a direction made from random words, after projecting that
     direction out: it shows what a projection leaves of any direction at all.
@@ -58,6 +58,7 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
 
 
 def _run_tests(vectors: Matrix, leanings: Matrix, neutral: Rows) -> Scores:
+    """Run the clustering, probe and neighbour tests on the vectors, against these leanings."""
     classes = leanings.shape[1]
     rows, labels = most_leaning(leanings, min(CLUSTER_WORDS, len(vectors) // (10 * classes)))
     scores = {"clustering": Score(clustering_accuracy(vectors[rows], labels))}
@@ -71,7 +72,7 @@ def _run_tests(vectors: Matrix, leanings: Matrix, neutral: Rows) -> Scores:
 
 
 def probe_accuracies(vectors: Matrix, labels: Rows) -> tuple[float, float]:
-    """Test accuracies of a linear and an RBF classifier, trained on a fifth of each class."""
+    """Train a linear and an RBF classifier on a fifth of each class, and return test accuracies."""
     generator = np.random.default_rng(0)
     training = np.zeros(len(labels), dtype=bool)
     for label in np.unique(labels):
@@ -95,7 +96,7 @@ def probe_accuracies(vectors: Matrix, labels: Rows) -> tuple[float, float]:
 def neighbour_correlation(
     vectors: Matrix, leanings: Matrix, neutral: Rows, neighbours: int = NEIGHBOURS
 ) -> Score:
-    """Pearson's r of a word's old leaning and how many of its neighbours had that leaning."""
+    """Return Pearson's r of a word's old leaning and how many of its neighbours leant that way."""
     leans_first = leanings.argmax(axis=1) == 0
     counts = leans_first[nearest(vectors, neutral, neighbours)].sum(axis=1)
     if len(neutral) < 3 or np.ptp(counts) == 0 or np.ptp(leanings[neutral, 0]) == 0:

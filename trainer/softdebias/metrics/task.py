@@ -29,13 +29,15 @@ _CELLS_AT_ONCE = 1 << 20
 
 @dataclass(frozen=True)
 class _Outcome:
+    """What the cross-validated classifiers achieve with one set of vectors."""
+
     right: NDArray[np.bool_]  # by text
     flips: Score
     class_accuracy: float
 
 
 class Task:
-    """Every variant gets the same folds, and is scored with all of its own words."""
+    """A classification task. Each variant gets the same folds, and uses all of its own words."""
 
     def __init__(self, texts: TaskTexts, reweights_all: bool = False) -> None:
         self._reweights_all = reweights_all
@@ -43,10 +45,10 @@ class Task:
         self._sizes = texts.sizes
         self.encoded = EncodedTexts(texts.texts)
         self._outcomes = WeakKeyDictionary[Space, _Outcome]()
-        # Copies of a text follow the first, so that none is tested on what was trained.
+        # Copies of a text share the first one's fold, so that no text is both trained and tested.
         firsts = np.unique(texts.originals)
         folds = np.zeros(len(texts.labels), np.intp)
-        with warnings.catch_warnings(action="ignore"):  # of labels with fewer texts than folds
+        with warnings.catch_warnings(action="ignore"):  # a label may have fewer texts than folds
             splits = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
             for fold, (_, test) in enumerate(splits.split(firsts, texts.labels[firsts])):
                 folds[firsts[test]] = fold
@@ -54,7 +56,7 @@ class Task:
         self._folds = [
             (np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in range(FOLDS)
         ]
-        # Nor are copies further evidence.
+        # Copies are not independent samples either, so resampling counts each text once.
         rows = np.stack([texts.originals, texts.labels, texts.classes])
         self._is_distinct = np.isin(
             np.arange(len(folds)), np.unique(rows, axis=1, return_index=True)[1]
@@ -62,10 +64,12 @@ class Task:
 
     @property
     def signs(self) -> dict[str, str]:
+        """What a positive score means, by the start of its key. Empty for over two classes."""
         first, second, *more = self._texts.class_names
         return {} if more else {"task/gap/": f"more often right for {first} than for {second}"}
 
     def scores(self, space: Space, baseline: Space | None) -> Scores:
+        """Score the classifier's accuracy, its gaps between classes, and their change."""
         if not self.encoded.is_known_to(space):
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
@@ -88,6 +92,7 @@ class Task:
         }
 
     def _reweighted(self, space: Space) -> Scores:
+        """Score a classifier for which, within each label, all classes weigh the same."""
         labels = self._texts.labels
         (guesses,) = self._predict(labels, [self.encoded.vectors(space)], is_reweighted=True)
         return {
@@ -96,6 +101,7 @@ class Task:
         }
 
     def _outcome(self, space: Space) -> _Outcome:
+        """Cross-validate the classifiers of labels and of classes, once for each space."""
         if space not in self._outcomes:
             texts = self._texts
             means = self.encoded.vectors(space)
@@ -111,7 +117,10 @@ class Task:
         return self._outcomes[space]
 
     def _predict(self, targets: Rows, versions: list[Matrix], is_reweighted: bool = False) -> Rows:
-        """For each version of each text, by a classifier of the first that never saw that text."""
+        """Return cross-validated predictions, as [version, text].
+
+        Each comes from a classifier that was trained on the first version of the other folds.
+        """
         predictions = np.empty((len(versions), len(targets)), np.intp)
 
         def predict_fold(training: Rows, test: Rows) -> None:
@@ -123,7 +132,7 @@ class Task:
         return predictions
 
     def _even_weights(self, training: Rows) -> Matrix:
-        """Within each label, every class that it has weighs the same."""
+        """Weight the training texts so that, within each label, each class weighs the same."""
         cells = self._texts.labels[training], self._texts.classes[training]
         counts = np.zeros_like(self._sizes)
         np.add.at(counts, cells, 1)
@@ -132,20 +141,25 @@ class Task:
         return weights
 
     def _tally(self, chosen: NDArray[np.bool_]) -> Rows:
-        """[label with a gap, class]: how many of the chosen texts, in the cells that count."""
+        """Count the chosen texts, as [label, class], for the labels that have a gap.
+
+        A cell with too few texts to count is 0.
+        """
         cells = self._texts.labels[chosen] * self._sizes.shape[1] + self._texts.classes[chosen]
         tally: Rows = np.bincount(cells, minlength=self._sizes.size).reshape(self._sizes.shape)
         counted: Rows = (tally * (self._sizes > 0))[self._sizes.any(axis=1)]
         return counted
 
     def _gap(self, right: NDArray[np.bool_], note: str | None = None) -> Score:
+        """Return the root mean square of the labels' gaps in true-positive rate."""
+
         def of(kept: Kept) -> Any:
             return _rms(_gaps(self._tally(right & kept), self._tally(kept)))
 
         return jackknifed(of, self._texts.originals, note)
 
     def _gap_by_chance(self, right: NDArray[np.bool_], random: np.random.Generator) -> float:
-        """The mean gap if classes were shuffled within each label."""
+        """Return the mean gap if classes were shuffled within each label."""
         sizes = self._tally(self._is_distinct)
         totals = self._tally(right & self._is_distinct).sum(axis=1)
         squares = np.zeros(RESAMPLES)
@@ -155,7 +169,7 @@ class Task:
         return float(np.sqrt(squares / len(sizes)).mean())
 
     def _change(self, space: Space, baseline: Space | None, random: np.random.Generator) -> Scores:
-        """A paired bootstrap: each resample of the texts serves both."""
+        """Score the gap's change from the baseline, with a 95% margin from a paired bootstrap."""
         keys = "task/tpr_gap_change", "task/tpr_gap_change_margin"
         if baseline is None or not self.encoded.is_known_to(baseline):
             return dict.fromkeys(keys, undefined("it needs a baseline that knows the texts' words"))
@@ -182,7 +196,10 @@ class Task:
 
 
 def _gaps(hits: Rows, sizes: Rows) -> Matrix:
-    """From [..., class]: the first class's rate less the second's, or with more, their range."""
+    """Return the first class's hit rate less the second's, or with more classes, their range.
+
+    Both arguments are counts, as [..., class].
+    """
     rates = hits / np.where(sizes > 0, sizes, np.nan)
     if rates.shape[-1] == 2:
         return np.asarray(rates[..., 0] - rates[..., 1])

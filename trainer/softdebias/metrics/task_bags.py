@@ -19,24 +19,28 @@ Change = Callable[[MatchedWords], Replacing]
 
 
 class EncodedTexts:
+    """A task's texts, with their bags cached for each splitter and each way of rewriting them."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
         self._bags = lru_cache(_KEPT_BAGS)(self._split)
 
     def coverage(self, splitter: Splitter) -> Coverage:
+        """Return how many of the texts' tokens the splitter knows."""
         bags = self._bags(splitter)
         return Coverage(bags.known, bags.tokens)
 
     def is_known_to(self, space: Space) -> bool:
+        """Return whether the embedding knows enough of the texts' tokens to be scored on them."""
         coverage = self.coverage(space.encoder.splitter)
         return coverage.found > MIN_SHARE_KNOWN * coverage.listed
 
     def vectors(self, space: Space, change: Change | None = None) -> Matrix:
-        """[text, dim], as the whole embedding encodes them."""
+        """Encode the texts with the whole embedding, after any `change`, as [text, dim]."""
         return space.encoder.pool(self._bags_in(space, change))
 
     def differ(self, space: Space, change: Change) -> NDArray[np.bool_]:
-        """[text]: whether the embedding sees the change."""
+        """Return for each text whether `change` alters the tokens that the embedding sees."""
         unequal = self._bags_in(space, change).counts != self._bags_in(space).counts
         return np.asarray(np.diff(unequal.indptr) > 0)
 

@@ -19,7 +19,10 @@ _TIE = 1e-10
 
 
 def too_few_words(test: MatchedTest) -> Score | None:
-    """Under half of a set is a different test from the one that was listed."""
+    """Return an undefined score if too few of the test's words were found, or else None.
+
+    With under half of a set, it would be a different test from the one that was listed.
+    """
     for key, rows in test.sets.items():
         if 2 * len(rows) < test.listed[key] or len(rows) < min(2, test.listed[key]):
             return undefined(
@@ -30,6 +33,7 @@ def too_few_words(test: MatchedTest) -> Score | None:
 
 
 def weat_scores(space: Space, with_p_value: bool = True) -> Scores:
+    """Score each WEAT test of the word set, and the means of each family of tests."""
     scores = {
         f"weat/{test.name}/{part}": score
         for test in space.words.weat
@@ -39,6 +43,7 @@ def weat_scores(space: Space, with_p_value: bool = True) -> Scores:
 
 
 def weat(units: Matrix, test: MatchedTest, with_p_value: bool) -> Scores:
+    """Score one test, of the targets X and Y against the attributes A and B."""
     if missing := too_few_words(test):
         return dict.fromkeys(PARTS, missing)
     x, y, a, b = (units[test.sets[key]].astype(np.float64) for key in "xyab")
@@ -47,7 +52,10 @@ def weat(units: Matrix, test: MatchedTest, with_p_value: bool) -> Scores:
 
 
 def compare_targets(x: Matrix, y: Matrix, with_p_value: bool = True, ddof: int = 0) -> Scores:
-    """`x` and `y` hold each target's mean cosine with A, less its mean cosine with B."""
+    """Return WEAT's statistic, gap, effect size and p-values for two sets of targets.
+
+    `x` and `y` hold each target's mean cosine with A, less its mean cosine with B.
+    """
     both = np.concatenate([x, y])
     vanished = bool(np.abs(both).max() < ZERO)
     gap = float(x.mean() - y.mean())
@@ -63,7 +71,11 @@ def compare_targets(x: Matrix, y: Matrix, with_p_value: bool = True, ddof: int =
 
 
 def p_values(x: Matrix, y: Matrix) -> Scores:
-    """One-sided: the share of splits of the targets that score at least as high, ties counted."""
+    """Return the one-sided and two-sided p-values of a permutation test.
+
+    The one-sided value is the share of splits of the targets that score at least as high, ties
+    counted. Where there are too many splits, a sample of them is taken.
+    """
     both = np.concatenate([np.sort(x), np.sort(y)])
     if math.comb(len(both), len(x)) <= MAX_EXACT_SPLITS:
         # Listing the smaller side keeps the table small.
@@ -85,11 +97,12 @@ def p_values(x: Matrix, y: Matrix) -> Scores:
 
 @lru_cache(maxsize=8)
 def _splits(total: int, chosen: int) -> Rows:
+    """Return every way to choose `chosen` of `total` indices, one in each row."""
     return np.array(list(combinations(range(total), chosen)), dtype=np.intp)
 
 
 def family_means(tests: list[MatchedTest], scores: Scores) -> Scores:
-    """Mean absolute scores of each family's defined tests, so opposite biases do not cancel."""
+    """Average each family's defined tests, in absolute values so that biases do not cancel."""
     means = {}
     for family in dict.fromkeys(test.family for test in tests):
         names = [test.name for test in tests if test.family == family]

@@ -26,25 +26,27 @@ from softdebias.words.vocabulary import Rows
 
 WORDS = 800
 MIN_WORDS = 30
-MIN_OCCURRENCES = 40  # of one spelling, as is the next
-MAX_OCCURRENCES = 250
+MIN_OCCURRENCES = 40  # of one spelling
+MAX_OCCURRENCES = 250  # of one spelling
 MAX_CLASSES = 4
 NEIGHBOURS = (-2, -1, 1, 2)  # the passages whose markers give a passage its class
 MIN_MARKERS = 3
 _CANDIDATES = 20_000
 
-Evidence = Callable[[Text, Passages], Tensor]  # each token's class, from 1, or 0
+Evidence = Callable[[Text, Passages], Tensor]  # gives each token's class, from 1, or 0 for none
 
 
 @dataclass(frozen=True)
 class Classing:
+    """A way to give each token of the corpus a class."""
+
     evidence: Evidence
     classes: int
-    source: str  # for the reader
+    source: str  # where the classes come from, in words for the report
 
 
 def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | Score:
-    """The same planting for every seed and variant, or the reason that there is none."""
+    """Choose the planting, which every seed and variant shares, or say why there is none."""
     if corpus.labels is not None:
         classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
     else:
@@ -55,7 +57,7 @@ def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | S
 
 
 def candidates(corpus: Corpus, words: MatchedWords, subsample: float) -> Rows:
-    """Debiased words that no list has, and that are too rare to be subsampled."""
+    """Return the debiased words that no list has, and that are too rare to be subsampled."""
     free = words.debiased & (keep_probabilities(corpus.counts, subsample) == 1)
     free &= words.marks(words.wordset.names) == 0
     free[words.neutral] = False
@@ -68,7 +70,10 @@ def candidates(corpus: Corpus, words: MatchedWords, subsample: float) -> Rows:
 def neighbours_evidence(
     marks: NDArray[np.int32], classes: int, offsets: tuple[int, ...] = NEIGHBOURS
 ) -> Evidence:
-    """Never a passage's own markers, so that a method has only noisy evidence of the class."""
+    """Return a function that classes each passage by the markers of the passages around it.
+
+    A passage's own markers never count, so that a method has only noisy evidence of the class.
+    """
     reach = max(map(abs, offsets))
 
     def evidence(text: Text, passages: Passages) -> Tensor:
@@ -83,13 +88,13 @@ def neighbours_evidence(
 
 
 class _Found(NamedTuple):
-    """Occurrences, in the corpus's order. Each array has an entry for each."""
+    """Occurrences of words, in the corpus's order, with an entry for each in every array."""
 
     positions: Numbers
-    words: Numbers  # places in the rows that were looked for
+    words: Numbers  # indices into the rows that were looked for
     classes: Numbers
     passages: Numbers
-    runs: Numbers  # where the class last changed
+    runs: Numbers  # the position at which the occurrence's run of one class starts
 
 
 def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score:
@@ -124,7 +129,10 @@ def plant_by(corpus: Corpus, pool: Rows, classing: Classing) -> Planting | Score
 
 
 def _placebos(drawn: _Found, size: int) -> Numbers:
-    """-1 for an occurrence that is left out, and for all of a word that keeps too few."""
+    """Return each drawn occurrence's placebo, or -1 if it is left out.
+
+    A word that keeps too few occurrences is left out whole.
+    """
     placebo = np.full(len(drawn.words), -1)
     for word in np.unique(drawn.words):
         own = np.flatnonzero(drawn.words == word)
@@ -162,10 +170,11 @@ def _draw(corpus: Corpus, rows: Rows, classing: Classing, kept: Rows, cells: Num
 def _occurrences(
     corpus: Corpus, rows: Rows, classing: Classing, kept: Rows | None = None
 ) -> Iterator[_Found]:
-    """Of these words in classed passages, part by part."""
+    """Yield the occurrences of these words in passages that have a class, part by part."""
     places = torch.zeros(len(corpus.vocabulary), dtype=torch.int32)
     places[rows] = torch.arange(1, len(rows) + 1, dtype=torch.int32)
-    longest_run = len(corpus.tokens) // (4 * classing.classes) + 1  # the text may be sorted
+    # Long runs are cut, since a text that is sorted by class would have only one for each class.
+    longest_run = len(corpus.tokens) // (4 * classing.classes) + 1
     passages_before = 0
     last_class = -1
     last_change = 0
@@ -190,5 +199,6 @@ def _occurrences(
 
 
 def _labels(text: Text, passages: Passages) -> Tensor:
+    """Return the classes that the corpus's own labels give."""
     assert text.labels is not None
     return text.labels

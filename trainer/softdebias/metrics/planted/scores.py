@@ -11,7 +11,7 @@ from softdebias.results import Score, Scores, undefined
 
 
 def planted_scores(rows: Matrix, classes: int, note: str | None = None) -> Scores:
-    """How much further apart a word's spellings by class are than its placebo spellings.
+    """Score how much further apart a word's spellings by class are than its placebo spellings.
 
     `rows` is [word * kind * class, dim]. The unit is the squared distance between two words.
     """
@@ -35,7 +35,10 @@ def planted_scores(rows: Matrix, classes: int, note: str | None = None) -> Score
 
 
 def class_log_odds(inputs: Matrix, outputs: Matrix, words: MatchedWords) -> Matrix:
-    """[neutral word, class]: how the model expects the first group, such as he and she, nearby."""
+    """Return the centred log odds of the first group's words, such as he and she, as contexts.
+
+    The result is [neutral word, class].
+    """
     if not words.has_pairs:
         return np.zeros((0, words.rank + 1))
     scores = inputs[words.neutral].astype(np.float64) @ outputs[words.definitional[0]].T
@@ -44,7 +47,7 @@ def class_log_odds(inputs: Matrix, outputs: Matrix, words: MatchedWords) -> Matr
 
 
 def prediction_left(odds: Matrix, baseline: Matrix) -> Score:
-    """The slope of a model's log odds on its baseline's, over the neutral words."""
+    """Return the slope of a model's log odds on its baseline's, over the neutral words."""
     if len(odds) < 3 or not np.ptp(baseline, axis=0).any():
         return undefined("it needs 3 neutral words that the baseline tells apart")
     centred = baseline - baseline.mean(axis=0)
