@@ -17,11 +17,14 @@ from softdebias.notices import log, tell
 FAILED = 1
 BAD_INPUT = 2
 NOT_MET = 3
-_OPEN_ENDED = {"inspect": "asked", "compare": "variants"}
+_OPEN_ENDED = {"inspect": "asked", "compare": "variants"}  # the argument that takes further values
 
 
 class _Notices(logging.Handler):
+    """A log handler that prints to stderr, and wraps and labels warnings."""
+
     def emit(self, record: logging.LogRecord) -> None:
+        """Print one message without breaking a progress bar."""
         from tqdm import tqdm
 
         text = record.getMessage()
@@ -38,6 +41,7 @@ class _Notices(logging.Handler):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that `argv` names, and return its exit code."""
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the shell closed it
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
@@ -53,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     needs_folder = "out" in arguments and arguments.out is None
     if needs_folder and getattr(arguments, "resume", False):
         return _fail("error: --resume: this needs the run's folder. Add --out DIR.", BAD_INPUT)
-    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, no other rank writes or logs
+    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, no other process writes or logs
     then_resume = " Run the same command with --resume to go on." if "resume" in arguments else ""
     claimed = None
     handler = _Notices()
@@ -93,5 +97,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int) -> int:
+    """Print the message to stderr, and return the exit code."""
     print(f"softdebias: {printable(message)}", file=sys.stderr)
     return code

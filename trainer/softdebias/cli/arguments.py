@@ -15,7 +15,7 @@ from softdebias.release import VERSION
 
 _VECTORS = "word2vec, GloVe, fastText or gensim vectors; a model's folder; or hf:NAME"
 _OUT = ".bin is word2vec binary, .txt and .vec text, and .gz compresses; or a model's folder"
-# Their table would import numpy.
+# Listed here, since reading the table of methods would make --help import numpy.
 _METHODS = "neutralize (recommended), hard, blind, pca, leace, inlp or double-hard"
 _PICKLE = "open gensim's own files, which can run code"
 _DROP = "drop rows whose keys repeat, are not text, or cannot be written"
@@ -24,6 +24,7 @@ _COVERAGE = "also print how much of each word list was found"
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """Build the parser of all commands."""
     parser = argparse.ArgumentParser(
         prog="softdebias",
         description="Train word embeddings under a bias penalty, and compare with hard debiasing.",
@@ -148,28 +149,32 @@ def with_values_attached(argv: Sequence[str]) -> list[str]:
 
 
 def _count(text: str) -> int:
+    """Parse a flag's value as a whole number of 1 or more."""
     if not text.isdecimal() or not 1 <= int(text) <= 10**12:
         raise argparse.ArgumentTypeError(f"must be a whole number of 1 or more, not {text!r}")
     return int(text)
 
 
 def _out(metavar: str, text: str) -> dict[str, Any]:
+    """Return the argparse settings of a required --out."""
     return {"required": True, "type": Path, "metavar": metavar, "help": text}
 
 
 def _folder() -> dict[str, Any]:
+    """Return the argparse settings of an --out folder that may be left out."""
     text = "a new folder (default: one under runs/)"
     return {"type": Path, "metavar": "DIR", "help": text}
 
 
 def _reading(parser: argparse.ArgumentParser, nargs: str | None = None) -> Callable[..., object]:
-    """Adds what every command on finished vectors takes, and gives the function to add more."""
+    """Add the arguments of a command on finished vectors, and return the function to add more."""
     parser.add_argument("vectors", nargs=nargs, metavar="VECTORS", help=_VECTORS)
     _add_reading(parser)
     return parser.add_argument
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for reading vectors, and the command's options from the config."""
     add = parser.add_argument
     add("--limit", type=_count, metavar="N", help="read only the first N words")
     add("--allow-pickle", action="store_true", help=_PICKLE)
@@ -177,6 +182,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
+    """Add the arguments of `train` or `sweep`."""
     add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help="files, folders, - (standard input) or text8")
     add("--out", **_folder())
@@ -187,6 +193,7 @@ def _add_training(parser: argparse.ArgumentParser, command: str) -> None:
 
 
 def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
+    """Add a flag for each of the command's config options. Only --help-all shows the rarer ones."""
     groups = {title: parser.add_argument_group(title) for title in GROUPS}
     further = {}
     for key, option in options_of(command).items():
@@ -205,7 +212,10 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
 
 
 def _flag_settings(option: Option) -> dict[str, Any]:
-    """Values stay text here: the config checks them, as it does those from a file."""
+    """Return the argparse settings of an option's flag.
+
+    Values stay text here: the config checks them, as it does those from a file.
+    """
     default = option.field.default
     metavar = option.metavar
     settings: dict[str, Any] = {}

@@ -35,18 +35,21 @@ tqdm.set_lock(threading.RLock())
 
 
 def train(arguments: Namespace) -> int:
+    """Train one embedding, print its scores, and return the exit code."""
     from softdebias.commands.train import experiment
 
     return _run(_request(arguments, experiment), arguments.verbose)
 
 
 def sweep(arguments: Namespace) -> int:
+    """Run a sweep, print its verdict, and return the exit code."""
     from softdebias.commands.sweep import experiment
 
     return _run(_request(arguments, experiment), arguments.verbose)
 
 
 def demo(arguments: Namespace) -> None:
+    """Run the small offline sweep, and print what it found."""
     from softdebias.commands.demo import request
     from softdebias.experiment.run import run
 
@@ -57,6 +60,7 @@ def demo(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> int:
+    """Print the scores of some vectors. Return `NOT_MET` if a --require condition fails."""
     from softdebias.commands.evaluate import evaluate
     from softdebias.report.assessment import format_assessment
 
@@ -74,6 +78,7 @@ def evaluate(arguments: Namespace) -> int:
 
 
 def inspect(arguments: Namespace) -> int:
+    """Print how words lean. Return `BAD_INPUT` if none of those asked for is known."""
     from softdebias.commands.inspect import inspect
     from softdebias.report.inspection import format_inspection
 
@@ -88,6 +93,7 @@ def inspect(arguments: Namespace) -> int:
 
 
 def convert(arguments: Namespace) -> None:
+    """Write vectors in another format, and say how many were written."""
     from softdebias.commands.convert import convert
 
     source = _source(arguments.vectors, arguments)
@@ -96,9 +102,11 @@ def convert(arguments: Namespace) -> None:
 
 
 def compare(arguments: Namespace) -> None:
+    """Compare the named variants with a baseline, and print the verdict."""
     from softdebias.commands.compare import compare
 
     def seeds(text: str) -> list[VectorSource]:
+        """Return a source for each seed's file. Commas separate them, unless `text` is a path."""
         names = [text] if os.path.exists(text) else filter(None, text.split(","))  # noqa: PTH110
         return [_source(os.path.expanduser(name), arguments) for name in names]  # noqa: PTH111
 
@@ -116,6 +124,7 @@ def compare(arguments: Namespace) -> None:
 
 
 def debias(arguments: Namespace) -> None:
+    """Debias finished vectors, and print the command that scores the result."""
     from softdebias.commands.debias import debias
 
     source = _source(arguments.vectors, arguments)
@@ -137,6 +146,7 @@ def debias(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
+    """Write a variant of a finished run, and print any command that checks it."""
     from softdebias.commands.export import export
 
     which = RunFolder(arguments.folder), arguments.variant, arguments.seed
@@ -149,6 +159,7 @@ def export(arguments: Namespace) -> None:
 
 
 def analyze(arguments: Namespace) -> None:
+    """Run the study of removing principal components, and print its tables and findings."""
     from softdebias.commands.analyze import analyze
     from softdebias.report.study_views import study_findings, study_tables
 
@@ -160,6 +171,7 @@ def analyze(arguments: Namespace) -> None:
 
 
 def widen(arguments: Namespace) -> None:
+    """Write a word-set file with more exempt words, and print the first suggestions."""
     from softdebias.commands.widen import widen
 
     _require_new(arguments.out)
@@ -170,6 +182,7 @@ def widen(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
+    """Rebuild a finished run's report, and print its results."""
     from softdebias.commands.report import report
 
     record = report(folder := RunFolder(arguments.folder), arguments.quality_budget)
@@ -179,6 +192,7 @@ def report(arguments: Namespace) -> None:
 
 
 def _request(given: Namespace, experiment: Callable[[Config], "Experiment"]) -> "Request":
+    """Gather the arguments of `train` or `sweep` into a request."""
     from softdebias.experiment.run import Request
 
     files = given.corpus, given.out, given.config
@@ -186,6 +200,10 @@ def _request(given: Namespace, experiment: Callable[[Config], "Experiment"]) -> 
 
 
 def _run(request: "Request", verbose: bool) -> int:
+    """Run a training request, print its results, and return 1 if a variant has no scores.
+
+    Under torchrun, all processes but the leader only help to train.
+    """
     from softdebias.experiment.run import follow, run
     from softdebias.skipgram.ranks import joined_ranks
 
@@ -202,6 +220,7 @@ def _run(request: "Request", verbose: bool) -> int:
 
 
 def _options(given: Namespace) -> dict[str, Any]:
+    """Return the config options that were given as flags."""
     return {key: value for key, value in vars(given).items() if key in options_of(given.command)}
 
 

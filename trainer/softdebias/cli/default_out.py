@@ -8,7 +8,10 @@ RUNS = Path("runs")
 
 
 def claim_folder(command: str) -> Path:
-    """It is made at once, so that commands which start together each get their own."""
+    """Create and return the first free folder of runs/COMMAND, runs/COMMAND-2 and so on.
+
+    It is made at once, so that commands which start together each get their own.
+    """
     RUNS.mkdir(exist_ok=True)
     for number in count(1):
         folder = RUNS / (command if number == 1 else f"{command}-{number}")
@@ -19,6 +22,6 @@ def claim_folder(command: str) -> Path:
 
 
 def release_folder(folder: Path) -> None:
-    """A command that was refused leaves no empty folder."""
+    """Remove the folder if it is empty, so that a refused command leaves nothing behind."""
     with suppress(OSError):
         folder.rmdir()

@@ -13,12 +13,13 @@ _ON_VECTORS = {"neutral", "pairs", "benchmark", "encoding"}
 
 
 def is_for_a_first_job(key: str, command: str) -> bool:
+    """Return whether the command's short --help shows this option."""
     is_training = command in ("train", "sweep")
     return key in _FIRST_JOB | (_FIRST_TRAINING if is_training else _ON_VECTORS)
 
 
 class ShowAll(argparse.Action):
-    """Its `const` has the help texts that --help leaves out, by their actions."""
+    """The action of --help-all. Its `const` maps each hidden flag's action to its help text."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         for action, text in self.const.items():

@@ -22,6 +22,7 @@ _PATIENCE_SECONDS = 1
 
 @contextmanager
 def exiting_on_stop(message: str) -> Iterator[None]:
+    """Make Ctrl-C and SIGTERM remove the scratch files, print `message` and exit at once."""
     one_thread = threading.RLock()
 
     def stop(number: int, _frame: object = None) -> NoReturn:
@@ -48,10 +49,11 @@ def exiting_on_stop(message: str) -> Iterator[None]:
 
 @contextmanager
 def _standing_in(stop: Callable[[int], NoReturn], numbers: Container[int]) -> Iterator[None]:
-    """Python runs no handler while the main thread is in native code, such as a rank's wait.
+    """Call `stop` from another thread if the main thread does not handle a signal in time.
 
-    Another thread then stops in its place. The main thread gets the first turn, since it may
-    otherwise write scratch files while they are being removed.
+    Python runs no handler while the main thread is in native code, as when it waits for another
+    process. The main thread gets the first turn, since it may otherwise write scratch files while
+    they are being removed.
     """
     reader, writer = socket.socketpair()
 
