@@ -19,7 +19,12 @@ from softdebias.experiment.setup import Choices, prepare
 from softdebias.experiment.workers import Threads
 from softdebias.methods.posthoc.table import fit_method
 from softdebias.methods.training.plan import Plan
-from softdebias.metrics.planted.planting import Classing, candidates, neighbours_evidence, plant_by
+from softdebias.metrics.planted.planting import (
+    Classing,
+    candidates,
+    classes_by_neighbours,
+    plant_by,
+)
 from softdebias.metrics.planted.scores import planted_scores
 from softdebias.skipgram.text import Passages, whole_corpus
 from softdebias.store.folder import RunFolder
@@ -94,14 +99,14 @@ def write_in_the_text(setup, path):
     return spellings
 
 
-def write_labelled(setup, evidence, path):
+def write_labelled(setup, classes_of, path):
     words = np.array([*setup.data.corpus.vocabulary.words, ""], object)
     with path.open("w", encoding="utf-8") as out:
         for _, text in whole_corpus(setup.data.corpus):
             passages = Passages(text)
             starts = np.flatnonzero(passages.spread(torch.arange(passages.count)).diff()) + 1
             tokens = text.tokens.numpy()
-            labels = evidence(text, passages).numpy()
+            labels = classes_of(text, passages).numpy()
             for rows, label in zip(np.split(tokens, starts), labels[[0, *starts]], strict=True):
                 record = {"text": " ".join(words[rows]), "class": int(label) or None}
                 print(json.dumps(record), file=out)
@@ -121,14 +126,14 @@ def main():
         spellings = [in_text.data.corpus.vocabulary.rows[word] for word in spellings]
         rows["In the text"] = shares_left(in_text, TRAINED, spellings)
 
-        write_labelled(setup, neighbours_evidence(words.marks(markers), 2), path)
+        write_labelled(setup, classes_by_neighbours(words.marks(markers), 2), path)
         labelled = set_up(path, ["thorough"], arguments.seeds, min_count=1, class_field="class")
         rows["Given as --class-field"] = shares_left(labelled, ["thorough"])
 
     nouns = words.marks(words.wordset.group_members) * (words.marks(markers) == 0)
     pool = candidates(setup.data.corpus, words, setup.config.subsample)
     planting = plant_by(
-        setup.data.corpus, pool, Classing(neighbours_evidence(nouns, 2), 2, "nouns")
+        setup.data.corpus, pool, Classing(classes_by_neighbours(nouns, 2), 2, "nouns")
     )
     rows["By nouns, not pronouns"] = shares_left(with_planting(setup, planting), ["thorough"])
     print_table(["Planting", "Baseline", *COLUMNS], [[name, *row] for name, row in rows.items()])

@@ -9,7 +9,7 @@ from harness import print_table
 from softdebias.metrics.table import QUALITY, TRAINING
 from softdebias.results import Results
 from softdebias.store.json_files import read_json
-from softdebias.verdict.seeds import rows_of, scored_metrics
+from softdebias.verdict.variant_runs import rows_of, scored_metrics
 
 
 def agreement(results):

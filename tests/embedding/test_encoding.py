@@ -142,7 +142,7 @@ def test_the_task_on_a_real_tokenizer_and_table(tmp_path, name):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_pair_is_treated_alike_though_one_word_is_made_of_pieces(tmp_path, kind):
+def test_a_pair_is_treated_alike_though_one_word_is_made_of_subwords(tmp_path, kind):
     folder = saved_model(tmp_path / "in", kind)
     assert len(StaticModel.from_pretrained(folder).tokenize(["a chairwoman"])[0]) > 2
     (shown,) = softdebias.inspect(folder, "chairwoman")["words"]

@@ -84,7 +84,7 @@ def test_a_text_that_a_run_was_started_on_is_not_refused_later(sweep_in, monkeyp
         raise softdebias.InputError("text", "a later release refuses this.")
 
     sweep_in(*SMALL)
-    for check in ("corpus.cache.require_ready", "experiment.training_data.require_evidence"):
+    for check in ("corpus.cache.require_ready", "experiment.training_data.require_agreement"):
         monkeypatch.setattr(f"softdebias.{check}", refuse)
     monkeypatch.setattr("softdebias.experiment.training_data.require_fit", refuse)
     assert len(sweep_in("--resume", "--lambdas", 3).variants) == 6

@@ -22,8 +22,8 @@ from softdebias.upgrade import records as upgrade
 from softdebias.variant_names import Step
 from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import judge
-from softdebias.verdict.seeds import rows_of
 from softdebias.verdict.standings import OVER_BUDGET
+from softdebias.verdict.variant_runs import rows_of
 
 pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 

@@ -24,7 +24,7 @@ from softdebias.experiment.sources import chosen_source
 PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
 VectorsLike: TypeAlias = PathName | KeyedVectors
-Seeds: TypeAlias = VectorsLike | Sequence[VectorsLike]
+VectorsBySeed: TypeAlias = VectorsLike | Sequence[VectorsLike]
 _LONGEST_PATH = 4096
 
 
@@ -71,7 +71,7 @@ class Reader:
             raise InputError(name, problem)
         return chosen_source(name, self.config, self.limit, given=vectors)
 
-    def sources(self, vectors: Seeds, name: str) -> list[VectorSource]:
+    def sources(self, vectors: VectorsBySeed, name: str) -> list[VectorSource]:
         is_list = isinstance(vectors, Iterable) and not isinstance(vectors, str | KeyedVectors)
         several: Any = vectors if is_list else [vectors]
         return [self.source(each, f"{name}-{n}") for n, each in enumerate(several, 1)]

@@ -16,7 +16,7 @@ from softdebias.api.conversions import (
     CorpusLike,
     PathName,
     Reader,
-    Seeds,
+    VectorsBySeed,
     VectorsLike,
     as_list,
 )
@@ -207,11 +207,11 @@ def convert(
 @_documented
 @_with_own_functions
 def compare(
-    baseline: Seeds,
-    variants: Mapping[str, Seeds],
+    baseline: VectorsBySeed,
+    variants: Mapping[str, VectorsBySeed],
     out: PathName,
     *,
-    labels_from: Seeds = (),
+    labels_from: VectorsBySeed = (),
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
@@ -219,7 +219,7 @@ def compare(
     """A sweep's report and verdict for any vectors. A list of vectors holds several seeds."""
     config = load_config(flags=_known("compare", options))
 
-    def sources(name: str, vectors: Seeds) -> list[VectorSource]:
+    def sources(name: str, vectors: VectorsBySeed) -> list[VectorSource]:
         return Reader(config, limit, allow_pickle).sources(vectors, name)
 
     if not isinstance(variants, Mapping):
@@ -276,7 +276,7 @@ def export(
 
 @_documented
 def analyze(
-    vectors: Seeds,
+    vectors: VectorsBySeed,
     out: PathName,
     *,
     k: int = 10,

@@ -8,7 +8,7 @@ from softdebias.config import Config
 from softdebias.config.loading import config_values
 from softdebias.errors import InputError, printable
 from softdebias.experiment.chosen import chosen_tests, chosen_wordset
-from softdebias.experiment.outside import BASELINE, OutsideVectors, Seeds
+from softdebias.experiment.outside import BASELINE, OutsideVectors, SourcesBySeed
 from softdebias.experiment.recording import record_results
 from softdebias.io.scratch import scratch_folder
 from softdebias.methods.posthoc.chains import chains_of, require_names
@@ -22,9 +22,9 @@ from softdebias.variant_names import Chain, chain_name
 
 
 def compare(
-    baseline: Seeds,
-    variants: Mapping[str, Seeds],
-    labels: Seeds,
+    baseline: SourcesBySeed,
+    variants: Mapping[str, SourcesBySeed],
+    labels: SourcesBySeed,
     out: Path,
     config: Config,
     progress: bool = False,
@@ -71,7 +71,10 @@ def compare(
 
 
 def _check(
-    baseline: Seeds, variants: Mapping[str, Seeds], chains: list[Chain], folder: RunFolder
+    baseline: SourcesBySeed,
+    variants: Mapping[str, SourcesBySeed],
+    chains: list[Chain],
+    folder: RunFolder,
 ) -> None:
     if not baseline or not (variants or chains) or not all(variants.values()):
         raise InputError("compare", "there is nothing to compare. Add NAME=VECTORS, or --posthoc.")

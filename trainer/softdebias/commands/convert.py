@@ -40,7 +40,7 @@ class Output:
         if not self.is_folder:
             embedding = with_writable_keys(self._source_name, embedding, self._odd_keys)
             if embedding.model:
-                warn(f"{self._path} gets only the model's whole words, and none of its pieces.")
+                warn(f"{self._path} gets the model's whole words, but not its subword tokens.")
         elif embedding.model and self._unfit:
             problem = "a static model is written whole, with its own tokenizer"
             raise InputError(self._unfit[0], f"{problem}. Leave this option out.")

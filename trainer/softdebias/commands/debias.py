@@ -13,7 +13,7 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.odd_keys import OddKeyRule
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
+from softdebias.experiment.cards.facts import CardFacts, short_flags, short_name
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.chosen import chosen_tests, chosen_wordset
 from softdebias.experiment.sources import described
@@ -97,9 +97,7 @@ def debias(
         variant = Variant.of_an_edit((Step(method, names),))
         variant.scores = after
         command = ["debias", short_name(origin.name), *flags]
-        evidence = Evidence(
-            variant, command, values, evaluator.attribute, origin, UNTOUCHED, before
-        )
+        facts = CardFacts(variant, command, values, evaluator.attribute, origin, UNTOUCHED, before)
         output.write(result)
-        write_card(out, debiased, evidence)
+        write_card(out, debiased, facts)
     return result

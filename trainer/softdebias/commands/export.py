@@ -14,7 +14,7 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
 from softdebias.experiment.cards.check import check_command
-from softdebias.experiment.cards.evidence import Evidence, evidence_in
+from softdebias.experiment.cards.facts import CardFacts, facts_in
 from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
 from softdebias.experiment.chosen import chosen_wordset
 from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
@@ -65,16 +65,16 @@ def export(
         known, _ = edited_by_chain(known, variant.steps, words, stored.k)
         embedding = with_the_rows_of(embedding, known)
     output.write(embedding)
-    evidence = _true_of(Space.of(known, words), evidence_in(results, variant), results.release)
-    if known.model and not output.is_folder:  # a file of words lacks the model's pieces
-        evidence = _without_the_task(evidence)
+    facts = _true_of(Space.of(known, words), facts_in(results, variant), results.release)
+    if known.model and not output.is_folder:  # a file of words lacks the model's subword tokens
+        facts = _without_the_task(facts)
     if drop_odd_keys:  # the card's command is the run's, so it cannot show this
-        evidence = replace(evidence, limits=[*evidence.limits, _WITHOUT_ODD_KEYS])
-    card = write_card(out, known, evidence)
-    return card, check_command(out, evidence, _as_typed)
+        facts = replace(facts, limits=[*facts.limits, _WITHOUT_ODD_KEYS])
+    card = write_card(out, known, facts)
+    return card, check_command(out, facts, _as_typed)
 
 
-def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
+def _true_of(space: Space, facts: CardFacts, release: str) -> CardFacts:
     """Score the vectors again if the run's scores are not quite theirs.
 
     A comparison scores the words that all of its files share, and this one may have more. And
@@ -82,28 +82,28 @@ def _true_of(space: Space, evidence: Evidence, release: str) -> Evidence:
     """
     scores = Evaluator(space.words).evaluate(space, scorers=CARD_SCORERS).scores
     own = {key: score for key, score in scores.items() if score.value is not None}
-    if evidence.lost_its_direction:  # whatever direction is left is another one
+    if facts.lost_its_direction:  # whatever direction is left is another one
         own = {key: score for key, score in own.items() if key not in DIRECT_BIASES}
-    variant = evidence.variant
+    variant = facts.variant
     is_close = all(abs((s.value or 0) - (variant.value(k) or 0)) < 1e-3 for k, s in own.items())
     if release == VERSION and is_close:
-        return evidence
+        return facts
     kept = {k: s for k, s in variant.scores.items() if k.startswith("task/") or s.by_construction}
     limit = "The scores before were taken on fewer words: those that all compared files share."
     if release != VERSION:
         limit = f"Release {release} made the run, and took the scores before."
         kept = kept if variant.is_posthoc else variant.scores
     rescored = msgspec.structs.replace(variant, scores=kept | own)
-    evidence = replace(evidence, variant=rescored, limits=[*evidence.limits, limit])
-    return _without_the_task(evidence) if release != VERSION and variant.is_posthoc else evidence
+    facts = replace(facts, variant=rescored, limits=[*facts.limits, limit])
+    return _without_the_task(facts) if release != VERSION and variant.is_posthoc else facts
 
 
-def _without_the_task(evidence: Evidence) -> Evidence:
+def _without_the_task(facts: CardFacts) -> CardFacts:
     """Leave out the task's scores, where they are not of the vectors that are written."""
-    scores = {k: s for k, s in evidence.variant.scores.items() if not k.startswith("task/")}
-    config = {key: value for key, value in evidence.config.items() if not key.startswith("task")}
-    variant = msgspec.structs.replace(evidence.variant, scores=scores)
-    return replace(evidence, variant=variant, config=config)
+    scores = {k: s for k, s in facts.variant.scores.items() if not k.startswith("task/")}
+    config = {key: value for key, value in facts.config.items() if not key.startswith("task")}
+    variant = msgspec.structs.replace(facts.variant, scores=scores)
+    return replace(facts, variant=variant, config=config)
 
 
 def _as_typed(name: str) -> str:

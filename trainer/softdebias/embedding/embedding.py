@@ -72,7 +72,7 @@ class Embedding:
         if not self.model:
             return self
         lacking = {fold(word): word for word in listed if self.vocabulary.find(word) is None}
-        new = list(self.model.tokens.made_of_pieces(lacking.values()))
+        new = list(self.model.tokens.made_of_subwords(lacking.values()))
         vocabulary = Vocabulary([*self.vocabulary.words, *new])
         vectors = np.concatenate([self.vectors, self.model.vectors_of(new)])
         return replace(self, vocabulary=vocabulary, vectors=vectors)

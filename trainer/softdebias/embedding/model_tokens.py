@@ -36,14 +36,14 @@ class ModelTokens:
         return int(max(self.tokenizer.get_vocab().values())) + 1
 
     @property
-    def has_pieces(self) -> bool:
+    def has_subwords(self) -> bool:
         """Whether the tokenizer can split a word into subword tokens."""
         return not isinstance(self.tokenizer.model, WordLevel)
 
     @cached_property
     def words(self) -> dict[str, int]:
         """The id of each whole word: a token that its own text, after a space, encodes to."""
-        if not self.has_pieces:
+        if not self.has_subwords:
             special = {"", UNKNOWN, "[PAD]", self.tokenizer.model.unk_token}
             listed = sorted(self.tokenizer.get_vocab().items(), key=lambda entry: entry[1])
             taken = {text for text, _ in listed}
@@ -63,19 +63,19 @@ class ModelTokens:
         }
 
     @cached_property
-    def pieces(self) -> dict[str, int]:
+    def subwords(self) -> dict[str, int]:
         """The id of each subword token that holds text, under a key that no whole word has."""
         whole = set(self.words.values())
         others = [token for token, text in enumerate(self._texts) if text and token not in whole]
         alone = self.uncut([self._texts[token] for token in others])
-        pieces: dict[str, int] = {}
+        subwords: dict[str, int] = {}
         for token, found in zip(others, alone, strict=True):
             text = self._texts[token]
             key = text + AT_TEXT_START if found == [token] else "##" + text.removeprefix("##")
-            if key in pieces or not text.isprintable() or " " in text:
+            if key in subwords or not text.isprintable() or " " in text:
                 key = f"##{token}##"
-            pieces[key] = token
-        return pieces if self.has_pieces else {}
+            subwords[key] = token
+        return subwords if self.has_subwords else {}
 
     def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
         """Count the tokens of each text as the model would, after applying `rewrite` to it."""
@@ -95,9 +95,9 @@ class ModelTokens:
         first, *others = self.uncut(["a", *(f"a {word}" for word in words)])
         return [found[len(first) :] for found in others]
 
-    def made_of_pieces(self, words: Iterable[str]) -> dict[str, list[int]]:
+    def made_of_subwords(self, words: Iterable[str]) -> dict[str, list[int]]:
         """Return the ids of those words that split into several subword tokens, all known."""
-        asked = list(dict.fromkeys(words)) if self.has_pieces else []
+        asked = list(dict.fromkeys(words)) if self.has_subwords else []
         found = zip(asked, self.after_a_space(asked), strict=True)
         return {word: ids for word, ids in found if len(ids) > 1 and self._unknown not in ids}
 
@@ -106,7 +106,7 @@ class ModelTokens:
         if words not in self._widened:
             is_cased = self.after_a_space(["She"]) != self.after_a_space(["she"])
             cases = (str.lower, str.title) if is_cased else (str.lower,)
-            spellings = self.made_of_pieces(recased(word) for word in words for recased in cases)
+            spellings = self.made_of_subwords(recased(word) for word in words for recased in cases)
             new = [word for word in spellings if self.tokenizer.token_to_id(word) is None]
             tokenizer = copy.deepcopy(self.tokenizer)
             tokenizer.add_tokens([AddedToken(word, single_word=True, lstrip=True) for word in new])

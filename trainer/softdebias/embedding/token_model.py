@@ -51,7 +51,7 @@ class TokenModel:
         A token whose row is zero is left out.
         """
         is_used = np.asarray(self.rows.any(axis=1))
-        keyed = {k: n for k, n in (self.tokens.words | self.tokens.pieces).items() if is_used[n]}
+        keyed = {k: n for k, n in (self.tokens.words | self.tokens.subwords).items() if is_used[n]}
         return Vocabulary(list(keyed)), np.array(list(keyed.values()), np.intp)
 
     def vectors_of(self, words: Sequence[str]) -> Matrix:
@@ -63,8 +63,8 @@ class TokenModel:
         others = [word for word in words if word not in whole]
         if not others:
             return self.rows[[whole[word] for word in words]]
-        pieces = dict(zip(others, self.tokens.after_a_space(others), strict=True))
-        lists = ([whole[word]] if word in whole else pieces[word] for word in words)
+        subwords = dict(zip(others, self.tokens.after_a_space(others), strict=True))
+        lists = ([whole[word]] if word in whole else subwords[word] for word in words)
         vectors: Matrix = counted(lists, len(self.rows)) @ self.rows
         return vectors
 

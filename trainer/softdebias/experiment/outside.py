@@ -25,7 +25,7 @@ from softdebias.words.vocabulary import Vocabulary, shared_words
 
 BASELINE = "baseline"
 
-Seeds = Sequence[VectorSource]
+SourcesBySeed = Sequence[VectorSource]
 
 
 class OutsideVectors:
@@ -59,9 +59,9 @@ class OutsideVectors:
     def scoring(
         self,
         evaluator: Evaluator,
-        baselines: Seeds,
-        named: Mapping[str, Seeds],
-        labels: Seeds,
+        baselines: SourcesBySeed,
+        named: Mapping[str, SourcesBySeed],
+        labels: SourcesBySeed,
         chains: Sequence[Chain],
     ) -> Scoring:
         """The nth file of a variant goes with the nth baseline, or with the only one."""

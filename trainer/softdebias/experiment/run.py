@@ -12,7 +12,7 @@ from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError, InputError, printable
-from softdebias.experiment.cards.evidence import TASK_IN_THE_CORPUS, evidence_in
+from softdebias.experiment.cards.facts import TASK_IN_THE_CORPUS, facts_in
 from softdebias.experiment.cards.writing import write_card
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.recording import record_results
@@ -149,11 +149,11 @@ def _train(setup: Setup, folder: RunFolder, ranks: Ranks, progress: bool) -> Sch
 
 def _write_models(setup: Setup, trained: Scheduler) -> None:
     product = setup.experiment.product
-    if not (setup.pieces or (product and setup.config.format == "model2vec")):
+    if not (setup.subwords or (product and setup.config.format == "model2vec")):
         return
     from softdebias.embedding.model_writing import write_model  # it takes a while to import
 
-    for plan in setup.experiment.trained if setup.pieces else filter(None, [product]):
+    for plan in setup.experiment.trained if setup.subwords else filter(None, [product]):
         if not (trained.failure(plan) or trained.model_path(plan).exists()):
             write_model(trained.model_path(plan), setup.embedding_of(trained.vectors(plan)))
 
@@ -161,14 +161,14 @@ def _write_models(setup: Setup, trained: Scheduler) -> None:
 def _write_cards(
     setup: Setup, folder: RunFolder, results: Results, variants: TrainedVariants
 ) -> None:
-    evidence = evidence_in(results, results.variants[-1])
+    facts = facts_in(results, results.variants[-1])
     if setup.source and (untouched := variants.untouched(results.variants[-1])).read:
         before = setup.evaluator.evaluate(untouched.space(), scorers=CARD_SCORERS).scores
-        evidence = replace(evidence, before_name=UNTOUCHED, before=before)
+        facts = replace(facts, before_name=UNTOUCHED, before=before)
     product = variants.product()
-    paths = [] if setup.pieces else [folder.product]
+    paths = [] if setup.subwords else [folder.product]
     for path in paths + [folder.model] * folder.model.exists():
-        write_card(path, product, evidence)
+        write_card(path, product, facts)
 
 
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:

@@ -31,8 +31,8 @@ from softdebias.io.resources import available_cores
 from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.chains import require_names
 from softdebias.methods.training.data import TrainingData
-from softdebias.methods.training.pieces import PieceTraining
 from softdebias.methods.training.pretrained import joined, load_pretrained
+from softdebias.methods.training.subwords import SubwordTraining
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.user_tests import UserTests
 from softdebias.notices import log, tell, warn
@@ -70,7 +70,7 @@ class Setup:
     tests: UserTests
     fingerprints: dict[str, str]
     unplanted: Score | None  # why a planted-bias test that was asked for is missing
-    pieces: PieceTraining | None = None
+    subwords: SubwordTraining | None = None
     source: Source | None = None  # that of --init
 
     @cached_property
@@ -80,30 +80,30 @@ class Setup:
     @cached_property
     def coverage(self) -> dict[str, Coverage]:
         words = WordSplitter(self.data.corpus.vocabulary, self.tokenizer)
-        return self.evaluator.coverage_with(self.pieces.model.tokens if self.pieces else words)
+        return self.evaluator.coverage_with(self.subwords.model.tokens if self.subwords else words)
 
     @cached_property
     def evaluator_of_curves(self) -> Evaluator:
-        return self.evaluator.on(self.data.words) if self.pieces else self.evaluator
+        return self.evaluator.on(self.data.words) if self.subwords else self.evaluator
 
     @cached_property
     def scored_words(self) -> MatchedWords:
         """A model is scored on its words, as `evaluate` scores it, and not on its tokens."""
-        if not self.pieces:
+        if not self.subwords:
             return self.data.words
         return match_words(self.data.words.wordset, self._words_of_the_model.vocabulary)
 
     def embedding_of(self, vectors: Matrix) -> Embedding:
         """What a training's table stands for."""
         vocabulary = self.data.corpus.vocabulary
-        if not self.pieces:
+        if not self.subwords:
             return Embedding(vocabulary, vectors, trained_by=self.tokenizer)
-        return self._words_of_the_model.with_model(self.pieces.trained(vocabulary, vectors))
+        return self._words_of_the_model.with_model(self.subwords.trained(vocabulary, vectors))
 
     @cached_property
     def _words_of_the_model(self) -> Embedding:
-        assert self.pieces
-        model = self.pieces.model
+        assert self.subwords
+        model = self.subwords.model
         return words_of(model).for_scoring(self.data.words.wordset.all_words, model.name)
 
     @property
@@ -130,26 +130,26 @@ def prepare(
     tests = chosen_tests(config)
     fingerprints = {"reference": _fingerprint_of(config.reference)} if config.reference else {}
     pretrained = None
-    pieces = None
+    subwords = None
     origin = VectorSource(str(config.init), given=init, encoding=config.encoding)
     if config.init:
         pretrained = load_pretrained(origin, _asked_dims(config, choices.given))
         fingerprints["file of --init"] = fingerprint(pretrained)
         if pretrained.model:
-            pieces = PieceTraining(pretrained.model, choices.wordset)
+            subwords = SubwordTraining(pretrained.model, choices.wordset)
         if not choices.is_resumed:
             config = _suited_to(pretrained, config, choices.given)
     tokenizer = chosen_tokenizer(config)
 
     options = config.part(CorpusOptions)
     corpus = load_corpus(
-        inputs, options, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed, pieces
+        inputs, options, progress, _is_run_folder, tokenizer.phrases, choices.is_resumed, subwords
     )
     log.info(format_corpus(corpus))
     fingerprints["corpus"] = corpus.facts.sha256
     start = None
-    if pieces:
-        corpus, start = joined(pieces.with_keys(corpus), pieces.start(), str(config.init))
+    if subwords:
+        corpus, start = joined(subwords.with_keys(corpus), subwords.start(), str(config.init))
     elif pretrained:
         corpus, start = joined(corpus, pretrained, str(config.init))
     if pretrained:
@@ -173,7 +173,7 @@ def prepare(
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
     source = described(origin, pretrained) if pretrained else None
     return Setup(
-        config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, pieces, source
+        config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, subwords, source
     )
 
 

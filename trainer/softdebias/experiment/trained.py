@@ -88,14 +88,14 @@ class TrainedVariants:
             settings=plan.settings,
             baseline=plan.baseline().name,
             tokens_trained=history.tokens_trained,
-            is_model=self._setup.pieces is not None,
+            is_model=self._setup.subwords is not None,
             training_seconds=round(history.seconds, 2),
             scores={},
         )
         if history.failure:
             return Candidate(record, None, self._space_of)
         path = self._scheduler.vectors_path(plan)
-        if self._setup.pieces:
+        if self._setup.subwords:
             path = self._scheduler.model_path(plan)
         record.vectors = path.relative_to(self._folder.root).as_posix()
         return Candidate(record, partial(self._read, plan), self._space_of, review)
@@ -141,9 +141,9 @@ class TrainedVariants:
         start = self._data.start
         assert start
         wordset = self._data.words.wordset
-        if pieces := self._setup.pieces:
-            embedding = words_of(pieces.original).for_scoring(
-                wordset.all_words, pieces.original.name
+        if subwords := self._setup.subwords:
+            embedding = words_of(subwords.original).for_scoring(
+                wordset.all_words, subwords.original.name
             )
         else:
             known = self._data.words.vocabulary.words

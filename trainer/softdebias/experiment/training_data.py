@@ -10,8 +10,8 @@ from softdebias.attribute.matching import MatchedWords, match_words, require_wor
 from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import InputError
+from softdebias.methods.training.agreement import require_agreement
 from softdebias.methods.training.data import TrainingData
-from softdebias.methods.training.evidence import require_evidence
 from softdebias.methods.training.fit import levers_of
 from softdebias.methods.training.plan import Plan
 from softdebias.methods.training.reference import load_reference
@@ -90,7 +90,7 @@ def _checked_words(text: TrainingText, wordset: WordSet, plans: Sequence[Plan]) 
     words = require_words(wordset, vocabulary, text.name, mend, must_fit=False)
     if is_checked:
         if not (text.pretrained or plans[0].base.reference):
-            require_evidence(text.corpus, words, text.name, f"{mend}.")
+            require_agreement(text.corpus, words, text.name, f"{mend}.")
         # A corpus on a narrow subject may lack the pairs that its pretrained vectors have.
         name, with_pairs = text.pretrained or (text.name, vocabulary)
         require_fit(wordset, with_pairs, name)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from softdebias.report.escaping import spreadsheet_text
 from softdebias.results import Results, Study
-from softdebias.verdict.seeds import rows_of, score_keys
+from softdebias.verdict.variant_runs import rows_of, score_keys
 
 _SCORE_COLUMNS = ("metric", "value", "by_construction", "note")
 

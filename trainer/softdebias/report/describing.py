@@ -7,7 +7,7 @@ from typing import Any
 from softdebias.config.options import OPTIONS, value_text
 from softdebias.methods.posthoc.table import METHODS, OWN_SUMMARY
 from softdebias.results import OUTSIDE, AttributeNames, Results, Variant
-from softdebias.verdict.seeds import rows_of
+from softdebias.verdict.variant_runs import rows_of
 
 
 def attributes(results: Results) -> list[AttributeNames]:

@@ -12,7 +12,7 @@ from softdebias.report.terminal import format_table, wrap
 from softdebias.results import Results
 from softdebias.store.folder import RunFolder
 from softdebias.verdict.advice import vectors_path
-from softdebias.verdict.seeds import featured, rows_of
+from softdebias.verdict.variant_runs import featured, rows_of
 
 NOTABLE_MEGABYTES = 50
 _OF_THE_DEMO = (*DIRECT_BIASES, "held_out_loss", "neighbour_stability")

@@ -10,8 +10,8 @@ from softdebias.report.lambda_grid import against_lambda
 from softdebias.report.plotting import Figure
 from softdebias.report.style import dodge, literal, look, panels, shared_legend, variant_looks
 from softdebias.results import Results
-from softdebias.verdict.seeds import Seeds, featured, rows_by_name
 from softdebias.verdict.task_kinds import task_kind
+from softdebias.verdict.variant_runs import VariantRuns, featured, rows_by_name
 
 TRADE_OFF = "bias-against-quality"
 TASK_GAPS = "task-gaps"
@@ -103,7 +103,7 @@ def _bias_against_quality(results: Results) -> Figure | None:
     return figure
 
 
-def word_biases(row: Seeds) -> dict[str, float]:
+def word_biases(row: VariantRuns) -> dict[str, float]:
     """The neutral words' bias, as a mean over the seeds."""
     runs = [run for run in row.runs if run.words]
     words = (

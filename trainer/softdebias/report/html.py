@@ -14,7 +14,7 @@ from softdebias.report.study_views import study_findings, study_tables
 from softdebias.report.tables import Table, details_table, run_tables
 from softdebias.results import MovedWord, Results, Study
 from softdebias.verdict.advice import repeat_command
-from softdebias.verdict.seeds import featured_for_damage
+from softdebias.verdict.variant_runs import featured_for_damage
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("softdebias.report", "."),

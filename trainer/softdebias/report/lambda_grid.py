@@ -8,7 +8,7 @@ from softdebias.report.plotting import Axes, Figure
 from softdebias.report.style import dodge, literal, variant_looks
 from softdebias.report.tables import FLOOR
 from softdebias.results import Results
-from softdebias.verdict.seeds import Seeds, rows_of, scored_metrics
+from softdebias.verdict.variant_runs import VariantRuns, rows_of, scored_metrics
 
 COLUMNS = 4
 CELL = (3.2, 2.5)  # inches
@@ -92,7 +92,7 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
             panel.plot((place, place), ends, color=style["color"], linewidth=1)
     for points in filter(None, families.values()):
         panel.plot(*zip(*sorted(points), strict=True), color="#bbbbbb", linewidth=1, zorder=1)
-    if (floor := Seeds(FLOOR, results.noise_floor).mean(metric.key)) is not None:
+    if (floor := VariantRuns(FLOOR, results.noise_floor).mean(metric.key)) is not None:
         panel.axhline(floor, color="#999999", linewidth=3, alpha=0.5, label=FLOOR)
     labels = [*(f"{value:g}" for value in lambdas), "post-hoc"]
     panel.set_xticks([*range(len(lambdas)), middle], labels, fontsize=9)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from softdebias.results import Results
 from softdebias.store.folder import RunFolder
-from softdebias.verdict.seeds import featured
+from softdebias.verdict.variant_runs import featured
 
 # With more runs than this, most of TensorBoard's tabs start with none of them ticked.
 MOST_RUNS_TICKED = 40

@@ -22,15 +22,6 @@ from softdebias.verdict.effects import effects
 from softdebias.verdict.judging import with_margin
 from softdebias.verdict.notes import NOTABLE, is_clear
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.seeds import (
-    Seeds,
-    featured,
-    featured_for_damage,
-    hard_beside,
-    rows_by_name,
-    rows_of,
-    scored_metrics,
-)
 from softdebias.verdict.standings import OUTCOMES, PLANTED
 from softdebias.verdict.task_kinds import (
     KINDS,
@@ -40,6 +31,15 @@ from softdebias.verdict.task_kinds import (
     of_the_rival,
     rival_row,
     task_kind,
+)
+from softdebias.verdict.variant_runs import (
+    VariantRuns,
+    featured,
+    featured_for_damage,
+    hard_beside,
+    rows_by_name,
+    rows_of,
+    scored_metrics,
 )
 
 FLOOR = "another seed"
@@ -151,7 +151,7 @@ def short_table(results: Results) -> Table:
     return _with_the_rival(Table("summary", title, columns, cells, notes), results)
 
 
-def _damage_notes(rows: list[Seeds], keys: Sequence[str]) -> list[str]:
+def _damage_notes(rows: list[VariantRuns], keys: Sequence[str]) -> list[str]:
     """Name the words that lost most neighbours, in each variant's first seed."""
     notes = []
     for row in rows:
@@ -323,7 +323,7 @@ def _differences_table(results: Results) -> Table | None:
     shown = [metric for metric in compared if any(r.estimate(metric.key) for r in rows.values())]
     has_hard = any(row.first.is_plain_hard for row in rows.values())
 
-    def difference(row: Seeds, other: Seeds, key: str) -> Cell:
+    def difference(row: VariantRuns, other: VariantRuns, key: str) -> Cell:
         value = row.difference_from(other, key)
         text = cell(value, "+")
         return Cell(f"({text.text})", text.margin) if value and not is_clear(value) else text
@@ -341,7 +341,7 @@ def _differences_table(results: Results) -> Table | None:
     return Table("differences", title, shown, cells, notes) if cells else None
 
 
-def _scores(rows: list[Seeds], shown: list[Metric]) -> list[Score]:
+def _scores(rows: list[VariantRuns], shown: list[Metric]) -> list[Score]:
     runs = [run for row in rows for run in row.runs]
     return [run.scores[metric.key] for run in runs for metric in shown if metric.key in run.scores]
 

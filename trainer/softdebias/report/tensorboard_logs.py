@@ -27,9 +27,9 @@ from softdebias.report.style import own_style, rendered
 from softdebias.report.tables import run_tables, with_sign
 from softdebias.report.terminal import format_table
 from softdebias.results import AttributeNames, Point, Results, Scores, Study, Variant
-from softdebias.verdict.seeds import rows_by_name, scored_metrics
 from softdebias.verdict.standings import PLANTED
 from softdebias.verdict.task_kinds import task_kind
+from softdebias.verdict.variant_runs import rows_by_name, scored_metrics
 
 PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.

@@ -16,7 +16,7 @@ from softdebias.corpus.tokens import BOUNDARY, Corpus, Tokens
 SEGMENT_TOKENS = 4096
 # A longer line is about too many people to have one class, so it is cut into passages.
 LONGEST_PASSAGE = 512
-PIECE_TOKENS = 128
+PASSAGE_TOKENS = 128
 _SEGMENTS_AT_ONCE = 256
 
 Random = Callable[[int], torch.Generator]  # gives a shard's random stream for a purpose
@@ -93,10 +93,13 @@ class Passages:
     def __init__(self, text: Text) -> None:
         ends = places_of(text.tokens == BOUNDARY)
         lengths = ends.diff(prepend=ends.new_full((1,), -1)) - 1
-        pieces = torch.where(lengths > LONGEST_PASSAGE, lengths // PIECE_TOKENS, lengths > 0)
-        line = torch.repeat_interleave(pieces)
-        piece = torch.arange(len(line), device=line.device) - (pieces.cumsum(0) - pieces)[line]
-        starts = (ends - lengths)[line] + piece * lengths[line] // pieces[line]
+        passages_of = torch.where(lengths > LONGEST_PASSAGE, lengths // PASSAGE_TOKENS, lengths > 0)
+        line = torch.repeat_interleave(passages_of)
+        within_line = (
+            torch.arange(len(line), device=line.device)
+            - (passages_of.cumsum(0) - passages_of)[line]
+        )
+        starts = (ends - lengths)[line] + within_line * lengths[line] // passages_of[line]
         # A boundary goes with the passage before it, and leading ones with the first.
         firsts = torch.zeros_like(text.tokens).index_fill_(0, starts[1:], 1)
         self._numbers = firsts.cumsum(0, dtype=torch.int32)

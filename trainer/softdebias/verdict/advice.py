@@ -10,7 +10,7 @@ from softdebias.config import SCORES, THOROUGH, WORD_SETS
 from softdebias.config.loading import typed_values
 from softdebias.config.options import LEVERS_OFF, OPTIONS, flags_of, options_of
 from softdebias.results import Advice, Results, Study, Variant, Verdict
-from softdebias.verdict.seeds import rows_by_name
+from softdebias.verdict.variant_runs import rows_by_name
 
 ADVISED_SEEDS = 3
 _NO_FILES = {"-", "sentences"}

@@ -6,8 +6,8 @@ from typing import Any
 from softdebias.config.options import LEVERS_OFF
 from softdebias.results import Results, Variant
 from softdebias.verdict.samples import Estimate, Sample, mean_of
-from softdebias.verdict.seeds import Seeds
 from softdebias.verdict.standings import PLANTED, Ranking
+from softdebias.verdict.variant_runs import VariantRuns
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _options(variant: Variant, results: Results) -> dict[str, Any]:
     )
 
 
-def _changes(ranking: Ranking, pairs: list[tuple[Seeds, Seeds]]) -> dict[str, Estimate]:
+def _changes(ranking: Ranking, pairs: list[tuple[VariantRuns, VariantRuns]]) -> dict[str, Estimate]:
     def change(key: str) -> Sample | None:
         samples = [(ranking.sample(row, key), ranking.sample(other, key)) for row, other in pairs]
         differences = [ours - theirs for ours, theirs in samples if ours and theirs]

@@ -2,8 +2,8 @@
 
 from softdebias.methods.posthoc.table import METHODS
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.seeds import hard_beside, scored_metrics
 from softdebias.verdict.standings import Ranking
+from softdebias.verdict.variant_runs import hard_beside, scored_metrics
 
 # A score with no interval needs a difference this large to be mentioned.
 NOTABLE = 0.01

@@ -1,8 +1,8 @@
 """Whether a change to the user's system, with no new vectors, does as well as any variant."""
 
-from softdebias.verdict.seeds import Seeds
 from softdebias.verdict.standings import Ranking
 from softdebias.verdict.task_kinds import PRECISION, SEARCH, SHARES, of_the_rival, rival_row
+from softdebias.verdict.variant_runs import VariantRuns
 
 
 def unbeaten_rival(ranking: Ranking) -> str | None:
@@ -31,7 +31,7 @@ def _dropping(ranking: Ranking) -> str | None:
     if not (rival := rival_row(ranking.rows)):
         return None
 
-    def is_ahead(row: Seeds, key: str) -> bool:
+    def is_ahead(row: VariantRuns, key: str) -> bool:
         ours = row.sample(key)
         theirs = rival.sample(of_the_rival(key))
         if not (ours and theirs):

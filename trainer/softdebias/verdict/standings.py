@@ -7,8 +7,8 @@ from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
 from softdebias.verdict.samples import Estimate, Sample, mean_of
-from softdebias.verdict.seeds import Seeds, rows_by_name, scored_metrics
 from softdebias.verdict.task_kinds import SEARCH, SHARES, task_kind
+from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, scored_metrics
 
 PLANTED = "planted_bias"
 MIN_TOKENS = 5_000_000
@@ -72,11 +72,11 @@ class Ranking:
         difference = self.biases[other] - self.biases[name]
         return bool(difference.by_seed) and difference.estimate().is_clearly_above()
 
-    def sample(self, row: Seeds, key: str) -> Sample | None:
+    def sample(self, row: VariantRuns, key: str) -> Sample | None:
         """The score, unless the variant diverged. A baseline serves in the seeds that it has."""
         return None if row.diverged and not row.first.is_baseline else row.sample(key)
 
-    def loss(self, row: Seeds, *tests: str) -> Sample | None:
+    def loss(self, row: VariantRuns, *tests: str) -> Sample | None:
         """The mean drop from the baseline, over those of the tests that both have."""
         baseline = self.rows[row.first.baseline]
         pairs = [(self.sample(baseline, key), self.sample(row, key)) for key in tests]
@@ -89,7 +89,7 @@ class Ranking:
             return self.task.bias
         return PLANTED if any(map(self._share_left, baselines)) else None
 
-    def _bias(self, row: Seeds) -> Sample | None:
+    def _bias(self, row: VariantRuns) -> Sample | None:
         if self.is_by_task:
             before = self.sample(self.rows[row.first.baseline], self.task.bias)
             return self.sample(row, self.task.bias) if before else None
@@ -98,7 +98,7 @@ class Ranking:
     def _gain(self, name: str) -> Estimate:
         return (self.biases[self.rows[name].first.baseline] - self.biases[name]).estimate()
 
-    def _share_left(self, row: Seeds) -> Sample | None:
+    def _share_left(self, row: VariantRuns) -> Sample | None:
         """Its mean is a ratio of means, and its spread is that ratio's, by the delta method."""
         baseline = self.rows[row.first.baseline]
         after = self.sample(row, PLANTED)
@@ -111,7 +111,7 @@ class Ranking:
         ratio = after.mean / before.mean
         return (after - before.scaled(ratio)).scaled(1 / before.mean, ratio)
 
-    def _standing(self, row: Seeds) -> Standing:
+    def _standing(self, row: VariantRuns) -> Standing:
         standing = Standing()
         if row.diverged:
             standing.ruled_out = f"it {row.failure}"
@@ -137,13 +137,13 @@ class Ranking:
             standing.ruled_out = ONLY_FORCED
         return standing
 
-    def _is_only_forced(self, row: Seeds) -> bool:
+    def _is_only_forced(self, row: VariantRuns) -> bool:
         if self.task is not SEARCH or row.first.is_baseline or not row.is_forced(SEARCH.bias):
             return False
         narrowed = self.loss(row, SHARES.bias)
         return bool(narrowed and not narrowed.estimate().is_clearly_above())
 
-    def _clearest_loss(self, row: Seeds) -> str | None:
+    def _clearest_loss(self, row: VariantRuns) -> str | None:
         tests = [metric.key for metric in scored_metrics(row.runs, QUALITY)]
         losses = {key: lost.estimate() for key in tests if (lost := self.loss(row, key))}
         clear = [key for key, lost in losses.items() if lost.is_clearly_above(0, RISK / len(tests))]
@@ -179,7 +179,7 @@ def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bo
     return corpus is not None and corpus.tokens_kept < MIN_TOKENS and "init" not in config
 
 
-def erases(row: Seeds, baseline: Seeds) -> bool:
+def erases(row: VariantRuns, baseline: VariantRuns) -> bool:
     turned = row.difference_from(baseline, "control_pairs")
     is_turned = turned is not None and -turned.mean >= CONTROL_PAIRS_ERASED
     return is_turned or erases_the_attribute(row.first)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from softdebias.results import Results
-from softdebias.verdict.seeds import Seeds
+from softdebias.verdict.variant_runs import VariantRuns
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def of_the_rival(key: str) -> str:
     return key.replace("task/", "task/dropped/") if key.startswith("task/") else ""
 
 
-def rival_row(rows: dict[str, Seeds]) -> Seeds | None:
+def rival_row(rows: dict[str, VariantRuns]) -> VariantRuns | None:
     """The row whose vectors the rival searches with: those that the user already has."""
     given = (row for row in rows.values() if row.first.is_untouched)
     baselines = (row for row in rows.values() if row.first.is_baseline)

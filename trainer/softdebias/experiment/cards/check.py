@@ -9,7 +9,7 @@ from softdebias.config import SCORES, WORDS
 from softdebias.config.loading import typed_values
 from softdebias.config.options import OPTIONS, TOKEN_OPTIONS
 from softdebias.errors import printable
-from softdebias.experiment.cards.evidence import Evidence, short_flags, short_name
+from softdebias.experiment.cards.facts import CardFacts, short_flags, short_name
 from softdebias.verdict.task_kinds import KINDS, digits_of
 
 # What a check allows, for another machine's rounding: a share of a bias, and points of quality.
@@ -19,11 +19,11 @@ QUALITY_SLACK = 0.005
 
 def check_command(
     path: Path,
-    evidence: Evidence,
+    facts: CardFacts,
     named: Callable[[str], str] = short_name,
 ) -> str | None:
     """The task's scores, or else the vectors' own, may not be worse than they are now."""
-    value = evidence.variant.value
+    value = facts.variant.value
     options: dict[str, Any] = {}
     groups = [WORDS, SCORES]
     if kinds := [kind for kind in KINDS if value(kind.bias) is not None]:
@@ -33,11 +33,11 @@ def check_command(
         groups = [WORDS]
         biases = ["direct_bias"] * (value("direct_bias") is not None)
         quality = "wordsim353"
-        if evidence.lost_its_direction:
+        if facts.lost_its_direction:
             # Only the source can show the direction that was removed.
-            if not (evidence.source and evidence.source.location and not evidence.corpus):
+            if not (facts.source and facts.source.location and not facts.corpus):
                 return None
-            options["baseline"] = named(evidence.source.location)
+            options["baseline"] = named(facts.source.location)
     conditions = []
     for key in biases:
         limit = (value(key) or 0) * (1 + BIAS_SLACK) + 2 * 10 ** -digits_of(key)
@@ -49,7 +49,7 @@ def check_command(
     taken = [key for key, option in OPTIONS.items() if option.group in groups]
     taken += ["missing"] * bool(kinds)
     taken += TOKEN_OPTIONS * bool(kinds and not path.is_dir())
-    typed = typed_values(evidence.config, evidence.command[0])
+    typed = typed_values(facts.config, facts.command[0])
     options |= {
         key: typed[key] for key in taken if key in typed and key not in ("benchmark", "sembias")
     }

@@ -10,7 +10,7 @@ from softdebias.embedding.credit import card_of, make_room_for_a_card, record_of
 from softdebias.embedding.embedding import Embedding
 from softdebias.errors import InputError, printable
 from softdebias.experiment.cards.check import check_command
-from softdebias.experiment.cards.evidence import Evidence, short_name
+from softdebias.experiment.cards.facts import CardFacts, short_name
 from softdebias.io.reading import file_sha256
 from softdebias.io.writing import exists_already, write_bytes
 from softdebias.methods.posthoc.table import erases_the_attribute
@@ -28,13 +28,13 @@ from softdebias.results import (
 from softdebias.store.json_files import read_json, write_json
 
 
-def write_card(path: Path, embedding: Embedding, evidence: Evidence) -> Card:
+def write_card(path: Path, embedding: Embedding, facts: CardFacts) -> Card:
     """For the vectors or the model that were just written to `path`."""
     weights = weights_in(path)
-    variant = evidence.variant
+    variant = facts.variant
     after = _main(variant.scores)
-    source = evidence.source
-    seed = f", seed {variant.seed}" if evidence.corpus else ""
+    source = facts.source
+    seed = f", seed {variant.seed}" if facts.corpus else ""
     card = Card(
         versions=versions(),
         name=printable(path.name),
@@ -43,17 +43,17 @@ def write_card(path: Path, embedding: Embedding, evidence: Evidence) -> Card:
         vocabulary_size=len(embedding.vocabulary),
         dim=embedding.vectors.shape[1],
         is_model=path.is_dir(),
-        attribute=AttributeNames(evidence.attribute.name, evidence.attribute.classes),
+        attribute=AttributeNames(facts.attribute.name, facts.attribute.classes),
         method=f"The method is {variant.name}{seed}. {kind_of(variant)}",
-        command=printable(shlex.join(["softdebias", *evidence.command])),
+        command=printable(shlex.join(["softdebias", *facts.command])),
         source=source and replace(source, name=short_name(source.name), location=None),
-        corpus=evidence.corpus,
-        task=task_opening(evidence.config) if "task" in evidence.config else None,
-        before_name=evidence.before_name,
-        before={key: score for key, score in _main(evidence.before).items() if key in after},
+        corpus=facts.corpus,
+        task=task_opening(facts.config) if "task" in facts.config else None,
+        before_name=facts.before_name,
+        before={key: score for key, score in _main(facts.before).items() if key in after},
         after=after,
-        limits=_limits(evidence),
-        check=check_command(path, evidence),
+        limits=_limits(facts),
+        check=check_command(path, facts),
     )
     if card_of(path).exists() and not _is_ours(path):
         if (stored := _stored_card(path)) and stored.sha256 == card.sha256:
@@ -94,21 +94,21 @@ def _main(scores: Scores) -> Scores:
     }
 
 
-def _limits(evidence: Evidence) -> list[str]:
-    name = evidence.attribute.name
+def _limits(facts: CardFacts) -> list[str]:
+    name = facts.attribute.name
     limits = [
         f"The bias scores are of {name} alone, and go only as far as the word set's lists do."
     ]
-    if erases_the_attribute(evidence.variant):
+    if erases_the_attribute(facts.variant):
         limits.append(f"The method erases {name} even from words that should keep it.")
-    firmness = evidence.variant.value("direction_firmness")
+    firmness = facts.variant.value("direction_firmness")
     if firmness is not None and firmness < FIRM_DIRECTION:
         limits.append(f"The {name} direction {unreliable(firmness)}")
-    if "task" in evidence.config:
+    if "task" in facts.config:
         limits.append(
             "The task's scores hold for its texts. Test again on those of your own system."
         )
     else:
         limits.append("No task was tested. Less bias in the vectors need not make a system fairer.")
     refit = "Whatever was fitted on other vectors, such as an index, must be fitted again."
-    return [*limits, *evidence.limits, refit]
+    return [*limits, *facts.limits, refit]

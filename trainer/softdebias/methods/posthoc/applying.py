@@ -18,7 +18,7 @@ def edited(
     """A model always keeps its lengths, which are its tokens' weights."""
     if not embedding.model:
         return replace(embedding, vectors=edit.apply(embedding.vectors, words, keep_lengths))
-    # chair + ##woman shares its pieces with words to debias, so it needs a token of its own.
+    # chair + ##woman shares its subwords with words to debias, so it needs a token of its own.
     model = embedding.model.with_words(words.wordset.all_exempt)
     vocabulary, tokens = model.all_tokens()
     rows = edit.apply(model.rows[tokens], match_words(words.wordset, vocabulary), keep_lengths=True)
@@ -38,10 +38,10 @@ def edited_by_chain(
 
 
 def with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
-    """Restore the rows and order of `original`. Zero rows return, and words made of pieces go."""
+    """Restore the rows and order of `original`: its zero rows, and no words made of subwords."""
     if original.model and debiased.model:
         if added := debiased.model.tokens.size - original.model.tokens.size:
-            tell(f"{added} words that keep the attribute were made of pieces, and now have tokens.")
+            tell(f"{added} exempt words were made of subwords, and now have tokens of their own.")
         return original.with_model(debiased.model)
     if debiased.vocabulary is original.vocabulary:
         return debiased

@@ -11,8 +11,8 @@ _MIN_ROWS_A_THREAD = 16_384
 
 def shrink_rows(vectors: Matrix, basis: Matrix, shares: Matrix) -> None:
     parts = max(1, min(thread_count(), len(vectors) // _MIN_ROWS_A_THREAD))
-    pieces = list(zip(np.array_split(vectors, parts), np.array_split(shares, parts), strict=True))
-    side_by_side(lambda piece: _shrink(piece[0], basis, piece[1]), pieces)
+    chunks = list(zip(np.array_split(vectors, parts), np.array_split(shares, parts), strict=True))
+    side_by_side(lambda chunk: _shrink(chunk[0], basis, chunk[1]), chunks)
 
 
 @jit(fastmath={"reassoc", "contract"})

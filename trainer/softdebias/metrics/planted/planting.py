@@ -33,14 +33,14 @@ NEIGHBOURS = (-2, -1, 1, 2)  # the passages whose markers give a passage its cla
 MIN_MARKERS = 3
 _CANDIDATES = 20_000
 
-Evidence = Callable[[Text, Passages], Tensor]  # gives each token's class, from 1, or 0 for none
+ClassesOf = Callable[[Text, Passages], Tensor]  # gives each token's class, from 1, or 0 for none
 
 
 @dataclass(frozen=True)
 class Classing:
     """A way to give each token of the corpus a class."""
 
-    evidence: Evidence
+    classes_of: ClassesOf
     classes: int
     source: str  # where the classes come from, in words for the report
 
@@ -51,8 +51,8 @@ def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | S
         classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
     else:
         marks = words.marks(words.wordset.markers or words.wordset.group_members)
-        evidence = neighbours_evidence(marks, words.rank + 1)
-        classing = Classing(evidence, words.rank + 1, "the neighbouring passages' markers")
+        classes_of = classes_by_neighbours(marks, words.rank + 1)
+        classing = Classing(classes_of, words.rank + 1, "the neighbouring passages' markers")
     return plant_by(corpus, candidates(corpus, words, subsample), classing)
 
 
@@ -67,16 +67,16 @@ def candidates(corpus: Corpus, words: MatchedWords, subsample: float) -> Rows:
     return np.flatnonzero(free & (corpus.counts >= 2 * MIN_OCCURRENCES))[:_CANDIDATES]
 
 
-def neighbours_evidence(
+def classes_by_neighbours(
     marks: NDArray[np.int32], classes: int, offsets: tuple[int, ...] = NEIGHBOURS
-) -> Evidence:
+) -> ClassesOf:
     """Return a function that classes each passage by the markers of the passages around it.
 
     A passage's own markers never count, so that a method has only noisy evidence of the class.
     """
     reach = max(map(abs, offsets))
 
-    def evidence(text: Text, passages: Passages) -> Tensor:
+    def classes_of(text: Text, passages: Passages) -> Tensor:
         own = passages.tally(text.look_up(torch.from_numpy(marks)), classes)  # [passage, class]
         padded = pad(own, (0, 0, reach, reach))
         around = torch.stack([padded[reach + offset :][: len(own)] for offset in offsets]).sum(0)
@@ -84,7 +84,7 @@ def neighbours_evidence(
         total = around.sum(dim=1)
         return passages.spread((leader + 1) * ((total >= MIN_MARKERS) & (3 * most >= 2 * total)))
 
-    return evidence
+    return classes_of
 
 
 class _Found(NamedTuple):
@@ -180,7 +180,7 @@ def _occurrences(
     last_change = 0
     for first_segment, text in whole_corpus(corpus):
         passages = Passages(text)
-        labels = classing.evidence(text, passages).numpy() - 1
+        labels = classing.classes_of(text, passages).numpy() - 1
         classed = np.flatnonzero(labels >= 0 if kept is None else np.isin(labels, kept))
         # Each segment has a boundary added, which the corpus lacks.
         positions = first_segment * SEGMENT_TOKENS + classed - classed // (SEGMENT_TOKENS + 1)

@@ -6,14 +6,14 @@ import numpy as np
 
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES
 from softdebias.skipgram.kernel.simd import (
-    PIECE,
+    REGISTER,
     WIDEST,
     absolute,
     add_product,
     blanking,
     load,
     multiply,
-    pieces,
+    registers,
     repeat,
     store,
     sum_fours,
@@ -226,18 +226,18 @@ def _update(desk: Desk, dim: int) -> None:
     """
     start = 0
     while start < dim:
-        count = min(tile_width(-((start - dim) // PIECE)), dim // PIECE)
-        column = min(start, dim - count * PIECE)  # the last strip overlaps the one before
+        count = min(tile_width(-((start - dim) // REGISTER)), dim // REGISTER)
+        column = min(start, dim - count * REGISTER)  # the last strip overlaps the one before
         unseen = blanking(start - column)
         if count == 1:  # the width is part of the type, so it must be a constant
-            _update_strip(desk, column, unseen, pieces(1))
+            _update_strip(desk, column, unseen, registers(1))
         elif count == 2:
-            _update_strip(desk, column, unseen, pieces(2))
+            _update_strip(desk, column, unseen, registers(2))
         elif count == 3:
-            _update_strip(desk, column, unseen, pieces(3))
+            _update_strip(desk, column, unseen, registers(3))
         else:
-            _update_strip(desk, column, unseen, pieces(WIDEST))
-        start += count * PIECE
+            _update_strip(desk, column, unseen, registers(WIDEST))
+        start += count * REGISTER
 
 
 @leaf

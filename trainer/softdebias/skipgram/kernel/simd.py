@@ -1,7 +1,7 @@
 """SIMD vectors of float32 as numba types, and the operations on them.
 
-In this file and in `tiles.py`, a *vector* is 16 lanes, and a *piece* is a vector of `PIECE` lanes,
-which suits the CPU's registers. A value holds a fixed number of either.
+In this file and in `tiles.py`, a *vector* is 16 lanes, and a *register* is the `REGISTER` lanes
+that the CPU works on at once. A value holds a fixed number of either.
 
 LLVM maps them onto whatever vector registers the CPU has. Its automatic vectoriser does not keep a
 tile of a matrix product in registers, so the kernel spells that part out with these.
@@ -17,9 +17,9 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-# A tile of four rows is up to WIDEST pieces wide, so that its sums fit in the registers. They take
-# 16 of AVX-512's 32 registers, 12 of AVX2's 16, and 24 of the 32 that 64-bit ARM has.
-PIECE, WIDEST = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
+# A tile of four rows is up to WIDEST registers wide, so that its sums never spill to memory.
+# They take 16 of AVX-512's 32 registers, 12 of AVX2's 16, and 24 of the 32 that 64-bit ARM has.
+REGISTER, WIDEST = (16, 4) if "+avx512f" in _FEATURES else (8, 3)
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
@@ -104,15 +104,15 @@ def zeros(typing_context: Any, count: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def pieces(typing_context: Any, count: Any) -> Any:
-    """Return `count` pieces of zeros, for one row of a tile. The count must be a constant."""
-    vectors = _Vectors(count.literal_value, PIECE)
+def registers(typing_context: Any, count: Any) -> Any:
+    """Return `count` registers of zeros, for one row of a tile. The count must be a constant."""
+    vectors = _Vectors(count.literal_value, REGISTER)
     return vectors(count), lambda *_: ir.Constant(vectors.llvm, None)
 
 
 @intrinsic
 def load(typing_context: Any, matrix: Any, row: Any, column: Any, like: Any) -> Any:
-    """Load as many vectors or pieces as `like` has, from matrix[row, column] on."""
+    """Load as many vectors or registers as `like` has, from matrix[row, column] on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, like.llvm.element)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from softdebias.jit.cache import jit
 from softdebias.skipgram.kernel.simd import (
     LANES,
-    PIECE,
+    REGISTER,
     WIDEST,
     add_product,
     add_rounded,
@@ -22,9 +22,9 @@ from softdebias.skipgram.kernel.simd import (
     interleave,
     load,
     multiply,
-    pieces,
     prefetch,
     prefetch_to_write,
+    registers,
     repeat,
     store,
     sum_lanes,
@@ -37,7 +37,7 @@ Addresses = NDArray[np.intp]  # the addresses of rows, which may lie in differen
 Factors = tuple[Floats, int, int]  # a matrix, and its strides to the next slot and to the next term
 Spans = NDArray[np.intp]  # [tile, (first, end)]: a range of terms, outside which factors are 0
 TILE = 4
-_STRIP = WIDEST * PIECE
+_STRIP = WIDEST * REGISTER
 
 compiled = partial(jit, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
 # For functions that only compiled code calls. A wrapper for Python takes long to compile.
@@ -126,10 +126,10 @@ def lay_out_in_fours(rows: Floats, out: Floats) -> None:
 
 @leaf
 def tile_width(left: int) -> int:
-    """Return how many pieces wide the next tile is, when `left` pieces remain.
+    """Return how many registers wide the next tile is, when `left` registers remain.
 
-    A tile one piece wide is slow: it has too few independent sums, so each multiply-add waits for
-    the one before. Where a full tile would leave one piece, a narrower tile leaves two.
+    A tile one register wide is slow: it has too few independent sums, so each multiply-add waits
+    for the one before. Where a full tile would leave one register, a narrower tile leaves two.
     """
     return WIDEST - 1 if left == WIDEST + 1 else min(WIDEST, left)
 
@@ -140,20 +140,20 @@ def dot_products(slots: Slots, first: int, fours: Floats, low: int, high: int, o
 
     Each dot product goes to `out` as four partial sums, which `sum_fours` adds up.
     """
-    piece = 4 * low // PIECE
-    end = -(-4 * high // PIECE)
-    while piece < end:
-        count = tile_width(end - piece)
-        column = piece * PIECE
+    register = 4 * low // REGISTER
+    end = -(-4 * high // REGISTER)
+    while register < end:
+        count = tile_width(end - register)
+        column = register * REGISTER
         if count == 1:
-            _dot_tile(slots, first, fours, column, out, pieces(1))
+            _dot_tile(slots, first, fours, column, out, registers(1))
         elif count == 2:
-            _dot_tile(slots, first, fours, column, out, pieces(2))
+            _dot_tile(slots, first, fours, column, out, registers(2))
         elif count == 3:
-            _dot_tile(slots, first, fours, column, out, pieces(3))
+            _dot_tile(slots, first, fours, column, out, registers(3))
         else:
-            _dot_tile(slots, first, fours, column, out, pieces(WIDEST))
-        piece += count
+            _dot_tile(slots, first, fours, column, out, registers(WIDEST))
+        register += count
 
 
 @leaf
@@ -192,7 +192,7 @@ def add_weighted_sums(
     for tile in range(len(spans[0])):
         first = TILE * tile
         for slot in range(TILE):
-            for offset in range(PIECE, PIECE + _STRIP, LANES):
+            for offset in range(REGISTER, REGISTER + _STRIP, LANES):
                 prefetch_to_write(slots.targets, first + slot, column + _STRIP + offset)
         a = b = c = d = zero
         for span in spans:

@@ -9,7 +9,7 @@ import pytest
 
 import softdebias
 from softdebias.embedding.writing import write_vectors
-from softdebias.methods.training.evidence import CLEAR, agreement
+from softdebias.methods.training.agreement import CLEAR, agreement
 from synthetic import PAIRS, planted_corpus, planted_embedding
 
 pytestmark = pytest.mark.usefixtures("no_views", "few_strides")

@@ -1,4 +1,4 @@
-"""Training a static model's own tokens, pieces and all."""
+"""Training a static model's own tokens, with its subword tokens."""
 
 import hashlib
 from dataclasses import replace
@@ -13,7 +13,7 @@ from softdebias.geometry import Matrix, unit
 from softdebias.words.vocabulary import Vocabulary
 
 
-class PieceTraining:
+class SubwordTraining:
     """The tokens train at one length and get their own back, since lengths weight the mean."""
 
     def __init__(self, original: TokenModel, wordset: WordSet) -> None:

@@ -11,7 +11,7 @@ from softdebias.verdict.samples import Estimate, Sample
 
 
 @dataclass(frozen=True)
-class Seeds:
+class VariantRuns:
     """One variant in all of its seeds."""
 
     name: str
@@ -47,7 +47,7 @@ class Seeds:
         values = list(self.by_seed(key).values())
         return float(np.mean(values)) if values else None
 
-    def difference_from(self, other: "Seeds", key: str) -> Estimate | None:
+    def difference_from(self, other: "VariantRuns", key: str) -> Estimate | None:
         ours = self.sample(key)
         theirs = other.sample(key)
         if ours and theirs and (difference := ours - theirs).by_seed:
@@ -65,16 +65,16 @@ class Seeds:
         return f"{verb} in {self.diverged} of {len(self.runs)} seeds"
 
 
-def rows_of(variants: Sequence[Variant]) -> list[Seeds]:
+def rows_of(variants: Sequence[Variant]) -> list[VariantRuns]:
     names = dict.fromkeys(variant.name for variant in variants)
-    return [Seeds(name, [run for run in variants if run.name == name]) for name in names]
+    return [VariantRuns(name, [run for run in variants if run.name == name]) for name in names]
 
 
-def rows_by_name(variants: Sequence[Variant]) -> dict[str, Seeds]:
+def rows_by_name(variants: Sequence[Variant]) -> dict[str, VariantRuns]:
     return {row.name: row for row in rows_of(variants)}
 
 
-def hard_beside(variant: Variant, rows: Iterable[Seeds]) -> Seeds | None:
+def hard_beside(variant: Variant, rows: Iterable[VariantRuns]) -> VariantRuns | None:
     """Find plain hard debiasing of the same baseline."""
     hard = (row for row in rows if row.first.is_plain_hard)
     return next((row for row in hard if row.first.baseline == variant.baseline), None)
@@ -88,7 +88,7 @@ def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
     return metrics_of(score_keys(variants), *groups)
 
 
-def featured(results: Results) -> list[Seeds]:
+def featured(results: Results) -> list[VariantRuns]:
     """A baseline, the winner, the best variant that is no edit, and hard debiasing."""
     rows = {row.name: row for row in rows_of(results.variants) if row.first.scores}
     verdict = results.verdict
@@ -104,7 +104,7 @@ def featured(results: Results) -> list[Seeds]:
     return [rows[name] for name in names if name in rows]
 
 
-def featured_for_damage(results: Results) -> list[Seeds]:
+def featured_for_damage(results: Results) -> list[VariantRuns]:
     """The featured variants, and the one whose paired words keep fewest neighbours."""
     scored = [row for row in rows_of(results.variants) if row.mean("paired_stability") is not None]
     worst = sorted(scored, key=lambda row: row.mean("paired_stability") or 0)[:1]

@@ -27,7 +27,7 @@ LEAST_EXPECTED = 0.1
 STRETCH = 512  # tokens. A single group is compared between the odd and the even stretches.
 
 
-def require_evidence(corpus: Corpus, words: MatchedWords, source: str, mend: str) -> None:
+def require_agreement(corpus: Corpus, words: MatchedWords, source: str, mend: str) -> None:
     """Refuse a text in which the groups give no direction, however small it is.
 
     `mend` ends the message with the ways forward that the caller has.

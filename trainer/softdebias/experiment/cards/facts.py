@@ -24,7 +24,7 @@ TASK_IN_THE_CORPUS = "The task's texts were also trained on, which flatters its 
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CardFacts:
     variant: Variant  # with the scores after
     command: list[str]
     config: Mapping[str, Any]
@@ -42,7 +42,7 @@ class Evidence:
         return score is not None and score.note == REMOVED
 
 
-def evidence_in(results: Results, variant: Variant) -> Evidence:
+def facts_in(results: Results, variant: Variant) -> CardFacts:
     runs = {run.name: run for run in results.variants if run.seed == variant.seed}
     first = next((run for run in results.variants if run.name == variant.baseline), None)
     given = (run for run in runs.values() if run.is_untouched and run.baseline == variant.baseline)
@@ -52,10 +52,10 @@ def evidence_in(results: Results, variant: Variant) -> Evidence:
     inputs = list(map(short_name, results.inputs))
     corpus = None
     limits = []
-    if facts := results.corpus:
-        corpus = CorpusSummary(inputs, facts.tokens_kept, facts.sha256)
-        if is_too_small(facts, config):
-            limits.append(f"The corpus {too_small(facts.tokens_kept)}.")
+    if text := results.corpus:
+        corpus = CorpusSummary(inputs, text.tokens_kept, text.sha256)
+        if is_too_small(text, config):
+            limits.append(f"The corpus {too_small(text.tokens_kept)}.")
         if TASK_IN_THE_CORPUS in results.warnings:
             limits.append(TASK_IN_THE_CORPUS)
     if results.started_by:
@@ -65,7 +65,7 @@ def evidence_in(results: Results, variant: Variant) -> Evidence:
         limits.append(
             f"It is one of {count} variants. If these scores chose it, they flatter it a little."
         )
-    return Evidence(
+    return CardFacts(
         variant,
         [
             results.command,
