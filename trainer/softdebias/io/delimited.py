@@ -1,21 +1,37 @@
 """CSV and TSV as spreadsheets save them."""
 
-import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
+from importlib.util import find_spec, module_from_spec
 from itertools import chain
+from typing import Any
 
 from softdebias.errors import InputError
 from softdebias.io.reading import MAX_RECORD, Source, numbered_lines
+from softdebias.io.turns import taking_turns
 
 NumberedCells = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = "\t;,|"
 _OPENING = 100_000  # characters
 _SAMPLE_LINES = 50
+
+
+def _private_csv() -> Any:
+    """Load a separate instance of the module behind `csv`, which accepts long cells.
+
+    The field size limit is stored in the module, so the host program's limit is never touched.
+    """
+    spec: Any = find_spec("_csv")
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_RECORD)
+    return module
+
+
+_csv = _private_csv()
 
 
 class DelimitedRows:
@@ -44,15 +60,14 @@ class DelimitedRows:
                 yield line[1]
 
         new_reader = partial(
-            csv.reader, delimiter=self.delimiter, skipinitialspace=True, strict=True
+            _csv.reader, delimiter=self.delimiter, skipinitialspace=True, strict=True
         )
         reader = new_reader(feed())
         width = 0
         while True:
             try:
-                with _large_cells():
-                    cells = next(reader, None)
-            except csv.Error as error:
+                cells = next(reader, None)
+            except _csv.Error as error:
                 if self.delimiter != "\t":
                     problem = f"a quotation mark is out of place ({error}). Close or double it."
                     raise InputError(self._source, problem, taken[0][0]) from None
@@ -77,15 +92,6 @@ def _are_rows(lines: list[tuple[int, str]], width: int) -> bool:
     return len(lines) > 1 and width > 1 and widths == {width}
 
 
-@contextmanager
-def _large_cells() -> Iterator[None]:
-    before = csv.field_size_limit(MAX_RECORD)  # it is the whole process's
-    try:
-        yield
-    finally:
-        csv.field_size_limit(before)
-
-
 def _delimiter_of(opening: str) -> str:
     from clevercsv import Detector
 
@@ -93,7 +99,8 @@ def _delimiter_of(opening: str) -> str:
     sample = "\n".join(unquoted.split("\n")[:_SAMPLE_LINES])
     if all("\t" in line for line in sample.split("\n")[:-1] or [sample]):
         return "\t"  # no text has one on every line
-    dialect = Detector().detect(sample, list(_DELIMITERS))
+    with taking_turns():  # clevercsv changes its own global field size limit
+        dialect = Detector().detect(sample, list(_DELIMITERS))
     return next((one for one in _DELIMITERS if dialect and dialect.delimiter == one), "\t")
 
 

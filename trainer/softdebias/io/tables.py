@@ -11,6 +11,7 @@ from pathlib import Path
 from softdebias.errors import InputError
 from softdebias.io.delimited import DelimitedRows, NumberedCells
 from softdebias.io.reading import MAX_TEXT, read_text, require_file
+from softdebias.io.turns import taking_turns
 from softdebias.notices import tell
 
 MAX_ROWS = 1_000_000
@@ -50,7 +51,7 @@ def _sheet_text(path: Path) -> str:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_TEXT:
                 raise ValueError(f"it unpacks to over {MAX_TEXT:,} bytes")
-        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+        with path.open("rb") as stream, taking_turns(), warnings.catch_warnings(action="ignore"):
             first, *others = load_workbook(stream, read_only=True, data_only=True).worksheets
             first.reset_dimensions()  # some programs write wrong ones
             rows = list(islice(first.iter_rows(values_only=True), MAX_ROWS + 1))
