@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from softdebias.errors import InputError
-from softdebias.io.delimited import DelimitedRows, NumberedCells, is_numeric
+from softdebias.io.delimited import DelimitedRows, is_numeric
 from softdebias.io.header import Cells, find_header
 from softdebias.io.reading import MAX_RECORD, MAX_TOKEN, PART_BYTES, numbered_lines, whole_words
 
@@ -151,11 +151,17 @@ def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
     rows = iter(table)
     if not (sample := list(islice(rows, _SAMPLE))):
         return
-    header, sample = _split_header(sample, fields.text)
-    names = header or [str(number + 1) for number in range(len(sample[0][1]))]
+    known = {fields.text.casefold()} if fields.text and not fields.text.isdigit() else TEXT_NAMES
+
+    def is_names(cells: Cells, _: object) -> bool:
+        return any(cell.casefold() in known for cell in cells) and not _has_data(cells)
+
+    found = find_header(sample, is_names, _has_data, is_sure=False)  # a name may be a question
+    sample = found.rows
+    names = found.names if found.has_header else [str(n + 1) for n in range(len(sample[0][1]))]
     columns = {n: [r[i] for _, r in sample if i < len(r)] for i, n in enumerate(names) if n}
     form = f"a table with the header {table.delimiter.join(names[:8])!r}"
-    chosen = fields.choose(columns, form if header else "a table with no header")
+    chosen = fields.choose(columns, form if found.has_header else "a table with no header")
     column, *others = map(names.index, chosen)
     for number, row in chain(sample, rows):
         if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
@@ -171,23 +177,8 @@ def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
         yield Record(fields.document(row[column], chosen[0], number), values, number)
 
 
-def _split_header(
-    sample: list[NumberedCells], wanted: str | None
-) -> tuple[list[str] | None, list[NumberedCells]]:
-    """Column names and the rows under them."""
-    known = {wanted.casefold()} if wanted and not wanted.isdigit() else TEXT_NAMES
-
-    def names_the_text(cells: Cells, _: object) -> bool:
-        has_data = any(is_numeric(cell) or _is_prose(cell) for cell in cells)
-        return any(cell.casefold() in known for cell in cells) and not has_data
-
-    start, has_header = find_header([cells for _, cells in sample], names_the_text)
-    if has_header:
-        return sample[start - 1][1], sample[start:]
-    # A row of texts has prose or numbers, so any other is taken for the names.
-    if any(_is_prose(cell) or is_numeric(cell) for cell in sample[start][1]):
-        return None, sample[start:]
-    return sample[start][1], sample[start + 1 :]
+def _has_data(cells: Cells) -> bool:
+    return any(is_numeric(cell) or _is_prose(cell) for cell in cells)
 
 
 def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:

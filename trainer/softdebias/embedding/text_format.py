@@ -15,7 +15,7 @@ from softdebias.embedding.odd_keys import OddKeyRule, printable_key
 from softdebias.embedding.rows import RowCollector, count_mismatch
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
-from softdebias.io.header import Cells, find_header
+from softdebias.io.header import Cells, find_header, is_numbered
 from softdebias.io.reading import decode, numbered_lines
 from softdebias.notices import tell, warn
 
@@ -55,8 +55,9 @@ def read_text_vectors(
     else:
         dim = statistics.mode(_trailing_numbers(text) for _, text in opening[::-1])
     if opening[1:] and dim >= 2:
-        values = [_FIELD.findall(text)[-dim:] for _, text in opening]
-        if find_header(values[:2], _numbers_columns) == (1, True) and _is_all_names(values[0]):
+        values = [(number, _FIELD.findall(text)[-dim:]) for number, text in opening[:2]]
+        table = find_header(values, _is_names, _is_values)
+        if table.has_header and table.rows and len(table.names) == dim:
             tell(f"{path}: line {opening[0][0]} is read as the columns' names.")
             opening = opening[1:]
     if len(opening) > 2 and all(_FRACTION.match(text) for _, text in opening):
@@ -105,15 +106,15 @@ def _from_table(line: Line, delimiter: str, path: Path) -> Line:
     return line[0], f"{key}\t{' '.join(values).replace(',', '.')}\n"
 
 
-def _numbers_columns(cells: Cells, below: list[Cells]) -> bool:
-    """As pandas names them."""
-    dim = len(below[0]) if below else 0
-    return dim > 3 and any(cells == [str(first + n) for n in range(dim)] for first in (0, 1))
+def _is_names(cells: Cells, _: object) -> bool:
+    """Tell whether a row numbers the columns. A shorter run, such as 0 1 2, may be a vector."""
+    return len(cells) > 3 and (is_numbered(cells) or is_numbered(cells, first=1))
 
 
-def _is_all_names(cells: Cells) -> bool:
-    """A row of values with one typing error is no header."""
-    return all(cell.isdigit() or not is_number(cell) for cell in cells)
+def _is_values(cells: Cells) -> bool:
+    """Tell whether a row is a vector. One decimal is enough, so a typing error makes no header."""
+    numbers = list(filter(is_number, cells))
+    return numbers == cells or not all(map(str.isdigit, numbers))
 
 
 def _without_counts(embedding: Embedding, path: Path) -> Embedding:

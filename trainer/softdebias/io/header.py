@@ -1,47 +1,85 @@
-"""Where a table's data start, under any titles and a header."""
+"""Finding where a table's data start, below any title rows and a header."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
+from statistics import mode
+from typing import NamedTuple
 
-from softdebias.io.delimited import is_numeric
+from softdebias.io.delimited import NumberedCells, is_numeric
 
-TITLE_ROWS = 5  # the header is one of so many first rows
-_ROWS_BELOW = 200  # that a row is held against
+_TOP_ROWS = 5  # the header is among this many first rows
+_ROWS_BELOW = 200  # a possible header is compared with this many rows
 
 Cells = list[str]
-# Gets a row's filled cells, and those of the rows under it.
-IsHeader = Callable[[Cells, list[Cells]], bool]
+
+
+class Table(NamedTuple):
+    """A table, split where its data start."""
+
+    rows: list[NumberedCells]
+    skipped: str = ""  # the titles and the header, quoted for a message
+    names: Sequence[str] = ()  # the header, or else the last title, which may also name a column
+    has_header: bool = False
 
 
 def find_header(
-    rows: Sequence[Cells], names_columns: IsHeader, stands_out: IsHeader = lambda *_: False
-) -> tuple[int, bool]:
-    """The first row of data, and whether the row above it is a header.
+    rows: list[NumberedCells],
+    is_names: Callable[[Cells, list[Cells]], bool],
+    is_data: Callable[[Cells], bool] | None = None,
+    is_sure: bool = True,
+    stated: Set[str] | None = None,
+) -> Table:
+    """Split off the titles and the header of a table that has at least one row.
 
-    Only the reader of a table knows its columns' usual names, so it looks for them in
-    `names_columns`. A header may also be a first row that `stands_out`, as words above numbers do.
+    `is_names` recognises the column names that the caller expects, from the non-empty cells of a
+    row and of the rows below. `is_data` recognises a data row, and only counts as a hint unless it
+    `is_sure`. If the user says that there is a header, `stated` has any names that they gave.
     """
-    filled = [[cell for cell in cells if cell] for cells in rows[: TITLE_ROWS + _ROWS_BELOW]]
-    width = Counter(map(len, reversed(filled))).most_common(1)[0][0]
-    titles = 0
-    while titles < min(TITLE_ROWS, len(filled)) - 1 and _may_be_a_title(rows[titles], width):
+    top = [cells for _, cells in rows[: _TOP_ROWS + _ROWS_BELOW]]
+    filled = [[cell for cell in cells if cell] for cells in top]
+
+    def split(start: int, has_header: bool = True) -> Table:
+        skipped = "; ".join(map(" ".join, filled[:start]))
+        return Table(rows[start:], skipped, top[start - 1] if start else (), has_header)
+
+    data = [n for n, cells in enumerate(top) if is_sure and is_data and is_data(cells)]
+    width = mode(len(filled[n]) for n in reversed(data or range(len(top))))
+    wide = [n for n, cells in enumerate(filled) if len(cells) >= min(2, width)]
+    titles = first = wide[0]  # the rows above it have one cell, so they are titles
+    while titles < min(_TOP_ROWS, len(top)) - 1 and _may_be_a_title(top[titles], width):
         titles += 1
-    # Known names also count under a full row, which may head groups of columns.
-    for index, cells in enumerate(filled[: max(titles + 1, min(2, width))]):
-        if names_columns(cells, filled[index + 1 :]):
-            return index + 1, True
-    for index, cells in enumerate(filled[: titles + 1]):
-        below = filled[index + 1 :]
-        if len(cells) >= width and (stands_out(cells, below) or _labels_numbers(cells, below)):
-            return index + 1, True
-    return next(index for index, cells in enumerate(filled) if len(cells) >= min(2, width)), False
+    # First, look for known names. They also count below a full row, which may group the columns.
+    for n, cells in enumerate(filled[:_TOP_ROWS]):
+        if stated and stated <= {cell.casefold() for cell in cells}:
+            return split(n + 1)
+    for n, cells in enumerate(filled[: max(titles + 1, min(2, width))]):
+        if is_names(cells, filled[n + 1 :]):
+            return split(n + 1)
+    # Next, look for a full row that stands out. Capitals count only if nothing better is known.
+    for n, cells in enumerate(filled[: titles + 1]):
+        if len(cells) >= width and n not in data and _stands_out(filled[n:], not is_data):
+            return split(n + 1)
+    # Last, skip the rows that are not data. On a mere hint, skip only one.
+    start = first + (stated is not None)
+    last = max(first + 1, min(_TOP_ROWS, len(top)) if is_sure else 0)
+    while is_data and start < last and not is_data(top[start]):
+        start += 1
+    return split(start, start - 1 in wide)
 
 
-def _labels_numbers(cells: Cells, below: list[Cells]) -> bool:
-    numbers = sum(map(is_numeric, cells))
-    return bool(below) and all(sum(map(is_numeric, row)) > numbers for row in below)
+def is_numbered(cells: Cells, first: int = 0) -> bool:
+    """Tell whether the cells count up from `first`, as pandas heads columns that have no names."""
+    return cells == [str(first + number) for number in range(len(cells))]
+
+
+def _stands_out(rows: list[Cells], by_capitals: bool) -> bool:
+    """Tell whether the first row has fewer numbers than each other row, or the only capitals."""
+    numbers, *below = (sum(map(is_numeric, row)) for row in rows)
+    capitalised = [n for n, row in enumerate(rows) if any(cell[0].isupper() for cell in row)]
+    is_acronym = len(rows[0]) == 1 and rows[0][0].isupper()
+    has_only_capitals = by_capitals and capitalised == [0] and not is_acronym
+    return bool(below) and (numbers < min(below) or has_only_capitals)
 
 
 def _may_be_a_title(row: Cells, width: int) -> bool:
-    """It is not as wide as the data, has gaps, or is a phrase that holds the delimiter."""
+    """Tell whether a row has another width, has gaps, or is a phrase cut at a delimiter."""
     return len(row) != width or not all(row) or " " in row[0]

@@ -4,12 +4,13 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import NumberedCells, is_numeric
-from softdebias.io.header import TITLE_ROWS, Cells, find_header
+from softdebias.io.header import Cells, find_header, is_numbered
 from softdebias.io.tables import list_text, table_rows
 from softdebias.notices import tell, warn
 
@@ -39,26 +40,18 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
         raise InputError(path, f"the file is empty. {_FORMS}")
     shapes = [_shape(cells) for _, cells in rows]
     words, numbers = usual = Counter(reversed(shapes)).most_common(1)[0][0]
-    start, has_header = find_header([cells for _, cells in rows], _names_columns)
-    if not has_header:
-        start = max(start, min(shapes.index(usual), TITLE_ROWS))  # past titles with a delimiter
-    header = rows[start - 1][1] if start else []
-    table = [
-        cells
-        for (_, cells), shape in zip(rows[start:], shapes[start:], strict=True)
-        if shape == usual
-    ]
+    found = find_header(rows, _is_names, lambda cells: _shape(cells) == usual)
+    table = [cells for _, cells in found.rows if _shape(cells) == usual]
     numbers = tuple(column for column in numbers if not _counts_rows(table, column, words))
-    words = _word_columns(words, header, table, has_numbers=bool(numbers))
+    words = _word_columns(words, found.names, table, has_numbers=bool(numbers))
     if (len(words) != 4 and not numbers) or len(words) < 2:
         number, cells = rows[shapes.index(usual)]
         raise InputError(path, f"this row is {cells[:8]}. {_FORMS}", number)
     is_analogy = len(words) == 4 and (not numbers or numbers[0] < words[0])
-    if start:
-        skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
-        warn(f"{path}: read as a title or header, not as items: {skipped[:200]}")
-    columns = words if is_analogy else (*words[:2], _rating_column(numbers, header, path))
-    items = [_item(row, columns, path) for row in rows[start:]]
+    if found.skipped:
+        warn(f"{path}: read as a title or header, not as items: {found.skipped[:200]}")
+    columns = words if is_analogy else (*words[:2], _rating_column(numbers, found.names, path))
+    items = [_item(row, columns, path) for row in found.rows]
     if not items:
         raise InputError(path, f"the file has only a header. {_FORMS}")
     kind = "analogies" if is_analogy else "rated pairs"
@@ -66,9 +59,9 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
     return items
 
 
-def _names_columns(cells: Cells, _: object) -> bool:
-    is_numbered = len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
-    return is_numbered or sum(bool(_HEADING.fullmatch(cell)) for cell in cells) >= 4
+def _is_names(cells: Cells, _: object) -> bool:
+    headings = sum(bool(_HEADING.fullmatch(cell)) for cell in cells)
+    return headings >= 4 or (len(cells) > 2 and is_numbered(cells))
 
 
 def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -87,7 +80,7 @@ def _counts_rows(table: list[Cells], column: int, words: tuple[int, ...]) -> boo
 
 
 def _word_columns(
-    words: tuple[int, ...], header: Cells, table: list[Cells], has_numbers: bool
+    words: tuple[int, ...], header: Sequence[str], table: list[Cells], has_numbers: bool
 ) -> tuple[int, ...]:
     """Without those that name a kind of item."""
     kept = tuple(n for n in words if n >= len(header) or not _KIND.fullmatch(header[n]))
@@ -100,7 +93,7 @@ def _word_columns(
     return kept
 
 
-def _rating_column(numbers: tuple[int, ...], header: list[str], path: Path) -> int:
+def _rating_column(numbers: tuple[int, ...], header: Sequence[str], path: Path) -> int:
     named = [i for i in numbers if i < len(header) and _RATING.match(header[i])]
     for candidates in (numbers, named):
         if len(candidates) == 1:

@@ -1,15 +1,16 @@
 """The queries of a search: the labels' own words, or a table of labels and queries."""
 
 import re
-from itertools import dropwhile
 from pathlib import Path
 
 from softdebias.corpus.labels import class_name
 from softdebias.errors import InputError
+from softdebias.io.header import Cells, find_header, is_numbered
 from softdebias.io.tables import list_text, table_rows
 from softdebias.notices import tell, warn
 
 MAX_QUERIES = 10_000
+_QUERY = re.compile(r"(search.?)?quer(y|ies)", re.IGNORECASE)
 
 
 def read_queries(
@@ -22,39 +23,45 @@ def read_queries(
             raise InputError("--task-kind", f"{problem}. Give their queries in --task-queries.")
         return {label: number for number, label in enumerate(labels)}
     path = Path(file)
+    label_names = {"label", label_field.casefold()}
     numbers = {label.casefold(): number for number, label in enumerate(labels)}
 
-    def label_in(cells: list[str], column: int) -> int | None:
+    def label_in(cells: Cells, column: int) -> int | None:
         return numbers.get(class_name(cells[column]).casefold()) if column < len(cells) else None
 
+    def is_names(cells: Cells, _: object = None) -> bool:
+        is_known = any(_QUERY.fullmatch(cell) or cell.casefold() in label_names for cell in cells)
+        has_label = any(label_in(cells, n) is not None for n in range(len(cells)))
+        return len(cells) > 1 and (is_numbered(cells) or (is_known and not has_label))
+
     text = list_text(path, encoding)
-    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, table_rows(text, path)))
+    rows = table_rows(text, path)
     if comments := len(re.findall(r"(?m)^#", text)):
         tell(f"{path}: {comments} lines start with #, and are read as comments.")
-    columns = list(range(max((len(cells) for _, cells in rows), default=0)))
-    header = [cell.casefold() for cell in rows[0][1]] if rows else []
-    named = [n for n, cell in enumerate(header) if re.fullmatch(r"(search.?)?quer(y|ies)", cell)]
-    is_numbered = header[:1] == [""] or header == ["0", "1"]  # as pandas saves a table
-    columns = columns[header[:1] == [""] :]
-    found = {
-        n: sum(label_in(cells, n) is not None for _, cells in rows)
-        for n in columns
-        if n not in named
-    }
+    columns = range(max((len(cells) for _, cells in rows), default=0))
+    found = {n: sum(label_in(cells, n) is not None for _, cells in rows) for n in columns}
     if not any(found.values()):
         problem = f"no row has a label of the task, such as {labels[0]!r}, and a query"
         raise InputError(path, f"{problem}. Write those two on each row.")
-    titled = (n for n in found if header[n : n + 1] in (["label"], [label_field.casefold()]))
-    of_labels = next(titled, max(found, key=found.__getitem__))
-    of_queries, *more = named or [n for n in columns if n != of_labels]
+    likeliest = max(found, key=found.__getitem__)
+    table = find_header(rows, is_names, lambda cells: label_in(cells, likeliest) is not None)
+    header = [cell.casefold() for cell in table.names if table.has_header]
+    if table.skipped and is_names([cell for cell in header if cell]):
+        tell(f"{path}: read as a title or header: {table.skipped[:200]}")
+    elif table.skipped:  # these may be queries with misspelt labels
+        warn(f"{path}: the first rows are read as a title or header.", table.skipped[:200])
+    has_index = not (header or rows[-1][1])[0]  # pandas leaves its row numbers without a name
+    columns = range(has_index, max((len(cells) for _, cells in table.rows), default=0))
+    named = [n for n, cell in enumerate(header) if _QUERY.fullmatch(cell)]
+    others = [n for n in columns if n not in named] or [likeliest]
+    titled = (n for n, cell in enumerate(header) if cell in label_names and n in others)
+    of_labels = next(titled, max(others, key=found.__getitem__))
+    of_queries, *more = named or [n for n in columns if n != of_labels] or [of_labels + 1]
     if more:
         problem = "several columns could hold the queries"
         raise InputError(path, f"{problem}. Head one of them `query`, with one query on each row.")
-    if named or is_numbered or label_in(rows[0][1], of_labels) is None:
-        line, cells = rows.pop(0)
-        tell(f"{path}: line {line} is read as the header {cells[:4]}.")
     queries: dict[str, int] = {}
-    for line, cells in rows:
+    for line, cells in table.rows:
         label = label_in(cells, of_labels)
         query = "".join(cells[of_queries : of_queries + 1])
         if label is None or not query:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from softdebias.errors import InputError
 from softdebias.io.delimited import NumberedCells, is_numeric
-from softdebias.io.header import TITLE_ROWS, Cells, find_header
+from softdebias.io.header import Cells, Table, find_header, is_numbered
 from softdebias.io.settings import parse_json
 from softdebias.io.tables import table_rows
 from softdebias.notices import tell, warn
@@ -41,16 +41,21 @@ class WordList:
         if is_json and not columns:
             self.rows = [(n, [cell for cell in cells if cell]) for n, cells in rows]
             return
-        start = 0 if is_json else self._first_data_row(rows, columns, header)
+        found = Table(rows)
+        named = {column.casefold() for column in columns if not column.isdecimal()}
+        if not is_json and header is not False:
+            found = find_header(rows, _is_names, stated=named if header or named else None)
+        if found.skipped:
+            say = tell if header or named else warn
+            say(f"{path}: read as a title or header, not as words: {found.skipped}")
         width = max((len(cells) for _, cells in rows), default=0)
-        table = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
-        names = table[start - 1][1] if start else []
-        table = table[start:]
+        table = [(number, cells + [""] * (width - len(cells))) for number, cells in found.rows]
+        names = [*found.names, *[""] * (width - len(found.names))]
         if table[1:] and _TOTAL.fullmatch(table[-1][1][0]) and any(map(is_numeric, table[-1][1])):
             warn(f"{path}: the last row is read as a total, not as a word.")
             table.pop()
         kept = [self._column(one, names, width) for one in columns] or self._word_columns(table)
-        self.header = [names[index] for index in kept] if names else []
+        self.header = [names[index] for index in kept] if found.names else []
         self.rows = [(n, [cells[i] for i in kept if cells[i]]) for n, cells in table]
         self.rows = [(number, cells) for number, cells in self.rows if cells]
         if not is_json and all(_is_heading(cells[:1]) for _, cells in self.rows):
@@ -87,23 +92,6 @@ class WordList:
         tell(f"{self.path}: read {len(rows)} groups of {size}: {shown}")
         return [cells for _, cells in rows]
 
-    def _first_data_row(
-        self, rows: list[NumberedCells], columns: Sequence[str], header: bool | None
-    ) -> int:
-        if header is False:
-            return 0
-        named = {column.casefold() for column in columns if not column.isdecimal()}
-        for index, (_, cells) in enumerate(rows[:TITLE_ROWS]):
-            if named and named <= {cell.casefold() for cell in cells}:
-                return index + 1
-        start = _guess_first_data_row(rows, bool(header or named))
-        if start:
-            skipped = "; ".join(" ".join(filter(None, cells)) for _, cells in rows[:start])
-            (tell if header else warn)(
-                f"{self.path}: read as a title or header, not as words: {skipped}"
-            )
-        return start
-
     def _column(self, wanted: str, names: list[str], width: int) -> int:
         if (
             wanted.casefold() in (folded := [name.casefold() for name in names])
@@ -132,37 +120,17 @@ def _parted(cell: str) -> list[str]:
     return [word.strip() for word in cell.split("/")] if "/" in cell else cell.split()
 
 
-def _guess_first_data_row(rows: list[NumberedCells], has_header: bool) -> int:
-    start, is_found = find_header(
-        [cells for _, cells in rows], _names_columns, _has_the_only_capitals
-    )
-    return start + (has_header and not is_found)
-
-
-def _names_columns(cells: Cells, below: list[Cells]) -> bool:
+def _is_names(cells: Cells, below: list[Cells]) -> bool:
     if not below:
         return False
-    heads_a_table = len(cells) == len(below[0]) > 1 and (
-        _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))
-    )
-    # pandas numbers the columns of a table that has no names.
-    is_numbered = cells == [str(number) for number in range(len(cells))]
+    starts_like_one = _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))
+    heads_a_table = starts_like_one and len(cells) == len(below[0]) > 1
     has_no_numbers = not any(is_numeric(cell) for row in below for cell in row[-len(cells) :])
-    return heads_a_table or _is_heading(cells) or (is_numbered and has_no_numbers)
-
-
-def _has_the_only_capitals(cells: Cells, below: list[Cells]) -> bool:
-    """In a lower-case list, a capital marks a title or a header, unless it is an acronym."""
-    is_acronym = len(cells) == 1 and cells[0].isupper()
-    return bool(below) and _capitalised(cells) and not (is_acronym or any(map(_capitalised, below)))
+    return heads_a_table or _is_heading(cells) or (is_numbered(cells) and has_no_numbers)
 
 
 def _is_heading(cells: list[str]) -> bool:
     return all(map(_WORD_HEADING.fullmatch, cells))
-
-
-def _capitalised(cells: list[str]) -> bool:
-    return any(cell[0].isupper() for cell in cells)
 
 
 def _json_rows(text: str, path: Path) -> list[NumberedCells]:
