@@ -9,12 +9,13 @@ from softdebias.words.vocabulary import fold
 
 
 def not_exempt(wordset: WordSet, words: Words) -> Words:
+    """Return those of `words` that the word set does not list as exempt."""
     exempt = {fold(word) for word in wordset.all_exempt}
     return tuple(word for word in words if fold(word) not in exempt)
 
 
 def oriented(wordset: WordSet) -> WordSet:
-    """`equalize` in the order of the definitional pairs, where the pairs in both show it."""
+    """Reverse the `equalize` pairs if those that are also definitional run the other way."""
     pairs = {tuple(map(fold, pair)) for pair in wordset.definitional}
     folded = [tuple(map(fold, pair)) for pair in wordset.equalize]
     if any(pair in pairs for pair in folded) or not any(pair[::-1] in pairs for pair in folded):
@@ -24,6 +25,7 @@ def oriented(wordset: WordSet) -> WordSet:
 
 
 def check_groups(wordset: WordSet, file: SettingsFile) -> None:
+    """Refuse groups, class names and markers that disagree on the classes or their order."""
     if not wordset.definitional:
         mend = 'Add `definitional = [["he", "she"], ["man", "woman"]]`, or name a file there.'
         raise file.error("definitional", f"there are no definitional pairs. {mend}")
@@ -57,6 +59,7 @@ def check_groups(wordset: WordSet, file: SettingsFile) -> None:
 
 
 def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:
+    """Refuse a definitional pair that the extended word set has the other way round."""
     for pair in wordset.definitional:
         if tuple(map(fold, reversed(pair))) in inherited.definitional:
             raise file.error(
@@ -67,6 +70,7 @@ def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFi
 
 
 def check_roles(wordset: WordSet, file: SettingsFile) -> None:
+    """Refuse a word that is both debiased and exempt, and check the WEAT tests for repeats."""
     for key in ("neutral", "debias_only"):
         words = getattr(wordset, key)
         if both := sorted(set(words) - set(not_exempt(wordset, words))):

@@ -12,7 +12,10 @@ from softdebias.words.vocabulary import AT_TEXT_START, Rows, Vocabulary
 
 
 def counterpart_rows(words: MatchedWords, groups: Iterable[Rows], shift: int = 1) -> Rows:
-    """[row]: its counterpart, `shift` classes on, by these groups and then by the swap rules."""
+    """Map each row to its counterpart in the class `shift` places on, or else to itself.
+
+    The swap rules overrule the groups.
+    """
     counterparts = np.arange(len(words.vocabulary))
     for group in groups:
         counterparts[group] = np.roll(group, -shift)
@@ -24,13 +27,19 @@ def counterpart_rows(words: MatchedWords, groups: Iterable[Rows], shift: int = 1
 
 
 def swapped_in_texts(words: MatchedWords) -> Rows:
-    """[row]: for a test, which swaps all that it can. First names are paired as listed."""
+    """Map each row to its counterpart for a test, which swaps every word that it can.
+
+    First names are paired in the order of their lists.
+    """
     groups = *words.listed_names, *words.control, *words.groups_in_every_case()
     return counterpart_rows(words, groups)
 
 
 def linked_rows(words: MatchedWords) -> list[Rows]:
-    """Words that a group or a swap rule links, such as him, his, her and hers, in each spelling."""
+    """Return the sets of rows that groups or swap rules link, such as him, his, her and hers.
+
+    Each spelling, such as Him, His, Her and Hers, is a set of its own.
+    """
     wordset = words.wordset
     rules = [(rule.word, rule.to, rule.to_at_phrase_end or rule.to) for rule in wordset.swap]
     endings = ("", AT_TEXT_START, *(f"'{clitic}" for clitic in CLITICS))
@@ -47,7 +56,7 @@ def linked_rows(words: MatchedWords) -> list[Rows]:
 def _spellings(
     group: Sequence[str], vocabulary: Vocabulary, endings: Sequence[str] = ("",)
 ) -> Iterator[list[int | None]]:
-    """The members' rows as they are listed, and then as he/she, He/She and HE/SHE."""
+    """Yield the members' rows as they are listed, and then as he/she, He/She and HE/SHE."""
     yield [vocabulary.find(word) for word in group]
     for recased, ending in product((str.lower, str.title, str.upper), endings):
         yield [vocabulary.rows.get(recased(word) + ending) for word in group]

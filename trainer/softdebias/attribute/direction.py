@@ -22,8 +22,8 @@ from softdebias.geometry import (
 from softdebias.notices import warn
 from softdebias.words.vocabulary import Rows
 
-# From where the groups begin to count alike, and from where they fully do. The first range is of
-# the cosine between the two weightings, and the second of the share of the groups' variance.
+# Over these ranges, the groups' weights move from their reliability to equal weights. AGREEMENT is
+# the cosine between the two weightings' subspaces, and SHARE the variance that equal ones explain.
 AGREEMENT = (0.85, 0.91)
 SHARE = (0.32, 0.42)
 # he/she and his/her are far more frequent than their vectors show.
@@ -33,22 +33,22 @@ ReadRows = Callable[[Rows], Matrix]  # gives the vectors of those rows, in the r
 
 
 def bias_subspace(vectors: Matrix, words: MatchedWords) -> Subspace:
-    """The principal components of the groups' differences, weighted by `group_weights`."""
+    """Fit the principal components of the groups' differences, weighted by `group_weights`."""
     return subspace_from(vectors.__getitem__, words)
 
 
 def subspace_from(read: ReadRows, words: MatchedWords) -> Subspace:
-    """The bias subspace of a table that is costly to read whole, such as one on a GPU."""
+    """Fit the bias subspace of a table that is costly to read whole, such as one on a GPU."""
     return fit_subspace(read(words.direction_groups), group_weights(read, words))
 
 
 def published_subspace(read: ReadRows, words: MatchedWords) -> Subspace:
-    """The subspace of Bolukbasi et al. (2016), in which all definitional groups count alike."""
+    """Fit the subspace of Bolukbasi et al. (2016), where all definitional groups count alike."""
     return fit_subspace(read(words.direction_groups[: len(words.definitional)]))
 
 
 def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
-    """A weight for each of `words.direction_groups`.
+    """Return a weight for each of `words.direction_groups`.
 
     The definitional groups count alike, as published, unless the rare ones are mostly noise. Then
     each counts by its reliability. The change is gradual, since a tracked direction must not jump.
@@ -72,7 +72,7 @@ def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
 
 
 def distinctness(vectors: Matrix, typical: Matrix) -> Matrix:
-    """How far training has taken each vector from the typical word, from 0 to 1.
+    """Measure how far training has taken each vector from the typical word, from 0 to 1.
 
     It stands in for frequency, since the vectors of rare words stay close to the typical word.
     """
@@ -81,7 +81,7 @@ def distinctness(vectors: Matrix, typical: Matrix) -> Matrix:
 
 
 def _reliability(groups: Matrix, typical: Matrix) -> Matrix:
-    """High for a group of distinct words whose difference is like those of other such groups.
+    """Score each group: high if its words are distinct and differ as other such groups do.
 
     Likeness alone would not do: on little text, the rare pairs agree on the direction of frequency.
     """
@@ -98,7 +98,10 @@ def _reliability(groups: Matrix, typical: Matrix) -> Matrix:
 
 
 def group_leads(vectors: Matrix, groups: Rows, class_directions: Matrix) -> Matrix:
-    """For each group, the least lead of a member, as a cosine. Below 0, it is reversed."""
+    """Return each group's smallest lead of a member towards its own class, as a cosine.
+
+    Below 0, the group is the wrong way round.
+    """
     leads: Matrix = class_leads(unit(group_deviations(vectors[groups])), class_directions).min(1)
     return leads
 

@@ -25,14 +25,14 @@ def exempt_mask(wordset: WordSet, vocabulary: Vocabulary) -> NDArray[np.bool_]:
     barred = {fold(word) for word in wordset.never_exempt}
 
     def is_compound(form: str) -> bool:
-        """half-sister has the attribute by its head, and mother-in-law by its first part."""
+        """Tell whether a part has the attribute, as in half-sister or mother-in-law."""
         if "_" not in form:
             return False
         first = form.partition("_")[0].removesuffix(".")
         return form.rpartition("_")[2] in listed or without_clitic(first) in members
 
     def begins_so(form: str) -> bool:
-        """prostate_cancer has the attribute by its beginning, but breast_surgeon is a surgeon."""
+        """Tell whether the beginning exempts it: prostate_cancer, but not breast_surgeon."""
         if not form.startswith(beginnings):
             return False
         head = form.rpartition("_")[2]

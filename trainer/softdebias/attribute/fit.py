@@ -1,7 +1,7 @@
 """Whether a built-in word set is in the vocabulary's language.
 
 Any large vocabulary has some English words, and a few English lines make even the pairs frequent.
-So the language is told by its commonest words, and by the ranks of the pairs where those fail.
+So the language is told by its commonest words, or failing that by the pairs' frequency ranks.
 """
 
 import math
@@ -16,9 +16,9 @@ from softdebias.words.vocabulary import Vocabulary, fold
 # In English vectors the best pair is within the first 200 words, and so it is in German ones.
 ALWAYS_FREQUENT = 300
 ALWAYS_RARE = 5000
-CLEARLY_BETTER = 10  # times the rank
+CLEARLY_BETTER = 10  # a ratio of frequency ranks
 GENDER_SETS = {"English": "english-gender", "German": "german-gender"}
-# The rarest word of each list is about 1% of its language, so the ranks can be compared.
+# The rarest word of each list is about 1% of its language, so their frequency ranks compare.
 COMMON_WORDS = {
     "English": "the of and that",
     "German": "der die und mit",
@@ -72,7 +72,7 @@ def require_language(wordset: WordSet, vocabulary: Vocabulary, source: str) -> N
 def better_set(wordset: WordSet, vocabulary: Vocabulary, below: float = ALWAYS_RARE) -> str | None:
     """Name the gender set of another language that suits the vocabulary, if there is one.
 
-    Where the commonest words show no language, it must have a pair above the rank `below`.
+    Where the commonest words show no language, it needs a pair with a frequency rank under `below`.
     """
     own = _most_like(wordset)
     if own not in GENDER_SETS.values():
@@ -86,7 +86,7 @@ def better_set(wordset: WordSet, vocabulary: Vocabulary, below: float = ALWAYS_R
 
 
 def _main_language(vocabulary: Vocabulary) -> str | None:
-    """The language whose common words are all there soonest. A multilingual table has none."""
+    """Return the language whose common words all come soonest. A multilingual table has none."""
     if not vocabulary.has_short_words_first:
         return None
     first = vocabulary.folded[:AMONG_THE_COMMONEST]
@@ -99,12 +99,13 @@ def _main_language(vocabulary: Vocabulary) -> str | None:
 
 
 def _language_of(wordset: WordSet) -> str | None:
-    """The language of a set that is mostly a built-in one."""
+    """Return the language of a set that is mostly a built-in one, and otherwise None."""
     name = _most_like(wordset)
     return name and next((key for key, one in GENDER_SETS.items() if one == name), "English")
 
 
 def _rank_of_pairs(wordset: WordSet, language: str, vocabulary: Vocabulary) -> float:
+    """Return the best frequency rank among the set's groups and its language's gender pairs."""
     # The other attributes' words are rare anywhere, so gender's show the language.
     return _best_rank(wordset.definitional + _groups(GENDER_SETS[language]), vocabulary)
 
@@ -118,7 +119,7 @@ def _rare_pairs(wordset: WordSet, rank: float, vocabulary: Vocabulary) -> str:
 
 
 def _most_like(wordset: WordSet) -> str | None:
-    """The built-in set that has most of its groups."""
+    """Name the built-in set that has most of this set's groups, if there is one."""
     groups = {frozenset(map(fold, group)) for group in wordset.definitional}
     for name in WORD_SETS:
         if 2 * len(groups & {frozenset(map(fold, one)) for one in _groups(name)}) > len(groups):
@@ -127,7 +128,7 @@ def _most_like(wordset: WordSet) -> str | None:
 
 
 def _best_rank(groups: Groups, vocabulary: Vocabulary) -> float:
-    """A group's rank is that of its rarest word."""
+    """Return the best frequency rank of any group. A group has that of its rarest word."""
     ranks = [math.inf]
     for group in groups:
         rows = [row for word in group if (row := vocabulary.find(word)) is not None]

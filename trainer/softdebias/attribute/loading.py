@@ -57,11 +57,11 @@ class _ListFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _Listed(list[str]):
-    """Words from a file of their own, which the user may not want to edit."""
+    """Marks words that came from a file of their own, which the user may not want to edit."""
 
 
 class ListOptions(msgspec.Struct, frozen=True):
-    """The fields of `Config` that name word lists. Its help explains each."""
+    """Holds the fields of `Config` that name word lists. Its help explains each."""
 
     words: str | None
     neutral: str | None
@@ -99,7 +99,10 @@ def wordset_with_lists(options: ListOptions) -> WordSet:
 def load_wordset(
     path: str | Path | None = None, encoding: str | None = None, lists: Mapping[str, Any] = {}
 ) -> WordSet:
-    """`path` may also be a built-in set's name."""
+    """Read and check a word set, given its file or a built-in set's name.
+
+    `lists` replace the set's own lists of the same keys.
+    """
     if (name := path or WORD_SETS[0]) in WORD_SETS:
         name = BUILT_IN_FOLDER / f"{name}.toml"
     path = Path(name)
@@ -113,6 +116,7 @@ def load_wordset(
 
 
 def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -> WordSet:
+    """Build and check a word set from the given keys, on top of the set that it extends."""
     values: dict[str, Any] = {"definitional": ()}
     inherited = None
     from_files = set()
@@ -151,7 +155,7 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
 
 
 def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
-    """The whole word set, with suggested exempt words at the top for the user to review."""
+    """Return the whole word set as TOML, with suggested exempt words at the top for review."""
 
     def quoted(word: str) -> str:
         return tomli_w.dumps({"word": word}).removeprefix("word = ").rstrip("\n")
@@ -171,7 +175,7 @@ def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
 
 
 def _from_bare_list(listed: WordList) -> dict[str, Any]:
-    """Only where its role is beyond doubt."""
+    """Read a bare list as pairs or as words to score. Refuse it if its role is in doubt."""
     path = listed.path
     rows = [cells for _, cells in listed.rows]
     known = load_wordset()
@@ -198,7 +202,10 @@ def _from_bare_list(listed: WordList) -> dict[str, Any]:
 
 
 def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
-    """Pairs of a built-in attribute keep its exempt words, or "queen" would lose its gender."""
+    """Return the keys of a word set that these pairs define.
+
+    Pairs of a built-in attribute keep its exempt words, or "queen" would lose its gender.
+    """
     values: dict[str, Any] = {k: [] for k in _FIELDS if k not in ("name", "neutral", *UNNAMED)}
     values |= {"extends": WORD_SETS[0], "definitional": groups}
     listed = {frozenset(map(fold, group)) for group in groups}
@@ -217,7 +224,7 @@ def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
 
 
 def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:
-    """Where a list belongs, a string or a table names a file that holds it."""
+    """Read the file that a string or a table names in place of a list. Keep any other value."""
     if isinstance(value, str | dict) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
         named = msgspec.convert({"file": value} if isinstance(value, str) else value, _ListFile)
         path = folder / named.file

@@ -19,6 +19,8 @@ MIN_GROUPS = 3
 
 
 class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Says how much of one list is in the vocabulary."""
+
     found: int
     listed: int
     missing: list[str] = []
@@ -27,6 +29,8 @@ class Coverage(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True)
 class MatchedTest:
+    """Holds the rows of a WEAT's four sets, and how many words each listed."""
+
     name: str
     family: str
     sets: dict[str, Rows]
@@ -36,6 +40,8 @@ class MatchedTest:
 
 @dataclass(frozen=True)
 class MatchedWords:
+    """Holds a word set's lists as rows of one vocabulary."""
+
     wordset: WordSet
     vocabulary: Vocabulary
     definitional: Rows  # [group, member], as are the next two
@@ -44,27 +50,27 @@ class MatchedWords:
     neutral: Rows  # the word set's list of words to score, such as professions
     exempt: Rows  # the words that rightly have the attribute, with all members of groups
     debiased: NDArray[np.bool_]  # for each row, whether a method should free it of the attribute
-    names: Rows  # [rank by frequency, class]
+    names: Rows  # [frequency rank, class]
     listed_names: Rows  # [place in the list, class], which no order of the rows changes
     weat: list[MatchedTest]
     coverage: dict[str, Coverage]
 
     @property
     def rank(self) -> int:
-        """How many directions separate the classes: one for pairs."""
+        """Return the dimension of the subspace that separates the classes: one for pairs."""
         return int(self.definitional.shape[1]) - 1
 
     @property
     def has_pairs(self) -> bool:
-        """Enough of them to define a direction."""
+        """Tell whether enough definitional groups were found to define a direction."""
         pairs = self.coverage["definitional"]
         return pairs.found >= min(MIN_GROUPS, pairs.listed)
 
     @cached_property
     def direction_groups(self) -> Rows:
-        """The definitional groups, and then the first pair of markers that a swap rule links.
+        """Return the definitional groups, then the first pair of markers that a swap rule links.
 
-        That pair, his/her, is one of the two that a small text has often enough.
+        That pair, his/her, is added because a small text has few other pairs often enough.
         """
         markers = self.wordset.markers
         for rule in self.wordset.swap if len(markers) == 2 else ():
@@ -78,21 +84,25 @@ class MatchedWords:
         return KnownClasses(self.wordset)
 
     def sides(self, group: Rows) -> Sides:
+        """Return the class of each member of a group, by the built-in lists if they have it."""
         return self._known_classes.sides([self.vocabulary.words[row] for row in group])
 
     def in_class_order(self, groups: Rows) -> Rows:
+        """Return the groups with the members of each sorted by class."""
         ordered = [group[np.argsort(self.sides(group).classes)] for group in groups]
         return np.array(ordered, np.intp).reshape(groups.shape)
 
     def title(self, group: Rows) -> str:
+        """Name a group for a message, as in he/she."""
         return "/".join(self.vocabulary.words[row] for row in group)
 
     @property
     def max_k(self) -> int:
+        """Return the most directions that the definitional groups can span."""
         return len(self.definitional) * self.rank
 
     def disjoint_groups(self, with_names: bool = False) -> Rows:
-        """The groups to equalize or swap. A word can be in one only, so its first group wins."""
+        """Return the groups to equalize or swap. A word stays only in its first group."""
         taken: set[int] = set()
         groups = []
         for group in (*self.definitional, *self.equalize, *(self.names if with_names else ())):
@@ -102,7 +112,7 @@ class MatchedWords:
         return np.array(groups, np.intp).reshape(-1, self.rank + 1)
 
     def groups_in_every_case(self) -> Rows:
-        """`disjoint_groups`, and those that the vocabulary also has as he/she, He/She or HE/SHE."""
+        """Return `disjoint_groups`, and also their spellings as he/she, He/She and HE/SHE."""
         groups = self.disjoint_groups().tolist()
         rows = self.vocabulary.rows
         taken = {row for group in groups for row in group}
@@ -116,12 +126,15 @@ class MatchedWords:
 
     @cached_property
     def listed_exempt(self) -> Rows:
-        """The exempt words that the word set names itself, in its order."""
+        """Return the rows of the exempt words that the word set itself names, in its order."""
         rows = dict.fromkeys(map(self.vocabulary.find, self.wordset.all_exempt))
         return np.array([row for row in rows if row is not None], np.intp)
 
     def marks(self, *lists: tuple[Words, ...]) -> NDArray[np.int32]:
-        """Each row's class in these lists by class, from 1, in any spelling. Otherwise 0."""
+        """Return each row's class, from 1, or 0 if no spelling of its word is listed.
+
+        Each argument has one list of words for each class. Earlier arguments win.
+        """
         classes = {
             fold(word): number
             for by_class in reversed(lists)
@@ -131,9 +144,9 @@ class MatchedWords:
         return np.array([classes.get(form, 0) for form in self.vocabulary.folded], np.int32)
 
     def require_k(self, k: int | None, dim: int) -> int:
-        """The number of bias directions: as asked, or else as many as separate the classes."""
+        """Check and return the number of bias directions, by default `rank`."""
         k = self.rank if k is None else k
-        if not self.has_pairs:  # so nothing uses it
+        if not self.has_pairs:  # then no subspace is fitted, and k is not used
             return k
         most = min(self.max_k, dim - 1)
         if not 1 <= k <= most:
@@ -143,6 +156,8 @@ class MatchedWords:
 
 
 class _Matcher:
+    """Looks up lists in a vocabulary, and records the coverage of each."""
+
     def __init__(self, vocabulary: Vocabulary, group_size: int) -> None:
         self._vocabulary = vocabulary
         self._group_size = group_size
@@ -177,7 +192,7 @@ def require_words(
     mend: str = "Use more of the vectors",
     must_fit: bool = True,
 ) -> MatchedWords:
-    """The matched words, if they are enough to define a direction."""
+    """Match a word set, and refuse it if too few of its pairs are found to define a direction."""
     words = match_words(wordset, vocabulary)
     pairs = words.coverage["definitional"]
     if not words.has_pairs:
@@ -198,6 +213,7 @@ def require_words(
 
 
 def match_words(wordset: WordSet, vocabulary: Vocabulary) -> MatchedWords:
+    """Look up every list of a word set in a vocabulary."""
     matcher = _Matcher(vocabulary, len(wordset.definitional[0]))
     definitional = matcher.groups("definitional", wordset.definitional)
     equalize = matcher.groups("equalize", wordset.equalize)

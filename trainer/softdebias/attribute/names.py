@@ -12,7 +12,7 @@ RELIABLE_NAMES = 20
 
 
 def name_differences(vectors: Matrix, words: MatchedWords) -> Matrix:
-    """The mean first name of each further class, less that of the first. Empty without names."""
+    """Return each later class's mean first name minus the first class's. Empty without names."""
     warn_of_few_names(words)
     if not len(words.listed_names):
         return np.zeros((0, vectors.shape[1]))
@@ -22,7 +22,7 @@ def name_differences(vectors: Matrix, words: MatchedWords) -> Matrix:
 
 
 def name_directions(vectors: Matrix, words: MatchedWords, basis: Matrix) -> Matrix:
-    """Orthonormal rows for those differences, at right angles to `basis` and the typical word.
+    """Return the names' differences as orthonormal rows, free of `basis` and the typical word.
 
     One class's names are often rarer, and so closer to the typical word. Removing that part of the
     difference would move every word.

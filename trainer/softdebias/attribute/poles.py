@@ -9,9 +9,10 @@ from softdebias.words.vocabulary import Rows
 
 
 def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:
-    """From [word, class] leanings, up to `count` words a class, and their classes.
+    """Return up to `count` words that lean most towards each class, and their classes.
 
-    They are a third of the words at most, so that a small vocabulary still has a middle.
+    `leanings` is [word, class]. At most a third of the words are taken, so that a small vocabulary
+    still has a middle.
     """
     count = min(count, len(leanings) // (3 * leanings.shape[1]))
     words = np.argsort(-leanings, axis=0, kind="stable")[:count].T
@@ -19,7 +20,7 @@ def most_leaning(leanings: Matrix, count: int) -> tuple[Rows, Rows]:
 
 
 def clustering_accuracy(vectors: Matrix, classes: Rows) -> float:
-    """How well k-means recovers the classes, under the best naming of its clusters."""
+    """Measure how well k-means recovers the classes, under the best naming of its clusters."""
     count = int(classes.max()) + 1
     distinct, clusters = np.unique(vectors, axis=0, return_inverse=True)
     if len(distinct) > count:  # or else k-means has nothing to choose, and may warn

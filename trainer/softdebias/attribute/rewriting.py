@@ -11,7 +11,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 
 
 class Replacing:
-    """A `Rewrite` by a table of lower-case words. Each keeps its capitals."""
+    """Rewrites a text by a table of lower-case words, and keeps each word's capitals."""
 
     def __init__(self, replacements: dict[str, str]) -> None:
         self.replacements = replacements
@@ -35,24 +35,26 @@ class Replacing:
 
 
 def twin(words: MatchedWords) -> Replacing:
-    """Paired words and first names become those of the next class."""
+    """Return the rewrite that turns paired words and first names into those of the next class."""
     return _by_rows(words, swapped_in_texts(words))
 
 
 def namesake(words: MatchedWords) -> Replacing:
-    """Each first name becomes another of its class."""
+    """Return the rewrite that turns each first name into another of the same class."""
     targets = np.arange(len(words.vocabulary))
     targets[words.listed_names] = np.roll(words.listed_names, -1, axis=0)
     return _by_rows(words, targets)
 
 
 def without_markers(words: MatchedWords) -> Replacing:
+    """Return the rewrite that deletes markers and first names."""
     wordset = words.wordset
     lists = (*(wordset.markers or wordset.group_members), *wordset.names)
     return Replacing({fold(word): "" for listed in lists for word in listed})
 
 
 def twin_without_markers(words: MatchedWords) -> Replacing:
+    """Return the rewrite that deletes markers and first names, and swaps other paired words."""
     return Replacing(twin(words).replacements | without_markers(words).replacements)
 
 

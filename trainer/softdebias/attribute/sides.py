@@ -17,16 +17,22 @@ from softdebias.words.vocabulary import fold
 
 @dataclass(frozen=True)
 class Sides:
+    """Says which class each member of one group belongs to."""
+
     classes: tuple[int, ...]  # of each member
     is_known: bool  # from a built-in list; otherwise the classes are just the listed order
 
     @property
     def is_as_listed(self) -> bool:
+        """Tell whether the members are already in the order of the classes."""
         return self.classes == tuple(range(len(self.classes)))
 
 
 class KnownClasses:
-    """The classes of the built-in set that is most like `wordset`, in the order of its groups."""
+    """Knows the classes of the words of the built-in set that is most like `wordset`.
+
+    The classes are numbered in the order that the groups of `wordset` mostly have.
+    """
 
     def __init__(self, wordset: WordSet) -> None:
         votes = Counter(
@@ -41,12 +47,13 @@ class KnownClasses:
             self._classes = {word: order.index(place) for word, place in known if place in order}
 
     def sides(self, group: list[str]) -> Sides:
+        """Return the members' known classes, or else take them in the order listed."""
         known = _order_in(self._classes, group)
         return Sides(known or tuple(range(len(group))), known is not None)
 
 
 def _order_in(classes: dict[str, int], group: Iterable[str]) -> tuple[int, ...] | None:
-    """The members' classes, if each is known and has one of its own."""
+    """Return the members' classes, if each is known and no two share one."""
     order = tuple(classes.get(fold(word), -1) for word in group)
     return order if sorted(order) == list(range(len(order))) else None
 

@@ -16,7 +16,7 @@ UNNAMED: dict[str, Any] = {"attribute": None, "classes": ()}  # these only label
 
 
 class WeatTest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Are the targets `x` closer to the attributes `a`, and the targets `y` to `b`?"""
+    """Asks whether the targets `x` are closer to the attributes `a`, and `y` closer to `b`."""
 
     name: Label
     x: SomeWords
@@ -28,7 +28,7 @@ class WeatTest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
 
 class SwapRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """A one-way swap, for a word whose counterpart depends on its place in the sentence."""
+    """Describes a one-way swap, for a word whose counterpart depends on its place in a phrase."""
 
     word: Word
     to: Word
@@ -36,6 +36,8 @@ class SwapRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 
 
 class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Holds the word lists that define an attribute, and those that score it."""
+
     name: Label
     attribute: Label | None = None
     classes: tuple[Label, ...] = ()  # their names, in the groups' order
@@ -55,21 +57,24 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def class_names(self) -> tuple[str, ...]:
+        """Return the names of the classes, by default the words of the first group."""
         return self.classes or self.definitional[0]
 
     @property
     def all_exempt(self) -> Words:
+        """Return the exempt words, the members of all groups, and the markers."""
         groups = self.definitional + self.equalize + self.control + self.markers
         return self.exempt + tuple(word for group in groups for word in group)
 
     @property
     def all_words(self) -> Words:
+        """Return the words of all lists and tests, with repeats."""
         tests = (test.x + test.y + test.a + test.b for test in self.weat)
         return sum(tests, self.all_exempt + self.never_exempt)
 
     @property
     def never_exempt(self) -> Words:
-        """The words that are there to be debiased or scored."""
+        """Return the words that are listed in order to be debiased or scored."""
         words = self.neutral + self.debias_only + sum(self.names, ())
         for test in self.weat:
             words += test.x + test.y
@@ -79,5 +84,5 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def group_members(self) -> tuple[Words, ...]:
-        """For each class, its words in the groups that methods may use."""
+        """Return each class's words in the groups that methods may use."""
         return tuple(zip(*self.definitional, *self.equalize, strict=True))

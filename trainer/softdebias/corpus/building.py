@@ -46,7 +46,7 @@ class _Index(msgspec.Struct):
 
 
 def open_corpus(folder: Path) -> Corpus:
-    """Raises OSError or ValueError unless the folder is whole."""
+    """Open a folder that `build_corpus` wrote. Raise OSError or ValueError if it is damaged."""
     index = msgspec.json.decode((folder / _INDEX).read_bytes(), type=_Index)
     if index.checksum != _checksum(folder):
         raise ValueError("the checksum differs")
@@ -89,7 +89,10 @@ def build_corpus(
     labels: Labels | None = None,
     split: SplitLines | None = None,  # in place of the tokenizer
 ) -> Path:
-    """A newline in `texts` ends a document. `reading` and `labels` fill as they are read."""
+    """Tokenise `texts` into a new folder under `scratch`, and return that folder.
+
+    A newline ends a document. `reading` and `labels` are filled in as the texts are read.
+    """
     (folder := scratch / "corpus").mkdir()
     if tokenizer.phrases:
         split = tokenizer.split_lines

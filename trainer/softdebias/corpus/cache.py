@@ -32,6 +32,7 @@ _CODES = ("errno", "sqlite_errorname")
 
 
 def cache_folder() -> Path:
+    """Return the folder where tokenised corpora are kept."""
     return Path(os.environ.get("SOFTDEBIAS_CACHE") or platformdirs.user_cache_path("softdebias"))
 
 
@@ -65,13 +66,15 @@ def _tokenised(
     phrases: tuple[str, ...],
     model: ModelSplitter | None,
 ) -> Corpus:
-    as_it_is = options.pretokenized or model is not None  # so no sign in the text is refused
+    """Open the corpus's cache entry, or build it if there is none."""
+    as_it_is = options.pretokenized or model is not None  # then odd text only gets a warning
     rules = tokenizer.Tokenizer(options.keep_case, as_it_is, options.language, phrases)
     reading = Reading(options.encoding or "utf-8", options.text_field)
     with _cache_and_scratch() as (cache, scratch):
         owner = scratch.stat().st_uid
         tidy(cache, owner)
-        # Text that the user has in no file is not kept. Mapped tokens outlive their scratch folder.
+        # Sentences are not cached, since the user may not want them on disk. Their tokens stay
+        # readable after the scratch folder is removed, because they are memory-mapped.
         if isinstance(inputs, Sentences):
             if options.class_field:
                 raise InputError("class_field", "sentences have no fields. Pass a file of records.")
@@ -92,12 +95,12 @@ def _tokenised(
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
         hashes = [file_sha256(file.path) for file in files]
-        # A name can say CSV, and it ends up in the stored notices. A file that is skipped in a
-        # folder is refused by itself. Users cannot share an entry.
+        # The key needs more than the content. A name's suffix can select CSV, and stored messages
+        # quote the name. A file may be skipped in a folder but refused alone. Entries are private.
         names = [(file.name, file.in_folder) for file in files]
         entry = cache / _key([names, hashes, owner, *phrases, model and model.fingerprint], options)
         with suppress(OSError, ValueError):
-            os.utime(entry)  # its last use
+            os.utime(entry)  # records the use, so that `tidy` keeps the entry
             return open_corpus(entry)
         if entry.exists():
             warn(f"{entry}: the cached tokens are damaged, so the corpus is read again.")
@@ -126,6 +129,10 @@ def _tokenised(
 
 @contextmanager
 def _cache_and_scratch() -> Iterator[tuple[Path, Path]]:
+    """Yield the cache folder, and a scratch folder inside it.
+
+    If the default cache cannot be written, a temporary folder serves as both.
+    """
     folder = cache_folder()
     is_named = bool(os.environ.get("SOFTDEBIAS_CACHE"))
     reading = False
@@ -160,6 +167,7 @@ def _key(content: object, options: CorpusOptions) -> str:
 
 
 def _commit(built: Path, entry: Path) -> Corpus:
+    """Move a built corpus into the cache, and open it there."""
     with suppress(OSError, ValueError):
         return open_corpus(entry)  # another process was faster
     if entry.exists():

@@ -25,7 +25,7 @@ _RARE = BOUNDARY - 1
 
 
 class _Numbering:
-    """Word numbers for text. Pieces repeat, so the tokenizer runs once for each distinct one."""
+    """Numbers and counts words. The tokenizer runs only once for each distinct raw token."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -40,7 +40,7 @@ class _Numbering:
         return max(len(self.pieces), len(self.words))
 
     def number(self, text: bytes, table: bytes) -> Tokens:
-        """Counts the words of the text, and gives their numbers."""
+        """Count the words of the text, and return their numbers."""
         pieces, new = self.pieces.number(split(text, table))
         words = self.words
         for piece in new.decode().split(" ")[:-1]:
@@ -55,6 +55,7 @@ class _Numbering:
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:
+    """Regroup texts into UTF-8 batches of about equal size, without splitting a word."""
     pending = []
     size = 0
     cut = re.compile(rf".{{1,{BATCH_CHARACTERS}}}[^ \n]*", re.DOTALL)  # one text can be huge
@@ -69,7 +70,11 @@ def batches(texts: Iterable[str]) -> Iterator[bytes]:
 
 
 class WordCounter:
-    """Counts exactly, in bounded memory, however many distinct words the text has."""
+    """Counts words exactly, in bounded memory, however many distinct ones the text has.
+
+    Words are numbered in generations. When one grows too large, its counts move to disk and the
+    numbering starts again.
+    """
 
     def __init__(self, tokenizer: Tokenizer, scratch: Path) -> None:
         self._tokenizer = tokenizer
@@ -85,10 +90,12 @@ class WordCounter:
         self.tokens_read = 0
 
     def close(self) -> None:
+        """Close the temporary files."""
         self._numbered.close()
         self._seen.close()
 
     def add(self, batches: Iterable[bytes]) -> None:
+        """Count the words of these batches, and store the text as word numbers."""
         table = self._tokenizer.ascii_table()
         for batch in batches:
             if len(self._numbering) >= GENERATION_SIZE:
@@ -99,7 +106,10 @@ class WordCounter:
             self._generation_tokens += len(numbers)
 
     def frequent_words(self, min_count: int) -> list[tuple[str, int]]:
-        """Words and counts, the most frequent first. No text can be added after this."""
+        """Return the words that reach `min_count` and their counts, the most frequent first.
+
+        No text can be added after this.
+        """
         if not self._generations:  # all is still in memory
             frequent = sorted(
                 (entry for entry in self._count() if entry[1] >= min_count), key=itemgetter(0)
@@ -114,7 +124,10 @@ class WordCounter:
         ).fetchall()
 
     def renumbered(self, rows: dict[str, int]) -> Iterator[tuple[Tokens, NDArray[np.int64]]]:
-        """The text as vocabulary rows, and their lines. Other words and empty lines drop out."""
+        """Yield the text in chunks, as vocabulary rows and the line number of each.
+
+        Words outside `rows`, and empty lines, are left out.
+        """
         is_open = False
         lines_before = 0
         self._numbered.seek(0)
@@ -136,7 +149,7 @@ class WordCounter:
         yield self._generation_tokens, self._numbering.words
 
     def _count(self) -> Iterator[tuple[str, int]]:
-        """Of the generation in memory."""
+        """Return the word counts of the generation in memory, and add them to `tokens_read`."""
         self.tokens_read += int(self._numbering.counts.sum())
         return zip(self._numbering.words, self._numbering.counts.tolist(), strict=True)
 
@@ -153,7 +166,10 @@ class WordCounter:
 
 @jit()
 def _renumber(row_of: Tokens, numbers: Tokens) -> tuple[Tokens, Tokens, int]:
-    """The rows, their lines, and how many lines end here. A first boundary is always kept."""
+    """Return the tokens' rows, their lines, and how many lines end in this chunk.
+
+    Repeated boundaries become one. A boundary at the start is kept, for the caller to judge.
+    """
     tokens = np.empty(len(numbers) + 1, np.int32)
     lines = np.empty(len(numbers) + 1, np.int32)
     kept = 0

@@ -35,20 +35,23 @@ _NOT_TEXT = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|GIF8[79]a|.{257}ustar\W", re
 
 @dataclass(frozen=True)
 class Reading:
+    """Reads corpus files in any format, and keeps track of what it read and skipped."""
+
     encoding: str = "utf-8"
     text_field: str | None = None
     other_fields: dict[str, str] = field(default_factory=dict)  # by the flags that named them
     text_flag: str = "--text-field"
-    # These two fill as files are read.
-    forms: dict[str, list[str]] = field(default_factory=dict)  # the files that were read in each
+    # These two are filled in as files are read.
+    forms: dict[str, list[str]] = field(default_factory=dict)  # file names, by format
     skipped: list[str] = field(default_factory=list)
 
     def records(self, file: CorpusFile) -> Iterator[tuple[str, Record]]:
-        """Each with its file's name. A file without fields is one record."""
+        """Yield each record with its file's name. A file without fields is one record."""
         reading.require_file(file.path)
         return self._read(io.FileIO(file.path), file.name, file.in_folder, 0)
 
     def description(self) -> list[str]:
+        """Return sentences that say which files were read in which format."""
         return [
             f"Read {names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''} as {form}."
             for form, names in self.forms.items()
@@ -114,6 +117,7 @@ class Reading:
             yield Record(_checked(chain(whole_words(parts, name), ["\n"]), name), [], None)
 
     def _pass_over(self, name: str, kind: str, optional: bool) -> None:
+        """Skip a file that is no corpus if it is `optional`, and otherwise refuse it."""
         if not optional and kind == VECTORS:
             raise InputError(name, f"these are {VECTORS}. {USE_INIT}")
         if not optional:
@@ -128,13 +132,17 @@ class Reading:
             return ""
 
     def _holds_vectors(self, stream: IO[bytes], opening: str, optional: bool) -> bool:
-        """A table whose fields the user or its header names is read, whatever else it holds."""
+        """Tell whether the file holds word vectors as text.
+
+        A table whose fields the user or its header names never counts, whatever else it holds.
+        """
         if self._has_header(opening) or (not optional and (self.text_field or self.other_fields)):
             return False
         head = reading.peek(stream, vector_files.HEAD_BYTES)
         return vector_files.is_text_vectors(self._opening(head))
 
     def _has_header(self, opening: str) -> bool:
+        """Tell whether the first line names a wanted field, which makes the file a table."""
         header = _TABLE_HEADER.match(opening)
         known = {self.text_field.casefold()} if self.text_field else TEXT_NAMES
         known = known | {name.casefold() for name in self.other_fields.values()}
@@ -142,7 +150,7 @@ class Reading:
 
 
 def _checked(text: Iterable[str], name: str) -> Iterator[str]:
-    """A record's text is unpacked only when its reader asks for it."""
+    """Name the file if it proves damaged later, since its text is unpacked only on demand."""
     with reading.naming_damage(name):
         yield from text
 

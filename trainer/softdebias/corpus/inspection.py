@@ -26,7 +26,7 @@ class _Sign:
     # The shares of the characters from which it gets a warning, and from which it is refused.
     notable: float
     spoiling: float = math.inf
-    language: str | None = None  # whose rule mends it
+    language: str | None = None  # the --language that would mend it
 
 
 _SIGNS = [
@@ -78,17 +78,18 @@ def _signs_for(tokenizer: Tokenizer) -> list[_Sign]:
 
 
 class Inspection:
-    """Looks at slices from all over the text."""
+    """Searches slices from all over the text for signs that it is not ready for training."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._patterns = {sign: regex.compile(sign.pattern) for sign in _signs_for(tokenizer)}
-        self._found = Counter[_Sign]()  # an estimate of its characters, as is `_characters`
+        self._found = Counter[_Sign]()  # each sign's characters, estimated from the samples
         self._examples: dict[_Sign, str] = {}
         self._characters = self._batches = self._unseen_bytes = 0
         self.first_tokens: list[str] = []
 
     def add(self, batch: bytes) -> None:
+        """Search a sample of the next batch of text."""
         self._batches += 1
         self._unseen_bytes += len(batch)
         if self._batches > 16 and self._batches % 8:  # a long text needs fewer looks
@@ -113,6 +114,7 @@ class Inspection:
                     self._examples[sign] = printable(sample[start:end].strip()[:40])
 
     def findings(self) -> list[Finding]:
+        """Return the signs that are common enough to report, the commonest first."""
         shares = {sign: found / self._characters for sign, found in self._found.most_common()}
         notable = [sign for sign, share in shares.items() if share > sign.notable]
         # Languages share some signs, so only the likeliest is named.
@@ -125,11 +127,13 @@ class Inspection:
 
 
 def warn_of(findings: Iterable[Finding]) -> None:
+    """Warn of each finding. Its example goes only to the log."""
     for finding in findings:
         warn(f"The corpus has {finding.problem}", f"Example: {finding.example}")
 
 
 def require_ready(findings: Iterable[Finding], source: str) -> None:
+    """Refuse the corpus if a finding would spoil the vectors."""
     for finding in findings:
         if finding.spoils_vectors:
             raise InputError(

@@ -27,16 +27,16 @@ def class_name(value: object) -> str:
 
 
 class FieldValues:
-    """Numbers a field's values from 1, as they come. Letter case does not part them.
+    """Numbers a field's values from 1, as they come. Letter case is ignored.
 
     An empty value gets 0, and so does one that `missing` lists, alone or as FIELD=VALUE.
     """
 
     def __init__(self, field: str, flag: str, most: int, missing: Sequence[str] = ()) -> None:
         self.field = field
-        self.flag = flag  # that named the field
-        self.spellings = [""]  # by number: the first that each came in
-        self.first_places: dict[str, tuple[str, int | None]] = {}  # of what may be a marker
+        self.flag = flag  # the option that named the field, for messages
+        self.spellings = [""]  # each value's first spelling, by its number
+        self.first_places: dict[str, tuple[str, int | None]] = {}  # for each possible marker
         self._numbers = {"": 0}
         self._most = most
         self._missing = {class_name(_without_field(item, field)) for item in missing}

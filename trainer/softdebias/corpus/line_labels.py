@@ -16,7 +16,7 @@ _CHUNK = 1 << 20
 
 
 class Labels:
-    """Keeps a byte on disk for each line of the text: its class, from 1, or 0."""
+    """Records the class of each line of the text, as one byte on disk: from 1, or 0 for none."""
 
     def __init__(self, field: str, missing: Sequence[str] | None, scratch: Path) -> None:
         self.field = field
@@ -28,6 +28,7 @@ class Labels:
         self._documents = Counter[int]()
 
     def text_of(self, record: Record, source: str) -> Iterator[str]:
+        """Yield a record's text, and note its class for each of its lines."""
         number = self.values.number(record.others[0], source, record.line)
         self._documents[number] += 1
         for piece in record.text:
@@ -37,13 +38,17 @@ class Labels:
             yield piece
 
     def of_lines(self) -> NDArray[np.uint8]:
+        """Return the class number of every line so far."""
         self._flush()
         return np.memmap(self._path, dtype=np.uint8, mode="r")
 
     def sort_by_size(
         self, of_tokens: NDArray[np.uint8], tokens: NDArray[np.int64], source: str
     ) -> dict[str, ClassSize]:
-        """Renumbers the labels in place. `tokens` has each number's count of them."""
+        """Renumber the classes in `of_tokens` in place, largest first, and return their sizes.
+
+        `tokens` has the count of tokens for each old class number.
+        """
         if self._refuses_markers:
             refuse_markers(self.values)
         order = sorted(

@@ -19,6 +19,7 @@ _NO_MORE = object()
 
 
 def require_tokens(sentence: object) -> None:
+    """Refuse a sentence that is a string, since it would be read as single characters."""
     if isinstance(sentence, str | bytes):
         raise InputError("sentences", "each must be a list of tokens, and not a string. Split it.")
 
@@ -29,9 +30,10 @@ def numbered_corpus(
     totals: NDArray[np.int64],
     classes: Iterable[object] | None,
 ) -> tuple[Corpus, Rows]:
-    """`rows` and `totals` are the program's numbers and counts of its words.
+    """Build a corpus from tokenised sentences, and return it with its words' original rows.
 
-    The corpus has them by frequency, and those that this text lacks last. It comes with their rows.
+    `rows` and `totals` are the calling program's rows and counts of its words. The corpus orders
+    the words by frequency, and puts those that this text lacks last.
     """
     values = FieldValues("classes", "classes", MAX_CLASSES)
     counts = np.zeros(len(totals) + 1, np.int64)  # the last is for boundaries
@@ -46,7 +48,7 @@ def numbered_corpus(
             if classes is not None:
                 label_file.write((kept := labels[is_known]).data)
                 np.add.at(sizes, ((known != BOUNDARY).astype(np.intp), kept), 1)
-        token_file.write(np.int32(BOUNDARY).tobytes())  # no file may be empty
+        token_file.write(np.int32(BOUNDARY).tobytes())  # an empty file cannot be memory-mapped
         label_file.write(b"\0")
         for file in (token_file, label_file):
             file.flush()

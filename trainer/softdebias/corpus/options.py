@@ -4,7 +4,7 @@ import msgspec
 
 
 class CorpusOptions(msgspec.Struct, frozen=True):
-    """The fields of `Config` that decide a corpus's tokens. Its help explains each."""
+    """Holds the fields of `Config` that decide a corpus's tokens. Its help explains each."""
 
     min_count: int
     holdout: float

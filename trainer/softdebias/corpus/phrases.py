@@ -12,7 +12,7 @@ SplitLines = Callable[[list[str]], list[list[str]]]
 
 
 class ModelSplitter(Protocol):
-    """A model's own tokenizer."""
+    """Splits lines into tokens with a model's own tokenizer."""
 
     fingerprint: str
 
@@ -20,7 +20,7 @@ class ModelSplitter(Protocol):
 
 
 class Pretokenizer:
-    """Takes batches of text, and gives the same as tokens with spaces between them."""
+    """Rewrites batches of text as their tokens, with a space between each two."""
 
     def __init__(self, split: SplitLines) -> None:
         self._split = split
@@ -33,7 +33,7 @@ class Pretokenizer:
         return "\n".join(map(" ".join, self._split([*lines, rest[:cut]]))).encode() + b" "
 
     def _safe_cut(self, line: str) -> int:
-        """A space near the end of an unfinished line, at which no token is parted."""
+        """Find a space near the end of an unfinished line where a cut splits no token."""
         cut = len(line) - _REACH
         for _ in range(_MOST_TRIES):
             if cut <= 0 or (cut := line.rfind(" ", 0, cut)) <= 0:

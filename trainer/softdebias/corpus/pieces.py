@@ -24,7 +24,7 @@ _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
 class Pieces:
-    """A hash table from each distinct piece to its number, in order of first appearance."""
+    """Numbers distinct raw tokens in order of first appearance, with a hash table."""
 
     def __init__(self) -> None:
         self._count = 0
@@ -36,7 +36,7 @@ class Pieces:
         return self._count
 
     def number(self, text: Split) -> tuple[Numbers, bytes]:
-        """The number of each piece of `text`, and the new pieces, each with a space after it."""
+        """Return the number of each raw token, and the new ones, each followed by a space."""
         self._make_room(len(text[0]), len(text[1]))
         known_end = self._starts[self._count]
         numbers, self._count = _number(
@@ -58,7 +58,10 @@ class Pieces:
 
 
 def split(text: bytes, table: bytes = bytes(range(256))) -> Split:
-    """The text's pieces, after `bytes.translate`. A newline becomes a piece of its own, a NUL."""
+    """Split a text into raw tokens, after translating its bytes by `table`.
+
+    A newline becomes a raw token of its own, a NUL.
+    """
     characters = _translate(np.frombuffer(text, np.uint8), np.frombuffer(table, np.uint8))
     return characters, *_split(characters)
 
@@ -81,7 +84,10 @@ def _translate(text: Bytes, table: Bytes) -> Bytes:
 
 @jit()
 def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
-    """Each piece's end, length and key. Free of branches, since word ends cannot be predicted."""
+    """Return each raw token's end, length and key.
+
+    The loop has no branches, since the CPU cannot predict where a word ends.
+    """
     room = len(text) // 2 + 1
     ends = np.empty(room, np.int64)
     lengths = np.empty(room, np.int64)
@@ -112,6 +118,7 @@ def _number(
     starts: Offsets,
     count: int,
 ) -> tuple[Numbers, int]:
+    """Look up each raw token, adding the new ones. Return their numbers and the table's size."""
     numbers = np.empty(len(keys), np.int32)
     mask = len(slots) - 1
     for index in range(len(keys)):
@@ -144,7 +151,10 @@ def _number(
 
 @jit()
 def expand(numbers: Numbers, starts: Offsets, values: Numbers, counts: Offsets) -> Numbers:
-    """For each number n, values[starts[n] : starts[n + 1]], joined. It counts those from 0 up."""
+    """Replace each number n by `values[starts[n] : starts[n + 1]]`, and return the result.
+
+    Each value that is not negative is also counted in `counts`.
+    """
     length = 0
     for number in numbers:
         length += starts[number + 1] - starts[number]

@@ -18,23 +18,25 @@ _PROSE_WORDS = 4
 
 @dataclass(frozen=True)
 class Record:
-    text: Iterable[str]  # in pieces, of which the last ends in a newline
+    """Holds one record's text, and the values of the other fields that were asked for."""
+
+    text: Iterable[str]  # in chunks, of which the last ends in a newline
     others: list[Any]
     line: int | None
 
 
 @dataclass(frozen=True)
 class Fields:
-    """Which fields to read: the text's, and others by the flags that named them."""
+    """Says which fields to read: that of the text, and others by the flags that named them."""
 
     source: str
     text: str | None
     others: Mapping[str, str]
-    say: Callable[[str], None]  # gets what was chosen
+    say: Callable[[str], None]  # is told the format and the chosen field
     text_flag: str = "--text-field"
 
     def choose(self, samples: Mapping[str, Sequence[Any]], form: str) -> list[str]:
-        """The text's field, and then the others."""
+        """Return the name of the text's field and then the others, given samples of each field."""
         names = [self._choose_text(samples)]
         rest = [name for name in samples if name != names[0]]
         for flag, wanted in self.others.items():
@@ -50,7 +52,7 @@ class Fields:
         return names
 
     def _choose_text(self, samples: Mapping[str, Sequence[Any]]) -> str:
-        """The named field; else the one that is called like text, or the only one with any."""
+        """Return the field that the user named, or one named like text, or the only text."""
         if self.text is not None:
             guesses: list[Sequence[str | None]] = [[_named(self.text, samples)]]
             problem = f"there is no field {self.text!r}"
@@ -78,7 +80,7 @@ class Fields:
         )
 
     def document(self, value: Any, field: str, line: int | None = None) -> Iterable[str]:
-        """Its text, as `Record` has it."""
+        """Return a field's value as the chunks of `Record.text`. Refuse one that is not text."""
         if (text := _joined(value)) is None and value is not None:
             problem = f"the field {field!r} does not hold text. Name another with {self.text_flag}."
             raise InputError(self.source, problem, line)
@@ -101,9 +103,9 @@ def _joined(value: Any) -> str | None:
 
 
 def _has_words(text: str) -> bool:
-    """Unlike a date or a code."""
+    """Tell whether a value has words, unlike a date or a code."""
     opening = text[:200]
-    is_sequence = len(opening.split()) >= _PROSE_WORDS  # of items, which may be numbers
+    is_sequence = len(opening.split()) >= _PROSE_WORDS  # even numbers may be its tokens
     return is_sequence or sum(map(str.isalpha, opening)) > sum(map(str.isdigit, opening))
 
 
@@ -112,10 +114,12 @@ def _is_prose(text: str) -> bool:
 
 
 def document_text(text: str) -> str:
+    """Clean a text's carriage returns and NULs, and end it with a newline."""
     return text.replace("\r", "\n").replace("\0", " ") + "\n"
 
 
 def jsonl_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+    """Yield a record for each line of JSONL."""
     records = _objects(parts, fields.source)
     sample = list(islice(records, _SAMPLE))
     names = dict.fromkeys(name for _, record in sample for name in record)
@@ -147,6 +151,7 @@ def _objects(parts: Iterable[str], source: str) -> Iterator[tuple[int, dict[str,
 
 
 def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+    """Yield a record for each row of CSV or TSV. Without a header, columns are named from 1."""
     table = DelimitedRows(parts, fields.source)
     rows = iter(table)
     if not (sample := list(islice(rows, _SAMPLE))):
@@ -164,7 +169,7 @@ def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
     chosen = fields.choose(columns, form if found.has_header else "a table with no header")
     column, *others = map(names.index, chosen)
     for number, row in chain(sample, rows):
-        if len(names) == 1:  # so a delimiter is punctuation that nobody quoted
+        if len(names) == 1:  # with one column, a delimiter is just unquoted punctuation
             row = [" ".join(row)]
         if any(row[len(names) :]) or len(row) <= column:
             raise InputError(
@@ -182,6 +187,7 @@ def _has_data(cells: Cells) -> bool:
 
 
 def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:
+    """Yield a record for each row of a Parquet file."""
     try:
         import pyarrow
         import pyarrow.parquet
@@ -205,5 +211,5 @@ def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:
 
 
 def _holds_strings(pyarrow: Any, kind: Any) -> bool:
-    kind = getattr(kind, "value_type", kind)  # of a list or a dictionary
+    kind = getattr(kind, "value_type", kind)  # the type of a list's or a dictionary's items
     return kind in (pyarrow.string(), pyarrow.large_string()) or str(kind) == "string_view"

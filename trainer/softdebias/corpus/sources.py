@@ -31,7 +31,7 @@ _DATASET_FILES = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json"
 _CARD_NAME = re.compile(r"(.+\.)?card\.json|.+\.card\.md|(.+\.card|README)\.source-\d+\.md")
 _WHICH = "MIT|BSD|APACHE|[AL]?GPL|MPL|CC|CC-BY(-NC|-SA|-ND)*|LESSER|LIB|DATA|CODE"
 _ENDING = rf"(?i:([-._]({_WHICH})[-.\d]*)?(\.(txt|md|rst))?)"  # as in LICENSE-APACHE-2.0.txt
-# The first names say enough. A document may be called Notice.txt, so the others need the wording.
+# These names are enough alone. A document may be called Notice.txt, so the others need the wording.
 _LICENCE_NAME = re.compile(rf"((UN)?LICEN[CS]E|COPYING){_ENDING}|NOTICE|COPYRIGHT|CITATION(\.cff)?")
 _LIKELY_NAME = re.compile(rf"(?i)(third.party.)?(licen[cs]e|copying|notice|copyright)s?{_ENDING}")
 _LICENCE_WORDING = re.compile(
@@ -45,15 +45,17 @@ _PATIENCE_SECONDS = 60
 
 @dataclass(frozen=True)
 class CorpusFile:
+    """Describes one file of a corpus, and how it was found."""
+
     path: Path
     name: str  # for messages, and for telling CSV by its suffix
-    in_folder: bool = False  # so it is skipped, and not refused, if it is no text
-    is_stream: bool = False  # so `path` is a copy
+    in_folder: bool = False  # if so, a file that is not text is skipped and not refused
+    is_stream: bool = False  # if so, `path` is a temporary copy
 
 
 @dataclass(frozen=True)
 class Sentences:
-    """Text that a program hands over, each piece with a newline at its end."""
+    """Holds text that a program hands over. Each string ends in a newline."""
 
     texts: Iterable[str]
     name: str = "sentences"
@@ -62,7 +64,10 @@ class Sentences:
 def find_files(
     inputs: Sequence[str], scratch: Path, skipped: list[str], is_run_folder: Callable[[Path], bool]
 ) -> list[CorpusFile]:
-    """Streams can be read only once, so they are copied into `scratch`."""
+    """List the files that `inputs` name, and add those that are passed over to `skipped`.
+
+    Streams can be read only once, so they are copied into `scratch`.
+    """
     files: list[CorpusFile] = []
 
     def add_copy(stream: IO[bytes], name: str) -> None:
@@ -155,7 +160,7 @@ def _opening(path: Path) -> bytes:
 
 
 def warn_of_skipped(skipped: list[str]) -> None:
-    """Each is a name, and then the reason in brackets."""
+    """Warn of skipped files. Each entry is a name, and then the reason in brackets."""
     if not skipped:
         return
     reasons = Counter(each.rpartition(" (")[2].removesuffix(")") for each in skipped)

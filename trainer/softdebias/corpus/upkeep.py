@@ -15,6 +15,7 @@ _IN_SCRATCH = re.compile(r"corpus|words\.sqlite|line-labels|stream-\d+")
 
 
 def make_private(folder: Path) -> None:
+    """Let only the owner read a folder and its files."""
     with suppress(OSError):  # some file systems have no modes
         folder.chmod(0o700)
         for path in folder.iterdir():
@@ -23,7 +24,7 @@ def make_private(folder: Path) -> None:
 
 
 def tidy(cache: Path, owner: int) -> None:
-    """Removes what was not used for long, and closes the rest to other users.
+    """Remove cache entries that have long been unused, and close the rest to other users.
 
     A run maps its tokens into memory, so it goes on if its entry is removed.
     """
@@ -39,7 +40,10 @@ def tidy(cache: Path, owner: int) -> None:
 
 
 def _is_ours(folder: Path, owner: int) -> bool:
-    """SOFTDEBIAS_CACHE may name a folder that holds other things, so a name is not enough."""
+    """Tell whether we made this folder, by its name and its files.
+
+    SOFTDEBIAS_CACHE may name a folder that holds other things, so a name is not enough.
+    """
     if folder.is_symlink() or folder.stat().st_uid != owner:
         return False
     if _ENTRY.fullmatch(folder.name):

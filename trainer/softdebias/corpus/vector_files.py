@@ -46,7 +46,7 @@ def is_text_vectors(head: str) -> bool:
 
 
 def _values(row: str, delimiter: str | None) -> list[str]:
-    """The cells after the first, if that is one word and they are all numbers."""
+    """Return the cells after the first, if that is one word and they are all numbers."""
     key, *cells = row.strip().rstrip(",;").split(delimiter) or [""]
     if len(key.split()) > 1 or not all(_NUMBER.fullmatch(cell.strip(' "')) for cell in cells):
         return []

@@ -9,13 +9,16 @@ from softdebias.errors import InputError
 from softdebias.io.reading import PART_BYTES
 
 MAX_PAGE_BYTES = 100_000_000
-_ENGLISH_NAMES = {"6": "File", "14": "Category"}  # of namespaces, which gensim knows by these
+_ENGLISH_NAMES = {"6": "File", "14": "Category"}  # gensim knows namespaces only in English
 # What gensim leaves: bold and italic quotes, and the lines of links to categories.
 _LEFTOVERS = re.compile(r"''+|^Category:.*$|__[A-Z]+__", re.MULTILINE)
 
 
 def wikipedia_text(stream: IO[bytes], source: str, on_cut: Callable[[], None]) -> Iterator[str]:
-    """A dump may be cut on purpose, as enwik9 is."""
+    """Yield the text of each article.
+
+    A dump may be cut off on purpose, as enwik9 is, so that calls `on_cut` and is no error.
+    """
     from gensim.corpora.wikicorpus import filter_wiki
 
     links: dict[str, re.Pattern[str]] = {}
@@ -37,7 +40,7 @@ def wikipedia_text(stream: IO[bytes], source: str, on_cut: Callable[[], None]) -
 
 
 def _parts(stream: IO[bytes], source: str, on_cut: Callable[[], None]) -> Iterator[Element]:
-    """The site's description and its pages. None is kept, so memory stays flat."""
+    """Yield the site's description and then its pages. None is kept, so memory stays flat."""
     parser: Any = XMLPullParser(("start", "end"))
     root = None
     pending = 0

@@ -36,7 +36,10 @@ def read_text_vectors(
     odd_keys: OddKeyRule,
     has_newlines: bool,
 ) -> Embedding:
-    """In a file that `has_newlines`, a carriage return within a line belongs to its key."""
+    """Read up to `limit` vectors from a text file or a CSV table.
+
+    In a file that `has_newlines`, a carriage return within a line belongs to its key.
+    """
     raw_lines = numbered_lines(decode(stream, keeps_returns=has_newlines), path)
     ended = ((number, _with_plain_end(text)) for number, text in raw_lines)
     lines: Iterator[Line] = (line for line in ended if line[1].strip(" \t\n"))
@@ -90,7 +93,7 @@ def _with_plain_end(line: str) -> str:
 
 
 def _table_delimiter(row: str) -> str | None:
-    """Of a row as a spreadsheet or pandas saves it."""
+    """Return the delimiter of a row that a spreadsheet or pandas saved, and otherwise None."""
     for delimiter in ";,":
         ends = row.strip().rstrip(delimiter).rsplit(delimiter, 2)[1:]
         if len(ends) == 2 and all(is_number(cell.strip(' "').replace(",", ".")) for cell in ends):
@@ -99,6 +102,7 @@ def _table_delimiter(row: str) -> str | None:
 
 
 def _from_table(line: Line, delimiter: str, path: Path) -> Line:
+    """Rewrite a CSV row as a line of the text format, with points for decimal commas."""
     try:
         key, *values = next(csv.reader([line[1]], delimiter=delimiter, strict=True))
     except csv.Error as error:
@@ -118,7 +122,7 @@ def _is_values(cells: Cells) -> bool:
 
 
 def _without_counts(embedding: Embedding, path: Path) -> Embedding:
-    """Whole numbers far larger than all others are no dimension."""
+    """Drop a first or last column of far larger whole numbers, which are word counts."""
     sample = np.abs(embedding.vectors[:1000].astype(np.float64))
     dim = embedding.vectors.shape[1]
     whole = (sample % 1 == 0).all(axis=0)
@@ -132,6 +136,7 @@ def _without_counts(embedding: Embedding, path: Path) -> Embedding:
 
 
 def is_number(field: str) -> bool:
+    """Tell whether a field is a float in ASCII, without the underscores that Python allows."""
     try:
         float(field)
     except ValueError:
@@ -144,7 +149,7 @@ def _trailing_numbers(text: str) -> int:
 
 
 def _parse_plain(batch: list[Line], dim: int) -> tuple[list[str], Matrix] | None:
-    """The fast way, for lines that are a plain key and then `dim` numbers."""
+    """Parse lines of a plain key and `dim` numbers quickly. Return None if any line differs."""
     parts = [text.partition("\t" if "\t" in batch[0][1] else " ") for _, text in batch]
     if any(not key or "\t" in key or key != key.strip(" ") or not rest for key, _, rest in parts):
         return None
@@ -155,6 +160,7 @@ def _parse_plain(batch: list[Line], dim: int) -> tuple[list[str], Matrix] | None
 
 
 def _parse_each(path: Path, batch: list[Line], dim: int) -> tuple[list[str], Matrix]:
+    """Parse lines one by one, which allows keys with spaces and finds the line of a fault."""
     keys = []
     vectors = np.empty((len(batch), dim), dtype=np.float32)
     for index, (number, text) in enumerate(batch):
@@ -177,7 +183,7 @@ def _parse_each(path: Path, batch: list[Line], dim: int) -> tuple[list[str], Mat
 
 
 def _spaced_key(text: str, dim: int) -> str:
-    """With its own blanks. Those around it are layout, unless they are all of it."""
+    """Return a key that has blanks in it. Those around it are dropped, unless they are all."""
     first_value = list(_FIELD.finditer(text))[-dim]
     key = text[: first_value.start() - 1]
     return key.strip(" \t") or key

@@ -35,7 +35,7 @@ _csv = _private_csv()
 
 
 class DelimitedRows:
-    """The rows that are not empty, with their cells stripped."""
+    """Iterates over the non-empty rows of a CSV or TSV text, with their cells stripped."""
 
     def __init__(self, parts: Iterable[str], source: Source) -> None:
         parts = iter(parts)
@@ -87,22 +87,24 @@ class DelimitedRows:
 
 
 def _are_rows(lines: list[tuple[int, str]], width: int) -> bool:
-    """Whether each of the lines that quotation marks join is as wide as the row before."""
+    """Tell whether lines that quotation marks join are really rows, as wide as the one before."""
     widths = {line.count("\t") + 1 for _, line in lines if line.strip()}
     return len(lines) > 1 and width > 1 and widths == {width}
 
 
 def _delimiter_of(opening: str) -> str:
+    """Guess the delimiter from the start of the text. Without one, return a tab."""
     from clevercsv import Detector
 
     unquoted = re.sub(r'"[^"]*("|$)', "text", opening)  # a quoted cell may look like a table
     sample = "\n".join(unquoted.split("\n")[:_SAMPLE_LINES])
     if all("\t" in line for line in sample.split("\n")[:-1] or [sample]):
-        return "\t"  # no text has one on every line
+        return "\t"  # prose never has a tab on every line
     with taking_turns():  # clevercsv changes its own global field size limit
         dialect = Detector().detect(sample, list(_DELIMITERS))
     return next((one for one in _DELIMITERS if dialect and dialect.delimiter == one), "\t")
 
 
 def is_numeric(cell: str) -> bool:
+    """Tell whether a cell is a number as spreadsheets write it, such as 1,5 or 12%."""
     return bool(re.fullmatch(r"[-+\u2212]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s?%?", cell))

@@ -13,7 +13,7 @@ Cells = list[str]
 
 
 class Table(NamedTuple):
-    """A table, split where its data start."""
+    """Holds a table's data rows, and what stood above them."""
 
     rows: list[NumberedCells]
     skipped: str = ""  # the titles and the header, quoted for a message

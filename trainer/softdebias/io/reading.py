@@ -22,7 +22,7 @@ Source = str | Path  # how messages name a file, or a member of an archive
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 GIT_LFS = b"version https://git-lfs"
 PART_BYTES = 1 << 15
-# In characters.
+# The limits are in characters.
 MAX_TOKEN = 1_000_000
 MAX_LINE = 10_000_000
 MAX_RECORD = 100_000_000  # of JSONL or CSV
@@ -33,6 +33,7 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
 def require_file(path: Path) -> None:
+    """Refuse a path that is a folder, is missing or may not be read."""
     if path.is_dir():
         raise InputError(path, "this is a folder. Give the path of a file.")
     if not path.exists():
@@ -42,13 +43,14 @@ def require_file(path: Path) -> None:
 
 
 def file_sha256(path: Path) -> str:
+    """Return the SHA-256 of a file's bytes, in hexadecimal."""
     require_file(path)
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
-    """The first bytes of a stream, which is left at its start."""
+    """Return the first bytes of a stream, and leave the stream at its start."""
     head = stream.read(size)
     stream.seek(0)
     return head
@@ -56,7 +58,7 @@ def peek(stream: IO[bytes], size: int) -> bytes:
 
 @contextmanager
 def decompressed(raw: Any, source: Source) -> Iterator[IO[bytes]]:
-    """The content of an unbuffered stream, unpacked if it is compressed."""
+    """Open the content of an unbuffered stream, unpacking it if it is compressed."""
     raw.name = ""  # xopen would believe a suffix over the content
     with naming_damage(source), io.BufferedReader(raw) as buffered:
         yield xopen(buffered, "rb", threads=0)
@@ -64,6 +66,7 @@ def decompressed(raw: Any, source: Source) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def naming_damage(source: Source) -> Iterator[None]:
+    """Turn the errors of a damaged or cut-off file into an `InputError` that names it."""
     try:
         yield
     except Exception as error:
@@ -74,7 +77,7 @@ def naming_damage(source: Source) -> Iterator[None]:
 
 
 def zip_members(stream: IO[bytes], source: Source) -> Iterator[tuple[str, IO[bytes]]]:
-    """The files of an archive by name, without the hidden ones that archivers add."""
+    """Yield each file of an archive with its name, except hidden ones that archivers add."""
     try:
         archive = zipfile.ZipFile(stream)
         for name in sorted(archive.namelist()):
@@ -86,7 +89,7 @@ def zip_members(stream: IO[bytes], source: Source) -> Iterator[tuple[str, IO[byt
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The content of a file, which may be compressed or be the only file of a zip archive."""
+    """Open a file's content, which may be compressed or be the only file of a zip archive."""
     require_file(path)
     raw = io.FileIO(path) if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe cannot seek
     with decompressed(raw, path) as stream:
@@ -110,10 +113,13 @@ def decode(
     errors: str = "surrogateescape",
     keeps_returns: bool = False,
 ) -> Iterator[str]:
-    """Parts of the text, with \\n for every line end. A byte order mark overrules `encoding`."""
+    """Yield the text in chunks, with \\n for every line end.
+
+    A byte order mark overrules `encoding`.
+    """
     codec = codecs.lookup(encoding)
     chunks = iter(lambda: stream.read(PART_BYTES), b"")
-    if codec.name.startswith("utf-32"):  # its mark starts with that of UTF-16
+    if codec.name.startswith("utf-32"):  # webencodings would take its BOM for UTF-16's
         parts = codecs.iterdecode(chunks, encoding, errors)
     else:
         parts, _ = webencodings.iter_decode(chunks, webencodings.Encoding(encoding, codec), errors)
@@ -125,7 +131,7 @@ def decode(
 def checked_text(
     stream: IO[bytes], source: Source, encoding: str = "utf-8", mend: str = "Save it as UTF-8."
 ) -> Iterator[tuple[int, str]]:
-    """Parts of the text, each with the number of its first line. What is not text is refused."""
+    """Yield chunks of the text, each with its first line's number. Refuse what is not text."""
     number = 1
     part = ""
     try:
@@ -152,7 +158,7 @@ def line_pieces(parts: Iterable[str]) -> Iterator[str]:
 def numbered_lines(
     parts: Iterable[str], source: Source, longest: int = MAX_LINE
 ) -> Iterator[tuple[int, str]]:
-    """Whole lines, with their newline."""
+    """Yield each whole line with its number, from 1. A line keeps its newline."""
     number = 1
     unfinished = []
     length = 0
@@ -171,7 +177,7 @@ def numbered_lines(
 
 
 def whole_words(parts: Iterable[tuple[int | None, str]], source: Source) -> Iterator[str]:
-    """The same text, in pieces that end in white space, except for the last."""
+    """Cut the chunks again so that no word is split: all but the last end in white space."""
     unfinished = ""
     for number, part in parts:
         part = unfinished + part
@@ -184,13 +190,17 @@ def whole_words(parts: Iterable[tuple[int | None, str]], source: Source) -> Iter
 
 
 def encoding_of(content: bytes, named: str | None) -> str:
-    """--encoding serves all files of a command, and some of them may well be UTF-8."""
+    """Return UTF-8 if the content is valid in it, and otherwise the encoding that was named.
+
+    --encoding serves all files of a command, and some of them may well be UTF-8.
+    """
     return (
         named if named and _UNDECODED.search(content.decode(errors="surrogateescape")) else "utf-8"
     )
 
 
 def read_text(path: Path, encoding: str | None = None, mend: str = "Save it as UTF-8.") -> str:
+    """Read a whole text file, which may be compressed. `mend` is the advice if it is not text."""
     with open_bytes(path) as stream, io.StringIO() as text:
         encoding = encoding_of(peek(stream, MAX_TEXT) if encoding else b"", encoding)
         parts = (part for _, part in checked_text(stream, path, encoding, mend))

@@ -14,7 +14,7 @@ OWN_GROUPS = Path("/proc/self/cgroup")
 
 
 def available_cores() -> int:
-    """This process's share of them, where torchrun started several on the machine."""
+    """Count the usable cores. Processes that torchrun started on one machine share them."""
     cores = int(joblib.cpu_count())  # it knows the affinity, but only the top group's quota
     for folder in _groups("cpu"):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
@@ -25,6 +25,7 @@ def available_cores() -> int:
 
 
 def available_memory() -> int:
+    """Return the bytes of memory that this process may still allocate."""
     free = int(psutil.virtual_memory().available)
     for folder in _groups("memory"):
         for name in ("memory.max", "memory.limit_in_bytes"):
@@ -35,7 +36,7 @@ def available_memory() -> int:
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """In the second version of Linux's control groups, and in the first."""
+    """Yield the folders of this process's control group and its parents, in cgroup v1 or v2."""
     with suppress(OSError):
         for line in OWN_GROUPS.read_text().splitlines():
             _, controllers, path = line.split(":", 2)

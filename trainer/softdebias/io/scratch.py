@@ -12,7 +12,7 @@ _in_use: set[Path] = set()
 
 @contextmanager
 def scratch_path(path: Path) -> Iterator[Path]:
-    """Whatever is at `path` goes when the block ends."""
+    """Remove whatever is at `path` when the block ends."""
     _in_use.add(path)
     try:
         yield path
@@ -23,12 +23,14 @@ def scratch_path(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Make a private temporary folder, which is removed when the block ends."""
     with scratch_path(Path(parent or tempfile.gettempdir(), f"partial-{uuid4().hex}")) as folder:
         folder.mkdir(mode=0o700)
         yield folder
 
 
 def remove_all_scratch() -> None:
+    """Remove every scratch path in use, before the process exits on a signal."""
     for path in list(_in_use):
         _remove(path)
 

@@ -12,11 +12,14 @@ from softdebias.errors import InputError
 
 
 def suggestion(key: str, keys: Collection[str]) -> str:
+    """Return a sentence that names the key closest to a misspelt one, or else all keys."""
     close = difflib.get_close_matches(key.lower(), keys, n=1)
     return f"Did you mean `{close[0]}`?" if close else f"The keys are {', '.join(keys)}."
 
 
 def parse_json(text: str, path: Path) -> Any:
+    """Parse JSON that a user wrote. Refuse repeated keys, and name the line of a syntax error."""
+
     def unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
         values = dict(items)
         if len(values) < len(items):
@@ -34,6 +37,8 @@ def parse_json(text: str, path: Path) -> Any:
 
 
 class SettingsFile:
+    """Holds the values of a TOML or JSON file, after checking its version and its keys."""
+
     def __init__(
         self,
         path: Path,
@@ -61,6 +66,7 @@ class SettingsFile:
                 raise self.error(key, f"unknown key `{key}`. {suggestion(key, keys)}")
 
     def error(self, key: str, problem: str) -> InputError:
+        """Make an error that points at the line where `key` is set."""
         found = re.search(rf"^[ \t\[{{\"']*{re.escape(key)}[\"' \t]*[=:\].]", self._text, re.M)
         line = self._text.count("\n", 0, found.start()) + 1 if found else None
         return InputError(self.path, problem, line)

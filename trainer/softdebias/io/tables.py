@@ -19,6 +19,7 @@ MAX_COLUMNS = 100
 
 
 def is_workbook(path: Path) -> bool:
+    """Tell by its content whether a file is an .xlsx workbook."""
     require_file(path)
     with suppress(Exception):  # reading it as text then says what is wrong
         if path.is_file():
@@ -28,14 +29,14 @@ def is_workbook(path: Path) -> bool:
 
 
 def list_text(path: Path, encoding: str | None) -> str:
-    """The file's text. A workbook's first sheet comes as TSV."""
+    """Read a file as text. A workbook gives its first sheet, as TSV."""
     if is_workbook(path):
         return _sheet_text(path)
     return read_text(path, encoding, "Save it as UTF-8, or name its --encoding.")
 
 
 def table_rows(text: str, path: Path) -> list[NumberedCells]:
-    """Comments and Markdown's code fences are left out."""
+    """Split a text into rows of cells, without comments and Markdown's code fences."""
     marks = "#", "```"
     lines = ("\n" if line.lstrip().startswith(marks) else line for line in io.StringIO(text))
     rows = list(islice(DelimitedRows(["".join(lines)], path), MAX_ROWS + 1))

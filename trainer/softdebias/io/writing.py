@@ -11,7 +11,10 @@ from softdebias.io.scratch import scratch_path
 
 @contextmanager
 def atomic_path(path: Path, new: bool = False) -> Iterator[Path]:
-    """A scratch path whose file then becomes `path`. If `new`, it replaces nothing."""
+    """Yield a scratch path to write, and rename it to `path` when the block succeeds.
+
+    If `new`, an existing file is refused and not replaced.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with scratch_path(path.with_name(f".{path.name}.{os.getpid()}.partial")) as partial:
@@ -30,6 +33,7 @@ def atomic_path(path: Path, new: bool = False) -> Iterator[Path]:
 
 
 def _claim(path: Path) -> None:
+    """Create `path` empty, so that only one of two racing writers gets the name."""
     try:
         path.touch(exist_ok=False)
     except FileExistsError:
@@ -37,9 +41,11 @@ def _claim(path: Path) -> None:
 
 
 def exists_already(path: Path) -> InputError:
+    """Make the error for an output that would overwrite something."""
     return InputError(path, "this exists already. Give --out a new name, or remove it.")
 
 
 def write_bytes(path: Path, content: bytes, new: bool = False) -> None:
+    """Write a file atomically. If `new`, an existing file is refused."""
     with atomic_path(path, new) as partial:
         partial.write_bytes(content)

@@ -26,14 +26,16 @@ _FORMS = "Each row needs two words and a rating, or the four words of an analogy
 
 
 def benchmark_key(path: Path) -> str:
+    """Return the key of a benchmark's score, which comes from its file's name."""
     name = re.sub(r"(\.(txt|[ct]sv|xlsx|gz|bz2|xz|zip))+$", "", path.name, flags=re.IGNORECASE)
     return "benchmark/" + (re.sub(r"[^\w.-]+", "_", name) or "_")
 
 
 def read_benchmark(path: Path, encoding: str | None) -> Items:
+    """Read a file of rated word pairs or of analogies, and tell which it is by its columns."""
     text = re.sub(r'(?m)^"?:.*', "", list_text(path, encoding))  # the analogies' sections
     rows = table_rows(text, path)
-    if 2 * sum(len(cells) == 1 for _, cells in rows) > len(rows):  # spaces part the fields
+    if 2 * sum(len(cells) == 1 for _, cells in rows) > len(rows):  # spaces separate the fields
         rows = [(n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
         rows = [(n, cells) for n, cells in rows if not cells[0].startswith(("#", "```"))]
     if not rows:
@@ -60,18 +62,22 @@ def read_benchmark(path: Path, encoding: str | None) -> Items:
 
 
 def _is_names(cells: Cells, _: object) -> bool:
+    """Tell whether a row names an analogy's four words, or numbers the columns."""
     headings = sum(bool(_HEADING.fullmatch(cell)) for cell in cells)
     return headings >= 4 or (len(cells) > 2 and is_numbered(cells))
 
 
 def _shape(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The columns with words, and those with numbers."""
+    """Return the columns that have words, and those that have numbers."""
     numbers = tuple(index for index, cell in enumerate(cells) if is_numeric(cell))
     return tuple(i for i, cell in enumerate(cells) if cell and i not in numbers), numbers
 
 
 def _counts_rows(table: list[Cells], column: int, words: tuple[int, ...]) -> bool:
-    """Row numbers rise by one. Before the words they are no ratings even if they skip some."""
+    """Tell whether a column holds row numbers, and so no ratings.
+
+    Row numbers rise by one. In a column before the words, they may also skip some.
+    """
     values = [cells[column] for cells in table]
     if len(values) < 3 or not all(map(str.isdecimal, values)):
         return False
@@ -82,7 +88,7 @@ def _counts_rows(table: list[Cells], column: int, words: tuple[int, ...]) -> boo
 def _word_columns(
     words: tuple[int, ...], header: Sequence[str], table: list[Cells], has_numbers: bool
 ) -> tuple[int, ...]:
-    """Without those that name a kind of item."""
+    """Return the columns of words, without those that name the kind of an item."""
     kept = tuple(n for n in words if n >= len(header) or not _KIND.fullmatch(header[n]))
     if len(kept) == 5 and not has_numbers and table:
         # The kind comes first or last, and takes far fewer values than any column of words.

@@ -16,7 +16,10 @@ _QUERY = re.compile(r"(search.?)?quer(y|ies)", re.IGNORECASE)
 def read_queries(
     labels: list[str], file: str | None, label_field: str, encoding: str | None
 ) -> dict[str, int]:
-    """Each query, with the number of the label whose texts are its right answers."""
+    """Map each query to the number of the label whose texts are its right answers.
+
+    Without a file, each label is its own query.
+    """
     if not file:
         if all(not any(map(str.isalpha, label)) for label in labels):
             problem = f"labels such as {labels[0]!r} are no words to search by"

@@ -17,6 +17,7 @@ Questions = list[list[str]]
 
 
 def read_sembias(path: Path) -> Questions:
+    """Read the questions of a SemBias file, each as the eight words of its four pairs."""
     questions: Questions = []
     for number, line in numbered_lines([read_text(path)], path):
         fields = line.translate(str.maketrans(',;"', "   ")).split()
@@ -37,6 +38,7 @@ def read_sembias(path: Path) -> Questions:
 
 
 def sembias(space: Space, questions: Questions | None) -> Scores:
+    """Score how often each kind of pair is the one most like "he" to "she"."""
     if not questions:
         return {}
     found = ([space.words.vocabulary.find(word) for word in words] for words in questions)

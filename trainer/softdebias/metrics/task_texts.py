@@ -20,14 +20,14 @@ from softdebias.words.vocabulary import Rows
 
 MAX_TEXTS = 1_000_000
 MAX_LABELS = 1_000
-MIN_TEXTS_A_CLASS = 30  # for a label to have a gap
-MIN_TEXTS_A_LABEL = 5  # different ones: one for each fold
+MIN_TEXTS_A_CLASS = 30  # a label's gap is measured only between classes this large
+MIN_TEXTS_A_LABEL = 5  # distinct texts, so that each fold has one
 
 Mask = NDArray[np.bool_]
 
 
 class TaskOptions(msgspec.Struct, frozen=True):
-    """The fields of `Config` that say how a task is read. Its help explains each."""
+    """Holds the fields of `Config` that say how a task is read. Its help explains each."""
 
     task_kind: str | None
     task_label: str | None
@@ -40,6 +40,8 @@ class TaskOptions(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class TaskTexts:
+    """Holds a task's texts, each with the number of its label and of its class."""
+
     texts: list[str]
     labels: Rows  # [text], as is the next
     classes: Rows
@@ -49,16 +51,17 @@ class TaskTexts:
 
     @cached_property
     def originals(self) -> Rows:
-        """[text]: the first of its copies. Copies stand or fall together."""
+        """Return the index of each text's first copy, so that copies can stay in one fold."""
         return _originals(self.texts)
 
     @cached_property
     def sizes(self) -> Rows:
-        """[label, class]: the number of texts, or 0 where they are too few to compare."""
+        """Count the texts by [label, class], with 0 where they are too few to compare."""
         return _sizes(self.labels, self.classes)
 
 
 def read_task(path: Path, options: TaskOptions) -> TaskTexts:
+    """Read a task's labelled texts. Rows that cannot be scored are left out, with a warning."""
     labels = _field("--task-label", options.task_label, MAX_LABELS, options)
     classes = _field("--task-class", options.task_class, MAX_CLASSES, options)
     if labels.field.casefold() == classes.field.casefold():
@@ -91,7 +94,7 @@ def read_task(path: Path, options: TaskOptions) -> TaskTexts:
         raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
     is_small = (sizes.sum(axis=0)[of_classes * kept] == 0) & kept
     reason = f"their class has under {MIN_TEXTS_A_CLASS} texts with each label that has a gap"
-    if sizes.any():  # a search has its twins even without a gap
+    if sizes.any():  # without a gap, a search can still compare texts with their twins
         leave_out(is_small, reason, _names(classes, of_classes[is_small]))
 
     _require_two(labels, of_labels[kept], path)
@@ -167,7 +170,7 @@ def _names(values: FieldValues, numbers: Rows) -> str:
 
 
 def _alphabetical(values: FieldValues, numbers: Rows) -> tuple[Rows, list[str]]:
-    """`numbers` as places among the values that they have, and those values."""
+    """Renumber the values that occur in alphabetical order. Return the numbers and the names."""
     met = sorted(set(numbers.tolist()), key=lambda number: values.spellings[number].casefold())
     places = np.zeros(len(values.spellings), np.intp)
     places[met] = np.arange(len(met))

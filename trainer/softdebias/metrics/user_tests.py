@@ -12,10 +12,12 @@ from softdebias.metrics.task_texts import TaskTexts
 
 @dataclass(frozen=True)
 class UserTests:
+    """Holds the benchmarks, SemBias questions and task that the user gave."""
+
     benchmarks: dict[str, Items] = field(default_factory=dict)  # by their scores' keys
     sembias: Questions | None = None
     task: TaskTexts | None = None
-    reweights_all: bool = False  # else only the classifiers of baselines, to save time
+    reweights_all: bool = False  # by default only baselines are reweighted, to save time
 
 
 def read_user_tests(

@@ -14,20 +14,24 @@ _INCLUSIVE = r"(?<=\p{Ll})(?:(?:[:*_]|/-?)i|I)(?=n(?:nen)?(?![\p{L}\p{N}]))"
 
 @dataclass(frozen=True)
 class Language:
+    """Holds a language's tokenizer rules, and the sign that a text needs them."""
+
     # Patterns and their replacements, for before the text is lower-cased. A model folder's
     # tokenizer runs them too, so they must also suit Oniguruma, and use no groups.
     rules: dict[str, str]
-    sign: str  # what shows in a text that needs it
-    share: float  # of the characters, from which the sign counts
-    harm: str
+    sign: str  # a pattern that shows that a text needs the rules
+    share: float  # the sign counts once it matches this share of the text's characters
+    harm: str  # what goes wrong without the rules, for a message
 
     def prepare(self, text: str) -> str:
+        """Apply the rules to a text that is not yet lower-cased."""
         for pattern, replacement in self.rules.items():
             text = regex.sub(pattern, replacement, text)
         return text
 
 
 def _elision(code: str) -> Language:
+    """Build the rule that splits l'homme into l and homme."""
     prefix = rf"(?i)(?<![\p{{L}}\p{{M}}])(?:{'|'.join(ELISIONS[code])})"
     mark = "['\u2019](?=[aeiouhyàâéèêîôûœ])"
     no_name = r"(?!(?-i:\p{Lu}\p{Ll}))"  # other languages have their d'Artagnans too

@@ -26,7 +26,7 @@ _LABEL_ROWS = 3
 
 
 class WordList:
-    """The rows' words, without titles, the header, and columns of numbers or of one label."""
+    """Holds a list's words by row, without titles, header and columns of numbers or one label."""
 
     def __init__(
         self, text: str, path: Path, columns: Sequence[str] = (), header: bool | None = None
@@ -64,6 +64,7 @@ class WordList:
             self.rows = [(n, [_BULLET.sub("", c[0], count=1), *c[1:]]) for n, c in self.rows]
 
     def words(self) -> list[str]:
+        """Return the list as single words, and refuse one with several columns of words."""
         if len(self.rows) > 1 and (wide := [row for row in self.rows if len(row[1]) > 1]):
             problem = f"expected one word, and found {wide[0][1]}"
             mend = "Put one word on each line, or choose a column, as --neutral-column does."
@@ -73,7 +74,10 @@ class WordList:
         return words
 
     def groups(self, only_pairs: bool = False) -> list[list[str]]:
-        """With `only_pairs`, more classes need their columns chosen."""
+        """Return each row as a group with one word for each class.
+
+        With `only_pairs`, more than two columns are refused unless the user chose them.
+        """
         rows = [(n, _parted(cells[0]) if len(cells) == 1 else cells) for n, cells in self.rows]
         size = max(2, Counter(len(cells) for _, cells in rows).most_common(1)[0][0]) if rows else 2
         for number, cells in rows:
@@ -104,6 +108,7 @@ class WordList:
         raise InputError(self.path, f"there is no column {wanted!r}. Choose from: {known}.")
 
     def _word_columns(self, table: list[NumberedCells]) -> list[int]:
+        """Choose the columns that hold neither numbers nor one repeated label."""
         columns = list(zip(*(cells for _, cells in table), strict=True))
         filled = [[cell for cell in column if cell] for column in columns]
         # A column of numbers may have a gap such as N/A.
@@ -121,6 +126,7 @@ def _parted(cell: str) -> list[str]:
 
 
 def _is_names(cells: Cells, below: list[Cells]) -> bool:
+    """Tell whether a row has the usual column names of a word list."""
     if not below:
         return False
     starts_like_one = _is_heading(cells[:1]) or all(map(_LETTERED.fullmatch, cells))

@@ -25,18 +25,21 @@ INNER_UNDERSCORE = r"(?<=[^\s_])_(?=[^\s_])"
 
 
 def normalize(text: str, keep_case: bool = False) -> str:
+    """Put text in NFC with straight apostrophes, and in lower case unless `keep_case`."""
     text = text if keep_case else text.lower()
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_STRAIGHTEN))
 
 
 @dataclass(frozen=True)
 class Tokenizer:
+    """Splits a text into tokens when it is called."""
+
     keep_case: bool = False
     pretokenized: bool = False
     language: str | None = None
     phrases: tuple[str, ...] = ()  # each becomes one token, with underscores for its spaces
-    # To find a finished vocabulary in text: its keys that are no plain words, such as u.s. or 's.
-    # Apostrophes and underscores then join only what these list.
+    # Set when matching text to an existing vocabulary: its keys that are not plain words, such as
+    # u.s. or 's. Apostrophes and underscores then join words only within these keys.
     keys: tuple[str, ...] | None = None
 
     def __call__(self, text: str) -> list[str]:
@@ -48,9 +51,11 @@ class Tokenizer:
         return [text] if text.isascii() and text.isalnum() else self._compiled.findall(text)
 
     def split_lines(self, lines: list[str]) -> list[list[str]]:
+        """Tokenise each line."""
         return list(map(self, lines))
 
     def prepare(self, text: str) -> str:
+        """Normalise a text and apply the language's rules, ready for `pattern`."""
         if self.pretokenized:
             return unicodedata.normalize("NFC", text)
         if self.rules:
@@ -61,18 +66,20 @@ class Tokenizer:
 
     @property
     def rules(self) -> Language | None:
+        """Return the language's rules, or None if none apply."""
         is_idle = self.pretokenized or (self.keep_case and self.language == "tr")
         return None if is_idle else LANGUAGES.get(self.language or "none")
 
     @cached_property
     def prepared_phrases(self) -> list[str]:
+        """Return the phrases as they are spelt in prepared text, sorted."""
         return sorted({" ".join(self.prepare(term).split()) for term in self.phrases} - {""})
 
     @cached_property
     def pattern(self) -> str:
-        """What a token is, in prepared text."""
+        """Return the regular expression that matches one token in prepared text."""
         if self.keys is not None:
-            # Treebank tokens, as GloVe has them, part don't into do and n't.
+            # Treebank tokens, as GloVe has them, split don't into do and n't.
             negation = [f"{_LETTER}+?(?=n't{_EDGE})", "n't"] if "n't" in self.keys else []
             listed = [f"{_EDGE}{any_of(sorted(self.keys))}{_EDGE}"] if self.keys else []
             return "|".join([*listed, *negation, PLAIN_WORD])
@@ -86,7 +93,10 @@ class Tokenizer:
         return regex.compile(self.pattern)
 
     def ascii_table(self) -> bytes:
-        """For `bytes.translate` on UTF-8: does the ASCII part of the work, and changes no token."""
+        """Return a `bytes.translate` table that does the ASCII part of tokenising UTF-8 text.
+
+        Applying it first saves time, and changes no token.
+        """
         table = bytearray(range(256))
         for code in range(1, 128):
             if self.language in LANGUAGES and chr(code).isprintable():
@@ -98,7 +108,10 @@ class Tokenizer:
 
 
 def any_of(terms: list[str]) -> str:
-    """A pattern for sorted terms, the longest first. As a tree, it stays fast for thousands."""
+    """Build a pattern that matches the longest of the sorted terms.
+
+    It is nested as a prefix tree, so it stays fast for thousands of terms.
+    """
     branches = []
     for first, group in groupby(filter(None, terms), key=lambda term: term[0]):
         start = r"[^\S\n]+" if first == " " else regex.escape(first)

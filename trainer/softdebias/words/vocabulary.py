@@ -10,13 +10,13 @@ from softdebias.words.tokenizer import normalize
 
 Rows = NDArray[np.intp]
 _ENOUGH_TO_TELL = 2000
-# Ends the key of a model's second token for a word, as BPE has one for a text's first word.
-# It is a soft hyphen, so the key folds to the word.
+# A BPE model has a second token for a word, used at the start of a text. Its key ends in this
+# soft hyphen, which `fold` removes, so both keys match the word.
 AT_TEXT_START = "\u00ad"
 
 
 def fold(word: str) -> str:
-    """The form that spellings share when they differ in case, joining or a last full stop."""
+    """Return the form shared by spellings that differ in case, joining or a last full stop."""
     if word.isascii() and word.isalnum():
         return word.lower()
     form = normalize(word).replace(" ", "_").replace("\u00a0", "_").replace("-", "_")
@@ -25,7 +25,7 @@ def fold(word: str) -> str:
 
 
 class Vocabulary:
-    """Distinct words, the most frequent first."""
+    """Maps distinct words to their rows. The most frequent word usually comes first."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
@@ -36,6 +36,7 @@ class Vocabulary:
 
     @cached_property
     def folded(self) -> list[str]:
+        """Return each row's word after `fold`."""
         return [fold(word) for word in self.words]
 
     @cached_property
@@ -44,22 +45,24 @@ class Vocabulary:
 
     @cached_property
     def is_unranked(self) -> bool:
-        """If so, a word's row says nothing of its frequency."""
+        """Tell whether the words are shuffled or alphabetical, so a row is no frequency rank."""
         is_shuffled = len(self) >= _ENOUGH_TO_TELL and not self._starts_short(300)
         return is_shuffled or self.is_alphabetical
 
     @cached_property
     def has_short_words_first(self) -> bool:
+        """Tell whether short words come first, as they do in order of frequency."""
         return self._starts_short(100) and not self.is_unranked
 
     def _starts_short(self, count: int) -> bool:
-        """A sign of an order by frequency, since in every language the common words are short."""
+        """Tell whether the first words are short, as every language's common words are."""
         first = np.mean([len(word) for word in self.words[:count]])
         sample = np.mean([len(word) for word in self.words[:: max(1, len(self) // 2000)]])
         return bool(first < 0.88 * sample)
 
     @cached_property
     def is_alphabetical(self) -> bool:
+        """Tell from a sample whether the words are in alphabetical order."""
         sample = self.words[:: max(1, len(self) // 200)]
 
         def rises(step: int) -> bool:
@@ -69,12 +72,12 @@ class Vocabulary:
         return len(sample) >= 100 and rises(1) and rises(len(sample) // 2)
 
     def find(self, word: str) -> int | None:
-        """The row of the exact word, else of its most frequent other spelling."""
+        """Return the row of the exact word, or else of its most frequent other spelling."""
         row = self.rows.get(word)
         return self._first_row_by_fold.get(fold(word)) if row is None else row
 
     def shared_rows(self, other: "Vocabulary") -> tuple[Rows, Rows]:
-        """Rows here and rows in `other` of the words that both have, in this order.
+        """Return the rows, here and in `other`, of the words that both have, in this order.
 
         A row of `other` serves once: for its exact word, else for its most frequent spelling.
         """
@@ -90,7 +93,10 @@ class Vocabulary:
 
 
 def shared_words(first: Vocabulary, *others: Vocabulary) -> tuple[Vocabulary, list[Rows]]:
-    """The words that all have, in the first one's order and spelling, and each one's rows."""
+    """Return the words that all vocabularies have, and their rows in each.
+
+    The words keep the order and the spelling of the first vocabulary.
+    """
     rows = np.full((1 + len(others), len(first)), -1)  # [vocabulary, word of the first]
     rows[0] = np.arange(len(first))
     for found, other in zip(rows[1:], others, strict=True):
