@@ -43,12 +43,12 @@ def require_fit(wordset: WordSet, vocabulary: Vocabulary, source: str) -> None:
     own = _language_of(wordset)
     if own is None or not vocabulary.has_short_words_first or _main_language(vocabulary) == own:
         return
-    rank = _rank_of_pairs(wordset, own, vocabulary)
+    frequency_rank = _frequency_rank_of_pairs(wordset, own, vocabulary)
     rare_from = min(max(ALWAYS_FREQUENT, len(vocabulary) / 2), ALWAYS_RARE)
     # A small or narrow text in the right language can have rare pairs too.
     is_narrow = not set(COMMON_WORDS[own].split()).isdisjoint(vocabulary.folded[:20])
-    if rare_from < rank < math.inf and not is_narrow:
-        raise InputError(source, f"{_rare_pairs(wordset, rank, vocabulary)} {_OWN_PAIRS}")
+    if rare_from < frequency_rank < math.inf and not is_narrow:
+        raise InputError(source, f"{_rare_pairs(wordset, frequency_rank, vocabulary)} {_OWN_PAIRS}")
 
 
 def require_language(wordset: WordSet, vocabulary: Vocabulary, source: str) -> None:
@@ -56,8 +56,8 @@ def require_language(wordset: WordSet, vocabulary: Vocabulary, source: str) -> N
     own = _language_of(wordset)
     if own is None or not vocabulary.has_short_words_first:
         return
-    rank = _rank_of_pairs(wordset, own, vocabulary)
-    better = better_set(wordset, vocabulary, below=rank / CLEARLY_BETTER)
+    frequency_rank = _frequency_rank_of_pairs(wordset, own, vocabulary)
+    better = better_set(wordset, vocabulary, below=frequency_rank / CLEARLY_BETTER)
     mend = f"Pass --words {better}." if better else _OWN_PAIRS
     if (main := _main_language(vocabulary)) not in (None, own):
         raise InputError(
@@ -65,8 +65,8 @@ def require_language(wordset: WordSet, vocabulary: Vocabulary, source: str) -> N
             f"the commonest words here are {main}, but the pairs of {_most_like(wordset)} are "
             f"{own}. They would miss the bias of most of the text. {mend}",
         )
-    if better and math.isfinite(rank):
-        raise InputError(source, f"{_rare_pairs(wordset, rank, vocabulary)} {mend}")
+    if better and math.isfinite(frequency_rank):
+        raise InputError(source, f"{_rare_pairs(wordset, frequency_rank, vocabulary)} {mend}")
 
 
 def better_set(wordset: WordSet, vocabulary: Vocabulary, below: float = ALWAYS_RARE) -> str | None:
@@ -80,7 +80,8 @@ def better_set(wordset: WordSet, vocabulary: Vocabulary, below: float = ALWAYS_R
     if main := _main_language(vocabulary):
         return None if GENDER_SETS.get(main) == own else GENDER_SETS.get(main)
     for name in GENDER_SETS.values():
-        if name != own and _best_rank(_groups(name), vocabulary) < min(below, ALWAYS_RARE):
+        frequency_rank = _best_frequency_rank(_groups(name), vocabulary)
+        if name != own and frequency_rank < min(below, ALWAYS_RARE):
             return name
     return None
 
@@ -90,12 +91,12 @@ def _main_language(vocabulary: Vocabulary) -> str | None:
     if not vocabulary.has_short_words_first:
         return None
     first = vocabulary.folded[:AMONG_THE_COMMONEST]
-    ranks = {
+    frequency_ranks = {
         language: max(map(first.index, words.split()))
         for language, words in COMMON_WORDS.items()
         if set(words.split()) <= set(first)
     }
-    return min(ranks, key=ranks.__getitem__, default=None)
+    return min(frequency_ranks, key=frequency_ranks.__getitem__, default=None)
 
 
 def _language_of(wordset: WordSet) -> str | None:
@@ -104,17 +105,17 @@ def _language_of(wordset: WordSet) -> str | None:
     return name and next((key for key, one in GENDER_SETS.items() if one == name), "English")
 
 
-def _rank_of_pairs(wordset: WordSet, language: str, vocabulary: Vocabulary) -> float:
+def _frequency_rank_of_pairs(wordset: WordSet, language: str, vocabulary: Vocabulary) -> float:
     """Return the best frequency rank among the set's groups and its language's gender pairs."""
     # The other attributes' words are rare anywhere, so gender's show the language.
-    return _best_rank(wordset.definitional + _groups(GENDER_SETS[language]), vocabulary)
+    return _best_frequency_rank(wordset.definitional + _groups(GENDER_SETS[language]), vocabulary)
 
 
-def _rare_pairs(wordset: WordSet, rank: float, vocabulary: Vocabulary) -> str:
+def _rare_pairs(wordset: WordSet, frequency_rank: float, vocabulary: Vocabulary) -> str:
     return (
         f"the pairs of {_most_like(wordset)} are rare here: the most frequent is at rank "
-        f"{rank + 1:,} of {len(vocabulary):,}. So the text seems to be in another language, whose "
-        "bias they would miss."
+        f"{frequency_rank + 1:,} of {len(vocabulary):,}. So the text seems to be in another "
+        "language, whose bias they would miss."
     )
 
 
@@ -127,14 +128,14 @@ def _most_like(wordset: WordSet) -> str | None:
     return None
 
 
-def _best_rank(groups: Groups, vocabulary: Vocabulary) -> float:
+def _best_frequency_rank(groups: Groups, vocabulary: Vocabulary) -> float:
     """Return the best frequency rank of any group. A group has that of its rarest word."""
-    ranks = [math.inf]
+    frequency_ranks = [math.inf]
     for group in groups:
         rows = [row for word in group if (row := vocabulary.find(word)) is not None]
         if len(rows) == len(group):
-            ranks.append(max(rows))
-    return min(ranks)
+            frequency_ranks.append(max(rows))
+    return min(frequency_ranks)
 
 
 @cache

@@ -109,10 +109,10 @@ def _tokenised(
             labels = Labels(options.class_field, options.missing, scratch)
             reading.other_fields["--class-field"] = options.class_field
         texts = (
-            piece
+            chunk
             for file in files
             for name, record in reading.records(file)
-            for piece in (labels.text_of(record, name) if labels else record.text)
+            for chunk in (labels.text_of(record, name) if labels else record.text)
         )
         built = build_corpus(
             texts, reading, ", ".join(inputs), options, scratch, progress, rules, labels, model

@@ -59,9 +59,9 @@ def batches(texts: Iterable[str]) -> Iterator[bytes]:
     pending = []
     size = 0
     cut = re.compile(rf".{{1,{BATCH_CHARACTERS}}}[^ \n]*", re.DOTALL)  # one text can be huge
-    for piece in (found[0] for text in texts for found in cut.finditer(text)):
-        pending.append(piece)
-        size += len(piece)
+    for chunk in (found[0] for text in texts for found in cut.finditer(text)):
+        pending.append(chunk)
+        size += len(chunk)
         if size >= BATCH_CHARACTERS:
             yield "".join(pending).encode(errors="replace")
             pending = []

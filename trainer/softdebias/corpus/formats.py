@@ -86,7 +86,7 @@ class Reading:
 
         head = reading.peek(stream, _OPENING_BYTES)
         opening = self._opening(head)
-        parts = reading.checked_text(stream, name, self.encoding, _ENCODING_MEND)
+        chunks = reading.checked_text(stream, name, self.encoding, _ENCODING_MEND)
         fields = Fields(name, self.text_field, self.other_fields, say, self.text_flag)
         if head.startswith(b"PAR1\x15"):
             yield from records.parquet_records(stream, fields)
@@ -104,17 +104,17 @@ class Reading:
         elif _ANNOTATED.match(opening):
             self._pass_over(name, "CoNLL-U annotation", optional)
         elif _JSON.match(opening):
-            yield from records.jsonl_records((part for _, part in parts), fields)
+            yield from records.jsonl_records((chunk for _, chunk in chunks), fields)
         elif self._holds_vectors(stream, opening, optional):
             self._pass_over(name, VECTORS, optional)
         elif _TABLE_NAME.search(name) or self._has_header(opening):
-            yield from records.csv_records((part for _, part in parts), fields)
+            yield from records.csv_records((chunk for _, chunk in chunks), fields)
         elif self.other_fields:
             problem = f"this has no fields, so {next(iter(self.other_fields))} cannot be read"
             raise InputError(name, f"{problem}. Give only CSV, JSONL or Parquet.")
         else:
             say("plain text, with a document on each line")
-            yield Record(_checked(chain(whole_words(parts, name), ["\n"]), name), [], None)
+            yield Record(_checked(chain(whole_words(chunks, name), ["\n"]), name), [], None)
 
     def _pass_over(self, name: str, kind: str, optional: bool) -> None:
         """Skip a file that is no corpus if it is `optional`, and otherwise refuse it."""

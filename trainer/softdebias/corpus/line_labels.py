@@ -31,11 +31,11 @@ class Labels:
         """Yield a record's text, and note its class for each of its lines."""
         number = self.values.number(record.others[0], source, record.line)
         self._documents[number] += 1
-        for piece in record.text:
-            self._pending += bytes([number]) * piece.count("\n")
+        for chunk in record.text:
+            self._pending += bytes([number]) * chunk.count("\n")
             if len(self._pending) >= _CHUNK:
                 self._flush()
-            yield piece
+            yield chunk
 
     def of_lines(self) -> NDArray[np.uint8]:
         """Return the class number of every line so far."""

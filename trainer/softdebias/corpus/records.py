@@ -118,9 +118,9 @@ def document_text(text: str) -> str:
     return text.replace("\r", "\n").replace("\0", " ") + "\n"
 
 
-def jsonl_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+def jsonl_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
     """Yield a record for each line of JSONL."""
-    records = _objects(parts, fields.source)
+    records = _objects(chunks, fields.source)
     sample = list(islice(records, _SAMPLE))
     names = dict.fromkeys(name for _, record in sample for name in record)
     field, *others = fields.choose({n: [r.get(n) for _, r in sample] for n in names}, "JSONL")
@@ -132,8 +132,8 @@ def jsonl_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
         yield Record(text, [record.get(name) for name in others], number)
 
 
-def _objects(parts: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in numbered_lines(parts, source, MAX_RECORD):
+def _objects(chunks: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in numbered_lines(chunks, source, MAX_RECORD):
         if line.isspace():
             continue
         try:
@@ -150,9 +150,9 @@ def _objects(parts: Iterable[str], source: str) -> Iterator[tuple[int, dict[str,
         yield number, record
 
 
-def csv_records(parts: Iterable[str], fields: Fields) -> Iterator[Record]:
+def csv_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
     """Yield a record for each row of CSV or TSV. Without a header, columns are named from 1."""
-    table = DelimitedRows(parts, fields.source)
+    table = DelimitedRows(chunks, fields.source)
     rows = iter(table)
     if not (sample := list(islice(rows, _SAMPLE))):
         return

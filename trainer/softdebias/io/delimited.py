@@ -37,18 +37,18 @@ _csv = _private_csv()
 class DelimitedRows:
     """Iterates over the non-empty rows of a CSV or TSV text, with their cells stripped."""
 
-    def __init__(self, parts: Iterable[str], source: Source) -> None:
-        parts = iter(parts)
+    def __init__(self, chunks: Iterable[str], source: Source) -> None:
+        chunks = iter(chunks)
         opening = ""
-        while len(opening) < _OPENING and (part := next(parts, None)) is not None:
-            opening += part
+        while len(opening) < _OPENING and (chunk := next(chunks, None)) is not None:
+            opening += chunk
         if declared := re.match(r'"?sep=([^\n"])"?[^\S\n]*$', opening, re.MULTILINE):
             self.delimiter = declared[1]
             opening = opening[declared.end() :]
         else:
             self.delimiter = _delimiter_of(opening[:_OPENING])
         self._source = source
-        self._lines = numbered_lines(chain([opening], parts), source, MAX_RECORD)
+        self._lines = numbered_lines(chain([opening], chunks), source, MAX_RECORD)
 
     def __iter__(self) -> Iterator[NumberedCells]:
         again = deque[tuple[int, str]]()  # lines that a stray quotation mark took for its cell

@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -118,13 +119,13 @@ def decode(
     A byte order mark overrules `encoding`.
     """
     codec = codecs.lookup(encoding)
-    chunks = iter(lambda: stream.read(PART_BYTES), b"")
+    raw = iter(lambda: stream.read(PART_BYTES), b"")
     if codec.name.startswith("utf-32"):  # webencodings would take its BOM for UTF-16's
-        parts = codecs.iterdecode(chunks, encoding, errors)
+        chunks = codecs.iterdecode(raw, encoding, errors)
     else:
-        parts, _ = webencodings.iter_decode(chunks, webencodings.Encoding(encoding, codec), errors)
+        chunks, _ = webencodings.iter_decode(raw, webencodings.Encoding(encoding, codec), errors)
     line_ends = io.IncrementalNewlineDecoder(None, translate=not keeps_returns)
-    yield from filter(None, map(line_ends.decode, parts))
+    yield from filter(None, map(line_ends.decode, chunks))
     yield from filter(None, [line_ends.decode("", final=True)])
 
 
@@ -133,41 +134,36 @@ def checked_text(
 ) -> Iterator[tuple[int, str]]:
     """Yield chunks of the text, each with its first line's number. Refuse what is not text."""
     number = 1
-    part = ""
+    chunk = ""
     try:
-        for part in decode(stream, encoding):
-            if "\0" in part:
+        for chunk in decode(stream, encoding):
+            if "\0" in chunk:
                 raise UnicodeError
-            if not part.isascii():
-                part.encode()  # fails on bytes that were not decoded
-            yield number, part
-            number = number + part.count("\n")
-            part = ""
+            if not chunk.isascii():
+                chunk.encode()  # fails on bytes that were not decoded
+            yield number, chunk
+            number = number + chunk.count("\n")
+            chunk = ""
     except UnicodeError:
-        number += _UNDECODED.split(part)[0].count("\n")
-        stray = " by a stray NUL character" if "\0" in part else ""
+        number += _UNDECODED.split(chunk)[0].count("\n")
+        stray = " by a stray NUL character" if "\0" in chunk else ""
         problem = f"this is not {encoding.upper()} text, or it is damaged{stray}. {mend}"
         raise InputError(source, problem, number) from None
 
 
-def line_pieces(parts: Iterable[str]) -> Iterator[str]:
-    """The same text, also cut after each newline."""
-    return (piece for part in parts for piece in io.StringIO(part))
-
-
 def numbered_lines(
-    parts: Iterable[str], source: Source, longest: int = MAX_LINE
+    chunks: Iterable[str], source: Source, longest: int = MAX_LINE
 ) -> Iterator[tuple[int, str]]:
     """Yield each whole line with its number, from 1. A line keeps its newline."""
     number = 1
     unfinished = []
     length = 0
-    for piece in line_pieces(parts):
-        unfinished.append(piece)
-        if (length := length + len(piece)) > longest:
+    for chunk in chain.from_iterable(map(io.StringIO, chunks)):  # also cut after each newline
+        unfinished.append(chunk)
+        if (length := length + len(chunk)) > longest:
             mend = "Check that it is the right file, or split the line."
             raise InputError(source, f"this line has over {longest:,} characters. {mend}", number)
-        if piece.endswith("\n"):
+        if chunk.endswith("\n"):
             yield number, "".join(unfinished)
             number = number + 1
             unfinished = []
@@ -176,16 +172,16 @@ def numbered_lines(
         yield number, "".join(unfinished)
 
 
-def whole_words(parts: Iterable[tuple[int | None, str]], source: Source) -> Iterator[str]:
+def whole_words(chunks: Iterable[tuple[int | None, str]], source: Source) -> Iterator[str]:
     """Cut the chunks again so that no word is split: all but the last end in white space."""
     unfinished = ""
-    for number, part in parts:
-        part = unfinished + part
-        if unfinished and len(part.split(maxsplit=1)[0]) > MAX_TOKEN:
+    for number, chunk in chunks:
+        chunk = unfinished + chunk
+        if unfinished and len(chunk.split(maxsplit=1)[0]) > MAX_TOKEN:
             problem = f"over {MAX_TOKEN:,} characters without a space. Separate the words."
             raise InputError(source, problem, number)
-        unfinished = "" if not part or part[-1].isspace() else part.rsplit(maxsplit=1)[-1]
-        yield part[: len(part) - len(unfinished)]
+        unfinished = "" if not chunk or chunk[-1].isspace() else chunk.rsplit(maxsplit=1)[-1]
+        yield chunk[: len(chunk) - len(unfinished)]
     yield unfinished
 
 
@@ -203,8 +199,8 @@ def read_text(path: Path, encoding: str | None = None, mend: str = "Save it as U
     """Read a whole text file, which may be compressed. `mend` is the advice if it is not text."""
     with open_bytes(path) as stream, io.StringIO() as text:
         encoding = encoding_of(peek(stream, MAX_TEXT) if encoding else b"", encoding)
-        parts = (part for _, part in checked_text(stream, path, encoding, mend))
-        for _, line in numbered_lines(parts, path):
+        chunks = (chunk for _, chunk in checked_text(stream, path, encoding, mend))
+        for _, line in numbered_lines(chunks, path):
             if text.write(line) and text.tell() > MAX_TEXT:
                 problem = f"this has over {MAX_TEXT:,} characters. Check that it is the right file."
                 raise InputError(path, problem)
