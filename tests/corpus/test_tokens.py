@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from softdebias.config import Config
 from softdebias.corpus import cache, counting
-from softdebias.corpus.pieces import Pieces, split
+from softdebias.corpus.raw_tokens import RawTokens, split
 from softdebias.io import reading
 from softdebias.words import tokenizer
 from softdebias.words.tokenizer import Tokenizer
@@ -76,7 +76,7 @@ def test_counts_on_disk_and_in_memory_equal_a_plain_count(
 
 @given(st.lists(st.lists(st.sampled_from(b"ab\0\xff  "), max_size=400).map(bytes), max_size=6))
 def test_pieces_are_numbered_as_a_dictionary_would(texts):
-    pieces, numbers = Pieces(), {}
+    pieces, numbers = RawTokens(), {}
     for text in texts:
         known = len(numbers)
         expected = [numbers.setdefault(piece, len(numbers)) for piece in text.split()]
@@ -93,7 +93,7 @@ def test_pieces_whose_keys_collide_stay_apart():
         bytes(letters[n.bit_count() % 2] for n in range(2048)) for letters in (b"ab", b"ba")
     )
     assert key(word) == key(complement)
-    numbers, _ = Pieces().number(split(b" ".join([word, complement, word, complement])))
+    numbers, _ = RawTokens().number(split(b" ".join([word, complement, word, complement])))
     assert numbers.tolist() == [0, 1, 0, 1]
 
 

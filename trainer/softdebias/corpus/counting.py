@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from softdebias.corpus.pieces import Pieces, expand, split
+from softdebias.corpus.raw_tokens import RawTokens, expand, split
 from softdebias.corpus.tokens import BOUNDARY, Tokens
 from softdebias.jit.cache import jit
 from softdebias.words.tokenizer import Tokenizer
 
-# Past this many distinct pieces or words, the counts go to disk and the numbering starts again.
+# Past this many distinct raw tokens or words, the counts go to disk and the numbering starts again.
 GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
 _CHUNK_TOKENS = 1 << 20
@@ -29,29 +29,29 @@ class _Numbering:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self.pieces = Pieces()
-        self.pieces.number(split(b"\n"))
-        self._piece_words = array("i", [BOUNDARY])
-        self._piece_starts = array("q", [0, 1])
+        self.raw_tokens = RawTokens()
+        self.raw_tokens.number(split(b"\n"))
+        self._word_numbers = array("i", [BOUNDARY])
+        self._word_starts = array("q", [0, 1])
         self.words: dict[str, int] = {}
         self.counts = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
-        return max(len(self.pieces), len(self.words))
+        return max(len(self.raw_tokens), len(self.words))
 
     def number(self, text: bytes, table: bytes) -> Tokens:
         """Count the words of the text, and return their numbers."""
-        pieces, new = self.pieces.number(split(text, table))
+        raw_tokens, new = self.raw_tokens.number(split(text, table))
         words = self.words
-        for piece in new.decode().split(" ")[:-1]:
-            is_plain = piece.isascii() and piece.isalnum() and piece == piece.lower()
-            for word in (piece,) if is_plain else self._tokenizer(piece):
-                self._piece_words.append(words.setdefault(word, len(words)))
-            self._piece_starts.append(len(self._piece_words))
+        for raw in new.decode().split(" ")[:-1]:
+            is_plain = raw.isascii() and raw.isalnum() and raw == raw.lower()
+            for word in (raw,) if is_plain else self._tokenizer(raw):
+                self._word_numbers.append(words.setdefault(word, len(words)))
+            self._word_starts.append(len(self._word_numbers))
         self.counts = np.pad(self.counts, (0, len(words) - len(self.counts)))
-        starts = np.frombuffer(self._piece_starts, np.int64)
-        piece_words = np.frombuffer(self._piece_words, np.int32)
-        return np.asarray(expand(pieces, starts, piece_words, self.counts))
+        starts = np.frombuffer(self._word_starts, np.int64)
+        word_numbers = np.frombuffer(self._word_numbers, np.int32)
+        return np.asarray(expand(raw_tokens, starts, word_numbers, self.counts))
 
 
 def batches(texts: Iterable[str]) -> Iterator[bytes]:

@@ -1,4 +1,7 @@
-"""Numbering the pieces of text between spaces, without a Python object for each occurrence."""
+"""Numbering raw tokens, without a Python object for each occurrence.
+
+A raw token is what lies between two spaces. The tokenizer may find any number of words in it.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,27 +12,27 @@ Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
-Split = tuple[Bytes, Offsets, Offsets, Keys]  # a text, and its pieces as `_split` gives them
+Split = tuple[Bytes, Offsets, Offsets, Keys]  # a text, and its raw tokens as `_split` gives them
 
 _SPACE, _NEWLINE = b" \n"
 # A slot's columns. The key 0 marks a free slot.
 _KEY = 0
 _NUMBER = 1
-# A key reads a piece's bytes as the digits 1 to 256. A short piece is then known by its key alone,
-# which saves most reads of a spelling. Longer ones overflow into a hash, and get the top bit.
+# A key reads a raw token's bytes as the digits 1 to 256. A short one is then known by its key
+# alone, which saves most reads of a spelling. Longer ones overflow to a hash, and get the top bit.
 _BASE = np.uint64(257)
 _EXACT_LENGTH = 7
 _HASHED = np.uint64(1 << 63)
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
-class Pieces:
+class RawTokens:
     """Numbers distinct raw tokens in order of first appearance, with a hash table."""
 
     def __init__(self) -> None:
         self._count = 0
         self._slots = np.zeros((0, 2), np.uint64)
-        self._spellings = np.zeros(0, np.uint8)  # of all pieces, each with a space after it
+        self._spellings = np.zeros(0, np.uint8)  # of all raw tokens, each with a space after it
         self._starts = np.zeros(1, np.int64)
 
     def __len__(self) -> int:
@@ -44,15 +47,15 @@ class Pieces:
         )
         return numbers, self._spellings[known_end : self._starts[self._count]].tobytes()
 
-    def _make_room(self, text_length: int, pieces: int) -> None:
+    def _make_room(self, text_length: int, added: int) -> None:
         end = self._starts[self._count]
-        most = self._count + pieces + 1
+        most = self._count + added + 1
         if end + text_length > len(self._spellings):
             self._spellings = np.pad(self._spellings, (0, len(self._spellings) + text_length))
         if 2 * most > len(self._slots):
             self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint64)
             self._starts = np.zeros(len(self._slots) // 2 + 1, np.int64)
-            # Met again in their order, the known pieces get their numbers back.
+            # Met again in their order, the known raw tokens get their numbers back.
             known = split(self._spellings[:end].tobytes())
             _number(*known, self._slots, self._spellings, self._starts, 0)
 
@@ -130,7 +133,7 @@ def _number(
             if slots[slot, _KEY] == key:
                 if length <= _EXACT_LENGTH:
                     break
-                # The space is compared too, so this stops within the stored piece.
+                # The space is compared too, so this stops within the stored raw token.
                 stored = starts[slots[slot, _NUMBER]]
                 same = 0
                 while same <= length and spellings[stored + same] == text[start + same]:
