@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from softdebias.attribute.direction import bias_subspace
 from softdebias.config import Config
 from softdebias.geometry import unit
 from softdebias.methods.training.projection import Projection
@@ -49,3 +50,20 @@ def test_lambda_up_to_1_is_the_share_by_which_pairs_are_levelled(lambda_, left):
 def test_a_frozen_direction_leaves_the_pairs_alone_if_they_are_not_held():
     vectors = with_a_typical_word()
     assert np.array_equal(after_a_stride(vectors, direction="frozen", hold_pairs=False), vectors)
+
+
+def test_a_tracked_direction_always_holds_them():
+    vectors = with_a_typical_word()
+    assert np.array_equal(after_a_stride(vectors, hold_pairs=False), after_a_stride(vectors))
+
+
+def test_pairs_that_left_a_frozen_direction_are_turned_back():
+    warm = EMBEDDING.vectors.astype(np.float64)
+    drifted = warm.copy()
+    drifted[:, 2] += warm[:, 0]
+
+    def cosine(vectors):
+        return bias_subspace(vectors, WORDS).top(1)[0] @ bias_subspace(warm, WORDS).top(1)[0]
+
+    assert cosine(drifted) < 0.8
+    assert cosine(after_a_stride(drifted, warm, direction="frozen")) == pytest.approx(1)
