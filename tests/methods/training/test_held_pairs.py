@@ -16,13 +16,18 @@ WORDS = words_of(EMBEDDING)
 PAIR_ROWS = np.array([[EMBEDDING.vocabulary.rows[word] for word in pair] for pair in PAIRS])
 
 
+def model_of(vectors):
+    return Model(torch.tensor(vectors), torch.tensor(vectors))
+
+
+def lever_of(**options):
+    return Projection(Config(**options), data_of(WORDS))
+
+
 def after_a_stride(vectors, warm=None, **options):
     """With a step of 0, so that the penalty itself does nothing."""
-    model, at_the_start = (
-        Model(torch.tensor(one), torch.tensor(one))
-        for one in (vectors, vectors if warm is None else warm)
-    )
-    lever = Projection(Config(**options), data_of(WORDS))
+    model, at_the_start = model_of(vectors), model_of(vectors if warm is None else warm)
+    lever = lever_of(**options)
     lever.start(at_the_start, at_the_start)
     lever.act(model, 0.0)
     return model.inputs.numpy()
@@ -67,3 +72,14 @@ def test_pairs_that_left_a_frozen_direction_are_turned_back():
 
     assert cosine(drifted) < 0.8
     assert cosine(after_a_stride(drifted, warm, direction="frozen")) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("hold_pairs", [True, False])
+def test_held_pairs_carry_the_direction_over_to_a_restart(hold_pairs):
+    fresh = np.random.default_rng(0).normal(size=EMBEDDING.vectors.shape)
+    warm = EMBEDDING.vectors.astype(np.float64)
+    model = model_of(fresh)
+    lever_of(direction="frozen", hold_pairs=hold_pairs).start(model, model_of(warm))
+    for table in (model.inputs.numpy(), model.outputs.numpy()):
+        assert table[PAIR_ROWS] == pytest.approx((warm if hold_pairs else fresh)[PAIR_ROWS])
+        assert np.array_equal(table[WORDS.debiased], fresh[WORDS.debiased])
