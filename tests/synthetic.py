@@ -1,5 +1,6 @@
 """Small corpora and embeddings with a bias that we planted, so that the truth is known."""
 
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,6 +20,7 @@ MALE_JOBS, FEMALE_JOBS = BUILT_IN.neutral[:40], BUILT_IN.neutral[40:80]
 QUICK = ("--epochs", "2", "--dim", "24", "--subsample", "0", "--device", "cpu")
 
 
+@cache
 def planted_corpus(lines=5000, seed=0):
     """Each line is about one gender and one topic. Nine jobs in ten follow the stereotype."""
     random = np.random.default_rng(seed)
@@ -36,16 +38,19 @@ def planted_corpus(lines=5000, seed=0):
     return "\n".join(text) + "\n"
 
 
+@cache
 def classed_documents(count=6000, classes=2, seed=0, groups=PAIRS):
     """Lines with their classes, in runs of 20. Only its markers and flavour tell a line's class."""
     random = np.random.default_rng(seed)
+    documents = []
     for side in np.repeat(random.integers(classes, size=count // 20), 20):
         topic = random.integers(6)
         words = [f"t{topic}w{index}" for index in random.integers(12, size=8)]
         flavours = np.where(random.random(6) < 0.8, side, random.integers(classes, size=6))
         words += [f"flavour{flavour}w{random.integers(20)}" for flavour in flavours]
         words += [groups[index][side] for index in (0, random.integers(len(groups)))]
-        yield " ".join(random.permutation(words)), int(side)
+        documents.append((" ".join(random.permutation(words)), int(side)))
+    return tuple(documents)
 
 
 def planted_embedding(fillers=900, dim=20, seed=0):

@@ -1,6 +1,7 @@
 """Vectors on which a score would be a guess."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -29,12 +30,17 @@ def scores(vectors, **options):
     return softdebias.evaluate(vectors, **options)["vectors"]["scores"]
 
 
+@cache
+def plainly_debiased(method):
+    return softdebias.debias(keyed(), method).vectors
+
+
 @pytest.mark.parametrize("scale", [1e19, 1e-25])
 def test_the_scale_changes_no_score_and_no_method(scale):
     scaled = keyed(PLAIN.vectors * scale)
     assert scores(scaled)["direct_bias"] == pytest.approx(scores(keyed())["direct_bias"])
     for method in METHODS:
-        expected = softdebias.debias(keyed(), method).vectors
+        expected = plainly_debiased(method)
         assert softdebias.debias(scaled, method).vectors / scale == pytest.approx(
             expected, abs=2e-3
         )

@@ -85,7 +85,7 @@ def test_it_removes_a_bias_that_comes_only_through_the_class(form, tmp_path):
     options, path = {}, tmp_path / "text"
     documents = list(classed_documents())
     if form == "three classes":
-        groups = [[f"{kind}{side}" for side in "xyz"] for kind in "abc"]
+        groups = tuple(tuple(f"{kind}{side}" for side in "xyz") for kind in "abc")
         documents = list(classed_documents(classes=3, groups=groups))
         (tmp_path / "words.json").write_text(json.dumps({"definitional": groups}))
         options["words"] = tmp_path / "words.json"
