@@ -1,5 +1,6 @@
 """Real processes that start at once, since they are forked from one that has imported torch."""
 
+import gc
 import importlib
 import multiprocessing
 import os
@@ -9,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 COMMAND = "import sys; from softdebias.cli import main; sys.exit(main(sys.argv[1:]))"
+# For the start of a script. The collector would take a fifth of the time of its imports.
+SELDOM_COLLECTING = "import gc; gc.set_threshold(500_000); "
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(
@@ -17,6 +20,7 @@ _CONTEXT.set_forkserver_preload(
 
 
 def _run(script, arguments, environment, logs):
+    gc.freeze()  # or else the collector touches, and so copies, all that was imported
     for number, name in enumerate(("out", "err"), 1):
         os.dup2(os.open(Path(logs, name), os.O_WRONLY | os.O_CREAT), number)
     os.environ.clear()

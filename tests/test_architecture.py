@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from forked import COMMAND
+from forked import COMMAND, SELDOM_COLLECTING
 from synthetic import QUICK
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "trainer/softdebias"
 PAGE = (ROOT / "docs/architecture.md").read_text()
+FEW_STRIDES = "from softdebias.skipgram import loop; loop.MIN_STRIDES = 24; "
 # For each table: the text that a new row goes before, and the import that the page asks for.
 TABLES = {
     "config/__init__.py": ("    refit: Annotated", ""),
@@ -64,7 +65,7 @@ def test_the_example_lever_method_and_metric_reach_the_results_and_the_report(co
     command = [
         sys.executable,
         "-c",
-        f"import unpainted; {COMMAND}",
+        f"{SELDOM_COLLECTING}import unpainted; {FEW_STRIDES}{COMMAND}",
         "sweep",
         corpus,
         "--out",

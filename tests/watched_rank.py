@@ -1,5 +1,6 @@
 """`python -m softdebias` as a rank, which fails if it sends anything but numbers and JSON."""
 
+import gc
 import json
 import os
 import runpy
@@ -11,6 +12,8 @@ from torch.distributed import distributed_c10d
 
 import unpainted  # noqa: F401
 
+gc.freeze()
+gc.set_threshold(500_000)  # most of the imports are still to come
 messages = []
 
 

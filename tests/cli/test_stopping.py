@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from forked import SELDOM_COLLECTING
 from loopback import rank_environment
 from synthetic import QUICK
 
@@ -54,8 +55,9 @@ sys.exit(main(arguments))
 
 
 def run_interrupted(target, place, stop, *arguments, on_ctrl_c=signal.SIG_DFL, **environment):
+    script = SELDOM_COLLECTING + INTERRUPTED
     return subprocess.run(
-        [sys.executable, "-c", INTERRUPTED, target, place, *map(str, (int(stop), *arguments))],
+        [sys.executable, "-c", script, target, place, *map(str, (int(stop), *arguments))],
         capture_output=True,
         text=True,
         timeout=120,
