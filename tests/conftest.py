@@ -9,10 +9,15 @@ from hypothesis import HealthCheck, settings
 
 import unpainted  # noqa: F401
 from softdebias.cli import main
+from softdebias.cli.arguments import build_parser
+from softdebias.corpus import cache
+from softdebias.corpus.upkeep import tidy
 from softdebias.embedding.writing import write_vectors
 from softdebias.experiment import recording
-from softdebias.report import publishing
+from softdebias.metrics import association, residual
+from softdebias.report import publishing, tensorboard_logs
 from softdebias.report.style import rendered
+from softdebias.results import undefined
 from softdebias.skipgram.kernel import step as kernel
 from softdebias.skipgram.loop import MIN_STRIDES
 from synthetic import QUICK, planted_corpus, planted_embedding
@@ -28,23 +33,36 @@ settings.register_profile(
 settings.load_profile("seeded")
 # The tests run side by side, so one that needs several threads asks for them.
 os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+PARSER = build_parser()
 
 
 def pytest_collection_finish():
     gc.freeze()  # the collector need not walk the imported libraries again and again
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
+    """It grows to hundreds of fresh entries, so only a test's own cache is tidied."""
+    shared = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SOFTDEBIAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SOFTDEBIAS_CACHE", str(shared))
+        patch.setattr(cache, "tidy", lambda folder, owner: folder == shared or tidy(folder, owner))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_wait_for_the_disk():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", os.fstat)  # which also refuses a closed file
         yield
 
 
 @pytest.fixture
-def few_strides(monkeypatch):
+def few_strides(monkeypatch, request):
     """Most of a small training's time is spent between its strides, and at its checkpoints."""
-    monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", 24)
+    if "sweep" not in request.fixturenames:  # whose bytes a test may expect
+        monkeypatch.setattr("softdebias.skipgram.loop.MIN_STRIDES", 24)
     monkeypatch.setattr("softdebias.experiment.stages.CHECKPOINTS", 4)
 
 
@@ -72,8 +90,17 @@ def no_views(monkeypatch):
 
 
 @pytest.fixture
+def no_probes(monkeypatch):
+    """For tests that read neither RNSB nor residual bias, which fit a dozen classifiers."""
+    skipped = undefined("this test does not read it")
+    monkeypatch.setattr(residual, "_run_tests", lambda *_: dict.fromkeys(residual.TESTS, skipped))
+    monkeypatch.setattr(association, "rnsb", lambda *_: skipped)
+
+
+@pytest.fixture
 def painted_figures(monkeypatch):
     monkeypatch.setattr(publishing, "rendered", rendered)
+    monkeypatch.setattr(tensorboard_logs, "rendered", rendered)
 
 
 @pytest.fixture(scope="session")
@@ -114,8 +141,9 @@ def sweep(corpus, tmp_path_factory):
 
 
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, monkeypatch):
     """Runs a command, checks its exit code, and gives its output with the spaces evened out."""
+    monkeypatch.setattr("softdebias.cli.build_parser", lambda: PARSER)
 
     def run(*arguments, code=0):
         assert main([str(argument) for argument in arguments]) == code, capsys.readouterr().err

@@ -18,7 +18,7 @@ from softdebias.config import Config
 from softdebias.config.options import options_of
 from synthetic import PAIRS, planted_embedding, words_of
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 QUICK = {"epochs": 2, "dim": 24, "subsample": 0, "device": "cpu"}
 
@@ -97,11 +97,10 @@ def test_the_penalty_module_debiases_a_model_of_ones_own():
     left = []
     for weight in (0, 100):
         table = torch.nn.Parameter(target.clone())
-        optimizer = torch.optim.SGD([table], lr=4)
-        for _ in range(30):
-            optimizer.zero_grad()
+        for _ in range(30):  # by hand, since an optimizer takes seconds to import
+            table.grad = None
             ((table - target).square().sum(dim=1).mean() + weight * penalty(table)).backward()
-            optimizer.step()
+            table.data -= 4 * table.grad
         left.append(float(table.detach()[neutral, 0].abs().mean()))
         assert torch.equal(table[~neutral], target[~neutral])
     assert left[1] < left[0] / 5
@@ -112,10 +111,11 @@ def test_every_option_is_a_flag_and_a_documented_keyword(command):
     sweep_only = {"lambdas", "seeds", "vary", "quality_budget", "pca_ks"}
     assert not sweep_only & options_of("train").keys()
     assert sweep_only < options_of("sweep").keys()
+    parser = build_parser()
     for key, option in options_of(command).items():
         value = [] if isinstance(option.kind, msgspec.inspect.BoolType) else ["1"]
         flag = "--" + key.replace("_", "-")
-        assert option.is_function or key in build_parser().parse_args(
+        assert option.is_function or key in parser.parse_args(
             [command, "c", "--out", "o", flag, *value]
         )
         assert f"\n    {option.field.name}: {option.help}" in getattr(softdebias, command).__doc__

@@ -10,7 +10,7 @@ from softdebias import InputError
 from softdebias.api.conversions import keyed_vectors
 from synthetic import classed_documents, planted_embedding
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "no_probes", "few_strides")
 
 QUICK = {"epochs": 2, "dim": 24, "subsample": 0, "device": "cpu"}
 
@@ -37,6 +37,7 @@ def values(results, key):
     return {run["name"]: run["scores"].get(key, {}).get("value") for run in results["variants"]}
 
 
+@pytest.mark.usefixtures("usual_strides")
 def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
     swept = softdebias.sweep(
         corpus,
@@ -66,7 +67,7 @@ def test_own_functions_score_as_the_built_in_ones(corpus, tmp_path):
         softdebias.export(tmp_path, tmp_path / "n.bin", variant="mine")
 
 
-def test_an_edit_reaches_the_planted_spellings(tmp_path, few_strides):
+def test_an_edit_reaches_the_planted_spellings(tmp_path):
     (tmp_path / "text").write_text("\n".join(line for line, _ in classed_documents()))
     edits = {"mine": neutralise, "nothing": lambda vectors, _: vectors}
     swept = softdebias.sweep(tmp_path / "text", tmp_path / "run", lambdas=[0], edits=edits, **QUICK)
@@ -75,7 +76,7 @@ def test_an_edit_reaches_the_planted_spellings(tmp_path, few_strides):
     assert planted["nothing"] == planted["lambda-0"] > planted["mine"] + 0.01
 
 
-def test_a_failure_costs_only_its_variant_and_a_resume_only_that(corpus, tmp_path, few_strides):
+def test_a_failure_costs_only_its_variant_and_a_resume_only_that(corpus, tmp_path):
     edits = {"raises": broken, "short": lambda v, _: v[1:], "nan": lambda v, _: v * np.nan}
     with pytest.warns(RuntimeWarning) as shown:
         swept = softdebias.sweep(
@@ -120,7 +121,7 @@ def test_a_name_that_would_clash_is_refused(corpus, tmp_path, name):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_class_takes_a_penalty_and_never_stores_it(corpus, tmp_path, few_strides):
+def test_the_class_takes_a_penalty_and_never_stores_it(corpus, tmp_path):
     sentences = [line.split() for line in corpus.read_text().splitlines()]
     model = softdebias.Word2Vec(
         sentences, vector_size=24, epochs=2, sample=0, penalty=lambda *a: squared(*a)

@@ -12,7 +12,7 @@ from softdebias.methods.posthoc.table import METHODS
 from softdebias.report import endings
 from synthetic import QUICK
 
-pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+pytestmark = pytest.mark.usefixtures("no_views", "no_probes", "few_strides")
 
 
 @pytest.fixture

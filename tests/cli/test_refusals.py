@@ -7,7 +7,7 @@ from forked import COMMAND, Forked
 from softdebias.store.folder import RunFolder
 from synthetic import QUICK
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 
 def contents(folder):

@@ -56,6 +56,7 @@ def test_a_variants_file_has_the_scores_of_the_report(sweep, tmp_path, name, see
 
 
 @pytest.mark.parametrize("kind", ["classify", "rank"])
+@pytest.mark.usefixtures("no_probes")
 def test_the_check_passes_on_the_model_and_fails_on_its_source(cli, tmp_path, no_views, kind):
     cli("compare", "given.bin", "--posthoc", "blind", "--out", "run", *TASK, "--task-kind", kind)
     cli("export", "run", "blind", "--format", "model2vec", "--out", "model")
@@ -91,6 +92,7 @@ def test_debias_measures_the_task_as_evaluate_does(cli, tmp_path):
         assert card[ours]["task/tpr_gap"]["value"] == pytest.approx(expected)
 
 
+@pytest.mark.usefixtures("no_probes")
 def test_the_licence_and_the_sources_cards_pass_on(cli, corpus, tmp_path, no_views, few_strides):
     softdebias.convert("given.bin", "source", format="model2vec")
     theirs = "---\nlicense: cc-by-4.0\nmodel-index: []\n---\nBy the Example Lab.\n"
@@ -111,6 +113,7 @@ def test_the_licence_and_the_sources_cards_pass_on(cli, corpus, tmp_path, no_vie
     checked(cli, card)
 
 
+@pytest.mark.usefixtures("no_probes")
 def test_trained_vectors_have_a_card_whose_check_passes(cli, corpus, tmp_path, no_views):
     cli("train", corpus, "--out", "run", *QUICK)
     card = card_in(tmp_path / "run/vectors.bin.card.json")
@@ -122,6 +125,7 @@ def test_trained_vectors_have_a_card_whose_check_passes(cli, corpus, tmp_path, n
     assert page.read_text() == "Approved."
 
 
+@pytest.mark.usefixtures("no_probes")
 def test_a_card_has_the_scores_of_all_its_files_words(cli, tmp_path, no_views):
     whole = KeyedVectors.load_word2vec_format("given.bin", binary=True)
     lacking = {word.lower() for word in BUILT_IN.neutral[:40]}

@@ -56,6 +56,7 @@ def test_labels_come_from_another_seeds_baseline(sweep):
     assert sweep.score("lambda-0", key) != pytest.approx(residual_bias(own, own)[key].value)
 
 
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_one_after_another_gives_the_same_bytes_as_side_by_side(cli, corpus, sweep, tmp_path):
     output = cli(
         "sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 10, "--threads", 1, "--verbose"
@@ -90,6 +91,7 @@ def test_tensorboard_has_the_curves_and_ends_on_the_results(sweep):
     assert projector.count("tensor_name") == len(NAMES)
 
 
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
     varied = ("--vary", "swap=0,0.5", "--vary", "refit=false,true", "--pca-ks", "1,99")
     output = cli("sweep", corpus, "--out", tmp_path, *QUICK, "--lambdas", 1, *varied)
@@ -104,6 +106,7 @@ def test_options_can_be_varied_beside_lambda(cli, corpus, tmp_path):
     assert "another seed" not in output.out
 
 
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, sweep, tmp_path):
     varied = ("--vary", "dim=16,24", "--vary", "warmup=0.25,0.5", "--also", "k=2,lambda=1")
     edits = ("--pca-ks", 1, "--posthoc", "leace+hard-names")
@@ -130,6 +133,7 @@ def test_any_training_option_can_be_varied_each_with_its_baseline(cli, corpus, s
     assert "Its dim is 16." in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.usefixtures("no_probes")
 def test_a_diverged_variant_does_not_cost_the_others(cli, corpus, sweep, tmp_path, monkeypatch):
     # So that the damage comes in the last stride before a checkpoint.
     monkeypatch.setattr("softdebias.experiment.stages.CHECKPOINT_SECONDS", 0)

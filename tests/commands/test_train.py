@@ -12,7 +12,7 @@ import softdebias
 from softdebias.geometry import unit
 from synthetic import FEMALE_JOBS, MALE_JOBS, PAIRS, QUICK
 
-pytestmark = pytest.mark.usefixtures("no_views")
+pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
 
 
 def stereotype_gap(path):

@@ -19,6 +19,7 @@ CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.usefixtures("no_views", "few_strides")
 def test_an_example_config_runs(cli, corpus, tmp_path, path):
     assert load_config(path) != Config()
     cli("train", corpus, "--out", tmp_path, "--config", path, *QUICK)

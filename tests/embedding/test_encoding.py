@@ -18,7 +18,7 @@ from softdebias.embedding.reading import VectorSource
 from softdebias.geometry import unit
 from synthetic import QUICK, labelled_texts, planted_embedding
 
-pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+pytestmark = pytest.mark.usefixtures("no_views", "no_probes", "few_strides")
 
 EMBEDDING = planted_embedding()
 TEXTS = ["She's a chairwoman.", "w1 \u2603 w2s", "he " * 600 + "w3", "", "HE, w77 and w5s"]

@@ -10,6 +10,8 @@ from softdebias.attribute import loading
 from softdebias.commands import analyze
 from synthetic import PAIRS, QUICK
 
+pytestmark = pytest.mark.usefixtures("few_strides")
+
 
 @pytest.fixture
 def out(sweep, tmp_path):
@@ -48,6 +50,7 @@ def test_an_edited_run_file_is_named(cli, corpus, out, name, edit):
     assert f"{name}: this is not as softdebias wrote it" in cli(*command, code=2).err
 
 
+@pytest.mark.usefixtures("no_views")
 def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"definitional": PAIRS}))
     command = ("train", corpus, "--out", tmp_path / "out", *QUICK, "--resume")
@@ -62,6 +65,7 @@ def test_a_run_keeps_its_words_when_their_file_moves(cli, corpus, tmp_path):
     )
 
 
+@pytest.mark.usefixtures("no_views")
 def test_an_edit_of_the_built_in_words_blocks_no_run(cli, corpus, tmp_path, monkeypatch):
     cli("train", corpus, "--out", tmp_path / "out", *QUICK)
     text = (loading.BUILT_IN_FOLDER / "english-gender.toml").read_text()
@@ -86,6 +90,7 @@ def test_a_failed_study_can_be_run_again(cli, vectors_file, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize("error", [NotImplementedError(), OSError(errno.ENOLCK, "No locks")])
+@pytest.mark.usefixtures("no_views")
 def test_a_file_system_without_locks_is_named_and_used(cli, corpus, tmp_path, monkeypatch, error):
     def refuse(*_, **__):
         raise error

@@ -14,7 +14,7 @@ from softdebias.skipgram import loop
 from softdebias.words.vocabulary import Vocabulary
 from synthetic import QUICK, planted_embedding, words_of
 
-pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+pytestmark = pytest.mark.usefixtures("no_views", "no_probes", "few_strides")
 
 START = planted_embedding()
 OPTIONS = {"epochs": 2, "subsample": 0, "device": "cpu"}

@@ -131,6 +131,7 @@ def test_a_disk_that_fills_under_tensorboard_gives_an_error_and_no_traceback(tmp
 
 
 @pytest.mark.parametrize("seconds", [stages.CHECKPOINT_SECONDS, 0])
+@pytest.mark.usefixtures("no_views")
 def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
     cli, corpus, sweep, tmp_path, monkeypatch, seconds
 ):
@@ -150,6 +151,7 @@ def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
     ).read_bytes()
 
 
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_a_resumed_sweep_skips_what_is_done_and_takes_more_lambdas_and_seeds(
     cli, corpus, sweep, tmp_path
 ):
@@ -187,6 +189,7 @@ def test_a_mistyped_resume_can_be_taken_back(sweep):
     assert (meant.seeds, meant.lambdas) == (2, (0.01, 5, 10))
 
 
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_a_resume_keeps_finished_baselines_and_a_new_budget(cli, corpus, tmp_path):
     start = ("sweep", corpus, "--out", tmp_path)
     cli(*start, *QUICK, "--epochs", 1, "--lambdas", 0, "--vary", "window=2", "--pca-ks", 1)

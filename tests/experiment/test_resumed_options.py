@@ -8,7 +8,7 @@ import softdebias
 from softdebias.experiment import setup
 from synthetic import QUICK
 
-pytestmark = pytest.mark.usefixtures("no_views", "few_strides")
+pytestmark = pytest.mark.usefixtures("no_views", "no_probes", "few_strides")
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ import pytest
 import softdebias
 from synthetic import labelled_texts
 
+pytestmark = pytest.mark.usefixtures("no_probes")
+
 ROWS = list({row[0]: row for row in labelled_texts(500)}.values())
 KEYS = ("accuracy", "tpr_gap", "tpr_gap_floor", "class_accuracy", "gap/nurse")
 

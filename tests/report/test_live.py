@@ -13,6 +13,7 @@ from synthetic import QUICK
 
 
 @pytest.mark.parametrize("fast", ["false", "true"])
+@pytest.mark.usefixtures("no_probes", "few_strides")
 def test_both_loaders_follow_a_sweep(cli, corpus, tmp_path, monkeypatch, fast):
     if fast == "true" and not pytest.importorskip("tensorboard_data_server").server_binary():
         pytest.skip("TensorBoard has no fast loader on this platform")

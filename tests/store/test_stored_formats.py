@@ -58,6 +58,7 @@ def results_in(folder):
     [("version-1", "0.1.0"), ("version-2", "0.2.0"), ("version-3", "0.3.0")],
     indirect=["stored"],
 )
+@pytest.mark.usefixtures("no_views")
 def test_a_sweep_is_set_aside_whole_and_trained_again_once(cli, stored, release):
     folder = stored / "sweep"
     earlier = files_in(folder)
@@ -73,6 +74,7 @@ def test_a_sweep_is_set_aside_whole_and_trained_again_once(cli, stored, release)
     assert "Release" not in cli("sweep", CORPUS, "--out", folder, "--resume").err
 
 
+@pytest.mark.usefixtures("no_views", "few_strides")
 def test_setting_aside_overwrites_nothing_that_was_set_aside_before(cli, tmp_path):
     folder = shutil.copytree(STORED / "version-3/sweep", tmp_path / "run")
     first = files_in(shutil.copytree(STORED / "version-1/sweep", folder / "before-upgrade"))
