@@ -7,8 +7,8 @@ from scipy import stats
 
 from softdebias.results import AttributeNames, Results, Score, Variant
 from softdebias.verdict.judging import judge
-from softdebias.verdict.seeds import featured, featured_for_damage
 from softdebias.verdict.standings import ONLY_FORCED
+from softdebias.verdict.variant_runs import featured, featured_for_damage
 
 ERROR = 0.001  # of each score of an edit. The baseline's are exact.
 PLANTED = {"planted_bias": 0.1, "planted_bias_error": 0.001, "wordsim353": 0.6}

@@ -10,7 +10,7 @@ from scipy import stats
 from softdebias.metrics.jackknife import GROUPS, jackknifed
 from softdebias.results import Score, Variant
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.seeds import rows_of
+from softdebias.verdict.variant_runs import rows_of
 
 ITEMS = np.random.default_rng(0).normal(0.3, 1, GROUPS)
 

@@ -7,7 +7,7 @@ from small_text import load
 from softdebias import InputError
 from softdebias.attribute.matching import match_words
 from softdebias.attribute.wordset import WordSet
-from softdebias.methods.training.evidence import agreement, require_evidence
+from softdebias.methods.training.agreement import agreement, require_agreement
 from synthetic import PAIRS, words_of
 
 
@@ -24,7 +24,7 @@ def is_accepted(path, offset, separator=" "):
     path.write_text("\n".join(lines))
     corpus = load(path)
     try:
-        require_evidence(corpus, words_of(corpus), "text", "")
+        require_agreement(corpus, words_of(corpus), "text", "")
     except InputError:
         return False
     return True
@@ -54,7 +54,7 @@ def test_a_single_pair_must_agree_with_itself_in_both_halves(tmp_path):
         (tmp_path / "text").write_text("\n".join(lines))
         corpus = load(tmp_path / "text")
         words = match_words(WordSet(name="one", definitional=(("he", "she"),)), corpus.vocabulary)
-        require_evidence(corpus, words, "text", "")
+        require_agreement(corpus, words, "text", "")
 
     check([f"{word} {word}{n % 41} and" for n in range(900) for word in ("he", "she")])
     with pytest.raises(InputError, match="give no direction"):
