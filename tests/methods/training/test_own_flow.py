@@ -44,13 +44,22 @@ def test_a_slope_is_followed_every_six_strides(strides, followed):
     torch.testing.assert_close(after[:, 1], START[:, 1] - followed)
 
 
-@pytest.mark.parametrize(("power", "time"), [(1, 10), (1, 1e6), (1.2, 10), (1.2, 1e6), (4, 1)])
+@pytest.mark.parametrize("time", [10, 1e6])
+@pytest.mark.parametrize("power", [1, 1.2, 4, 8])
 def test_a_penalty_that_is_no_parabola_still_falls(power, time):
     def penalty(weight):
         return (weight[:, 1].abs() ** power).sum()
 
     assert penalty(flowed(penalty, time)) < 0.9 * penalty(START)
     assert penalty(flowed(penalty, 20 * time, strides=120)) < 0.1 * penalty(START)
+
+
+@pytest.mark.parametrize("time", [10, 1e3, 1e6])
+def test_an_exponential_penalty_falls_at_any_lambda(time):
+    def penalty(weight):
+        return (weight[:, 1].cosh() - 1).sum()
+
+    assert penalty(flowed(penalty, 20 * time, strides=120)) < 0.01 * penalty(START)
 
 
 def test_a_planted_spelling_passes_for_a_word_to_debias():

@@ -1,4 +1,4 @@
-"""A user's function in the projection penalty's place. The direction is kept as for that one.
+"""Training under a user's penalty, which replaces the projection penalty but keeps its direction.
 
 Lambda sets how long the vectors flow down the gradient. One explicit step of that length would
 overshoot, so the penalty is taken for a parabola along the gradient, and the flow on that is
@@ -20,9 +20,10 @@ from softdebias.methods.training.projection import Projection
 from softdebias.skipgram.step import Model
 
 STRIDES_A_DESCENT = 6  # autograd passes over the whole table several times
-ENOUGH_TRIALS = 3  # from then on, any that lowers the penalty is taken
+ENOUGH_TRIALS = 3  # that lower the penalty. The last of them is taken, whatever its length.
 MOST_TRIALS = 30
 CLOSE_ENOUGH = 0.1  # a trial's length to the best one's
+MOST_SHORTENING = 10  # far from its minimum, a steep penalty overstates its curvature
 _ROUNDING = 1e-5  # of a penalty in float32
 
 
@@ -34,6 +35,8 @@ class _Flow:
 
 
 class OwnPenalty(Projection):
+    """The lever that descends a user's penalty, with a line search, every few strides."""
+
     option = "penalty"
     unless = None
     _flow = _Flow()
@@ -56,7 +59,7 @@ class OwnPenalty(Projection):
             self.settle(model)
 
     def _descend(self, table: Tensor) -> float:
-        """Gives the curvature. It never raises the penalty."""
+        """Move `table` down the gradient, never raising the penalty, and return the curvature."""
         attribute = replace(self._attribute, direction=table.new_tensor(self._basis))
         weight = table.detach().requires_grad_()
         with torch.enable_grad(), blamed_on(self._name):
@@ -72,22 +75,27 @@ class OwnPenalty(Projection):
         curvature = self._flow.curvature
         length = self._length(curvature)
         trial = torch.empty_like(table)
-        for tried in range(MOST_TRIALS if slope else 0):
+        lowering_trials = 0
+        for _ in range(MOST_TRIALS if slope else 0):
             torch.add(table, gradient, alpha=-length, out=trial)
             with torch.no_grad(), blamed_on(self._name):
                 after = float(self._penalty(trial, attribute))
             if not math.isfinite(after):
-                length /= 10
+                length /= MOST_SHORTENING
                 continue
             noise = _ROUNDING * abs(before)
             if abs(bend := after - before + length * slope) > noise:
                 curvature = max(0.0, 2 * bend / (length**2 * slope))
+            elif length:  # a greater curvature would have shown
+                curvature = min(curvature, 2 * noise / (length**2 * slope))
             best = self._length(curvature)
             is_lower = after <= before + noise
-            if is_lower and (abs(best - length) <= CLOSE_ENOUGH * best or tried >= ENOUGH_TRIALS):
+            lowering_trials += is_lower
+            is_close = abs(best - length) <= CLOSE_ENOUGH * best
+            if is_lower and (is_close or lowering_trials >= ENOUGH_TRIALS):
                 table.copy_(trial)
                 break
-            length = best if is_lower else min(best, length / 2)
+            length = best if is_lower else max(min(best, length / 2), length / MOST_SHORTENING)
         return curvature
 
     def _length(self, curvature: float) -> float:
