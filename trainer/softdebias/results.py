@@ -1,4 +1,4 @@
-"""The records that commands give. Every table and figure is a view of one."""
+"""Define the records that commands produce. Every table and figure is a view of one."""
 
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -23,10 +23,12 @@ UNTOUCHED = "untouched"  # the vectors that training started from
 
 
 class Score(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One metric's value, with what is needed to judge it. The value is None if undefined."""
+
     value: float | None
     note: str | None = None  # always there when the value is undefined
-    by_construction: bool = False
-    shared_evidence: bool = False  # the method was given the classes that the test planted by
+    by_construction: bool = False  # the method forces this value, so it is no evidence
+    shared_evidence: bool = False  # the method was given the labels that the bias was planted by
     # The value with each of 20 groups of the test's items left out, for intervals over the items.
     jackknife: tuple[float, ...] = ()
     error: float = 0.0  # the standard error over the items, for a score that has no jackknife
@@ -36,6 +38,7 @@ Scores = dict[str, Score]
 
 
 def undefined(reason: str) -> Score:
+    """Return a score that has no value, with `reason` as its note."""
     return Score(None, reason)
 
 
@@ -43,29 +46,31 @@ EDITED = undefined("vectors edited after training have no matching context vecto
 
 
 class Point(msgspec.Struct, frozen=True):
-    """One moment of a training's curves."""
+    """The values of a training's curves after a number of tokens."""
 
     tokens_seen: int
     values: dict[str, float]
 
 
 class History(msgspec.Struct, kw_only=True):
-    """How one training went. A checkpoint carries the part that is done."""
+    """The record of one training. A checkpoint carries the part that is done."""
 
     format_version: int = FORMAT_VERSION
     points: list[Point] = []
-    seconds: float = 0.0  # of training alone, without scoring and saving
+    seconds: float = 0.0  # spent on training alone, without scoring and saving
     tokens_trained: int = 0
-    levers: dict[str, Any] = {}  # their states, by name
+    levers: dict[str, Any] = {}  # the state of each lever, by its name
     failure: str | None = None
-    is_retried: bool = False  # by a resume, since the failure was of the user's function
+    is_retried: bool = False  # a resume tries again, since it was the user's function that failed
     class_odds: list[list[float]] | None = None  # of the finished model, for `prediction_left`
-    firmness: float | None = None  # of the direction, before a final edit removed it
+    firmness: float | None = None  # the direction's reliability, before a final edit removed it
     last_step: Scores = {}  # what a final edit did to the paired and exempt words
     vectors_sha256: str | None = None
 
 
 class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One word's bias, and how far the word moved from the baseline."""
+
     # For pairs, the cosine with the direction: positive towards the first class. For more classes,
     # the length of the projection on their subspace.
     bias: float
@@ -74,6 +79,8 @@ class WordScore(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class MovedWord(msgspec.Struct, frozen=True):
+    """A word that moved, with its nearest neighbours before and after."""
+
     word: str
     displacement: float
     neighbours_before: list[str]
@@ -81,6 +88,8 @@ class MovedWord(msgspec.Struct, frozen=True):
 
 
 class Evaluation(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """The scores of one set of vectors, with details on single words."""
+
     scores: Scores
     words: dict[str, WordScore] = {}
     moved_most: list[MovedWord] = []
@@ -88,11 +97,15 @@ class Evaluation(msgspec.Struct, kw_only=True, omit_defaults=True):
     explained_variance: list[float] = []
 
     def value(self, key: str) -> float | None:
+        """Return a score's value, or None if it is missing or undefined."""
         return self.scores[key].value if key in self.scores else None
 
 
 class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
-    """One row of a comparison, in one seed. Code reads its fields, and never parses its name."""
+    """One way to get vectors, as scored in one seed.
+
+    Code reads its fields, and never parses its name.
+    """
 
     name: str
     method: str  # SOFT for trained variants, OUTSIDE for given ones, or the post-hoc methods
@@ -102,12 +115,12 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     vectors: str | None = None  # relative to the run's folder
     tokens_trained: int | None = None
     training_seconds: float | None = None
-    steps: Chain = ()  # of a post-hoc variant
-    penalty: str | None = None  # the name of the user's own
+    steps: Chain = ()  # the edits that make a post-hoc variant
+    penalty: str | None = None  # the name of the user's own penalty, if one was used
     options: dict[str, float] = {}  # the levers, besides lambda, that are on
     settings: dict[str, Any] = {}  # the other options in which it differs from the run's config
     baseline: str = BASELINE  # the variant that it is judged against
-    source: str | None = None  # of outside vectors
+    source: str | None = None  # where vectors that the run did not make came from
     is_model: bool = False  # a folder with its own tokenizer
     is_untouched: bool = False  # the vectors of --init, as they came
 
@@ -150,12 +163,12 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
 
     @property
     def suffix(self) -> str:
-        """The end of the name that it shares with its baseline."""
+        """The end of the variant's name, which it shares with its baseline."""
         return baseline_suffix(self.settings)
 
 
 class AttributeNames(msgspec.Struct, frozen=True):
-    """What readers call the attribute and its classes."""
+    """The names that readers see for the attribute (such as gender) and its classes."""
 
     name: str
     classes: tuple[str, ...]
@@ -163,6 +176,7 @@ class AttributeNames(msgspec.Struct, frozen=True):
 
     @staticmethod
     def of(wordset: WordSet) -> "AttributeNames":
+        """Take the names, and the meaning of each signed score, from a word set."""
         first, second, *_ = classes = wordset.class_names
         signs = {"ripa": f"towards {first}", "rnd": f"towards {second}"} | {
             f"weat/{t.name}/": f"{t.x[0]} goes with {t.a[0]}, and {t.y[0]} with {t.b[0]}"
@@ -172,32 +186,39 @@ class AttributeNames(msgspec.Struct, frozen=True):
 
     @property
     def scale(self) -> str:
-        """How to read a word's bias."""
+        """A phrase that says how to read a word's bias."""
         if len(self.classes) > 2:
             return "its length over all classes"
         return f"+ is {self.classes[0]}, - is {self.classes[1]}"
 
 
 class Standing(msgspec.Struct, kw_only=True):
-    """A variant against its baseline. A margin is half a 95% interval over seeds and items."""
+    """What a variant gains and costs against its baseline.
 
-    bias_left: float | None = None  # the share of the planted bias
+    A margin is half the width of a 95% interval over seeds and items.
+    """
+
+    bias_left: float | None = None  # the share of the baseline's planted bias that is left
     bias_left_margin: float | None = None
-    gap_change: float | None = None  # on the task
+    gap_change: float | None = None  # the task's gap, minus that of the baseline
     gap_change_margin: float | None = None
     quality_lost: float | None = None  # undefined without a quality test
     quality_lost_margin: float | None = None
-    quality_test: str | None = None  # the one with the largest clear loss, if any
+    quality_test: str | None = None  # the test with the largest clear loss, if any
     ruled_out: str | None = None  # the reason
     outcome: str = ""  # one of `standings.OUTCOMES`
 
 
 class Advice(msgspec.Struct, frozen=True):
+    """A command to suggest to the reader, with what it is for."""
+
     purpose: str
     command: str
 
 
 class Verdict(msgspec.Struct, kw_only=True):
+    """The conclusion of a comparison: the ranking, the winner, and the words that explain them."""
+
     quality_budget: float
     deciding: list[str]  # the score that variants are ranked by, if any
     standings: dict[str, Standing]  # the least biased first
@@ -209,17 +230,17 @@ class Verdict(msgspec.Struct, kw_only=True):
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Vectors or a model that others were made from."""
+    """Vectors or a model that a run started from or compared."""
 
     name: str
     sha256: str | None = None  # of the file, or of a model's weights
-    location: str | None = None  # absolute, or hf:NAME; none if a program handed them over
+    location: str | None = None  # absolute, or hf:NAME; None if they were passed in memory
     terms: dict[str, Any] = {}  # the licence and credit, as its model card gives them
     licence_files: list[str] = []
 
 
 class Results(msgspec.Struct, kw_only=True):
-    """What `train`, `sweep` and `compare` store in results.json."""
+    """The record that `train`, `sweep` and `compare` store in results.json."""
 
     format_version: int = RESULTS_VERSION
     command: str
@@ -227,7 +248,7 @@ class Results(msgspec.Struct, kw_only=True):
     config: dict[str, Any]
     inputs: list[str]  # the corpus as it was named
     corpus: CorpusFacts | None  # none for `compare`
-    classes: int  # of the attribute: 2 for pairs
+    classes: int  # how many the attribute has: 2 for pairs
     attribute: AttributeNames
     folder: str = "."  # as it was named, for the commands that views suggest
     coverage: dict[str, Coverage]
@@ -236,16 +257,16 @@ class Results(msgspec.Struct, kw_only=True):
     # Baselines of other seeds, each scored against the baseline of the seed before it.
     noise_floor: list[Variant] = []
     warnings: list[str] = []
-    sources: list[Source] = []  # that of --init, or all that were compared
-    started_by: str | None = None  # the release, if another than the one that finished the run
+    sources: list[Source] = []  # the vectors of --init, or all that were compared
+    started_by: str | None = None  # the release that began the run, if another one finished it
     wordset: WordSet | None = None  # for `compare`, whose folder keeps it nowhere else
 
     def source_named(self, name: str) -> Source:
-        """The source that a variant or --init names."""
+        """Return the source that a variant or --init names."""
         return next(one for one in self.sources if one.name == name)
 
     def own_edits_in(self, variant: Variant) -> tuple[str, ...]:
-        """The names of the user's own functions among the variant's steps."""
+        """Return the names of the user's own functions among the variant's steps."""
         own = self.config.get("edits", ())
         return tuple(step.method for step in variant.steps if step.method in own)
 
@@ -256,25 +277,27 @@ class Results(msgspec.Struct, kw_only=True):
 
     @property
     def class_field(self) -> str | None:
-        """The field of the records that training conditioned on."""
+        """The field of the corpus's records that training conditioned on, if any."""
         return self.config.get("class_field")
 
     @property
     def is_about_the_field_alone(self) -> bool:
-        """Whether no training acted on the word set's attribute."""
+        """Whether the run has a class field and no training acted on the word set's attribute."""
         return bool(self.class_field) and not any(
             variant.lambda_ or variant.options.keys() - {"conditional"} for variant in self.variants
         )
 
 
 class Requirement(msgspec.Struct, frozen=True):
+    """A condition that the user set on a score, and whether the score met it."""
+
     text: str
     score: Score
     met: bool
 
 
 class Assessment(msgspec.Struct, kw_only=True):
-    """What `evaluate` reports."""
+    """The record that `evaluate` reports."""
 
     format_version: int = FORMAT_VERSION
     versions: dict[str, str]
@@ -291,13 +314,18 @@ class Assessment(msgspec.Struct, kw_only=True):
 
 
 class CorpusSummary(msgspec.Struct, frozen=True):
+    """The names, size and hash by which a card identifies a corpus."""
+
     names: list[str]
     tokens: int
     sha256: str  # of the tokens
 
 
 class Card(msgspec.Struct, kw_only=True):
-    """What comes with written vectors. It names files without their folders, and quotes no text."""
+    """The record that comes with written vectors: how they were made, and how they score.
+
+    It names files without their folders, and quotes no text.
+    """
 
     format_version: int = FORMAT_VERSION
     versions: dict[str, str]
@@ -309,25 +337,29 @@ class Card(msgspec.Struct, kw_only=True):
     is_model: bool
     attribute: AttributeNames
     method: str
-    command: str  # that made them
+    command: str  # the command that made the vectors
     source: Source | None
     corpus: CorpusSummary | None
-    task: str | None  # what it tests, in words
+    task: str | None  # what the task tests, in words
     before_name: str | None
     before: Scores
     after: Scores
     limits: list[str]
-    check: str | None  # a command
+    check: str | None  # a command that checks the scores again
 
 
 class Leaning(msgspec.Struct, frozen=True):
-    bias: float  # these two as in `WordScore`
+    """How far one word leans to a class in one set of vectors, with its neighbours there."""
+
+    bias: float  # `bias` and `leans` mean what they do in `WordScore`
     leans: str | None
     rank: int | None  # from 1, among all words that lean to that class
     neighbours: list[str]
 
 
 class InspectedWord(msgspec.Struct, frozen=True):
+    """One word that `inspect` looked up, in the vectors and in their baseline."""
+
     word: str  # as the vectors spell it
     exempt: bool
     vectors: Leaning
@@ -335,24 +367,28 @@ class InspectedWord(msgspec.Struct, frozen=True):
 
 
 class Inspection(msgspec.Struct, kw_only=True):
-    """What `inspect` reports."""
+    """The record that `inspect` reports."""
 
     format_version: int = FORMAT_VERSION
     source: str
     vocabulary_size: int
     attribute: AttributeNames
     words: list[InspectedWord]
-    missing: dict[str, list[str]]  # each with suggestions
+    missing: dict[str, list[str]]  # words not in the vocabulary, each with suggestions
     seems_debiased: bool
     warnings: list[str]
 
 
 class Removal(msgspec.Struct):
+    """The scores after removing principal component k, or the first k components."""
+
     k: int
     scores: Scores
 
 
 class StudiedEmbedding(msgspec.Struct, kw_only=True):
+    """One embedding of a study, scored with principal components of its word pairs removed."""
+
     name: str
     source: str
     sha256: str  # of the unit vectors
@@ -364,11 +400,12 @@ class StudiedEmbedding(msgspec.Struct, kw_only=True):
     single: list[Removal]  # component k alone
 
     def explained_share(self, kind: str, k: int) -> float:
+        """Return the variance share of components 1 to k if "cumulative", or else of k alone."""
         return sum(self.explained_variance[0 if kind == "cumulative" else k - 1 : k])
 
 
 class Study(msgspec.Struct, kw_only=True):
-    """What `analyze` reports."""
+    """The record that `analyze` reports."""
 
     format_version: int = RESULTS_VERSION
     versions: dict[str, str]
@@ -379,6 +416,7 @@ class Study(msgspec.Struct, kw_only=True):
 
 
 def versions() -> dict[str, str]:
+    """Return the versions of Python, softdebias and the main libraries that are installed."""
     found = {"python": python_version(), "softdebias": VERSION}
     for package in ("torch", "numpy", "numba", "scipy", "scikit-learn", "gensim"):
         with suppress(PackageNotFoundError):
@@ -387,4 +425,5 @@ def versions() -> dict[str, str]:
 
 
 def to_json(record: object) -> bytes:
+    """Encode a record as indented JSON that ends with a newline."""
     return msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"

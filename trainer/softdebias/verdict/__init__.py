@@ -1,1 +1,1 @@
-"""What the scores mean: intervals, a ranking, and a recommendation."""
+"""Turn a run's scores into intervals, a ranking and a recommendation."""

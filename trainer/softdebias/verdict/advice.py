@@ -1,4 +1,4 @@
-"""Commands for the reader to paste: what to do next, and how to repeat a run."""
+"""Build commands for the reader to paste: what to do next, and how to repeat a run."""
 
 import math
 import shlex
@@ -17,6 +17,10 @@ _NO_FILES = {"-", "sentences"}
 
 
 def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[Advice]:
+    """Return the commands to suggest after the verdict, the most useful first.
+
+    `too_costly` names a variant that only the quality budget keeps from winning.
+    """
     rows = rows_by_name(results.variants)
     found = []
     if verdict.winner:
@@ -39,6 +43,7 @@ def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[A
 
 
 def repeat_command(record: Results | Study) -> str:
+    """Return the shell command that repeats a run or a study in a new folder."""
     if isinstance(record, Study):
         values = dict(record.config)
         if values["words"] not in WORD_SETS and not PurePath(values["words"]).is_absolute():
@@ -51,6 +56,7 @@ def repeat_command(record: Results | Study) -> str:
 
 
 def inputs_of(results: Results, named: Callable[[str], str] = str) -> list[str]:
+    """Return the positional arguments of the run's command, with `named` applied to each path."""
     if results.command != "compare":
         return list(map(named, results.inputs))
     given = (run for run in results.variants if not run.is_baseline)
@@ -59,13 +65,14 @@ def inputs_of(results: Results, named: Callable[[str], str] = str) -> list[str]:
 
 
 def options_to_repeat(results: Results) -> dict[str, Any]:
+    """Return the options that a user must give the same command to get the run's config."""
     others = OPTIONS.keys() - options_of(results.command)
     values = typed_values(results.config, results.command)
     return {key: value for key, value in values.items() if key not in others}
 
 
 def vectors_path(variant: Variant, results: Results) -> str:
-    """Empty for a post-hoc variant, which is not stored."""
+    """Return the path of the variant's vectors, or "" for a post-hoc one, which is not stored."""
     return (
         str(PurePath(results.folder, variant.vectors)) if variant.vectors else variant.source or ""
     )
@@ -90,8 +97,8 @@ def _to_train(winner: Variant, results: Results) -> Advice:
 def _to_get(winner: Variant, results: Results) -> list[Advice]:
     stored = rows_by_name(results.variants)[winner.baseline].first if winner.is_posthoc else winner
     if stored.source and not results.source_named(stored.source).location:
-        return []  # a program handed them over
-    # A model stays one, or it would lose its tokenizer.
+        return []  # the vectors were passed in memory, so no command can read them again
+    # A model is exported as a folder, since a file of vectors would lose its tokenizer.
     out = PurePath(results.folder, winner.name + ("-model" if stored.is_model else ".bin"))
     flags = flags_of({"allow_pickle": results.config.get("allow_pickle")})
     export = _command("export", results.folder, winner.name, "--out", out, *flags)

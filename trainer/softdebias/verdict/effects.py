@@ -1,4 +1,4 @@
-"""Whether each option of --vary mattered."""
+"""Estimate whether each option of --vary changed the scores."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,16 +12,17 @@ from softdebias.verdict.variant_runs import VariantRuns
 
 @dataclass(frozen=True)
 class Effect:
-    """What one value changes against the option's first, with all else equal."""
+    """The change in scores from one value of an option, against its first, with all else equal."""
 
     option: str
     value: Any
     reference: Any
-    pairs: int  # of trained variants that differ in this option alone
+    pairs: int  # how many pairs of trained variants differ in this option alone
     changes: dict[str, Estimate]  # by score, and "quality" for the quality tests together
 
 
 def effects(results: Results) -> list[Effect]:
+    """Return the effect of each value of each varied option, except the option's first value."""
     ranking = Ranking(results, results.config["quality_budget"])
     trained = [row for row in ranking.rows.values() if row.first.is_trained]
     found = []

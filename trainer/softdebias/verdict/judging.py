@@ -1,4 +1,8 @@
-"""The verdict: what to use, what it gains and costs, how sure that is, and soft against hard."""
+"""Write the verdict: what to use, what it gains and costs, and how sure that is.
+
+The verdict ends with whether soft debiasing (a penalty in training) beat hard debiasing (a
+projection afterwards).
+"""
 
 from softdebias.metrics.table import metric_of
 from softdebias.results import HARD, Results, Variant, Verdict
@@ -13,6 +17,7 @@ _UNDECIDED = "Whether soft debiasing beat hard debiasing"
 
 
 def judge(results: Results) -> Verdict | None:
+    """Rank the variants and return the verdict, or None for a run with no quality budget."""
     if "quality_budget" not in results.config:
         return None
     ranking = Ranking(results, results.config["quality_budget"])
@@ -41,10 +46,12 @@ def judge(results: Results) -> Verdict | None:
 
 
 def too_small(tokens: int) -> str:
+    """Return the end of a sentence that says that a corpus of `tokens` tokens is too small."""
     return f"is too small for conclusions, with {tokens:,} of the {MIN_TOKENS:,} tokens they take"
 
 
 def with_margin(value: float | None, margin: float | None, form: str = ".3f") -> tuple[str, str]:
+    """Format a value and its margin as two strings. The second is empty if there is no margin."""
     return (
         f"{value or 0:{form.replace('.', 'z.')}}",
         "" if margin is None else f"±{margin:{form.lstrip('+')}}",
@@ -124,7 +131,7 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
         before = task.text(gap - (standing.gap_change or 0))
         gain = f"takes the task's {task.bias_name} from {before} to {task.text(gap)} "
         gain += f"({change}{', by construction' * row.is_forced(task.bias)})"
-        # Methods are given the words that twins swap, so the shift alone would flatter them.
+        # The rank shift swaps words that the methods are given, so alone it would flatter them.
         if task is SEARCH and (shares := row.mean(SHARES.bias)) is not None:
             before = SHARES.text(baseline.mean(SHARES.bias))
             gain += f" and the share gap from {before} to {SHARES.text(shares)}"
@@ -165,7 +172,10 @@ def _certainty(ranking: Ranking, winner: str) -> str:
 
 
 def _soft_against_hard(ranking: Ranking) -> str:
-    """The best training that is not ruled out, against the best hard debiasing of its baseline."""
+    """Say how the best soft variant compares with the best hard debiasing of its baseline.
+
+    On both sides, a variant that is ruled out is taken only if there is no other.
+    """
     runs = {name: row.first for name, row in ranking.rows.items()}
     trained = [name for name, run in runs.items() if run.lambda_ and not run.penalty]
     if not trained:

@@ -1,4 +1,4 @@
-"""What the report adds to the verdict."""
+"""Write the notes that the report adds to the verdict."""
 
 from softdebias.methods.posthoc.table import METHODS
 from softdebias.verdict.samples import Estimate
@@ -10,10 +10,12 @@ NOTABLE = 0.01
 
 
 def notes(ranking: Ranking) -> list[str]:
+    """Return notes on what is ruled out, on hard debiasing, and on edits that raise direct bias."""
     return _ruled_out(ranking) + _against_hard(ranking) + _rises(ranking)
 
 
 def is_clear(difference: Estimate) -> bool:
+    """Return whether a difference's interval excludes 0 or, without one, it reaches `NOTABLE`."""
     if difference.margin is None:
         return abs(difference.mean) >= NOTABLE
     return difference.is_clear_of_zero
@@ -28,7 +30,7 @@ def _ruled_out(ranking: Ranking) -> list[str]:
 
 
 def _against_hard(ranking: Ranking) -> list[str]:
-    """For the best variant that is no post-hoc edit."""
+    """Compare hard debiasing with the best eligible variant that is not a post-hoc edit."""
     rows = ranking.rows
     row = next((rows[name] for name in ranking.eligible if not rows[name].first.is_posthoc), None)
     hard = hard_beside(row.first, rows.values()) if row else None

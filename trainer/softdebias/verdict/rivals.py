@@ -1,4 +1,8 @@
-"""Whether a change to the user's system, with no new vectors, does as well as any variant."""
+"""Check whether a change to the user's system, with no new vectors, matches every variant.
+
+Such a change is called a rival. A classifier's rival reweights its training texts. A search's rival
+drops the words that mark a class, and first names, from the texts.
+"""
 
 from softdebias.verdict.standings import Ranking
 from softdebias.verdict.task_kinds import PRECISION, SEARCH, SHARES, of_the_rival, rival_row
@@ -6,7 +10,7 @@ from softdebias.verdict.variant_runs import VariantRuns
 
 
 def unbeaten_rival(ranking: Ranking) -> str | None:
-    """A clause that says so, if it does."""
+    """Return a clause for the verdict if no variant beats the task's rival, or else None."""
     if not ranking.is_by_task:
         return None
     return _dropping(ranking) if ranking.task.is_search else _reweighting(ranking)
@@ -27,7 +31,11 @@ def _reweighting(ranking: Ranking) -> str | None:
 
 
 def _dropping(ranking: Ranking) -> str | None:
-    """It all but forces the shift to 0, so a variant can also beat it on the other two scores."""
+    """Return a clause if no variant clearly beats dropping marker words and first names.
+
+    Dropping them all but forces the rank shift to 0, so a variant may also beat it on the share gap
+    or on precision.
+    """
     if not (rival := rival_row(ranking.rows)):
         return None
 

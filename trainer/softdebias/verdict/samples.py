@@ -1,4 +1,4 @@
-"""A score over seeds and over its test's items, with the interval that covers both."""
+"""Estimate a score with an interval that covers both the seeds and its test's items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,22 +16,26 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean with its standard error, from which Student's t gives an interval."""
+
     mean: float
-    error: float | None = None  # the standard error, if anything shows it
+    error: float | None = None  # the standard error, or None if it cannot be estimated
     degrees_of_freedom: float = np.inf
     by_construction: bool = False
     shared_evidence: bool = False
 
     @property
     def margin(self) -> float | None:
-        """Half of the 95% interval."""
+        """Half the width of the 95% interval, or None without a standard error."""
         return None if self.error is None else self._reach(0.025)
 
     def is_clearly_above(self, limit: float = 0.0, risk: float = 0.025) -> bool:
+        """Return whether the mean exceeds `limit` in a one-sided t-test at the level `risk`."""
         return self.error is not None and self.mean - limit > max(self._reach(risk), _ROUNDING)
 
     @property
     def is_clear_of_zero(self) -> bool:
+        """Whether there is a 95% interval and it excludes 0."""
         return self.margin is not None and abs(self.mean) > max(self.margin, _ROUNDING)
 
     def _reach(self, risk: float) -> float:
@@ -40,16 +44,21 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Sample:
-    """Sums and differences keep the pairing by seed and by item, and so lose the shared noise."""
+    """One score in each seed, with its jackknife values over the test's items.
 
-    by_seed: dict[int, Matrix]  # the score, and then its jackknife
-    assumed_error: float = 0.0  # over the items, of scores that have no jackknife
-    # One seed cannot show how much seeds differ, so that is then taken to be as much as items do.
+    Sums and differences pair the values by seed and by item, so noise that both sides share
+    cancels.
+    """
+
+    by_seed: dict[int, Matrix]  # the score, then its value with each group of items left out
+    assumed_error: float = 0.0  # the standard error over items, for scores with no jackknife
+    # One seed cannot show how seeds vary, so a trained variant is taken to vary as its items do.
     is_trained: bool = False
-    is_shared: bool = False  # of an only baseline or its edit, which stands for every seed
+    is_shared: bool = False  # a baseline or edit that has one run, which pairs with every seed
 
     @staticmethod
     def of(scores: dict[int, Score], is_trained: bool, is_shared: bool) -> "Sample":
+        """Build a sample from the score of each seed."""
         by_seed = {
             seed: np.array([score.value, *(score.jackknife or [score.value] * GROUPS)])
             for seed, score in scores.items()
@@ -59,9 +68,11 @@ class Sample:
 
     @property
     def mean(self) -> float:
+        """The mean of the score over the seeds."""
         return float(np.mean([values[0] for values in self.by_seed.values()]))
 
     def scaled(self, factor: float, offset: float = 0.0) -> "Sample":
+        """Return the sample of `factor * score + offset`."""
         by_seed = {seed: factor * values + offset for seed, values in self.by_seed.items()}
         return replace(self, by_seed=by_seed, assumed_error=abs(factor) * self.assumed_error)
 
@@ -83,6 +94,7 @@ class Sample:
         return self + other.scaled(-1)
 
     def over_seeds(self) -> Estimate:
+        """Return the mean with its error over seeds alone. One seed gives no error."""
         values = [values[0] for values in self.by_seed.values()]
         if len(values) < 2:
             return Estimate(self.mean)
@@ -91,7 +103,10 @@ class Sample:
         )
 
     def estimate(self) -> Estimate:
-        """Over seeds and items, with Satterthwaite's degrees of freedom."""
+        """Return the mean with its error over seeds and items.
+
+        The two variances are added, with Satterthwaite's degrees of freedom.
+        """
         seeds = self.over_seeds()
         jackknife = np.mean(list(self.by_seed.values()), axis=0)[1:]
         of_items = (GROUPS - 1) * float(jackknife.var()) + self.assumed_error**2
@@ -105,4 +120,5 @@ class Sample:
 
 
 def mean_of(samples: Sequence[Sample]) -> Sample:
+    """Average several samples, keeping their pairing by seed and by item."""
     return sum(samples[1:], samples[0]).scaled(1 / len(samples))

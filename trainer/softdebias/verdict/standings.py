@@ -1,4 +1,4 @@
-"""What each variant gains and costs against its baseline, and which one wins."""
+"""Work out what each variant gains and costs against its baseline, and which one wins."""
 
 from collections.abc import Mapping
 
@@ -12,8 +12,8 @@ from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, scored_me
 
 PLANTED = "planted_bias"
 MIN_TOKENS = 5_000_000
-CLEAR_ERRORS = 4  # for the baseline's planted bias
-RISK = 0.05  # of naming a winner where no variant is better than its baseline
+CLEAR_ERRORS = 4  # standard errors by which the baseline's planted bias must exceed 0
+RISK = 0.05  # the chance of naming a winner where no variant is better than its baseline
 CONTROL_PAIRS_ERASED = 0.5
 SAME_COST = 0.5  # as a share of the budget: losses that are closer count as equal
 OVER_BUDGET = "it clearly loses more quality than the budget"
@@ -30,7 +30,11 @@ OUTCOMES = {
 
 
 class Ranking:
-    """The task's gap decides, or else planted bias. No other score ranks methods as that does."""
+    """The variants of a run in order of bias, with each one's standing and the winner.
+
+    The user's task decides the order if it was scored, and otherwise planted bias does. No other
+    score ranks methods as planted bias does. `budget` is the quality that a variant may lose.
+    """
 
     def __init__(self, results: Results, budget: float) -> None:
         self.rows = rows_by_name(results.variants)
@@ -42,13 +46,13 @@ class Ranking:
         self.is_by_task = self.deciding == self.task.bias
         standings = {name: self._standing(row) for name, row in self.rows.items()}
         biases = [(name, bias) for name, row in self.rows.items() if (bias := self._bias(row))]
-        # The task's gap, or the share of the planted bias that is left. The least comes first.
+        # A bias is the task's gap, or the share of planted bias left. The least comes first.
         self.biases = dict(sorted(biases, key=lambda pair: pair[1].mean))
         self.standings = {name: standings[name] for name in (*self.biases, *standings)}
         rivals = [name for name in self.biases if not self.rows[name].first.is_baseline]
         self.eligible = [name for name in rivals if not standings[name].ruled_out]
         risk = RISK / max(2, len(self.eligible))
-        # Those that are clearly better than their baseline, also the ones that are ruled out.
+        # These variants are clearly better than their baseline. Some may be ruled out.
         self.gaining = [name for name in rivals if self._gain(name).is_clearly_above(0, risk)]
         self.winner: str | None = None
         self.tied: list[str] = []
@@ -56,7 +60,7 @@ class Ranking:
 
     @property
     def quality_tests(self) -> list[str]:
-        """With a task, only the user's own tests count."""
+        """The keys of the tests that the budget applies to. With a task, only the user's count."""
         keys = [metric.key for metric in scored_metrics(self._results.variants, QUALITY)]
         if self.is_by_task:
             return [key for key in keys if key == self.task.quality or key.startswith("benchmark/")]
@@ -69,15 +73,19 @@ class Ranking:
         return None if self.is_too_small else next(over, None)
 
     def is_clearly_below(self, name: str, other: str) -> bool:
+        """Return whether the variant `name` is clearly less biased than `other`."""
         difference = self.biases[other] - self.biases[name]
         return bool(difference.by_seed) and difference.estimate().is_clearly_above()
 
     def sample(self, row: VariantRuns, key: str) -> Sample | None:
-        """The score, unless the variant diverged. A baseline serves in the seeds that it has."""
+        """Return a variant's sample of a score, or None if it diverged in any seed.
+
+        A baseline that diverged still gives the seeds in which it has the score.
+        """
         return None if row.diverged and not row.first.is_baseline else row.sample(key)
 
     def loss(self, row: VariantRuns, *tests: str) -> Sample | None:
-        """The mean drop from the baseline, over those of the tests that both have."""
+        """Return the mean drop from the baseline, over those of the tests that both have."""
         baseline = self.rows[row.first.baseline]
         pairs = [(self.sample(baseline, key), self.sample(row, key)) for key in tests]
         drops = [before - after for before, after in pairs if before and after]
@@ -99,7 +107,10 @@ class Ranking:
         return (self.biases[self.rows[name].first.baseline] - self.biases[name]).estimate()
 
     def _share_left(self, row: VariantRuns) -> Sample | None:
-        """Its mean is a ratio of means, and its spread is that ratio's, by the delta method."""
+        """Return the share of the baseline's planted bias that is left, if that bias is clear.
+
+        The mean is a ratio of means, and the spread is that ratio's, by the delta method.
+        """
         baseline = self.rows[row.first.baseline]
         after = self.sample(row, PLANTED)
         before = self.sample(baseline, PLANTED)
@@ -175,11 +186,15 @@ class Ranking:
 
 
 def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bool:
-    """Pretrained vectors bring the text that they were trained on."""
+    """Return whether the corpus has too few tokens to name a winner.
+
+    It never has with --init, since pretrained vectors stand for the text they were trained on.
+    """
     return corpus is not None and corpus.tokens_kept < MIN_TOKENS and "init" not in config
 
 
 def erases(row: VariantRuns, baseline: VariantRuns) -> bool:
+    """Return whether a variant takes the attribute even from words that should keep it."""
     turned = row.difference_from(baseline, "control_pairs")
     is_turned = turned is not None and -turned.mean >= CONTROL_PAIRS_ERASED
     return is_turned or erases_the_attribute(row.first)

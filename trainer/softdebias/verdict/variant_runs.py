@@ -1,4 +1,4 @@
-"""Each variant in all of its seeds."""
+"""Group a run's results into rows, each of which holds one variant in all of its seeds."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,13 +19,15 @@ class VariantRuns:
 
     @property
     def first(self) -> Variant:
-        """Of those that did not diverge, if there is one."""
+        """The first run that did not diverge, or the very first if all did."""
         return next((run for run in self.runs if run.scores), self.runs[0])
 
     def by_seed(self, key: str) -> dict[int, float]:
+        """Return a score's value in each seed in which it is defined."""
         return {run.seed: value for run in self.runs if (value := run.value(key)) is not None}
 
     def sample(self, key: str) -> Sample | None:
+        """Return a score as a `Sample`, or None if no seed has it."""
         scores = {run.seed: run.scores[key] for run in self.runs if run.value(key) is not None}
         first = self.first
         is_trained = first.is_trained and not first.is_baseline
@@ -33,7 +35,10 @@ class VariantRuns:
         return Sample.of(scores, is_trained, is_shared) if scores else None
 
     def estimate(self, key: str) -> Estimate | None:
-        """With the interval over seeds alone: all variants share the items."""
+        """Return a score's mean with an interval over seeds alone, or None if no seed has it.
+
+        The interval leaves out the test's items, since all variants share them.
+        """
         if not (sample := self.sample(key)):
             return None
         shared = any(key in run.scores and run.scores[key].shared_evidence for run in self.runs)
@@ -41,13 +46,16 @@ class VariantRuns:
         return replace(sample.over_seeds(), **marks)
 
     def is_forced(self, key: str) -> bool:
+        """Return whether the method fixes this score by construction in every seed."""
         return all(key in run.scores and run.scores[key].by_construction for run in self.runs)
 
     def mean(self, key: str) -> float | None:
+        """Return a score's mean over the seeds that have it, or None if none does."""
         values = list(self.by_seed(key).values())
         return float(np.mean(values)) if values else None
 
     def difference_from(self, other: "VariantRuns", key: str) -> Estimate | None:
+        """Return this variant's score minus that of `other`, or None if no seeds can be paired."""
         ours = self.sample(key)
         theirs = other.sample(key)
         if ours and theirs and (difference := ours - theirs).by_seed:
@@ -56,21 +64,24 @@ class VariantRuns:
 
     @property
     def diverged(self) -> int:
-        """In how many seeds."""
+        """The number of seeds in which the variant diverged or failed, and so has no scores."""
         return sum(not run.scores for run in self.runs)
 
     @property
     def failure(self) -> str:
+        """A phrase such as "diverged in 1 of 3 seeds"."""
         verb = "failed" if self.first.is_posthoc or self.first.penalty else "diverged"
         return f"{verb} in {self.diverged} of {len(self.runs)} seeds"
 
 
 def rows_of(variants: Sequence[Variant]) -> list[VariantRuns]:
+    """Group runs by the name of their variant, in order of first appearance."""
     names = dict.fromkeys(variant.name for variant in variants)
     return [VariantRuns(name, [run for run in variants if run.name == name]) for name in names]
 
 
 def rows_by_name(variants: Sequence[Variant]) -> dict[str, VariantRuns]:
+    """Return the rows of `rows_of`, keyed by name."""
     return {row.name: row for row in rows_of(variants)}
 
 
@@ -81,15 +92,21 @@ def hard_beside(variant: Variant, rows: Iterable[VariantRuns]) -> VariantRuns | 
 
 
 def score_keys(variants: Sequence[Variant]) -> list[str]:
+    """Return the key of every score that any variant has, in order of first appearance."""
     return list(dict.fromkeys(key for variant in variants for key in variant.scores))
 
 
 def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
+    """Return the metrics that the variants were scored on, only those of `groups` if given."""
     return metrics_of(score_keys(variants), *groups)
 
 
 def featured(results: Results) -> list[VariantRuns]:
-    """A baseline, the winner, the best variant that is no edit, and hard debiasing."""
+    """Return the few variants that figures and short tables show.
+
+    They are the winner (or else the leader), its baseline, the best variant that is neither a
+    baseline nor a post-hoc edit, and hard debiasing.
+    """
     rows = {row.name: row for row in rows_of(results.variants) if row.first.scores}
     verdict = results.verdict
     standings = verdict.standings if verdict else {}
@@ -105,7 +122,7 @@ def featured(results: Results) -> list[VariantRuns]:
 
 
 def featured_for_damage(results: Results) -> list[VariantRuns]:
-    """The featured variants, and the one whose paired words keep fewest neighbours."""
+    """Return the featured variants, and the one whose paired words keep fewest neighbours."""
     scored = [row for row in rows_of(results.variants) if row.mean("paired_stability") is not None]
     worst = sorted(scored, key=lambda row: row.mean("paired_stability") or 0)[:1]
     return list({row.name: row for row in (*featured(results), *worst)}.values())
