@@ -1,1 +1,1 @@
-"""Views of stored results: terminal tables, figures, TensorBoard, CSV and HTML."""
+"""Show stored results as terminal tables, figures, TensorBoard logs, CSV and HTML."""

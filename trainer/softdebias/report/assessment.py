@@ -1,4 +1,4 @@
-"""The text that `evaluate` prints."""
+"""Format the text that `evaluate` prints."""
 
 from collections.abc import Iterable
 
@@ -15,6 +15,10 @@ _WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", *(kind.of_each f
 
 
 def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
+    """Return the scores as text, beside those of the baseline if there is one.
+
+    `verbose` shows the coverage of every word list, and not only of those with few words found.
+    """
     scores = assessment.vectors.scores
     columns = {"vectors": assessment.vectors}
     if assessment.baseline:

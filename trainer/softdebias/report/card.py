@@ -1,4 +1,4 @@
-"""A card's page, in the Hugging Face Hub's format for a model card."""
+"""Write a card's page, in the Hugging Face Hub's format for a model card."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _OF_A_MODEL: dict[str, Any] = {"library_name": "model2vec", "pipeline_tag": "fea
 
 
 def card_page(card: Card) -> str:
+    """Return the card as Markdown with a YAML header."""
     from huggingface_hub import ModelCardData  # it takes a while to import
 
     terms = card.source.terms if card.source else {}

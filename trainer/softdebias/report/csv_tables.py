@@ -1,4 +1,4 @@
-"""Results as CSV, one value a row."""
+"""Write results as CSV, with one value in each row."""
 
 import csv
 import io
@@ -17,10 +17,11 @@ def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     writer.writerow(header)
     for row in rows:
         writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
-    return text.getvalue().encode("utf-8-sig")  # Excel takes a file without the mark for ANSI
+    return text.getvalue().encode("utf-8-sig")  # without a BOM, Excel reads the file as ANSI
 
 
 def run_csv(results: Results) -> dict[str, bytes]:
+    """Return a run's CSV files by name: scores in each seed, their means, and words' biases."""
     scores = (
         (
             variant.name,
@@ -71,6 +72,7 @@ def run_csv(results: Results) -> dict[str, bytes]:
 
 
 def study_csv(study: Study) -> dict[str, bytes]:
+    """Return a study's CSV files by name: the variance spectrum, and each kind of removal."""
     spectrum = (
         (embedding.name, k, share, embedding.explained_share("cumulative", k))
         for embedding in study.embeddings

@@ -1,4 +1,4 @@
-"""What a run did and what its variants are, for a reader who knows only word2vec."""
+"""Describe what a run did and what its variants are, for a reader who knows only word2vec."""
 
 from collections.abc import Mapping
 from pathlib import PurePath
@@ -11,7 +11,10 @@ from softdebias.verdict.variant_runs import rows_of
 
 
 def attributes(results: Results) -> list[AttributeNames]:
-    """What the run set out to reduce: a field of the records, the word set's attribute, or both."""
+    """Return the attributes whose bias the run set out to reduce.
+
+    They are a field of the corpus's records, the word set's attribute, or both.
+    """
     if not (results.class_field and results.corpus):
         return [results.attribute]
     field = AttributeNames(results.class_field, tuple(results.corpus.classes))
@@ -20,6 +23,7 @@ def attributes(results: Results) -> list[AttributeNames]:
 
 
 def opening(results: Results) -> str:
+    """Return the report's first paragraph: what was trained or compared, and for which bias."""
     config = results.config
     corpus = results.corpus
     seeds = max(len(row.runs) for row in rows_of(results.variants))
@@ -48,6 +52,7 @@ def opening(results: Results) -> str:
 
 
 def task_opening(config: Mapping[str, Any]) -> str:
+    """Return a paragraph that explains the downstream task and its measure of bias."""
     if config.get("task_kind") == "rank":
         return (
             f"A search ranks the texts of {PurePath(config['task']).name} by their cosine with a "
@@ -65,7 +70,7 @@ def task_opening(config: Mapping[str, Any]) -> str:
 
 
 def variant_kinds(results: Results) -> dict[str, list[str]]:
-    """Sentences, each with the variants that it describes."""
+    """Map each description from `kind_of` to the names of the variants that it fits."""
     kinds: dict[str, list[str]] = {}
     for row in rows_of(results.variants):
         kinds.setdefault(kind_of(row.first), []).append(row.name)
@@ -73,6 +78,7 @@ def variant_kinds(results: Results) -> dict[str, list[str]]:
 
 
 def kind_of(variant: Variant) -> str:
+    """Describe in a few sentences how a variant was made."""
     if variant.is_baseline:
         sentences = ["The baseline: no debiasing."]
     elif variant.method == OUTSIDE:

@@ -1,4 +1,4 @@
-"""The last lines of a command that fills a folder: where to look, and which file to use."""
+"""Write the last lines of a command that fills a folder: where to look, and what to use."""
 
 import shlex
 
@@ -19,6 +19,7 @@ _OF_THE_DEMO = (*DIRECT_BIASES, "held_out_loss", "neighbour_stability")
 
 
 def where_to_look(folder: RunFolder, tensorboard_place: str) -> str:
+    """Return the lines that point to the HTML report and to TensorBoard."""
     return (
         f"Report:  {folder.report}\n"
         f"Compare: tensorboard --logdir {shlex.quote(str(folder.root))}\n"
@@ -27,7 +28,7 @@ def where_to_look(folder: RunFolder, tensorboard_place: str) -> str:
 
 
 def disk_use(folder: RunFolder) -> list[str]:
-    """Of a sweep, if that is worth a line."""
+    """Return a note on a sweep's size and what can be deleted, or nothing if it is small."""
     total, checkpoints, vectors = (size / 1e6 for size in folder.sizes())
     if total < NOTABLE_MEGABYTES:
         return []
@@ -40,7 +41,10 @@ def disk_use(folder: RunFolder) -> list[str]:
 
 
 def files_to_use(folder: RunFolder, results: Results) -> list[str]:
-    """None for a post-hoc winner, whose verdict ends with the command that makes its file."""
+    """Return the lines that name the files to use.
+
+    A post-hoc winner gets no line, since its verdict ends with the command that makes its file.
+    """
     if not results.verdict:
         model = [f"Model:   {folder.model}"] if results.config.get("format") == "model2vec" else []
         card = f"Card:    {card_of(folder.model if model else folder.product)}"
@@ -62,6 +66,7 @@ def files_to_use(folder: RunFolder, results: Results) -> list[str]:
 
 
 def demo_findings(results: Results) -> str:
+    """Return the demo's table, which shows how bias and its cost change as lambda rises."""
     rows = [row for row in rows_of(results.variants) if not row.first.is_posthoc]
     cells = {row.name: [cell(row.estimate(key)) for key in _OF_THE_DEMO] for row in rows}
     first, last = (row.mean("direct_bias") or 0 for row in (rows[0], rows[-1]))

@@ -1,6 +1,6 @@
-"""A SummaryWriter that writes on the caller's thread.
+"""Write TensorBoard events on the caller's thread.
 
-PyTorch's own writes on a background thread, where a full disk prints a traceback and can hang.
+PyTorch's own writer uses a background thread, where a full disk prints a traceback and can hang.
 """
 
 import time
@@ -20,7 +20,7 @@ class _DirectFileWriter(FileWriter):
         # A running TensorBoard goes on to a new file only if its name sorts last.
         self._file = (folder / f"{PREFIX}{time.time_ns()}").open("wb")
         self.add_event(Event(file_version="brain.Event:2"))
-        # It then also forgets what it read from the run's earlier files.
+        # A START event makes TensorBoard forget what it read from the run's earlier files.
         self.add_event(Event(session_log=SessionLog(status=SessionLog.START)))
 
     def get_logdir(self) -> str:
@@ -41,6 +41,8 @@ class _DirectFileWriter(FileWriter):
 
 
 class EventWriter(SummaryWriter):
+    """A `SummaryWriter` that writes each event to its file on the caller's thread."""
+
     def __init__(self, folder: Path) -> None:
         self.events = _DirectFileWriter(folder)
         super().__init__(str(folder))

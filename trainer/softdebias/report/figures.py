@@ -1,4 +1,4 @@
-"""The figures of a run."""
+"""Draw the figures of a run."""
 
 import textwrap
 from math import ceil
@@ -20,7 +20,7 @@ WORDS_SHOWN = 24
 
 
 def run_figures(results: Results) -> dict[str, Figure]:
-    """A figure that the results have nothing for is left out."""
+    """Draw a run's figures and return them by name, leaving out any that has no data."""
     spectra = {row.name: row.first.explained_variance for row in featured(results)}
     drawn = {
         TRADE_OFF: _bias_against_quality(results),
@@ -35,6 +35,7 @@ def run_figures(results: Results) -> dict[str, Figure]:
 def spectrum_figure(
     spectra: dict[str, list[float]], looks: dict[str, dict[str, Any]] | None = None
 ) -> Figure:
+    """Plot the share of the pairs' variance in each principal component, and its running sum."""
     figure, (each, together) = panels(2, 2, (4.8, 3.2))
     for index, (name, shares) in enumerate(spectra.items()):
         places = np.arange(1, len(shares) + 1) + dodge(index, len(spectra), 0.8)
@@ -49,7 +50,7 @@ def spectrum_figure(
 
 
 def text_figure(sentences: list[str]) -> Figure:
-    """For TensorBoard's first screen, which shows images but no text."""
+    """Draw sentences as an image, since TensorBoard's first screen shows images but no text."""
     lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 66)]
     figure = Figure(figsize=(6, 0.2 * len(lines) + 0.3))
     figure.text(0.02, 0.98, literal("\n".join(lines)), va="top", fontsize=11)
@@ -62,7 +63,7 @@ def _bias_against_quality(results: Results) -> Figure | None:
     rows = rows_by_name(results.variants)
     task = task_kind(results)
     is_task = verdict.deciding == [task.bias]
-    points = {}  # each with quality lost, bias, and the margin of the bias
+    points = {}  # by variant: quality lost, bias, and the margin of the bias
     for name, standing in verdict.standings.items():
         bias = rows[name].mean(task.bias) if is_task else standing.bias_left
         margin = standing.gap_change_margin if is_task else standing.bias_left_margin
@@ -104,7 +105,7 @@ def _bias_against_quality(results: Results) -> Figure | None:
 
 
 def word_biases(row: VariantRuns) -> dict[str, float]:
-    """The neutral words' bias, as a mean over the seeds."""
+    """Return each neutral word's bias, as a mean over the seeds."""
     runs = [run for run in row.runs if run.words]
     words = (
         [word for word in runs[0].words if all(word in run.words for run in runs)] if runs else []

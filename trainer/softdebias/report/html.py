@@ -1,4 +1,4 @@
-"""report.html: one file, with its figures inside, that works offline."""
+"""Render report.html, a single file that holds its figures and works offline."""
 
 import base64
 from collections.abc import Mapping
@@ -34,6 +34,7 @@ _CAPTIONS = {
 
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
+    """Return the report of a run. `figures` holds its PNG images by name."""
     tables = {table.name: table for table in run_tables(results)}
     leading = [tables.pop(name) for name in ("summary", "options") if name in tables]
     of_the_task = [tables.pop(name) for name in ("task-labels", "task") if name in tables]
@@ -61,6 +62,7 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
 
 
 def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
+    """Return the report of a study. `figures` holds its PNG images by name."""
     sources = ", ".join(f"{each.source} ({each.sha256[:12]})" for each in study.embeddings)
     return _page(
         study,
@@ -74,7 +76,7 @@ def study_html(study: Study, figures: Mapping[str, bytes]) -> str:
 
 
 def _word_lists(results: Results) -> dict[str, list[MovedWord]]:
-    """Words with their neighbours before and after, by the heading of their table."""
+    """Return words with their neighbours before and after, by the heading of their table."""
     lists = {}
     for run in (row.first for row in featured_for_damage(results)):
         which = f"{run.name}, seed {run.seed}"
@@ -84,7 +86,7 @@ def _word_lists(results: Results) -> dict[str, list[MovedWord]]:
 
 
 def _meanings(table: Table) -> dict[str, str]:
-    """Of its columns, with the tests of one kind taken together."""
+    """Return what each column of a table means, with one entry for all tests of a kind."""
     rows = (row_of(metric.key)[0] for metric in table.metrics if metric.key != "outcome")
     return {row.title.format("…"): row.meaning for row in rows}
 

@@ -1,10 +1,11 @@
-"""The text that `inspect` prints."""
+"""Format the text that `inspect` prints."""
 
 from softdebias.report.terminal import wrap
 from softdebias.results import Inspection, Leaning
 
 
 def format_inspection(inspection: Inspection) -> str:
+    """Return each word's leaning, rank and neighbours as text, then the words not found."""
     lines = [
         wrap(
             f"{inspection.source}: how words lean in {inspection.attribute.name}. A rank counts "

@@ -1,4 +1,4 @@
-"""Each score against lambda, in a grid of equal cells, which a web page can lay out anew."""
+"""Plot each score against lambda, in a grid of equal cells that a web page can rearrange."""
 
 from math import ceil
 from typing import Any
@@ -17,12 +17,13 @@ _PANEL = (0.23, 0.2, 0.73, 0.68)  # left, bottom, width and height, as shares of
 
 
 def cell_titles(results: Results) -> list[str]:
-    """The legend comes first."""
+    """Return the title of each cell of the grid, starting with the cells of the legend."""
     legends = ceil((len(rows_of(results.variants)) + 1) / _NAMES_A_CELL)
     return ["Legend"] * legends + [metric.title for metric in _metrics(results)]
 
 
 def against_lambda(results: Results) -> Figure | None:
+    """Draw the grid, or return None if the run is not a sweep or has no score to plot."""
     metrics = _metrics(results)
     if results.command != "sweep" or not metrics:
         return None
@@ -64,9 +65,12 @@ def _metrics(results: Results) -> list[Metric]:
 
 
 def _draw(panel: Axes, metric: Metric, results: Results) -> None:
-    """A line joins the variants that differ in lambda alone. The others follow the last lambda."""
+    """Plot one metric, with a line through the variants that differ in lambda alone.
+
+    Variants with no lambda are placed after the last lambda.
+    """
     rows = rows_of(results.variants)
-    # Evenly spaced, since a logarithmic axis has no place for 0.
+    # The lambdas are evenly spaced, since a logarithmic axis has no place for 0.
     lambdas = sorted({row.first.lambda_ for row in rows if row.first.lambda_ is not None})
     edits = [row.name for row in rows if row.first.lambda_ is None]
     families: dict[str, list[tuple[float, float]]] = {

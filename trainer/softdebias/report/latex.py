@@ -1,4 +1,4 @@
-"""A table for a paper. It needs the packages booktabs and graphicx."""
+"""Write a table in LaTeX, for a paper. It needs the packages booktabs and graphicx."""
 
 from softdebias.report.escaping import latex_text
 from softdebias.report.tables import Cell, Table
@@ -7,6 +7,7 @@ _COLUMNS_THAT_FIT = 4
 
 
 def latex_table(table: Table) -> str:
+    """Return a `table` environment with the notes in its caption. A wide table is scaled to fit."""
     headings = (
         "\\shortstack[r]{"
         + "\\\\".join(f"{{{latex_text(word)}}}" for word in metric.title.split())

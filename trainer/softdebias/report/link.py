@@ -1,4 +1,4 @@
-"""The address at which TensorBoard shows a run's verdict."""
+"""Build the address at which TensorBoard shows a run's verdict."""
 
 import base64
 import json
@@ -14,7 +14,10 @@ MOST_RUNS_TICKED = 40
 
 
 def tensorboard_place(results: Results) -> str:
-    """What follows the # of the address. For a large sweep, it ticks the runs that matter most."""
+    """Return the part of TensorBoard's address that follows the #.
+
+    It opens the Text tab. For a large sweep, it also ticks the runs that matter most.
+    """
     if len(results.variants) + len(results.noise_floor) + 2 <= MOST_RUNS_TICKED:
         return "text"
     folder = RunFolder(Path())

@@ -1,4 +1,4 @@
-"""Matplotlib, apart from the settings of the program or notebook that hosts us."""
+"""Import Matplotlib safely, whatever backend the host program or notebook has set."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Writing the views of stored results into a run's folder."""
+"""Write the views of stored results into a run's folder."""
 
 from softdebias.io.writing import write_bytes
 from softdebias.report.csv_tables import run_csv, study_csv
@@ -13,7 +13,7 @@ from softdebias.store.folder import RunFolder
 
 
 def publish(folder: RunFolder, record: Results | Study) -> dict[str, bytes]:
-    """Writes the figures, the tables and the report. Returns the figures as PNG."""
+    """Write the figures, the tables and the report, and return the figures as PNG by name."""
     with own_style():
         figures = run_figures(record) if isinstance(record, Results) else study_figures(record)
         files = {name: rendered(figure) for name, figure in figures.items()}

@@ -1,4 +1,4 @@
-"""The tables, figures and findings of the PCA study."""
+"""Build the tables, figures and findings of the PCA study that `analyze` runs."""
 
 import math
 
@@ -16,6 +16,7 @@ def _metrics(study: Study) -> list[Metric]:
 
 
 def study_tables(study: Study) -> list[Table]:
+    """Return a table for each embedding, with a row for each set of components removed."""
     metrics = _metrics(study)
     tables = list[Table]()
     for embedding in study.embeddings:
@@ -43,6 +44,7 @@ def study_tables(study: Study) -> list[Table]:
 
 
 def study_findings(study: Study) -> list[str]:
+    """Say for each embedding what its first component holds, and what removing it changes."""
     findings = []
     for embedding in study.embeddings:
         before, after = (removal.scores for removal in embedding.cumulative[:2])
@@ -60,6 +62,7 @@ def study_findings(study: Study) -> list[str]:
 
 
 def study_figures(study: Study) -> dict[str, Figure]:
+    """Draw the variance spectrum and the scores after each kind of removal, keyed by name."""
     spectra = {embedding.name: embedding.explained_variance for embedding in study.embeddings}
     return {
         "variance-spectrum": spectrum_figure(spectra),

@@ -1,4 +1,4 @@
-"""What all figures share."""
+"""Define the colours, layout and file formats that all figures share."""
 
 import io
 import threading
@@ -15,16 +15,17 @@ from softdebias.results import Results
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 _STYLING = threading.RLock()
-# Each with what leaves the date out of its file.
+# Each file format maps to the metadata that keeps the date out of its files.
 FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 def look(index: int) -> dict[str, Any]:
+    """Return the colour and marker of the series at `index`, as arguments for `plot`."""
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
 def variant_looks(results: Results) -> dict[str, dict[str, Any]]:
-    """Each variant's mark, which is the same in every figure. Edits after training are hollow."""
+    """Return each variant's mark, the same in every figure. Edits after training are hollow."""
     variants = {variant.name: variant for variant in results.variants}
     return {
         name: look(index) | ({"markerfacecolor": "none"} if variant.is_posthoc else {})
@@ -33,11 +34,15 @@ def variant_looks(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def literal(text: str) -> str:
-    """Matplotlib reads text between dollar signs as maths, and hides labels that start with _."""
+    """Escape a label so that Matplotlib shows it as written.
+
+    Matplotlib reads text between dollar signs as maths, and hides labels that start with _.
+    """
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    """Create a figure with a grid of `count` panels, each of about `size` inches."""
     columns = min(columns, count)
     rows = ceil(count / columns)
     figure = Figure(figsize=(size[0] * columns, size[1] * rows + 0.6), layout="constrained")
@@ -49,6 +54,7 @@ def panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure,
 
 
 def shared_legend(figure: Figure, columns: int) -> None:
+    """Add one legend below the figure for all of its panels, with each label once."""
     entries = {
         label: handle
         for panel in figure.axes
@@ -60,20 +66,23 @@ def shared_legend(figure: Figure, columns: int) -> None:
 
 
 def dodge(index: int, count: int, room: float = 0.4) -> float:
-    """A shift that sets series side by side, so that equal values do not hide each other."""
+    """Return a shift that sets series side by side, so that equal values stay visible."""
     return room * ((index + 0.5) / count - 0.5)
 
 
 @contextmanager
 def own_style() -> Iterator[None]:
-    """Matplotlib's settings are the whole process's, so overlapping calls take turns."""
+    """Apply this package's Matplotlib settings within the block.
+
+    The settings belong to the whole process, so overlapping calls take turns.
+    """
     # Publishers refuse Type 3 fonts, and the salt makes an SVG the same each time.
     with _STYLING, style_context(["default", {"pdf.fonttype": 42, "svg.hashsalt": "softdebias"}]):
         yield
 
 
 def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:
-    """The figure's files, by suffix."""
+    """Render a figure and return the content of its files, by suffix."""
     files = {}
     for suffix in suffixes:
         with warnings.catch_warnings(), io.BytesIO() as stream:

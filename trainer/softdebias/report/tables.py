@@ -1,4 +1,4 @@
-"""The tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
+"""Build the tables of a run, as cells that the terminal, TensorBoard, HTML and LaTeX all show."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +54,8 @@ _MATTERED = Metric("outcome", "Mattered?", DETAIL, None, None, "")
 
 @dataclass(frozen=True)
 class Cell:
+    """The text of one value in a table, with its margin (such as "±0.010") if it has one."""
+
     text: str
     margin: str = ""
 
@@ -63,7 +65,9 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    name: str  # for its file
+    """A table in no particular format, with a column for each metric and rows keyed by name."""
+
+    name: str  # the stem of its file's name
     title: str
     metrics: list[Metric]
     rows: dict[str, list[Cell]]
@@ -71,6 +75,11 @@ class Table:
 
 
 def cell(value: Estimate | None, sign: str = "", key: str = "") -> Cell:
+    """Format an estimate as a cell, with as many decimals as the score `key` needs.
+
+    A * marks a value that the method forces, and a † one where the method was given the labels that
+    the bias was planted by. A `sign` of "+" shows the sign of positive values.
+    """
     if value is None:
         return Cell("undefined")
     if value.by_construction:
@@ -82,13 +91,14 @@ def cell(value: Estimate | None, sign: str = "", key: str = "") -> Cell:
 
 
 def score_cell(score: Score, key: str = "") -> Cell:
+    """Format a single score as a cell with no margin."""
     if score.value is None:
         return cell(None)
     return cell(Estimate(score.value, by_construction=score.by_construction), key=key)
 
 
 def run_tables(results: Results) -> list[Table]:
-    """The short one first. `details_table` has the scores that these leave out."""
+    """Return a run's tables, the short one first. `details_table` has the remaining scores."""
     others = (
         _effects_table(results),
         _task_table(results),
@@ -101,7 +111,10 @@ def run_tables(results: Results) -> list[Table]:
 
 
 def short_table(results: Results) -> Table:
-    """What decides, with the least biased variant first."""
+    """Return the summary table: the deciding scores, with the least biased variant first.
+
+    Variants that are ruled out come last. A run with no verdict gets its main scores instead.
+    """
     rows = rows_by_name(results.variants)
     verdict = results.verdict
     standings = verdict.standings if verdict else {}
@@ -112,7 +125,7 @@ def short_table(results: Results) -> Table:
         table = _table_of("summary", "Main scores", results, main)
         damage = _damage_notes(list(rows.values()), OF_THE_LAST_STEP)
         return replace(table, notes=table.notes + damage + _whose_bias(results))
-    # A standing's figures, each with its metric and its format.
+    # Each field of a `Standing` that is shown maps to its metric's key and its format.
     forms = {
         "gap_change": (f"{task.bias}_change", f"+.{digits_of(task.bias)}f"),
         "bias_left": ("bias_left", ".0%"),
@@ -214,7 +227,7 @@ def _effects_table(results: Results) -> Table | None:
 
 
 def _label_gaps_table(results: Results) -> Table | None:
-    """For a search, each query's shift and then its excess share."""
+    """Tabulate each label's gap or, for a search, each query's shift and then its excess share."""
     task = task_kind(results)
     rows = [row for row in featured(results) if row.mean(task.bias) is not None]
     if not rows:
@@ -251,12 +264,14 @@ def _whose_bias(results: Results) -> list[str]:
 
 
 def details_table(results: Results) -> Table:
+    """Return the table of the detailed scores that the main tables leave out."""
     metrics = [m for m in scored_metrics(results.variants, DETAIL) if not m.key.startswith("task/")]
     signed = [with_sign(metric, results.attribute) for metric in metrics]
     return _table_of("details", "All other scores", results, signed)
 
 
 def with_sign(metric: Metric, attribute: AttributeNames) -> Metric:
+    """Return the metric with what a positive value means added to its title, if it has a sign."""
     for start, meaning in attribute.signs.items():
         if metric.key.startswith(start) and metric.better == "nearer 0":
             return replace(metric, title=f"{metric.title} (+: {meaning})")
@@ -264,6 +279,7 @@ def with_sign(metric: Metric, attribute: AttributeNames) -> Metric:
 
 
 def with_control(test: Metric, scores: Scores) -> list[Metric]:
+    """Return a test of residual bias, followed by its control if `scores` has one."""
     key = test.key.replace("residual/", "control/")
     control = replace(metric_of(key), title="Its control")
     return [test, control] if key != test.key and key in scores else [test]
@@ -356,6 +372,7 @@ def direct_bias_note(all_scores: Iterable[Scores]) -> list[str]:
 
 
 def legend(scores: list[Score]) -> list[str]:
+    """Return the notes that explain the marks * and †, and why any of the scores is undefined."""
     notes = []
     if any(score.by_construction for score in scores):
         notes.append("* by construction: the method forces this value, so it is no evidence.")

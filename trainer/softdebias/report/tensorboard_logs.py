@@ -1,4 +1,4 @@
-"""TensorBoard's view: a run for each variant, and a summary run for the comparison."""
+"""Write TensorBoard's logs: a run for each variant, and runs for the summary and the verdict."""
 
 import io
 import re
@@ -42,7 +42,10 @@ _LEADING_COLUMNS = (
 
 
 class _Log(ExitStack):
-    """A run's events. Opening it replaces earlier ones, so a resumed run has clean curves."""
+    """The events of one TensorBoard run.
+
+    Opening it replaces earlier events, so a resumed run has clean curves.
+    """
 
     def __init__(self, folder: Path) -> None:
         for stale in folder.glob(f"{PREFIX}*"):
@@ -54,6 +57,7 @@ class _Log(ExitStack):
         self._attribute = AttributeNames("", ())
 
     def add_values(self, step: int, values: Mapping[str, float]) -> None:
+        """Log a scalar for each metric key at `step`."""
         for key, number in values.items():
             metadata = None
             if key not in self._tags:  # TensorBoard reads a description from a tag's first value
@@ -66,32 +70,40 @@ class _Log(ExitStack):
             self._writer.events.add_summary(Summary(value=[value]), step)
 
     def add_scores(self, step: int, scores: Scores) -> None:
+        """Log those of the scores that are defined, at `step`."""
         self.add_values(step, _defined(scores))
 
     def add_images(self, group: str, images: Mapping[str, bytes]) -> None:
+        """Log PNG images under the tags `group/name`."""
         for name, image in images.items():
             pixels = imread(io.BytesIO(image))[..., :3]
             self._writer.add_image(f"{group}/{name}", pixels, 0, dataformats="HWC")
 
 
 class CurveLog(_Log):
+    """The log of one variant in one seed: its training curves and its final scores."""
+
     _points_written = 0
 
     def extend(self, points: Sequence[Point]) -> None:
+        """Log the points that are new since the last call. `points` is the whole history."""
         for point in points[self._points_written :]:
             self.add_values(point.tokens_seen, point.values)
         self._points_written = len(points)
         self._writer.events.flush()
 
     def finish(self, variant: Variant, results: Results, last_step: int, label: str) -> None:
-        """`label` stands for the run's folder."""
+        """Log the variant's final scores after `last_step`, and its settings for HParams.
+
+        `label` stands for the run's folder, and keeps its trials apart from those of other folders.
+        """
         values = _defined(variant.scores)
         self._attribute = results.attribute
         if results.verdict:
             standing = results.verdict.standings[variant.name]
             totals = {"bias_left": standing.bias_left, "quality_lost": standing.quality_lost}
             values |= {key: value for key, value in totals.items() if value is not None}
-        # TensorBoard averages the runs of one trial: the seeds, but no other folder's variant.
+        # TensorBoard averages a trial's runs, so the id is shared by seeds but not across folders.
         trial = hparams.hparams_pb(
             _settings(variant, results), trial_id=f"{variant.name} in {label}"
         )
@@ -102,6 +114,8 @@ class CurveLog(_Log):
 
 
 class SummaryLog(_Log):
+    """The log for what all variants share: the projector, and the layout of the dashboards."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._folder = folder
@@ -110,7 +124,11 @@ class SummaryLog(_Log):
     def add_projection(
         self, name: str, space: Space, axes: Space, attribute: AttributeNames
     ) -> None:
-        """All variants share this log, since the projector has one config for them."""
+        """Add the frequent and the listed words of `space` to the embedding projector.
+
+        Each word's leaning is measured against `axes`. All variants share this log, since the
+        projector has one config for them.
+        """
         words = space.words
         count = len(space.units)
         roles = {
@@ -141,7 +159,7 @@ class SummaryLog(_Log):
         write_bytes(self._folder / "projector_config.pbtxt", str(self._projector).encode())
 
     def add_layout(self, results: Results) -> None:
-        """The columns of HParams, and the page of custom scalars."""
+        """Define the columns of HParams and the page of custom scalars."""
         shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
         if results.verdict:
             shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
@@ -162,9 +180,13 @@ class SummaryLog(_Log):
 
 
 class VerdictLog(_Log):
-    """All that depends on the quality budget. Its tags sort first, so they open each tab."""
+    """The log of all that depends on the quality budget.
+
+    Its tags sort first, so they open each tab.
+    """
 
     def add_verdict(self, results: Results, images: Mapping[str, bytes]) -> None:
+        """Log the verdict as text and as an image, with the run's figures and tables."""
         answer = []
         if verdict := results.verdict:
             commands = [f"{step.purpose}: {step.command}" for step in verdict.advice[:1]]
@@ -183,14 +205,14 @@ class VerdictLog(_Log):
             ("4_variants", kinds),
         ):
             self._writer.add_text(f"0_verdict/{tag}", "\n\n".join(map(markdown_text, texts)), 0)
-        # As code blocks, since TensorBoard breaks the cells of a wide table inside their numbers.
+        # Tables go in code blocks, since TensorBoard wraps a wide table in the middle of numbers.
         for number, table in enumerate(run_tables(results)):
             tag = f"tables/{number}_{table.name}" if number else "0_verdict/2_table"
             self._writer.add_text(tag, textwrap.indent(format_table(table), "    "), 0)
 
 
 def log_study(folder: Path, study: Study, figures: Mapping[str, bytes]) -> None:
-    """Two runs for each embedding, whose step is the number of the component."""
+    """Log a study's figures, and two runs for each embedding whose step is the component k."""
     with SummaryLog(folder) as summary:
         summary.add_images("comparison", figures)
     for number, embedding in enumerate(study.embeddings, 1):
@@ -211,7 +233,10 @@ def _defined(scores: Scores) -> dict[str, float]:
 
 
 def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
-    """The same keys for every variant. The table sorts them, so those with a capital lead."""
+    """Return a variant's HParams settings, with the same keys for every variant.
+
+    The table sorts the keys, so those with a capital letter come first.
+    """
     values: dict[str, str | float] = {}
     if verdict := results.verdict:
         standing = verdict.standings[variant.name]
@@ -234,7 +259,7 @@ def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
 
 
 def _label(text: str) -> str:
-    """For the projector's TSV, in which a tab or a line break would shift the later labels."""
+    """Clean a label for the projector's TSV, where a tab or line break would shift later labels."""
     return spreadsheet_text(re.sub("[\u2028\u2029]", " ", printable(text)))
 
 

@@ -1,4 +1,4 @@
-"""TensorBoard's runs for stored results."""
+"""Write TensorBoard's runs from stored results."""
 
 import hashlib
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from softdebias.store.json_files import read_json
 
 
 def log_results(folder: RunFolder, results: Results, images: Mapping[str, bytes]) -> None:
-    """All of TensorBoard's view that needs no vectors."""
+    """Write every TensorBoard log that needs no vectors, which is all but the projector."""
 
     def curves(name: str, seed: int) -> list[Point]:
         path = folder.history(name, seed)

@@ -1,4 +1,4 @@
-"""Plain text for a terminal of 100 columns."""
+"""Format plain text for a terminal of 100 columns."""
 
 import textwrap
 
@@ -17,10 +17,11 @@ _MOSTLY_RARE = (
     "equalize",
     "control",
     "analogies",
-)  # long lists, of which any part serves
+)  # these lists are long, and any part of one is enough
 
 
 def wrap(text: str) -> str:
+    """Make text printable and wrap it to the terminal, indenting each line after the first."""
     return textwrap.fill(
         printable(text),
         WIDTH,
@@ -31,7 +32,10 @@ def wrap(text: str) -> str:
 
 
 def format_table(table: Table) -> str:
-    """Headings break between words. Columns that do not fit go into a further block."""
+    """Return a table as aligned text, followed by its notes.
+
+    Headings break between words. Columns that do not fit go into a further block.
+    """
     names = [printable(name) for name in table.rows]
     name_width = max(map(len, names))
     blocks: list[list[list[str]]] = [[]]
@@ -54,7 +58,10 @@ def format_table(table: Table) -> str:
 
 
 def format_results(results: Results, verbose: bool = False) -> str:
-    """The short table and the verdict come last, where a terminal leaves them in view."""
+    """Return the short table and the verdict, after all the other tables if `verbose`.
+
+    Those two come last, where a terminal leaves them in view.
+    """
     tables = reversed(run_tables(results)) if verbose else [short_table(results)]
     parts = list(map(format_table, tables))
     if verdict := results.verdict:
@@ -66,6 +73,7 @@ def format_results(results: Results, verbose: bool = False) -> str:
 
 
 def format_corpus(corpus: Corpus) -> str:
+    """Describe how a corpus was read, with its counts of tokens, words and classes."""
     facts = corpus.facts
     *forms, start = corpus.description
     counts = (
@@ -80,13 +88,17 @@ def format_corpus(corpus: Corpus) -> str:
 
 
 def tell_coverage(coverage: dict[str, Coverage]) -> None:
-    """Without --verbose, only the lists that the vocabulary has too little of."""
+    """Log how much of each word list the vocabulary has.
+
+    Without --verbose, only the lists that it has too little of are shown.
+    """
     detail(format_coverage(coverage))
     if thin := format_thin_lists(coverage):
         log.info(thin)
 
 
 def format_thin_lists(coverage: dict[str, Coverage]) -> str:
+    """Name the word lists that the vocabulary has too little of, or return "" if there are none."""
     thin = {
         name: (found, listed)
         for name, (found, listed) in _list_totals(coverage).items()
@@ -96,7 +108,7 @@ def format_thin_lists(coverage: dict[str, Coverage]) -> str:
 
 
 def _list_totals(coverage: dict[str, Coverage]) -> dict[str, tuple[int, int]]:
-    """Found and listed. A WEAT test's four sets count as one list."""
+    """Count the words found and listed for each list. A WEAT test's four sets count as one."""
     totals: dict[str, tuple[int, int]] = {}
     for title, counts in coverage.items():
         name = title.rpartition("/")[0] if title.startswith(("weat/", "names/")) else title
@@ -112,6 +124,7 @@ def _counts(title: str, totals: dict[str, tuple[int, int]]) -> str:
 
 
 def format_coverage(coverage: dict[str, Coverage]) -> str:
+    """Say how much of each word list was found, and which words only in another spelling."""
     lines = [_counts("In the vocabulary", _list_totals(coverage))]
     respelled = {a: b for counts in coverage.values() for a, b in counts.respelled.items()}
     if respelled:
