@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from softdebias.attribute.rewriting import twin
 from softdebias.geometry import Matrix
+from softdebias.io.turns import taking_turns
 from softdebias.metrics.classifier import fitted_classifier
 from softdebias.metrics.jackknife import Kept, jackknifed
 from softdebias.metrics.space import ZERO, Space
@@ -48,7 +49,8 @@ class Task:
         # Copies of a text share the first one's fold, so that no text is both trained and tested.
         firsts = np.unique(texts.originals)
         folds = np.zeros(len(texts.labels), np.intp)
-        with warnings.catch_warnings(action="ignore"):  # a label may have fewer texts than folds
+        # scikit-learn warns of a label that has fewer texts than folds, which does no harm here.
+        with taking_turns(), warnings.catch_warnings(action="ignore"):
             splits = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
             for fold, (_, test) in enumerate(splits.split(firsts, texts.labels[firsts])):
                 folds[firsts[test]] = fold

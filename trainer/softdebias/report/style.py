@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from math import ceil
 from typing import Any
 
+from softdebias.io.turns import taking_turns
 from softdebias.report.plotting import Axes, Figure, style_context
 from softdebias.results import Results
 
@@ -85,7 +86,7 @@ def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, byt
     """Render a figure and return the content of its files, by suffix."""
     files = {}
     for suffix in suffixes:
-        with warnings.catch_warnings(), io.BytesIO() as stream:
+        with taking_turns(), warnings.catch_warnings(), io.BytesIO() as stream:
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
             figure.savefig(stream, format=suffix, dpi=110, metadata=FORMATS[suffix])
             files[suffix] = stream.getvalue()
