@@ -5,10 +5,14 @@ import json
 import re
 import tomllib
 from collections.abc import Callable, Collection
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from softdebias.errors import InputError
+
+_toml = lru_cache(maxsize=8)(tomllib.loads)  # the built-in word sets are read many times
 
 
 def suggestion(key: str, keys: Collection[str]) -> str:
@@ -73,7 +77,7 @@ class SettingsFile:
 
     def _parse_toml(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self._text)
+            return deepcopy(_toml(self._text))
         except (ValueError, RecursionError) as error:
             raise InputError(
                 self.path,

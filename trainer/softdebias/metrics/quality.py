@@ -49,7 +49,7 @@ def _questions(items: Items, rows: Mapping[str, int]) -> Rows:
     A question with fewer right answers than the others is padded with its first one.
     """
     known = []
-    for *words, answers in items:
+    for *words, answers in (item for item in items if item[0] in rows):
         right = [rows[one] for one in (answers, *answers.split("/")) if one in rows]
         if right and all(word in rows for word in words):
             known.append([*(rows[word] for word in words), *dict.fromkeys(right)])
