@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from softdebias.results import AttributeNames, Results, Score, Variant
+from softdebias.variant_names import Step
 from softdebias.verdict.judging import judge
 from softdebias.verdict.standings import ONLY_FORCED
 from softdebias.verdict.variant_runs import featured, featured_for_damage
@@ -27,7 +28,7 @@ def judged(baseline, changes, seeds=1, fields=None):
             key: value if isinstance(value, Score) else Score(value, error=error)
             for key, value in (baseline | changed).items()
         }
-        kind = {"method": "hard"}
+        kind = {"method": "hard", "steps": (Step("hard"),)}
         if name.startswith("lambda-"):
             kind = {"method": "soft", "lambda_": float(name[7:].partition("_")[0])}
         kind |= (fields or {}).get(name, {})
