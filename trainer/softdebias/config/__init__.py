@@ -155,7 +155,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
     exchange_every: Annotated[
         int,
         Meta(ge=4096, le=10**8),
-        _about(SKIP_GRAM, "under torchrun: tokens a rank reads between exchanges"),
+        _about(SKIP_GRAM, "under torchrun: tokens that a process reads between exchanges"),
     ] = 500_000
 
     warmup: Annotated[
