@@ -1,1 +1,1 @@
-"""All that debiases: in training, and afterwards."""
+"""The debiasing methods: `training` acts during training, and `posthoc` on finished vectors."""

@@ -1,4 +1,4 @@
-"""Users' own functions, which stand in the tables of methods and levers for one call."""
+"""A user's own edits and penalties, which act like built-in methods for the length of one call."""
 
 import traceback
 import warnings
@@ -19,7 +19,9 @@ Function = Callable[[Any, "Attribute"], Any]
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """What an edit or a penalty is told. An edit gets numpy's arrays, and a penalty tensors.
+    """The attribute to remove, such as gender, as a user's edit or penalty receives it.
+
+    An edit gets numpy arrays, and a penalty gets tensors.
 
     Args:
         direction: [k, dim], orthonormal. For pairs it points towards the first class.
@@ -38,6 +40,8 @@ class Attribute:
 
 @dataclass(frozen=True)
 class OwnFunctions:
+    """The post-hoc edits and training penalties that a user passed to one call, by name."""
+
     edits: Mapping[str, Function] = field(default_factory=dict)
     penalties: Mapping[str, Function] = field(default_factory=dict)
 
@@ -46,11 +50,13 @@ _given: ContextVar[OwnFunctions] = ContextVar("own functions")
 
 
 def own_functions() -> OwnFunctions:
+    """Return the user's functions for the current call. There are none outside `using`."""
     return _given.get(OwnFunctions())
 
 
 @contextmanager
 def using(functions: OwnFunctions) -> Iterator[None]:
+    """Make `functions` the result of `own_functions` inside the `with` block."""
     before = _given.set(functions)
     try:
         yield
@@ -59,6 +65,7 @@ def using(functions: OwnFunctions) -> Iterator[None]:
 
 
 def require_given(edits: tuple[str, ...], penalties: tuple[str, ...]) -> None:
+    """Raise `InputError` if a named edit or penalty was not passed to the current call."""
     given = own_functions()
     for name in (*(set(edits) - given.edits.keys()), *(set(penalties) - given.penalties.keys())):
         kind = "edit" if name in edits else "penalty"
@@ -66,7 +73,11 @@ def require_given(edits: tuple[str, ...], penalties: tuple[str, ...]) -> None:
 
 
 def attribute_of(words: MatchedWords, direction: Matrix, row_count: int) -> Attribute:
-    """Rows beyond the vocabulary are planted spellings, which pass for rare words to debias."""
+    """Build the `Attribute` for a table of `row_count` rows.
+
+    Rows beyond the vocabulary are planted spellings, the artificial words that measure bias. They
+    get random names, so that they pass for rare words to debias.
+    """
     extra = row_count - len(words.vocabulary)
     letters = np.random.default_rng(0).choice(list("abcdefghijklmnopqrstuvwxyz"), (extra, 9))
     return Attribute(
@@ -80,6 +91,10 @@ def attribute_of(words: MatchedWords, direction: Matrix, row_count: int) -> Attr
 
 @contextmanager
 def blamed_on(name: str) -> Iterator[None]:
+    """Turn an exception in the block into a `FunctionError` that names the user's function.
+
+    A `MemoryError` passes through unchanged.
+    """
     try:
         yield
     except (FunctionError, MemoryError):
@@ -89,6 +104,9 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 def show_failure(error: FunctionError) -> None:
-    """Where the call goes on. As a Python warning, since a program may have no log."""
+    """Report a failure of the user's function when the call carries on without it.
+
+    It is a Python warning, since the calling program may have no log.
+    """
     trace = "".join(traceback.format_exception(error.__cause__)) if error.__cause__ else ""
     warnings.warn(f"{error}\n{trace}", RuntimeWarning, stacklevel=1)

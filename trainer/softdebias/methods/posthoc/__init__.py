@@ -1,1 +1,1 @@
-"""Edits of finished vectors. `edit` has the contract, and `table` the list."""
+"""Methods that debias finished vectors. `edit` defines their result, and `table` lists them."""

@@ -1,4 +1,4 @@
-"""Editing an embedding, with all tokens of its model."""
+"""Applying post-hoc edits to an embedding, and to all tokens of its model if it has one."""
 
 from dataclasses import replace
 
@@ -15,10 +15,15 @@ from softdebias.variant_names import Chain
 def edited(
     embedding: Embedding, edit: Edit, words: MatchedWords, keep_lengths: bool = True
 ) -> Embedding:
-    """A model always keeps its lengths, which are its tokens' weights."""
+    """Return a copy of `embedding` with `edit` applied.
+
+    A token model keeps its rows' lengths whatever `keep_lengths` says, since they are its tokens'
+    weights.
+    """
     if not embedding.model:
         return replace(embedding, vectors=edit.apply(embedding.vectors, words, keep_lengths))
-    # chair + ##woman shares its subwords with words to debias, so it needs a token of its own.
+    # An exempt word such as chair + ##woman shares its subwords with words to debias, so it needs
+    # a token of its own.
     model = embedding.model.with_words(words.wordset.all_exempt)
     vocabulary, tokens = model.all_tokens()
     rows = edit.apply(model.rows[tokens], match_words(words.wordset, vocabulary), keep_lengths=True)
@@ -38,7 +43,10 @@ def edited_by_chain(
 
 
 def with_the_rows_of(original: Embedding, debiased: Embedding) -> Embedding:
-    """Restore the rows and order of `original`: its zero rows, and no words made of subwords."""
+    """Return `debiased` with the rows and order of `original`.
+
+    The zero rows of `original` come back, and words that were composed of subwords are left out.
+    """
     if original.model and debiased.model:
         if added := debiased.model.tokens.size - original.model.tokens.size:
             tell(f"{added} exempt words were made of subwords, and now have tokens of their own.")

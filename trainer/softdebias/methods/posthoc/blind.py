@@ -25,7 +25,7 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 
 
 def _synonyms(units: Matrix, words: MatchedWords) -> list[Rows]:
-    """The linked words that mean the same, now that they have lost the attribute.
+    """Return the groups of counterparts that mean the same once they have lost the attribute.
 
     The words that mark the classes always do: the markers, or without any, the definitional groups.
     Others must be among each other's nearest neighbours, as "waiter" and "waitress" are, and

@@ -9,7 +9,7 @@ from softdebias.variant_names import Chain, Step, chain_name
 
 
 def chains_of(names: Sequence[str], pca_ks: Sequence[int]) -> list[Chain]:
-    """Read each name. A bare `pca` stands for one chain for each of `pca_ks`."""
+    """Parse method names into distinct chains. A bare `pca` gives a chain for each of `pca_ks`."""
     chains = list[Chain]()
     for name in names:
         if name in METHODS and METHODS[name].is_swept_over_k:
@@ -20,7 +20,7 @@ def chains_of(names: Sequence[str], pca_ks: Sequence[int]) -> list[Chain]:
 
 
 def is_chain(name: str) -> bool:
-    """Whether the name would be read as post-hoc methods, so that nothing else may have it."""
+    """Return whether `name` parses as post-hoc methods, in which case nothing else may use it."""
     return all(map(_step_of, name.split("+")))
 
 
@@ -44,6 +44,7 @@ def _required_step(text: str) -> Step:
 
 
 def _step_of(text: str) -> Step | None:
+    """Parse `METHOD[-names][-K]`. Return None if there is no such method."""
     rest, _, number = text.rpartition("-")
     has_k = number.isascii() and number.isdecimal() and len(number) <= 6 and number[0] != "0"
     named = rest if has_k else text

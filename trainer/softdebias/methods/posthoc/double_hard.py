@@ -18,6 +18,7 @@ WORDS_A_CLASS = 500
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
+    """Fit an edit that centres all words, removes the frequency component, then applies `hard`."""
     k = words.require_k(k, vectors.shape[1])
     centred = vectors - (mean := vectors.mean(axis=0))
     component = distorting_component(vectors, centred, words, k)[None]
@@ -26,11 +27,15 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False
 
 
 def distorting_component(vectors: Matrix, centred: Matrix, words: MatchedWords, k: int) -> Matrix:
-    """The top principal component whose removal lets a projection mix the classes best."""
+    """Return the principal component that is taken to carry word frequency.
+
+    Of the top `CANDIDATES`, it is the one whose removal, followed by projecting out the bias
+    directions, makes the most biased words hardest to cluster by class.
+    """
     pool = np.flatnonzero(words.debiased)[:POOL_WORDS]
     leanings = unit(vectors[pool]) @ bias_subspace(vectors, words).class_directions.T
     rows, classes = most_leaning(leanings, WORDS_A_CLASS)
-    scaled = np.ldexp(centred, -np.frexp(max(centred.max(), -centred.min()))[1])  # exactly
+    scaled = np.ldexp(centred, -np.frexp(max(centred.max(), -centred.min()))[1])  # lossless
     components = np.linalg.eigh((scaled.T @ scaled).astype(np.float64))[1].T[::-1][:CANDIDATES]
 
     def accuracy_without(component: Matrix) -> float:

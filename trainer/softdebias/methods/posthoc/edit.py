@@ -1,4 +1,4 @@
-"""What fitting a post-hoc method gives."""
+"""The `Edit`, which is the result of fitting any post-hoc method."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,19 +15,26 @@ Map = Callable[[Matrix], Matrix]
 
 @dataclass(frozen=True)
 class Edit:
-    """Fixed maps, applied in this order. They also fit rows that the method never saw."""
+    """A fitted post-hoc method, held as fixed maps that are applied in the order of the fields.
 
-    every_row: Map = unit  # gives a new array
+    The maps also work on rows that the method was not fitted on.
+    """
+
+    every_row: Map = unit  # must return a new array
     debiased_rows: Map | None = None
-    each_group: Callable[[Matrix, Sides], Matrix] | None = None  # its members in class order
-    # From the table so far: the groups of rows that are to share one vector.
+    each_group: Callable[[Matrix, Sides], Matrix] | None = None  # gets members in class order
+    # Gets the table as edited so far, and returns the groups of rows that are to share one vector.
     tied: Callable[[Matrix, MatchedWords], list[Rows]] | None = None
-    whole_table: Callable[[Matrix, MatchedWords], Matrix] | None = None  # in place of all others
+    whole_table: Callable[[Matrix, MatchedWords], Matrix] | None = None  # replaces all other maps
 
     def apply(
         self, vectors: Matrix, words: MatchedWords | None = None, keep_lengths: bool = False
     ) -> Matrix:
-        """Rows beyond the vocabulary of `words`, or all without it, are words to debias."""
+        """Return an edited copy of `vectors`.
+
+        Rows beyond the vocabulary of `words` count as words to debias. Without `words`, all rows
+        do.
+        """
         if self.whole_table and words:
             return self.whole_table(vectors, words)
         if words and len(vectors) > (count := len(words.vocabulary)):

@@ -16,7 +16,10 @@ CLEAR_LEAD = 0.25
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False) -> Edit:
-    """With `names`, debiased words also lose the directions between the classes' mean names."""
+    """Fit an edit that projects `k` directions out of the debiased words and equalizes the pairs.
+
+    With `names`, debiased words also lose the directions between the classes' mean names.
+    """
     subspace = bias_subspace(vectors, words)
     basis = subspace.top(words.require_k(k, vectors.shape[1]))
     warn_of_contradicted_order(vectors, words, subspace.class_directions, words.disjoint_groups())
@@ -28,10 +31,11 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None, names: bool = False
 
 
 def _equalize(basis: Matrix, class_directions: Matrix, members: Matrix, sides: Sides) -> Matrix:
-    """Unit vectors that share their part outside the subspace and differ only inside it.
+    """Return unit vectors that share their part outside the subspace and differ only inside it.
 
     The published step keeps the sign of the members' difference, however faint, and stretches it.
-    Here a known group takes its classes' sides, and a group whose order is in doubt gets no longer.
+    Here the members of a known group are put on their own classes' sides, and the difference in a
+    group whose order is in doubt is not stretched.
     """
     mean = members.mean(axis=0, dtype=np.float64)
     shared = project_out(mean, basis)

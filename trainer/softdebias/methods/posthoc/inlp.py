@@ -17,7 +17,10 @@ WORDS_A_CLASS = 7_500
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
-    """Learn from the debiased words that lean most, in `k` rounds."""
+    """Fit an edit that removes what `k` rounds of linear classifiers use to tell the classes apart.
+
+    The classifiers learn from the debiased words that lean most towards each class.
+    """
     dim = vectors.shape[1]
     rounds = k or max(1, min(DEFAULT_ROUNDS, dim // (4 * words.rank)))
     if rounds * words.rank >= dim:
@@ -30,7 +33,10 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 
 
 def classifier_directions(vectors: Matrix, classes: Rows, rounds: int) -> Matrix:
-    """Orthonormal rows: what each linear classifier used, with its forerunners' taken out."""
+    """Return, as orthonormal rows, the directions that `rounds` linear classifiers use in turn.
+
+    Each classifier is trained with the directions of the earlier ones projected out.
+    """
     removed = np.zeros((0, vectors.shape[1]))
     for _ in range(rounds):
         classifier = LinearSVC(dual=False, random_state=0)

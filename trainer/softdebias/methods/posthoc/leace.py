@@ -9,7 +9,7 @@ from softdebias.methods.posthoc.edit import Edit, Map
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
-    """Erase, from the debiased words, their own projections on the top `k` directions."""
+    """Fit an edit that erases the debiased words' projections on the top `k` bias directions."""
     basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     units = unit(vectors[words.debiased])
     erase = fit_eraser(units, units @ basis.astype(vectors.dtype).T)
@@ -17,7 +17,7 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 
 
 def fit_eraser(vectors: Matrix, concept: Matrix) -> Map:
-    """The least change to `vectors` that leaves them uncorrelated with `concept`'s columns.
+    """Return the least-change map that leaves `vectors` uncorrelated with `concept`'s columns.
 
     That is the oblique projection I - C (C^T S^+ C)^+ C^T S^+, with S the vectors' covariance and
     C their covariance with the concept.

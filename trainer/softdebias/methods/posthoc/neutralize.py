@@ -16,7 +16,11 @@ from softdebias.words.vocabulary import Rows
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
-    """Fit the edit. Debiased words lose the pairs' directions, and all words the names' own."""
+    """Fit an edit that projects the directions of the word pairs out of the debiased words.
+
+    All words lose the further directions that separate the classes' first names, unless the word
+    set has `debias_only`.
+    """
     dim = vectors.shape[1]
     k = words.require_k(k, dim)
     # This part of the names' difference is not the pairs' attribute. If exempt words kept it, they
@@ -34,7 +38,7 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 
 
 def _pair_directions(read: ReadRows, words: MatchedWords, k: int) -> Matrix:
-    """Orthonormal rows for the weighted direction, the published one and the pronouns' own."""
+    """Return orthonormal rows that span the weighted, published and pronoun directions."""
     basis = subspace_from(read, words).top(k)
     published = published_subspace(read, words).top(words.rank)
     for more in (published, *group_deviations(read(_pronoun_groups(words)))):
@@ -43,7 +47,10 @@ def _pair_directions(read: ReadRows, words: MatchedWords, k: int) -> Matrix:
 
 
 def _pronoun_groups(words: MatchedWords) -> Rows:
-    """The groups that fill running text, such as he/she and his/her. Only markers show them."""
+    """Return the groups that fill running text, such as he/she and his/her.
+
+    They can be identified only in a word set that has markers. Otherwise the result is empty.
+    """
     groups = []
     if markers := words.wordset.markers:
         first_markers = [words.vocabulary.find(of_a_class[0]) for of_a_class in markers]

@@ -14,6 +14,7 @@ from softdebias.words.vocabulary import Rows
 
 
 def fit(name: str, function: Function, vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
+    """Wrap the user's `function` as an edit of the whole table, and check what it returns."""
     direction = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
 
     def whole_table(table: Matrix, its_words: MatchedWords) -> Matrix:
@@ -36,7 +37,10 @@ def fit(name: str, function: Function, vectors: Matrix, words: MatchedWords, k: 
 
 
 def _mixed(attribute: Attribute, word_count: int) -> tuple[Attribute, Rows]:
-    """With the planted spellings anywhere among the words. Also gives each new row's old one."""
+    """Scatter the planted spellings among the real words, so that position does not reveal them.
+
+    Return the reordered attribute, and the old row of each new row.
+    """
     planted = np.arange(word_count, len(attribute.vocabulary))
     places = np.random.default_rng(0).integers(word_count, size=len(planted))
     order = np.insert(np.arange(word_count), places, planted)

@@ -7,6 +7,6 @@ from softdebias.methods.posthoc.edit import Edit
 
 
 def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
-    """Normalise, then take the top `k` components out of every word, exempt ones too."""
+    """Fit an edit that normalises every word, even exempt ones, and removes `k` bias components."""
     basis = bias_subspace(vectors, words).top(words.require_k(k, vectors.shape[1]))
     return Edit(every_row=lambda rows: project_out(unit(rows), basis))

@@ -23,20 +23,22 @@ from softdebias.results import Variant
 
 MIN_FITTING_WORDS = 30
 
-Fit = Callable[[Matrix, MatchedWords, int | None], Edit]  # from the vectors, their words and k
+Fit = Callable[[Matrix, MatchedWords, int | None], Edit]  # takes the vectors, their words and k
 
 
 @dataclass(frozen=True)
 class Method:
+    """One post-hoc method: how to fit it, and how sweeps and reports treat it."""
+
     fit: Fit
     summary: str  # for a reader of the report
-    fit_with_names: Fit | None = None  # it also removes the direction between first names
-    learns: bool = False  # from the debiased words, so it needs enough of them
-    erases: bool = False  # the attribute, even from words that should keep it
-    k_counts_directions: bool = True  # so it takes a sweep's --k
-    in_sweeps: bool = False  # without being asked for
+    fit_with_names: Fit | None = None  # a fit that also removes the first names' direction
+    learns: bool = False  # it learns from the debiased words, so it needs enough of them
+    erases: bool = False  # it erases the attribute even from words that should keep it
+    k_counts_directions: bool = True  # its k is a number of directions, so a sweep's --k applies
+    in_sweeps: bool = False  # a sweep includes it by default
     is_swept_over_k: bool = False  # it is compared at each of --pca-ks
-    if_direct_bias_rises: str | None = None  # why that can happen
+    if_direct_bias_rises: str | None = None  # explains to the reader why direct bias can rise
 
 
 METHODS = {
@@ -94,7 +96,7 @@ OWN_SUMMARY = "The user's own function."
 
 
 def all_methods() -> dict[str, Method]:
-    """With the user's own, during a call that was given some."""
+    """Return the built-in methods by name, with any edits that the user passed to this call."""
     own = own_functions().edits.items()
     return METHODS | {
         name: Method(partial(own_edit.fit, name, one), OWN_SUMMARY) for name, one in own
@@ -104,7 +106,7 @@ def all_methods() -> dict[str, Method]:
 def fit_method(
     name: str, vectors: Matrix, words: MatchedWords, k: int | None = None, names: bool = False
 ) -> Edit:
-    """It learns nothing from rows beyond the vocabulary."""
+    """Fit the method called `name`. Rows beyond the vocabulary of `words` are ignored."""
     method = all_methods()[name]
     if not words.has_pairs:
         raise InputError(name, "the vocabulary lacks the word set's pairs.")
@@ -116,5 +118,6 @@ def fit_method(
 
 
 def erases_the_attribute(variant: Variant) -> bool:
+    """Return whether `variant` removes the attribute even from words that should keep it."""
     steps = [*(step.method for step in variant.steps), *variant.options]
     return any(METHODS[step].erases for step in steps if step in METHODS)
