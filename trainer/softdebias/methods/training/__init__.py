@@ -1,1 +1,4 @@
-"""What training does about bias. `lever` has the contract, `table` the list and `fit` the run."""
+"""Debiasing during training. Each technique is called a lever.
+
+`lever` defines their interface, `table` lists them, and `fit` runs a training with them.
+"""

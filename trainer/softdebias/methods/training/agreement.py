@@ -1,8 +1,9 @@
-"""Whether a text sets the classes apart at all. If not, their direction would be noise.
+"""A check that the text uses the classes differently. If not, their direction would be noise.
 
-This is asked of the counts and not of the vectors, in which a penalty makes any direction firm.
-Each group has contexts that favour one of its members. In a text that has the attribute, the groups
-agree on them. A single group must agree with itself, in two halves of the text.
+It reads co-occurrence counts and not vectors, since a penalty makes any direction look reliable.
+Each group, such as he/she, has contexts that favour one of its members. In a text that has the
+attribute, the groups agree on them. A single group must agree with itself, in two halves of the
+text.
 """
 
 from itertools import combinations
@@ -20,9 +21,9 @@ GROUPS = 20
 CONTEXT_WORDS = 5000
 WINDOW = 5
 CLEAR = 4  # standard errors
-LUCK_OF_THE_BEST = 2  # of up to 190 comparisons
+LUCK_OF_THE_BEST = 2  # standard errors that the best of up to 190 comparisons gets by chance
 MOST_SURPRISE = 2  # so that no one phrase decides
-# Where less is expected of a member, clipping makes its absence look like agreement.
+# Below this expected count, clipping makes a member's absence from a context look like agreement.
 LEAST_EXPECTED = 0.1
 STRETCH = 512  # tokens. A single group is compared between the odd and the even stretches.
 
@@ -54,7 +55,8 @@ def require_agreement(corpus: Corpus, words: MatchedWords, source: str, mend: st
 def agreement(counts: Matrix) -> float:
     """Measure how well the groups agree, in standard errors. `counts` is [group, member, context].
 
-    It is that of all groups together, or of the best two, since a user's may be in mixed order.
+    The result is the agreement of all groups together or, if higher, that of the best two, since
+    a user's groups may list the classes in mixed order.
     """
     shares = counts.sum(axis=2, keepdims=True) / counts.sum(axis=(1, 2), keepdims=True).clip(min=1)
     expected = shares * counts.sum(axis=1, keepdims=True)
@@ -70,7 +72,7 @@ def agreement(counts: Matrix) -> float:
 
 
 def _context_counts(text: Text, members: Rows) -> Matrix:
-    """[half of the text, member, context]"""
+    """Count the words around each of `members`, as [half of the text, member, context]."""
     tokens = text.tokens.numpy()
     documents = text.documents.numpy()
     places = np.flatnonzero(np.isin(tokens, members))

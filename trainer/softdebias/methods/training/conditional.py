@@ -1,4 +1,4 @@
-"""Conditional negatives: a debiased word is set against the noise of its passage's class.
+"""Conditional negatives: a debiased word's negative samples follow the class of its passage.
 
 Skip-gram learns how much likelier a context is beside a word than in the noise. If the noise comes
 from passages of the same class, what the class explains is not worth learning. This is conditional
@@ -34,14 +34,20 @@ MAX_POWER = 1.5
 
 @dataclass(frozen=True)
 class ClassCounts:
-    marks: Tensor  # by row: the class that the word marks, from 1
+    """How often each word occurs in the passages of each class."""
+
+    marks: Tensor  # by row: the class that the word marks, from 1, or 0 for none
     counts: Tensor  # [row, class]
-    totals: NDArray[np.int64]  # by row, with the text that has no class
+    totals: NDArray[np.int64]  # by row: all occurrences, including those in text with no class
     power: float
 
 
 def passage_classes(text: Text, marks: Tensor, count: int) -> Tensor:
-    """Each token's label, or else the class that has most of its passage's markers. 0 is none."""
+    """Return each token's class, numbered from 1, or 0 if it has none.
+
+    The class is the token's label if the text has labels. Otherwise it is the class with the most
+    marker words in the token's passage, and a tie gives none.
+    """
     if text.labels is not None:
         return text.labels
     passages = Passages(text)
@@ -50,7 +56,7 @@ def passage_classes(text: Text, marks: Tensor, count: int) -> Tensor:
 
 
 def _certainty(text: Text, marks: Tensor, count: int) -> float:
-    """Summed over tokens: the share of their passage's markers by which its class leads."""
+    """Sum, over all tokens, the share of their passage's markers by which its class leads."""
     passages = Passages(text)
     tally = passages.tally(text.look_up(marks), count)
     first, second = tally.topk(2, dim=1)[0].T
@@ -59,7 +65,10 @@ def _certainty(text: Text, marks: Tensor, count: int) -> float:
 
 
 def noise_ratios(counts: Tensor, keep: Tensor, noise: Tensor, power: float) -> Tensor:
-    """[row, class]: how much likelier a word is in a class than in all classed text."""
+    """Return, as [row, class], how much likelier a word is in a class than in all classed text.
+
+    The ratios are smoothed, raised to `power`, capped, and scaled to a mean of 1 under `noise`.
+    """
     sizes = keep @ counts + 1e-9
     base = sizes / sizes.sum()
     shares = (counts + PRIOR_OCCURRENCES * base) / (counts.sum(1, keepdim=True) + PRIOR_OCCURRENCES)
@@ -68,6 +77,7 @@ def noise_ratios(counts: Tensor, keep: Tensor, noise: Tensor, power: float) -> T
 
 
 def count_classes(data: TrainingData) -> ClassCounts:
+    """Count each word's occurrences by class, in one pass over the corpus."""
     corpus = data.corpus
     words = data.words
     marks = torch.from_numpy(words.marks(words.wordset.markers, words.wordset.group_members))
@@ -90,6 +100,8 @@ def count_classes(data: TrainingData) -> ClassCounts:
 
 
 class Conditional(Lever):
+    """The lever that reweights a debiased word's negatives by the class of its passage."""
+
     class Options(Lever.Options, frozen=True):
         class_field: str | None
         subsample: float
@@ -128,7 +140,10 @@ class Conditional(Lever):
 
 
 def _report(tokens: Matrix, words: MatchedWords) -> None:
-    """`tokens` has the number without a class, and then that of each class."""
+    """Log each class's share of the text, and warn if little of the text has a class.
+
+    `tokens` holds the number of tokens without a class, and then the number in each class.
+    """
     none, *shares = tokens / tokens.sum()
     named = zip(words.wordset.class_names, shares, strict=True)
     listed = ", ".join(f"{share:.0%} {name}" for name, share in named)

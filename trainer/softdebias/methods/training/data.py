@@ -1,4 +1,4 @@
-"""What all trainings of a run share."""
+"""The inputs that all trainings of a run share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
+    """The corpus, the matched word set, the device and the other inputs of a run's trainings."""
+
     corpus: Corpus
     words: MatchedWords  # in the corpus's vocabulary
     device: torch.device
@@ -28,7 +30,7 @@ class TrainingData:
     _computed: dict[object, object] = field(default_factory=dict, init=False)
 
     def once(self, compute: Callable[["TrainingData"], Value]) -> Value:
-        """For what takes a pass over the corpus, and serves every training."""
+        """Return `compute(self)`, cached so that one pass over the corpus serves every training."""
         if compute not in self._computed:
             self._computed[compute] = compute(self)
         return cast(Value, self._computed[compute])

@@ -1,4 +1,4 @@
-"""The decorrelation penalty: no linear reader should recover how words leant in the baseline."""
+"""The decorrelation penalty: no linear probe should recover the words' bias in the baseline."""
 
 import numpy as np
 from torch import Tensor
@@ -18,11 +18,13 @@ FREQUENT_SHARE = 0.25
 
 
 def decorrelation_penalty(vectors: Tensor, leanings: Tensor, debiased_count: int) -> Tensor:
-    """The unweighted penalty. It is differentiable, and it specifies `Decorrelation.act`."""
+    """Return the unweighted, differentiable penalty that `Decorrelation.act` descends."""
     return (leanings.T @ vectors).square().sum() / debiased_count
 
 
 class Decorrelation(Lever):
+    """The lever that decorrelates the vectors from how their words leant in the baseline."""
+
     class Options(Lever.Options, frozen=True):
         decorrelation: float
 
@@ -32,11 +34,11 @@ class Decorrelation(Lever):
 
     @staticmethod
     def study_baseline(model: Model, words: MatchedWords) -> Matrix:
-        """Orthonormal columns over all rows: the debiased words' centred leanings.
+        """Return the debiased words' centred leanings, as orthonormal columns over all rows.
 
-        Word vectors and context vectors each give a noisy reading of them. Their sum is closer to
-        what another seed would find. Rows that have no context vector get what
-        a frequent word with the same vector would get.
+        A word's leaning is its projection on the bias directions. Word vectors and context vectors
+        each give a noisy reading of it. Their sum is closer to what another seed would find. Rows
+        that have no context vector get what a frequent word with the same vector would get.
         """
         inputs = model.word_vectors.cpu().numpy()
         outputs = model.outputs.cpu().numpy()

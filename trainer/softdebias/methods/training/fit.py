@@ -1,6 +1,7 @@
-"""Training in memory, from tokens and levers to both tables.
+"""Training in memory, from a corpus and levers to word vectors and context vectors.
 
-`fit` does it in one go. A run's folder calls its parts, to share a warm-up and to store pauses.
+`fit` does it in one go. A run that is stored in a folder calls `begin`, `advance`, `branch` and
+`finish` itself, to share a warm-up between trainings and to save them at pauses.
 """
 
 import copy
@@ -27,13 +28,13 @@ from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.step import Model
 
-# Gets the tokens of the corpus that a stride covered, and its loss.
+# Called after each stride with the number of corpus tokens that it covered, and its loss.
 OnStride = Callable[[float, float], None]
 
 
 @dataclass
 class Training:
-    """All that a training has to keep over a pause."""
+    """A training in progress, with everything that it needs to resume after a pause."""
 
     plan: Plan
     state: State
@@ -44,6 +45,8 @@ class Training:
 
 @dataclass(frozen=True)
 class Fitted:
+    """The result of a training: the vectors to export, the model and its history."""
+
     vectors: Matrix  # [words + planted spellings, dim], after any final edit
     model: Model  # both tables, as training left them
     history: History
@@ -85,6 +88,7 @@ def fit(
 
 
 def begin(data: TrainingData, plan: Plan, tables: Model | None = None) -> Training:
+    """Return a training at its first step, starting from `tables` or else from fresh vectors."""
     state = (
         State(tables, Position(plan.seed))
         if tables
@@ -103,7 +107,10 @@ def warn_of_faults(data: TrainingData, plan: Plan, fitted: Fitted) -> None:
 
 
 def branch(data: TrainingData, warm: Training, plan: Plan, notes: dict[str, Matrix]) -> Training:
-    """The start of `plan`, which takes over the tables and the history of a finished warm-up."""
+    """Start `plan` from a finished warm-up, and let its levers set themselves up.
+
+    It takes over the warm-up's tables and history, unless the plan restarts from fresh vectors.
+    """
     training = Training(plan, warm.state, warm.history)
     if plan.restarts:
         training = begin(data, plan)
@@ -153,7 +160,10 @@ def advance(
 
 
 def finish(data: TrainingData, training: Training) -> Fitted:
-    """Apply the final edits. The history gets the scores that these would hide."""
+    """Apply the levers' final edits, and return the result.
+
+    Scores that the edits would hide are measured first, and stored in the history.
+    """
     words = data.words
     history = training.history
     model = training.state.model.to(torch.device("cpu"))
@@ -165,14 +175,14 @@ def finish(data: TrainingData, training: Training) -> Fitted:
     for lever in levers_of(data, training.plan, history, training.notes).values():
         word_vectors = vectors[: len(words.vocabulary)]
         if edit := lever.finish(word_vectors):
-            if edit.tied:  # it leaves no direction
+            if edit.tied:  # merging the pairs leaves no direction to measure afterwards
                 history.firmness = direction_firmness(Space(word_vectors, words)).value
             vectors = edit.apply(vectors, words, keep_lengths=True)
     return Fitted(vectors, model, history, vectors is not unedited)
 
 
 def study_baseline(data: TrainingData, model: Model, levers: Iterable[str]) -> dict[str, Matrix]:
-    """The notes that these levers need, in the precision in which they are stored."""
+    """Return what each lever needs from the baseline `model`, in the stored precision, float32."""
     return {
         name: LEVERS[name].study_baseline(model, data.words).astype("float32")
         for name in levers
@@ -186,6 +196,7 @@ def levers_of(
     history: History | None = None,
     notes: dict[str, Matrix] | None = None,
 ) -> dict[str, Lever]:
+    """Build the plan's levers, by name, and restore any state that `history` holds for them."""
     levers = {}
     for name in plan.levers:
         kind = LEVERS[name]
@@ -196,13 +207,14 @@ def levers_of(
 
 
 def trainer_of(data: TrainingData, plan: Plan, ranks: Ranks = ALONE) -> Trainer:
+    """Build the skip-gram trainer for `plan`."""
     options = plan.config.part(SkipGramOptions)
     planted = PlantedRows(data.planting, options, data.device) if data.planting else None
     return Trainer(data.corpus, options, data.device, ranks, planted, data.start, data.tuning)
 
 
 def tokens_to_see(data: TrainingData, plan: Plan) -> int:
-    """The length of a training, and the end of its step axis in TensorBoard."""
+    """Return a training's length in corpus tokens, where its step axis in TensorBoard ends."""
     return plan.config.epochs * int(data.corpus.counts.sum())
 
 

@@ -1,4 +1,4 @@
-"""The contract between a lever and the rest. Every hook is optional."""
+"""The interface between a lever and the training that calls it. Every hook is optional."""
 
 from functools import cached_property
 from typing import Any, ClassVar
@@ -19,9 +19,9 @@ from softdebias.skipgram.text import Text
 
 
 class Lever:
-    """One thing that one training does about bias.
+    """One debiasing technique, such as a penalty or word swapping, as one training applies it.
 
-    It is made anew after each pause, and keeps only what `state` gives.
+    A lever is built anew after each pause, and keeps only what `state` returns.
     """
 
     class Options(msgspec.Struct, frozen=True):
@@ -33,7 +33,7 @@ class Lever:
     baseline_note: ClassVar[str | None] = None  # names what `study_baseline` gives
 
     def __init__(self, options: Any, data: TrainingData, note: Matrix | None = None) -> None:
-        self.options = options  # its `Options`, as this training has them
+        self.options = options  # an instance of `Options`, with this training's values
         self.data = data
         self.words = data.words
         self.device = data.device
@@ -41,58 +41,66 @@ class Lever:
 
     @staticmethod
     def study_baseline(model: Model, words: MatchedWords) -> Matrix:
-        """With a `baseline_note`, the lever's trainings wait for this from their baseline."""
+        """Return what the lever needs to know of the baseline, the model trained without debiasing.
+
+        It is called only if `baseline_note` is set. The lever's trainings then wait for their
+        baseline, and get the result as `note`.
+        """
         raise NotImplementedError
 
     @cached_property
     def debiased(self) -> Tensor:
-        """[row of `model.inputs`]: whether to debias it. Planted spellings are such rows."""
+        """A mask of the rows of `model.inputs` to debias, which include the planted spellings."""
         planted = self.data.planting.spelling_count if self.data.planting else 0
         mask = np.pad(self.words.debiased, (0, planted), constant_values=True)
         return torch.from_numpy(mask).to(self.device)
 
     @property
     def debiased_count(self) -> int:
-        """What a penalty is a mean over. Words that the corpus lacks do not dilute it."""
+        """The number of words that a penalty averages over, without those that the corpus lacks."""
         return int(self.words.debiased[: self.data.corpus.facts.vocabulary_size].sum())
 
     @property
     def uses_names(self) -> bool:
-        """If so, a sweep gives the post-hoc methods the first names too."""
+        """Whether the lever uses first names. If so, a sweep's post-hoc methods get them too."""
         return False
 
     def state(self) -> object:
-        """Small and fit for JSON. It is stored with the model."""
+        """Return what must survive a pause. It is stored with the model, as a small JSON value."""
         return None
 
     def restore(self, state: Any) -> None:
-        """From what `state` gave, unless that was None."""
+        """Take back the value that `state` returned. This is not called if that was None."""
 
     def prepare(self) -> None:
-        """Before anything is trained or written: check the inputs, or read the corpus."""
+        """Check the inputs, or read the corpus, before anything is trained or written."""
 
     def start(self, model: Model, warm: Model) -> None:
-        """After the warm-up. `model` is `warm` itself, unless training starts afresh."""
+        """Set the lever up after the warm-up. `model` is `warm`, unless training starts afresh."""
 
     def shape(self, text: Text) -> None:
         """Change a shard's text before it is cut into blocks. This runs ahead, on any thread."""
 
     def act(self, model: Model, step_size: float) -> None:
-        """After each stride. `step_size` is the learning rate times the stride's tokens.
+        """Update the model after each stride, a run of many skip-gram steps.
 
-        Estimate from `model.word_vectors`, and change `model.inputs`.
+        `step_size` is the learning rate times the stride's tokens. Estimate from
+        `model.word_vectors`, and change `model.inputs`.
         """
 
     def settle(self, model: Model) -> None:
-        """After the last stride: do what `act` has put off."""
+        """Do any work that `act` has put off. This is called after the last stride."""
 
     def curves(self, model: Model, space: Space) -> dict[str, float]:
-        """At each checkpoint: values for TensorBoard."""
+        """Return the values to plot in TensorBoard at a checkpoint."""
         return {}
 
     def finish(self, vectors: Matrix) -> Edit | None:
-        """An edit of the trained word vectors, before they are exported."""
+        """Return an edit to apply to the trained word vectors before they are exported, if any."""
         return None
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
-        """Add or withdraw scores, and warn. With `own_labels`, the probes read the own baseline."""
+        """Add or withdraw scores of the finished variant `name`, and warn of its faults.
+
+        `own_labels` says that the probes took their labels from this training's own baseline.
+        """

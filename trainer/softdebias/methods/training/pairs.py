@@ -15,14 +15,14 @@ SIDE_MARGIN = 0.02
 
 
 def unequalized_groups(words: MatchedWords) -> Rows:
-    """The direction's groups that have no word of `disjoint_groups`, such as his/her."""
+    """Return the direction's groups that have no word of `disjoint_groups`, such as his/her."""
     groups = words.direction_groups
     others: Rows = groups[~np.isin(groups, words.disjoint_groups()).any(axis=1)]
     return others
 
 
 def levelled(members: Matrix, typical: Matrix, share: float) -> Matrix:
-    """Each group's members turned, by `share`, to be equally close to the unit vector `typical`.
+    """Turn each group's members, by `share`, to be equally close to the unit vector `typical`.
 
     The more frequent word of a pair lies further from the typical word. On little text that
     outweighs the attribute, and the penalty would follow it.
@@ -37,7 +37,10 @@ def levelled(members: Matrix, typical: Matrix, share: float) -> Matrix:
 
 
 def on_their_sides(members: Matrix, class_directions: Matrix) -> Matrix:
-    """A group moves as one where that is enough, which keeps its members' difference."""
+    """Move each member towards its class's side, until it leads there by `SIDE_MARGIN`.
+
+    A group moves as one where that is enough, which keeps its members' difference.
+    """
     members = members + _steps(members, class_directions).sum(axis=1, keepdims=True)
     moved: Matrix = members + _steps(members, class_directions)
     return moved

@@ -8,12 +8,12 @@ from torch import Tensor
 
 
 def projection_penalty(debiased_vectors: Tensor, basis: Tensor) -> Tensor:
-    """The unweighted penalty. It is differentiable, and it specifies `shrink`."""
+    """Return the mean of |B w|^2: the unweighted, differentiable penalty that `shrink` descends."""
     return (debiased_vectors @ basis.T).square().sum(dim=1).mean()
 
 
 def removed_share(weighted_step: float, debiased_count: int) -> float:
-    """What following a penalty's gradient exactly takes off the penalised component.
+    """Return the share of the penalised component that following the gradient exactly removes.
 
     `weighted_step` is the penalty's weight times the step size. The gradient is 2 / count times
     the component, so that decays exponentially. Unlike a gradient step, that cannot overshoot.
@@ -22,7 +22,7 @@ def removed_share(weighted_step: float, debiased_count: int) -> float:
 
 
 def shrink(vectors: Tensor, basis: Tensor, shares: Tensor) -> None:
-    """Take off each row its share of its component in `basis`."""
+    """Subtract from each row, in place, its share of its component in `basis`."""
     if vectors.is_cuda:
         vectors.addmm_(vectors @ basis.T * shares[:, None], basis, alpha=-1)
         return
@@ -32,6 +32,7 @@ def shrink(vectors: Tensor, basis: Tensor, shares: Tensor) -> None:
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
+    """Return `left @ right`. On a CPU, numpy computes it."""
     if left.is_cuda:
         return left @ right
     with np.errstate(over="ignore", invalid="ignore"):  # the loop reports a divergence
@@ -39,7 +40,7 @@ def product(left: Tensor, right: Tensor) -> Tensor:
 
 
 def subtract_product(table: Tensor, left: Tensor, right: Tensor) -> None:
-    """table -= left @ right, in one pass over the table."""
+    """Compute `table -= left @ right` in one pass over the table."""
     if table.is_cuda:
         table.addmm_(left, right, alpha=-1)
         return

@@ -36,7 +36,10 @@ def load_pretrained(source: VectorSource, asked_dims: Set[int]) -> Embedding:
 
 
 def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, Start]:
-    """The corpus's words come first, and then those that it lacks, with a count of 0."""
+    """Add the pretrained words to the corpus's vocabulary, and return their starting vectors too.
+
+    The corpus's words come first, and then those that it lacks, with a count of 0.
+    """
     own = corpus.vocabulary
     theirs = pretrained.vocabulary
     here, there = own.shared_rows(theirs)
@@ -57,7 +60,11 @@ def joined(corpus: Corpus, pretrained: Embedding, name: str) -> tuple[Corpus, St
 
 
 def _scale(vectors: Matrix, counts: NDArray[np.int64]) -> float:
-    """By the tokens that are trained, since frequent words' vectors may be far the longest."""
+    """Return the power of two that brings the vectors closest to `USUAL_LENGTH`.
+
+    Each word is weighted by its trained tokens, since frequent words' vectors may be far the
+    longest.
+    """
     counts = counts[:_ROWS_MEASURED] + 1
     tokens = counts * keep_probabilities(counts, OPTIONS["subsample"].field.default)
     length = np.sqrt(np.average(_lengths(vectors) ** 2, weights=tokens))
@@ -70,5 +77,5 @@ def _lengths(vectors: Matrix) -> Matrix:
 
 
 def _power_of_two(near: float) -> float:
-    """A factor that can be undone exactly."""
+    """Round `near` to a power of two, so that scaling by it can be undone exactly."""
     return float(2.0 ** round(np.log2(near)))

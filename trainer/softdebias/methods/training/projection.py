@@ -22,11 +22,13 @@ from softdebias.words.vocabulary import Rows
 
 # Below this cosine, the final direction counts as having left the penalised one.
 SAME_DIRECTION = 0.9999
-SAMPLED_WORDS = 2000  # whose mean stands for the typical word
+SAMPLED_WORDS = 2000  # the mean of this many debiased words stands for the typical word
 
 
 class Projection(Lever):
-    """At lambda 0 it has no basis to penalise, and only measures.
+    """The lever that shrinks the debiased words' components along the bias directions.
+
+    At lambda 0 it has no basis to penalise, and only measures.
 
     Skip-gram does not care which way the axes point, so it evades a fixed direction by moving the
     attribute to another. Either the direction follows the pairs (tracked), or the pairs are
@@ -124,7 +126,7 @@ class Projection(Lever):
 
     @cached_property
     def _groups(self) -> Rows:
-        """Those to equalize, and his/her. No word is in two."""
+        """The groups to equalize, and others such as his/her. No word is in two."""
         groups = self.words.disjoint_groups(), unequalized_groups(self.words)
         return self.words.in_class_order(np.vstack(groups))
 

@@ -17,11 +17,13 @@ SHARED_WORDS = 20_000
 
 @dataclass(frozen=True)
 class Reference:
+    """How the words that a reference embedding shares with the corpus lean in that embedding."""
+
     rows: Rows  # of the shared words, in the trained vocabulary
     scores: Matrix  # [word, k]: the reference's projections of those words on its own directions
 
     def basis_in(self, vectors: Matrix) -> Matrix:
-        """The directions in `vectors` that best predict the reference's scores.
+        """Return the orthonormal directions in `vectors` that best predict the reference's scores.
 
         Only the scores are mapped, so the two spaces need not have the same dimension.
         """

@@ -10,6 +10,8 @@ from softdebias.results import EDITED, Score, Scores
 
 
 class Refit(Lever):
+    """The lever that applies the post-hoc method `neutralize` to the trained vectors."""
+
     class Options(Lever.Options, frozen=True):
         k: int | None
 
@@ -28,6 +30,8 @@ class Refit(Lever):
 
 
 class Blind(Refit):
+    """The lever that applies the post-hoc method `blind` to the trained vectors."""
+
     option = "blind"
 
     def finish(self, vectors: Matrix) -> Edit:

@@ -10,6 +10,7 @@ _MIN_ROWS_A_THREAD = 16_384
 
 
 def shrink_rows(vectors: Matrix, basis: Matrix, shares: Matrix) -> None:
+    """Subtract from each row, in place, its share of its component in the orthonormal `basis`."""
     parts = max(1, min(thread_count(), len(vectors) // _MIN_ROWS_A_THREAD))
     chunks = list(zip(np.array_split(vectors, parts), np.array_split(shares, parts), strict=True))
     side_by_side(lambda chunk: _shrink(chunk[0], basis, chunk[1]), chunks)

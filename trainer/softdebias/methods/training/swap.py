@@ -16,6 +16,8 @@ _STREAM = 4
 
 
 class Swap(Lever):
+    """The lever that replaces words by their counterparts in a random share of the documents."""
+
     class Options(Lever.Options, frozen=True):
         swap: float
         swap_names: bool
@@ -53,7 +55,7 @@ class Swap(Lever):
                 text.tokens[places[torch.isin(tokens[places + 1], starters)]] = rows[2]
 
     def expected_counts(self, counts: Tensor) -> Tensor:
-        """What counts by row become when the text is swapped."""
+        """Return the expected value of per-word `counts` once the text is swapped."""
         share = self.options.swap
         tables = self._tables[1:, 1:].to(counts.device)
         expected = counts * (1 - share)
@@ -66,7 +68,10 @@ class Swap(Lever):
 
     @cached_property
     def _tables(self) -> Tensor:
-        """Table n moves a word n classes on. Read at token + 1, so that BOUNDARY has an entry."""
+        """Lookup tables, of which number n maps a word to its counterpart n classes further on.
+
+        They are indexed by token + 1, so that BOUNDARY has an entry.
+        """
         groups = self.words.disjoint_groups(self.uses_names)
         rows = np.arange(BOUNDARY, len(self.words.vocabulary), dtype=np.int32)
         tables = np.tile(rows, (self.words.rank + 1, 1))  # [shift, token + 1]
