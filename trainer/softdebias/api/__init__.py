@@ -1,1 +1,1 @@
-"""The Python face of the commands. Import its names from `softdebias`."""
+"""The Python interface to the commands. Import its names from `softdebias`."""

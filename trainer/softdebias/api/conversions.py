@@ -1,4 +1,4 @@
-"""Between what Python programs hold and what the tasks take."""
+"""Conversions between callers' objects, such as KeyedVectors, and the commands' own types."""
 
 import copy
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ _LONGEST_PATH = 4096
 
 
 def corpus_inputs(corpus: CorpusLike) -> tuple[list[str] | Sentences, dict[str, object]]:
-    """What to read, and the options that reading it takes."""
+    """Return the paths or sentences to read, and the options that this form of corpus implies."""
     if isinstance(corpus, str) and ("\n" in corpus or len(corpus) > _LONGEST_PATH):
         raise InputError("corpus", "a string must be a path. For text, pass its .splitlines().")
     if isinstance(corpus, str | PathLike):
@@ -55,13 +55,14 @@ def _line_of(sentence: object) -> str:
 
 @dataclass(frozen=True)
 class Reader:
-    """How one call reads its vectors."""
+    """The settings with which one call reads all of its vectors."""
 
     config: Config
     limit: int | None
     allow_pickle: bool
 
     def source(self, vectors: VectorsLike, name: str) -> VectorSource:
+        """Return the source for a path or for KeyedVectors, which messages call `name`."""
         if self.limit is not None and self.limit < 1:
             raise InputError("limit", f"must be 1 or more, not {self.limit}.")
         if isinstance(vectors, str | PathLike):
@@ -72,17 +73,22 @@ class Reader:
         return chosen_source(name, self.config, self.limit, given=vectors)
 
     def sources(self, vectors: VectorsBySeed, name: str) -> list[VectorSource]:
+        """Return a source for each seed's vectors. Vectors that are not in a list are one seed."""
         is_list = isinstance(vectors, Iterable) and not isinstance(vectors, str | KeyedVectors)
         several: Any = vectors if is_list else [vectors]
         return [self.source(each, f"{name}-{n}") for n, each in enumerate(several, 1)]
 
 
 def as_list(texts: str | Iterable[str] | None) -> list[str]:
+    """Return `texts` as a list. A single string is one item, and None is no items."""
     return [texts] if isinstance(texts, str) else list(texts or ())
 
 
 def with_text_keys(vectors: VectorsLike) -> VectorsLike:
-    """Integers become their digits, in a copy that shares the table."""
+    """Return the vectors with integer keys turned into strings, in a copy that shares the table.
+
+    A path is returned unchanged.
+    """
     if not isinstance(vectors, KeyedVectors):
         return vectors
     keyed = copy.copy(vectors)
@@ -91,7 +97,11 @@ def with_text_keys(vectors: VectorsLike) -> VectorsLike:
 
 
 def with_the_keys_of(original: VectorsLike, keyed: KeyedVectors) -> KeyedVectors:
-    """Give `keyed` the keys and counts of `original`, whose order its rows must keep."""
+    """Give `keyed` the keys and counts of `original`, in place, and return it.
+
+    This undoes `with_text_keys`. The rows of `keyed` must be in the order of `original`, though
+    some may be missing. If `original` is a path, nothing changes.
+    """
     if not isinstance(original, KeyedVectors):
         return keyed
     first_rows: dict[object, int] = {}
@@ -110,7 +120,7 @@ def _text_key(key: object) -> object:
 
 
 def with_counts(keyed: KeyedVectors, corpus: Corpus) -> KeyedVectors:
-    """Held-out text counts too."""
+    """Store each word's count in `corpus`, held-out text included, in `keyed`, and return it."""
     held_out = corpus.held_out[corpus.held_out != BOUNDARY]
     counts = corpus.counts + np.bincount(held_out, minlength=len(corpus.counts))
     if len(counts) != len(keyed):  # a model's words are only some of its tokens
@@ -122,6 +132,7 @@ def with_counts(keyed: KeyedVectors, corpus: Corpus) -> KeyedVectors:
 
 
 def keyed_vectors(embedding: Embedding) -> KeyedVectors:
+    """Return `embedding` as gensim's KeyedVectors, which share its table."""
     keyed = KeyedVectors(embedding.vectors.shape[1])
     keyed.index_to_key = list(embedding.vocabulary.words)
     keyed.key_to_index = dict(embedding.vocabulary.rows)

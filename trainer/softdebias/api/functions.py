@@ -73,6 +73,8 @@ _ARGUMENTS = {
 
 
 def _with_own_functions(function: Function) -> Function:
+    """Decorate a command so that functions passed among its options are usable during the call."""
+
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
         with using(taken_from(options)):
@@ -82,7 +84,7 @@ def _with_own_functions(function: Function) -> Function:
 
 
 def _documented(function: Function) -> Function:
-    """Adds the arguments to the docstring. The config's fields describe the options."""
+    """Append the arguments to the docstring, with each option's help text from the config."""
     texts = {name: _ARGUMENTS[name] for name in function.__annotations__ if name in _ARGUMENTS}
     if "options" in function.__annotations__:
         options = options_of(function.__name__).values()
@@ -94,11 +96,16 @@ def _documented(function: Function) -> Function:
 
 @dataclass(frozen=True)
 class Sweep:
+    """A finished sweep, with its folder and its results."""
+
     folder: Path
     results: dict[str, Any]  # the whole record, as JSON has it
 
     def vectors(self, variant: str, seed: int | None = None) -> KeyedVectors:
-        """The vectors of a trained `variant`, such as "lambda-10", for `seed` or else the first."""
+        """Load the vectors of a trained `variant`, such as "lambda-10".
+
+        They are those of `seed`, or by default of the first seed.
+        """
         trained = [run for run in self.results["variants"] if run.get("vectors")]
         for record in trained:
             if record["name"] == variant and seed in (None, record["seed"]):
@@ -118,7 +125,9 @@ def train(
     progress: bool = False,
     **options: Any,
 ) -> KeyedVectors:
-    """Train one embedding: `thorough`, unless you name `lambda_`, a preset or a lever.
+    """Train one embedding, and return its vectors.
+
+    The preset is `thorough`, unless you name `lambda_`, a preset or a lever.
 
     Without `out`, only the returned vectors are kept.
     """
@@ -159,7 +168,7 @@ def evaluate(
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Every score, as `softdebias evaluate --json` prints it."""
+    """Score the vectors, and return every score as `softdebias evaluate --json` prints it."""
     config = load_config(flags=_known("evaluate", options))
     reader = Reader(config, limit, allow_pickle)
     before = None if baseline is None else reader.source(baseline, "baseline")
@@ -179,7 +188,7 @@ def inspect(
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """How words lean, as `softdebias inspect --json` prints it."""
+    """Return how words lean towards the classes, as `softdebias inspect --json` prints it."""
     config = load_config(flags=_known("inspect", options))
     reader = Reader(config, limit, allow_pickle)
     before = None if baseline is None else reader.source(baseline, "baseline")
@@ -216,7 +225,10 @@ def compare(
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """A sweep's report and verdict for any vectors. A list of vectors holds several seeds."""
+    """Compare any vectors with a baseline, and give the same report and verdict as a sweep.
+
+    A list of vectors holds several seeds.
+    """
     config = load_config(flags=_known("compare", options))
 
     def sources(name: str, vectors: VectorsBySeed) -> list[VectorSource]:
@@ -243,7 +255,10 @@ def debias(
     drop_odd_keys: bool = False,
     **options: Any,
 ) -> KeyedVectors:
-    """A debiased copy of finished vectors. With `out`, it is also written, as `convert` does."""
+    """Return a debiased copy of finished vectors.
+
+    With `out`, the copy is also written, as `convert` does.
+    """
     config = load_config(flags=_known("debias", options))
     source = Reader(config, limit, allow_pickle).source(
         conversions.with_text_keys(vectors), "vectors"
@@ -268,7 +283,7 @@ def export(
     drop_odd_keys: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Write a variant of a finished run, and give its card."""
+    """Write a variant of a finished run, and return its card."""
     config = load_config(flags=_known("export", options))
     which = RunFolder(Path(folder)), variant, seed
     return _as_json(exporting.export(*which, Path(out), config, allow_pickle, drop_odd_keys)[0])
@@ -284,7 +299,7 @@ def analyze(
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """The PCA study of one embedding or a list of them, as its stored JSON has it."""
+    """Run the PCA study on one embedding or a list of them, and return the JSON that it stores."""
     if k < 1:
         raise InputError("k", f"must be 1 or more, not {k}.")
     config = load_config(flags=_known("analyze", options))
@@ -310,6 +325,7 @@ def _request(
 
 
 def _known(command: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Return `options` without their names' trailing underscores, and refuse unknown ones."""
     given = {key.removesuffix("_"): v for key, v in options.items()}
     known = options_of(command)
     if unknown := next((key for key in given if key not in known), None):

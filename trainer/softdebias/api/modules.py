@@ -18,7 +18,7 @@ from softdebias.words.vocabulary import Rows, Vocabulary
 
 
 def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embedding:
-    """A copy of the vectors, in which row i belongs to `vectors.index_to_key[i]`.
+    """Copy the vectors into an `nn.Embedding`, whose row i belongs to `vectors.index_to_key[i]`.
 
     Args:
         vectors: gensim's KeyedVectors.
@@ -30,10 +30,10 @@ def to_torch(vectors: KeyedVectors, *, freeze: bool = True) -> torch.nn.Embeddin
 
 
 class ProjectionPenalty(torch.nn.Module):
-    """The mean of |B w|^2 over the debiased rows of an embedding's weight.
+    """A loss term: the mean of |B w|^2 over the debiased rows w of an embedding's weight.
 
-    B is estimated afresh from the definitional pairs at each call, since a model evades a fixed
-    direction. No gradient flows through that estimate.
+    B holds the bias directions. It is estimated afresh from the definitional pairs at each call,
+    since a model evades a fixed direction. No gradient flows through that estimate.
 
     Args:
         vocabulary: the word of each row of the weight that it is called with.
@@ -57,6 +57,7 @@ class ProjectionPenalty(torch.nn.Module):
         self.register_buffer("debiased_rows", torch.from_numpy(rows), persistent=False)
 
     def forward(self, weight: Tensor) -> Tensor:
+        """Return the penalty, a scalar, for a `weight` that has a row for each word."""
         if weight.ndim != 2 or len(weight) < len(self._words.vocabulary):
             problem = f"needs a row for each of the {len(self._words.vocabulary)} words"
             raise InputError("weight", f"{problem}, and has the shape {tuple(weight.shape)}.")

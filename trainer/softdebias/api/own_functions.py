@@ -1,4 +1,4 @@
-"""Taking a program's own functions out of its options, which then hold their names."""
+"""Separating a user's own functions from the options of a call, which keep only their names."""
 
 import re
 from collections.abc import Mapping
@@ -16,6 +16,7 @@ _LONGEST = 60
 
 
 def taken_from(options: dict[str, Any]) -> OwnFunctions:
+    """Return the edits and penalties in `options`, and replace them there by their names."""
     edits, penalties = (_by_name(key, options.get(key) or {}) for key in ("edits", "penalties"))
     for key, functions in (("edits", edits), ("penalties", penalties)):
         if key in options:
@@ -27,6 +28,7 @@ def taken_from(options: dict[str, Any]) -> OwnFunctions:
 
 
 def name_of(function: object) -> str:
+    """Return the function's name, or "own" if that name is taken or unfit for a folder."""
     name = str(getattr(function, "__name__", ""))
     return name if _is_free(name) else "own"
 

@@ -107,7 +107,10 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
     def load(
         cls, fname: PathName, mmap: str | None = None, rethrow: bool = False, **method: Any
     ) -> "Word2Vec":
-        """A saved model, which is a pickle. For one that gensim saved, name the method as above."""
+        """Load a saved model, which is a pickle.
+
+        For a model that gensim saved, name the debiasing method with the constructor's keywords.
+        """
         model: Word2Vec = gensim.models.Word2Vec.load(str(fname), mmap=mmap, rethrow=rethrow)
         if type(model) is gensim.models.Word2Vec:
             model.__class__ = cls
@@ -147,7 +150,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         callbacks: Sequence[Any] = (),
         classes: Iterable[object] | None = None,
     ) -> tuple[int, int]:
-        """As in gensim. `classes` has a label for each of these sentences."""
+        """Train as gensim does, with debiasing. `classes` has a label for each of the sentences."""
         self.alpha: float = start_alpha or self.alpha
         self.min_alpha: float = end_alpha or self.min_alpha
         self._require_support()
@@ -196,6 +199,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         return {key: value for key, value in vars(self).items() if key != "_functions"}
 
     def prepare_vocab(self, *arguments: Any, **options: Any) -> Any:
+        """Prepare the vocabulary as gensim does, but keep integer keys apart from row numbers."""
         # gensim would take a new integer key for the number of a row that it has.
         self.wv.has_index_for = lambda key: key in self.wv.key_to_index
         try:
@@ -204,7 +208,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             del self.wv.has_index_for
 
     def _scan_vocab(self, sentences: Iterable[Any], *more: Any) -> Any:
-        """The same counts as gensim's, in less time."""
+        """Count the words as gensim does, in less time."""
         self._require_support()
         if self.max_vocab_size:
             return super()._scan_vocab(sentences, *more)
@@ -226,7 +230,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self._functions = taken_from(options)
         wordset = chosen_wordset(load_config(flags=options, command="train"))
         options.pop("words", None)
-        # Plain values alone, so that a later release can load them.
+        # Store only plain values, so that a later release can load them.
         lists = msgspec.to_builtins(wordset)
         self.debiasing: dict[str, Any] = {
             "format_version": FORMAT_VERSION,
@@ -241,7 +245,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         return "checksum" in self.debiasing
 
     def _totals(self) -> NDArray[np.int64]:
-        """A vector that the program has added has no count."""
+        """Return each word's count, which is 0 for a vector that the calling program has added."""
         counts = np.asarray(self.wv.expandos["count"][: len(self.wv)], np.int64)
         return np.pad(counts, (0, len(self.wv) - len(counts)))
 
@@ -277,7 +281,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
             learning_rate=self.alpha,
             subsample=share,
             seed=seed,
-            warmup=_NO_WARMUP if self.train_count else method.warmup,  # it has its direction
+            warmup=_NO_WARMUP if self.train_count else method.warmup,  # the direction exists now
         )
 
     def _data(self, corpus: Corpus, rows: Rows, plan: Plan) -> TrainingData:
@@ -295,7 +299,10 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         return training_data(text, wordset, [plan], torch.device("cpu"))[0]
 
     def _fit(self, corpus: Corpus, rows: Rows, callbacks: Sequence[Any]) -> int:
-        """`rows` has this model's row for each of the corpus's words. Gives the tokens trained."""
+        """Train on `corpus`, and return the number of tokens trained.
+
+        `rows` has this model's row for each of the corpus's words.
+        """
         config = self._config()
         plan = Plan(config, config)
         data = self._data(corpus, rows, plan)
@@ -329,7 +336,10 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         return fitted.history.tokens_trained
 
     def _follow_inherited_bias(self, config: Config, tokens: int) -> None:
-        """The penalty alone takes gensim's bias away only bit by bit."""
+        """Estimate how much bias remains from a model that gensim trained, and warn if it is much.
+
+        Without a refit, the penalty takes that bias away only bit by bit.
+        """
         if config.refit or not config.lambda_ or "inherited" not in self.debiasing:
             return
         step = config.lambda_ * tokens * (self.alpha + self.min_alpha) / 2
@@ -346,7 +356,10 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self.debiasing["checksum"] = zlib.crc32(self.wv.vectors)
 
     def _unedited(self) -> Matrix:
-        """Only these fit the context vectors. If the program has changed `wv`, that counts."""
+        """Return the word vectors from before the final edit, which alone fit the context vectors.
+
+        If the calling program has changed `wv` since then, return those vectors instead.
+        """
         vectors: Matrix = self.wv.vectors
         if (before := self.vectors_before_edit) is None:
             return vectors
