@@ -1,4 +1,4 @@
-"""From a token array to shuffled blocks of centres, contexts and shared negatives."""
+"""Cutting a token array into shuffled blocks of centres, contexts and shared negatives."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ SHARED_NEGATIVES = 16
 MIN_SHARD_TOKENS = 1 << 20
 SHARD_TOKENS_PER_WORD = 8
 MIN_EXCHANGES = 50
-WIDE_WINDOW = 100  # beyond it, blocks are so large that a shard has fewer
+WIDE_WINDOW = 100  # wider windows make blocks so large that shards are made smaller
 
 Shaper = Callable[[Text], None]  # changes a shard's text in place
 
@@ -44,13 +44,17 @@ class Stream(IntEnum):
 
 @dataclass(frozen=True)
 class Blocks:
-    """One block a row. Its contexts are its centres with a margin of one window on each side."""
+    """A batch of blocks, one in each row. A block is `CENTRES` consecutive centre words.
+
+    Its contexts are its centres with a margin of one window on each side. The centres share their
+    negatives.
+    """
 
     centres: Tensor  # [blocks, CENTRES]
     outputs: Tensor  # [blocks, contexts + SHARED_NEGATIVES]
     documents: Tensor  # [blocks, contexts]; equal for tokens of the same document
     token_count: int  # centres that are not padding
-    # As in `Text`. The first two are [blocks, CENTRES].
+    # These mean the same as in `Text`. `tags` and `classes` are [blocks, CENTRES].
     tags: Tensor | None = None
     classes: Tensor | None = None
     ratios: Tensor | None = None
@@ -59,6 +63,7 @@ class Blocks:
         return len(self.centres)
 
     def slice(self, start: int, stop: int) -> Blocks:
+        """Return the blocks from `start` up to `stop`, without copying them."""
         stop = min(stop, len(self))
         # The one block that can have padded centres is the last.
         token_count = max(0, min(stop * CENTRES, self.token_count) - start * CENTRES)
@@ -69,14 +74,16 @@ class Blocks:
         return Blocks(*words, token_count, tags, classes, self.ratios)
 
     def part(self, index: int, parts: int) -> Blocks:
+        """Return part number `index` of `parts` nearly equal parts."""
         return self.slice(len(self) * index // parts, len(self) * (index + 1) // parts)
 
     def steps(self, size: int) -> Iterator[Blocks]:
+        """Yield the blocks in batches of at most `size`, one batch for each training step."""
         return (self.slice(start, start + size) for start in range(0, len(self), size))
 
 
 class BlockSource:
-    """Shards of blocks. Each is a pure function of the seed and its number."""
+    """The builder of a corpus's shards, each a pure function of the seed and its number."""
 
     def __init__(
         self,
@@ -108,7 +115,7 @@ class BlockSource:
         self.shards_per_epoch = math.ceil(len(corpus.tokens) / shard_tokens)
 
     def shard(self, seed: int, number: int, shapers: Sequence[Shaper] = ()) -> Blocks:
-        """This rank's part of a shard."""
+        """Build this process's part of shard `number`, with `shapers` applied to its text."""
         epoch, index = divmod(number, self.shards_per_epoch)
         order_stream = random_stream(torch.device("cpu"), seed, Stream.SEGMENT_ORDER, epoch)
         order = torch.randperm(segment_count(self.corpus), generator=order_stream)
@@ -122,7 +129,7 @@ class BlockSource:
         return self._cut(text, Stream.SHARD, shapers)
 
     def held_out(self) -> Blocks:
-        """The same blocks for every seed and variant, so that their losses compare."""
+        """Return the held-out blocks. All seeds and variants get the same, so losses compare."""
         random = partial(random_stream, self.device, 0)
         return self._cut(Text.of(self.corpus.held_out, self.device, random), Stream.HELD_OUT)
 

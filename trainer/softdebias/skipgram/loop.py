@@ -41,7 +41,7 @@ DIVERGED_LENGTH = 1e15
 
 
 class Hooks(Protocol):
-    """What the loop calls of a lever. `methods.training.lever.Lever` has the contract."""
+    """The methods of a lever that the loop calls. `methods.training.lever.Lever` documents them."""
 
     def shape(self, text: Text) -> None: ...
 
@@ -49,7 +49,7 @@ class Hooks(Protocol):
 
 
 class ExtraRows(Protocol):
-    """Word vectors beyond the vocabulary. They learn from the text, and teach it nothing."""
+    """Word vectors beyond the vocabulary, which learn from the text but change no other vector."""
 
     def __len__(self) -> int: ...
 
@@ -60,6 +60,8 @@ class ExtraRows(Protocol):
 
 @dataclass(frozen=True)
 class Position:
+    """How far a training has come. With the model, this is enough to resume it."""
+
     seed: int
     shard: int = 0
     stride: int = 0  # within the shard
@@ -78,11 +80,15 @@ class Start:
 
 @dataclass
 class State:
+    """The model and its position, which `Trainer.train` advances together."""
+
     model: Model
     position: Position
 
 
 class Trainer:
+    """A skip-gram trainer for one corpus, on one device, alone or as one of several processes."""
+
     def __init__(
         self,
         corpus: Corpus,
@@ -130,6 +136,10 @@ class Trainer:
             self._pretrained[start.rows] = True
 
     def initial_state(self, seed: int) -> State:
+        """Return the state before the first step.
+
+        Word vectors are random, or pretrained where there is a `Start`. Context vectors are zero.
+        """
         dim = self._options.dim
         inputs = empty_table(self._word_count + len(self._extra or ()), dim, self._device)
         model = Model(inputs, empty_table(self._word_count, dim, self._device).zero_())
@@ -143,9 +153,10 @@ class Trainer:
     def train(
         self, state: State, levers: Sequence[Hooks] = (), until: float = 1.0, pause: float = 1.0
     ) -> Iterator[dict[str, float]]:
-        """Advance `state` to `until`, a share of the run. A stride's loss is its first step's.
+        """Advance `state` to `until`, a share of the run, and yield after each stride.
 
-        `pause` is where the caller means to stop, so that no shard is built beyond it.
+        It yields the stride's learning rate and the loss of its first step. `pause` is where the
+        caller means to stop, so that no shard is built beyond it.
         """
         exchange = None
         if self._ranks.size > 1:
@@ -185,6 +196,7 @@ class Trainer:
             yield {"loss": loss, "learning_rate": rate}
 
     def held_out_loss(self, model: Model) -> float | None:
+        """Return the mean loss per token on the held-out text, or None if there is none."""
         blocks = self._source.held_out()
         if blocks.token_count == 0:
             return None
@@ -193,7 +205,7 @@ class Trainer:
         return float(total) / blocks.token_count
 
     def _shards(self, start: Position, levers: Sequence[Hooks], end: float) -> Iterator[Blocks]:
-        """From `start` on. On a CPU, each thread builds one, as far as memory allows."""
+        """Yield the shards from `start` on. On a CPU, each thread builds one, if memory allows."""
         shapers = [lever.shape for lever in levers]
         if self._extra:
             shapers.append(self._extra.shape)
@@ -218,7 +230,10 @@ class Trainer:
         return loss
 
     def require_finite(self, state: State) -> None:
-        """A pass over all rows, which the loss of a few blocks does not see."""
+        """Raise `DivergedError` if the vectors have overflowed.
+
+        This reads all rows, since the loss of a few blocks can miss an overflow.
+        """
         lengths = state.model.inputs.norm() * state.model.outputs.norm()
         if not lengths < DIVERGED_LENGTH:
             raise self._diverged(state, "the vectors overflowed")
@@ -238,6 +253,7 @@ def _blocks_per_step(word_count: int, device_type: str) -> int:
 
 
 def step_kind(device: torch.device, dim: int) -> type[SkipGram]:
+    """Return the class that computes a skip-gram step on this device, for this dimension."""
     if device.type != "cpu":
         return GraphedSkipGram
     from softdebias.skipgram.kernel.step import MIN_DIM, FusedSkipGram
