@@ -29,7 +29,11 @@ SourcesBySeed = Sequence[VectorSource]
 
 
 class OutsideVectors:
-    """They wait on disk, so any number fit. The first gives the order of the words."""
+    """The user's vector files, loaded once and matched on the words that they share.
+
+    The vectors wait on disk in `scratch`, so memory does not limit the number of files. The first
+    file gives the order of the words.
+    """
 
     def __init__(self, sources: Sequence[VectorSource], wordset: WordSet, scratch: Path) -> None:
         self._paths: dict[str, Path] = {}
@@ -64,7 +68,11 @@ class OutsideVectors:
         labels: SourcesBySeed,
         chains: Sequence[Chain],
     ) -> Scoring:
-        """The nth file of a variant goes with the nth baseline, or with the only one."""
+        """Group the files by seed for scoring.
+
+        The nth file of a variant goes with the nth baseline, or with the only one. Without
+        `labels`, the next baseline in turn says how words leant before debiasing.
+        """
         labelling = labels or [*baselines[1:], baselines[0]]
         groups = []
         for seed in range(max(map(len, [baselines, *named.values()]))):
@@ -85,6 +93,7 @@ class OutsideVectors:
         return Scoring(evaluator, groups, chains, [repeated], table_bytes)
 
     def splitter(self, source: VectorSource) -> Splitter:
+        """Return what splits a text into the tokens of `source`."""
         return self._without_vectors[source.name].splitter
 
     def _candidate(self, name: str, seed: int, source: VectorSource) -> Candidate:

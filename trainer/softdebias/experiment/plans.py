@@ -16,7 +16,7 @@ from softdebias.variant_names import Chain
 
 @dataclass(frozen=True)
 class Experiment:
-    """All that differs between `train` and `sweep`."""
+    """The trainings and post-hoc methods of a run. Only this differs in `train` and `sweep`."""
 
     scored: list[Plan]  # seed by seed, with each baseline before its variants
     product: Plan | None = None  # the one training that the user is after; all ranks share it
@@ -26,18 +26,21 @@ class Experiment:
 
     @property
     def trained(self) -> list[Plan]:
+        """Every plan that must be trained, each once."""
         return distinct(self.baselines + self.scored)
 
     def is_noise_floor(self, plan: Plan) -> bool:
+        """Return whether `plan` is an extra baseline, trained only to be compared with another."""
         return all((one.name, one.seed) != (plan.name, plan.seed) for one in self.scored)
 
 
 def distinct(plans: list[Plan]) -> list[Plan]:
+    """Return one plan for each name and seed, in order of first appearance."""
     return list({(plan.name, plan.seed): plan for plan in plans}.values())
 
 
 def varied_plans(config: Config) -> list[Plan]:
-    """For each seed, every combination of the varied options and the lambdas."""
+    """Return a plan for every combination of seed, penalty, varied options and lambda."""
     return [
         start.changed(
             lambda_=weight, penalty=penalty, **dict(zip(config.vary, values, strict=True))
@@ -49,13 +52,16 @@ def varied_plans(config: Config) -> list[Plan]:
 
 
 def added_plans(config: Config, settings: dict[str, Any]) -> list[Plan]:
-    """For each seed, one variant of --also."""
+    """Return the plans of one variant of --also, one for each seed."""
     fields = {OPTIONS[key].field.name: value for key, value in settings.items()}
     return [start.changed(**{"lambda_": Config().lambda_} | fields) for start in _starts(config)]
 
 
 def thorough_plans(config: Config) -> list[Plan]:
-    """For each baseline, the preset at the default lambda, if the sweep adds it."""
+    """Return a plan of the thorough preset for each baseline, if the sweep adds the preset.
+
+    These plans use the default lambda.
+    """
     settings = THOROUGH | {"lambda_": Config().lambda_}
     baselines = distinct([plan.baseline() for plan in varied_plans(config)])
     return [plan.changed(**settings) for plan in baselines] if config.add_thorough else []

@@ -12,7 +12,10 @@ from softdebias.verdict.judging import judge
 
 
 def record_results(folder: RunFolder, results: Results, scoring: Scoring, progress: bool) -> None:
-    """Fills `results` as the variants come, so that only a few are in memory."""
+    """Score the variants into `results`, judge them, and write the JSON, report and logs.
+
+    Variants are scored as they come, so that only a few are in memory at once.
+    """
     bar = progress_bar(
         progress,
         total=len(scoring),

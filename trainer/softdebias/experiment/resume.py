@@ -1,4 +1,4 @@
-"""Holding a resumed run against what it was started with."""
+"""Resuming a run, and checking its options and inputs against those it was started with."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,6 +24,7 @@ _TESTS = ("benchmark", "sembias", "task")
 
 
 def stored_config(folder: RunFolder) -> Config:
+    """Return the options that are stored in the folder's run.json."""
     identity = read_json(folder.identity, Identity)
     try:
         values = identity.config
@@ -35,7 +36,10 @@ def stored_config(folder: RunFolder) -> Config:
 
 
 def require_options(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> None:
-    """A job script may always pass --resume. A bare one must not start with the defaults."""
+    """Handle --resume where there is no run: warn if options were given, and else refuse.
+
+    A job script may always pass --resume, but a bare --resume must not start with the defaults.
+    """
     if not file and options.keys() <= {"threads", "device"}:
         mend = "Check --out. To start one, leave out --resume."
         raise InputError(folder.root, f"there is no run to resume here. {mend}")
@@ -43,7 +47,7 @@ def require_options(folder: RunFolder, file: Path | None, options: Mapping[str, 
 
 
 def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object]) -> Choices:
-    """The stored options, with what the resume adds."""
+    """Return the choices of a resumed run: its stored options, with those given now on top."""
     upgrade_folder(folder)
     earlier, options = _without_tests(stored_config(folder), options)
     earlier = without_diverged(earlier, folder)
@@ -65,7 +69,10 @@ def resumed(folder: RunFolder, file: Path | None, options: Mapping[str, object])
 
 
 def _starts_again(before: Identity) -> bool:
-    """Whether another release left a comparison, or a training that cannot go on."""
+    """Return whether the run must be trained again because another release started it.
+
+    Only a run of `train` that has a fingerprint of its corpus can go on under a new release.
+    """
     can_go_on = before.command == "train" and "corpus" in before.fingerprints
     return before.release != VERSION and not can_go_on
 
@@ -77,7 +84,7 @@ def _lists_of(config: Config) -> tuple[str | None, ...]:
 def _without_tests(
     earlier: Config, options: Mapping[str, object]
 ) -> tuple[Config, dict[str, object]]:
-    """`--benchmark none` drops the stored benchmarks, and so for the other further scores."""
+    """Drop the stored tests that are given as `none`, as in `--benchmark none`."""
     options = dict(options)
     for key in options.keys() & set(_TESTS):
         given = options[key]
@@ -104,7 +111,7 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
 
 
 def continued(folder: RunFolder, now: Identity) -> Identity:
-    """Refuse a resume that would change the run, and give the identity that it goes on under.
+    """Refuse a resume that would change the run, and return the identity to go on under.
 
     A sweep of another release is set aside and trained again, since a comparison must not mix two.
     """

@@ -36,6 +36,8 @@ from softdebias.threads import own_threads
 
 @dataclass(frozen=True)
 class Request:
+    """What the user asked of `train` or `sweep`, before any of it is read or checked."""
+
     command: str
     design: Callable[[Config], Experiment]
     inputs: Sequence[str] | Sentences
@@ -44,12 +46,15 @@ class Request:
     options: Mapping[str, object]
     resume: bool = False
     progress: bool = False
-    init: Any = None  # the KeyedVectors that the option of this name stands for
+    init: Any = None  # KeyedVectors that a program passed as the option `init`
     on_corpus: Callable[[Corpus], None] = lambda _: None
 
 
 def run(request: Request, ranks: Ranks = ALONE) -> Results:
-    """Under torchrun this is rank 0, the only one that writes."""
+    """Train, score and write everything that `request` asks for, and return the results.
+
+    Under torchrun only rank 0 calls this, so it is the only rank that writes.
+    """
     folder = RunFolder(request.out)
     command = request.command
     with collected_warnings() as warnings, own_torch_settings():
@@ -93,7 +98,7 @@ def run(request: Request, ranks: Ranks = ALONE) -> Results:
 
 
 def follow(request: Request, ranks: Ranks) -> None:
-    """What the ranks other than 0 do."""
+    """Load the same inputs as rank 0 and train what it sends. Every other rank calls this."""
     setup = prepare(request.inputs, ranks.from_leader(Choices), request.design, progress=False)
     if ranks.from_leader(dict[str, str]) != setup.fingerprints:
         raise InputError(
@@ -172,7 +177,7 @@ def _write_cards(
 
 
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:
-    """Without their variants, which scoring adds."""
+    """Return the run's results without their variants, which scoring adds."""
     return Results(
         command=identity.command,
         versions=versions(),

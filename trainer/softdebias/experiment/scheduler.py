@@ -41,6 +41,7 @@ _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{post
 
 @contextmanager
 def training_bar(shown: bool, tokens: float) -> Iterator[tuple["tqdm[NoReturn]", OnStride]]:
+    """Open a progress bar over `tokens`, and yield it with the callback that advances it."""
     with progress_bar(
         shown, total=round(tokens), unit=" tokens", bar_format=_BAR, smoothing=0.02
     ) as bar:
@@ -54,6 +55,8 @@ def training_bar(shown: bool, tokens: float) -> Iterator[tuple["tqdm[NoReturn]",
 
 
 class Scheduler:
+    """Runs the unfinished trainings of an experiment, and finds their files in the folder."""
+
     def __init__(self, setup: Setup, folder: RunFolder) -> None:
         self._setup = setup
         self._folder = folder
@@ -61,25 +64,29 @@ class Scheduler:
         self._warmup_failures: dict[tuple[str, int], str] = {}
 
     def vectors_path(self, plan: Plan) -> Path:
+        """Return the path of the plan's word vectors."""
         if plan == self._setup.experiment.product:
             return self._folder.product
         return self._folder.vectors(plan.name, plan.seed)
 
     def model_path(self, plan: Plan) -> Path:
+        """Return the path of the plan's model2vec folder."""
         if plan == self._setup.experiment.product:
             return self._folder.model
         return self._folder.variant_model(plan.name, plan.seed)
 
     def log_folder(self, plan: Plan) -> Path:
+        """Return the folder of the plan's TensorBoard curves."""
         if self._setup.experiment.is_noise_floor(plan):
             return self._folder.noise_floor(baseline_suffix(plan.settings), plan.seed)
         return self._folder.variant(plan.name, plan.seed)
 
     def history(self, plan: Plan) -> History:
+        """Read the record of a training that has ended."""
         return read_json(self._folder.history(plan.name, plan.seed), History)
 
     def vectors(self, plan: Plan) -> Matrix:
-        """[words + planted spellings, dim]"""
+        """Read the plan's trained vectors, as [words + planted spellings, dim]."""
         vectors = read_vectors(self.vectors_path(plan)).vectors
         if not self._setup.data.planting:
             return vectors
@@ -87,6 +94,10 @@ class Scheduler:
         return np.concatenate([vectors, planted])
 
     def train(self, workers: Workers, progress: bool) -> None:
+        """Train whatever is not done yet, saving checkpoints on the way.
+
+        Warm-ups come first, and the plans that need a finished baseline come last.
+        """
         waiting = [plan for plan in self._setup.experiment.trained if not self._is_done(plan)]
         for plan in waiting:  # a warm-up's curves show up in the first run to go on from it
             self._warmup_runs.setdefault((plan.warmup().name, plan.seed), plan)
@@ -100,11 +111,12 @@ class Scheduler:
                 self._run(ready, workers, bar, on_stride)
 
     def failure(self, plan: Plan) -> str | None:
+        """Return why the plan's training failed, or None if it succeeded or has not ended."""
         has_ended = self._folder.history(plan.name, plan.seed).exists()
         return self.history(plan).failure if has_ended else None
 
     def _inherit_failure(self, plan: Plan) -> bool:
-        """Record it, if the warm-up or the baseline that the plan rests on has diverged."""
+        """Mark the plan as failed, and return True, if a warm-up or baseline it needs failed."""
         failure = self._warmup_failures.get((plan.warmup().name, plan.seed))
         if plan.needs_baseline:
             failure = failure or self.failure(plan.baseline())
@@ -113,7 +125,10 @@ class Scheduler:
         return bool(failure)
 
     def _is_done(self, plan: Plan) -> bool:
-        """The history is written last, so it vouches for the vectors."""
+        """Return whether the plan needs no more training, and refuse damaged files.
+
+        The history is written last, so it vouches for the vectors.
+        """
         if not self._folder.history(plan.name, plan.seed).exists():
             return False
         paths = [self.vectors_path(plan)]
@@ -131,7 +146,7 @@ class Scheduler:
         return True
 
     def _share(self, plan: Plan) -> float:
-        """How much of a whole run the plan still has to train."""
+        """Return the share of a whole training that the plan still has to do."""
         warmup = plan.config.warmup
         start = 0.0 if plan.is_warmup or plan.restarts else warmup
         reached = checkpoint.checkpoint_progress(self._folder.checkpoint(plan.name, plan.seed))
@@ -167,7 +182,10 @@ class Scheduler:
                 del training  # its tables are freed before the next one's are read
 
     def _note_paths(self, plan: Plan) -> dict[str, Path]:
-        """A baseline leaves notes for every lever, since a resumed sweep may add any."""
+        """Return, by lever, the files of what the plan's levers need from the baseline.
+
+        A baseline leaves such notes for every lever, since a resumed sweep may add any.
+        """
         if not self._setup.data.words.has_pairs:
             return {}
         return {

@@ -34,18 +34,23 @@ _TABLE_BYTES_AT_ONCE = 1 << 28  # of the variants that are scored side by side
 
 @dataclass(frozen=True)
 class Candidate:
-    """Vectors that are read only when their turn comes, so that any number fit in memory."""
+    """A variant that waits to be scored.
 
-    record: Variant  # to which the scores are added
-    read: Callable[[], Embedding] | None  # with any planted rows last; none if it diverged
-    space_of: Callable[[Embedding], Space]  # for that embedding, or an edit of it
+    Its vectors are read only when its turn comes, so that memory does not limit their number.
+    """
+
+    record: Variant  # the scores are added to this
+    read: Callable[[], Embedding] | None  # any planted rows come last; None if it failed
+    space_of: Callable[[Embedding], Space]  # prepares that embedding, or an edit of it
     review: Review = lambda *_: None
 
     def embedding(self) -> Embedding:
+        """Read the vectors. The candidate must not be one that failed."""
         assert self.read
         return self.read()
 
     def space(self) -> Space:
+        """Read the vectors and prepare them for scoring."""
         return self.space_of(self.embedding())
 
 
@@ -55,7 +60,7 @@ class Group:
 
     variants: list[Candidate]  # the baseline is the first, unless another group has scored it
     baseline: Candidate | None = None
-    labels: Candidate | None = None  # another baseline, to say how words leant
+    labels: Candidate | None = None  # another baseline, which says how words leant at first
 
     @property
     def has_its_own_baseline(self) -> bool:
@@ -64,25 +69,31 @@ class Group:
 
 @dataclass(frozen=True)
 class Scoring:
+    """All that a run has to score: its groups of variants, and the post-hoc methods to apply."""
+
     evaluator: Evaluator
     groups: Sequence[Group]
     chains: Sequence[Chain]  # of post-hoc methods, for each baseline
     repeated: Sequence[Sequence[Candidate]]  # each baseline in all of its seeds
     table_bytes: int  # of the largest candidate
-    planting: Planting | Score | None = None  # a score says why there is none
+    planting: Planting | Score | None = None  # a Score says why nothing was planted
 
     def __len__(self) -> int:
         edits = len(self.chains) * sum(group.has_its_own_baseline for group in self.groups)
         return edits + sum(len(group.variants) for group in self.groups)
 
     def variants(self) -> Iterator[Scored]:
+        """Yield each variant's scored record and its space, which is None if it failed.
+
+        A group's post-hoc edits of the baseline come after its other variants.
+        """
         for group in self.groups:
             baseline = group.baseline.space() if group.baseline else None
             labels = group.labels.space() if group.labels else None
             others = iter(group.variants)
             edits: Iterable[Candidate] = ()
             if baseline and group.has_its_own_baseline:
-                # Alone, since the others all need what it leaves in the caches.
+                # The baseline is scored alone, since the others need what it leaves in the caches.
                 first = next(others)
                 record = self._scored(first.record, first.embedding(), baseline, baseline, labels)
                 first.review(baseline, record.scores)
@@ -96,6 +107,7 @@ class Scoring:
                 yield record, space
 
     def noise_floor(self) -> Iterator[Variant]:
+        """Yield how far each baseline's vectors differ between one seed and the next."""
         for seeds in self.repeated:
             for (_, before), (candidate, after) in pairwise((one, one.space()) for one in seeds):
                 yield replace(candidate.record, scores=geometry_scores(after, before, align=True))

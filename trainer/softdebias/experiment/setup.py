@@ -52,16 +52,19 @@ class Choices:
 
     config: Config
     wordset: WordSet
-    is_resumed: bool = False  # so its text was accepted when it started
+    is_resumed: bool = False  # if so, its text was accepted when it started
     given: frozenset[str] = frozenset()  # the options that the user named, even at their default
 
 
 def new_choices(config: Config, file: Path | None, options: Mapping[str, object]) -> Choices:
+    """Return the choices of a run that starts afresh."""
     return Choices(config, chosen_wordset(config), given=given_options(file, options))
 
 
 @dataclass(frozen=True)
 class Setup:
+    """The loaded and checked inputs of a run, which all of its trainings share."""
+
     config: Config  # with the device, the dimension and k resolved
     experiment: Experiment
     inputs: list[str]  # the corpus as it was named
@@ -71,30 +74,36 @@ class Setup:
     fingerprints: dict[str, str]
     unplanted: Score | None  # why a planted-bias test that was asked for is missing
     subwords: SubwordTraining | None = None
-    source: Source | None = None  # that of --init
+    source: Source | None = None  # where the vectors of --init came from
 
     @cached_property
     def evaluator(self) -> Evaluator:
+        """The evaluator of the finished vectors."""
         return Evaluator(self.scored_words, self.tests)
 
     @cached_property
     def coverage(self) -> dict[str, Coverage]:
+        """How much of each word list and test the vocabulary covers."""
         words = WordSplitter(self.data.corpus.vocabulary, self.tokenizer)
         return self.evaluator.coverage_with(self.subwords.model.tokens if self.subwords else words)
 
     @cached_property
     def evaluator_of_curves(self) -> Evaluator:
+        """The evaluator for use during training, when a subword model's rows are its tokens."""
         return self.evaluator.on(self.data.words) if self.subwords else self.evaluator
 
     @cached_property
     def scored_words(self) -> MatchedWords:
-        """A model is scored on its words, as `evaluate` scores it, and not on its tokens."""
+        """The word set, matched to the vocabulary that is scored.
+
+        A subword model is scored on its words, as `evaluate` scores it, and not on its tokens.
+        """
         if not self.subwords:
             return self.data.words
         return match_words(self.data.words.wordset, self._words_of_the_model.vocabulary)
 
     def embedding_of(self, vectors: Matrix) -> Embedding:
-        """What a training's table stands for."""
+        """Wrap a training's table of vectors as an embedding of words, or as a subword model."""
         vocabulary = self.data.corpus.vocabulary
         if not self.subwords:
             return Embedding(vocabulary, vectors, trained_by=self.tokenizer)
@@ -112,6 +121,7 @@ class Setup:
 
     @property
     def table_bytes(self) -> int:
+        """The size of one float32 table of word vectors, at the run's largest dimension."""
         return 4 * len(self.data.corpus.vocabulary) * int(max(values_of(self.config, "dim")))
 
 
@@ -122,7 +132,12 @@ def prepare(
     progress: bool,
     init: Any = None,
 ) -> Setup:
-    # What is quick to refuse comes before the corpus.
+    """Load and check the corpus, the tests and any pretrained vectors of a run.
+
+    `design` turns the options into the experiment. `init` holds the vectors of --init, if a program
+    passed them in memory.
+    """
+    # The quick checks come first, since reading the corpus is slow.
     config = choices.config
     require_given(config.edits or (), config.penalties or tuple(filter(None, [config.penalty])))
     device = choose_device(config.device)
@@ -168,7 +183,7 @@ def prepare(
     where = device.type if config.device == "auto" else config.device
     config = replace(config, k=data.words.require_k(config.k, config.dim), device=where)
     experiment = design(config)
-    # A sweep says it in its verdict.
+    # Only `train` warns of a small corpus here. A sweep says so in its verdict.
     if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
         warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
     source = described(origin, pretrained) if pretrained else None
@@ -183,7 +198,7 @@ def _asked_dims(config: Config, given: frozenset[str]) -> set[int]:
 
 
 def _suited_to(pretrained: Embedding, config: Config, given: frozenset[str]) -> Config:
-    """The text must be tokenised as that of the vectors was."""
+    """Adjust the options so that the corpus is tokenised as the pretrained vectors' text was."""
     if pretrained.model:
         if unfit := [
             key
@@ -208,7 +223,7 @@ def _way_forward(inputs: Sequence[str] | Sentences, choices: Choices) -> str:
 
 
 def _with_init(inputs: Sequence[str] | Sentences, choices: Choices) -> str:
-    """The command that trains on the same text, read in the same way, from pretrained vectors."""
+    """Return a command that trains on the same text, read alike, from pretrained vectors."""
     kept = {
         key: getattr(choices.config, key)
         for key, option in OPTIONS.items()

@@ -25,7 +25,10 @@ def chosen_source(
     allow_pickle: bool = False,
     given: Any = None,
 ) -> VectorSource:
-    """The options give the rules, or else the run whose folder holds the file."""
+    """Return the source of the named vectors, with the rules for tokenising texts for them.
+
+    The rules come from the options, or else from the run whose folder holds the file.
+    """
     rules = chosen_tokenizer(config)
     folder = RunFolder.holding(Path(name)) if given is None and rules == Tokenizer() else None
     if folder:
@@ -36,11 +39,15 @@ def chosen_source(
 
 
 def rules_of_a_run(stored: Mapping[str, Any]) -> Tokenizer:
+    """Return the tokenizer that a run's stored options describe, without its phrases."""
     return Tokenizer(stored["keep_case"], stored["pretokenized"], stored.get("language"))
 
 
 def described(source: VectorSource, embedding: Embedding) -> Source:
-    """`embedding` is what was loaded from it."""
+    """Return the record of where vectors came from: name, checksum, location and licence.
+
+    `embedding` is what was loaded from `source`.
+    """
     name = printable(source.name)
     path = Path(source.name)
     if model := embedding.model:

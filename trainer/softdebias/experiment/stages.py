@@ -17,7 +17,11 @@ CHECKPOINT_SECONDS = 180
 def advance_one_stage(
     setup: Setup, training: Training, on_stride: OnStride, ranks: Ranks = ALONE
 ) -> None:
-    """To the next twelfth of the training, or for a few minutes. A divergence ends it."""
+    """Train up to the next twelfth of the training, or for a few minutes if that is sooner.
+
+    A divergence ends the training and is recorded in its history. So is a failure of the user's
+    penalty in a sweep, while `train` raises it.
+    """
     before = training.state.position.progress
     mark = (int(before * CHECKPOINTS) + 1) / CHECKPOINTS
     try:

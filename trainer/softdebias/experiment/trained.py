@@ -26,6 +26,8 @@ from softdebias.words.vocabulary import Vocabulary
 
 
 class TrainedVariants:
+    """The finished trainings of a run, read from its folder for scoring."""
+
     def __init__(self, setup: Setup, folder: RunFolder, scheduler: Scheduler) -> None:
         self._setup = setup
         self._data = setup.data
@@ -33,6 +35,7 @@ class TrainedVariants:
         self._scheduler = scheduler
 
     def scoring(self) -> Scoring:
+        """Group the trainings by baseline and seed for scoring."""
         setup = self._setup
         finished = [one for one in setup.experiment.baselines if not self._scheduler.failure(one)]
         repeated = [list(seeds) for _, seeds in groupby(finished, lambda plan: plan.name)]
@@ -53,6 +56,7 @@ class TrainedVariants:
         )
 
     def product(self) -> Embedding:
+        """Read the one embedding that `train` was asked for."""
         assert self._setup.experiment.product
         return self._read(self._setup.experiment.product)
 
@@ -137,7 +141,7 @@ class TrainedVariants:
         return replace(score, by_construction=plan.is_baseline)
 
     def untouched(self, baseline: Variant) -> Candidate:
-        """The vectors of --init, on the words that they have."""
+        """Return the vectors of --init as a candidate, untrained and on their own words."""
         start = self._data.start
         assert start
         wordset = self._data.words.wordset
@@ -167,7 +171,10 @@ class TrainedVariants:
         return Candidate(record, lambda: embedding, space_of)
 
     def _chains(self) -> list[Chain]:
-        """Where a training got the first names, hard debiasing gets them too."""
+        """Return the post-hoc chains to apply to each baseline.
+
+        If a training used the first names, hard debiasing is also run with them.
+        """
         experiment = self._setup.experiment
         levers = (one for plan in experiment.scored for one in levers_of(self._data, plan).values())
         with_names = len(self._data.words.names) and any(lever.uses_names for lever in levers)

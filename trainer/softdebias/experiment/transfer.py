@@ -1,4 +1,4 @@
-"""A training on its way between ranks: JSON first, and then its tables, one at a time."""
+"""Sending a training between ranks: JSON first, and then its tables, one at a time."""
 
 import msgspec
 import torch
@@ -13,7 +13,7 @@ from softdebias.skipgram.step import Model, empty_table
 
 
 class _Outline(msgspec.Struct):
-    """What stays the same as a training advances. Every rank has the plans, so a name will do."""
+    """The parts of a training that never change. Every rank has the plans, so a name will do."""
 
     name: str
     seed: int
@@ -28,6 +28,7 @@ class _Progress(msgspec.Struct):
 
 
 def send_training(training: Training, ranks: Ranks, to: int) -> None:
+    """Send a whole training to rank `to`, which must call `receive_training`."""
     tables = training.state.model.tables()
     outline = _Outline(
         training.plan.name,
@@ -44,6 +45,7 @@ def send_training(training: Training, ranks: Ranks, to: int) -> None:
 def receive_training(
     experiment: Experiment, device: torch.device, ranks: Ranks, source: int
 ) -> Training:
+    """Receive a whole training from rank `source`, with its tables on `device`."""
     outline = ranks.receive(_Outline, source)
     if (plan := _plan_of(outline, experiment)) is None:
         raise ranks.misunderstood(source, f"it plans no {outline.name} with seed {outline.seed}")
@@ -57,14 +59,14 @@ def receive_training(
 
 
 def send_progress(training: Training, ranks: Ranks, to: int) -> None:
-    """All that advancing a training changes."""
+    """Send all that advancing a training changes: its position, history and tables."""
     ranks.send(_Progress(training.state.position, training.history, training.finished), to)
     for table in training.state.model.tables().values():
         ranks.send_tensor(table, to)
 
 
 def receive_progress(training: Training, ranks: Ranks, source: int) -> None:
-    """Into the training's own tables."""
+    """Update `training` in place with what rank `source` sends by `send_progress`."""
     progress = ranks.receive(_Progress, source)
     training.state.position = progress.position
     training.history = progress.history

@@ -15,7 +15,7 @@ from softdebias.store.json_files import read_json
 
 
 def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
-    """A resumed sweep keeps every variant that it has finished."""
+    """Return `config`, extended so that a resumed sweep keeps every variant it has finished."""
 
     def finished(plans: list[Plan]) -> list[Config]:
         return [p.config for p in plans if _ended(p, folder) and not _diverged(p, folder)]
@@ -52,7 +52,11 @@ def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
 
 
 def without_diverged(config: Config, folder: RunFolder) -> Config:
-    """So that only a command that names such a variant fails for it."""
+    """Drop the --also variants and --vary values whose trainings have all diverged.
+
+    A resume then fails for such a variant only if it names it again. A varied option keeps its
+    values if none would be left.
+    """
 
     def all_diverged(plans: list[Plan]) -> bool:
         return all(_diverged(plan, folder) for plan in plans)

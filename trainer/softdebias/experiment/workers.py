@@ -31,7 +31,10 @@ class _Order(StrEnum):
 
 
 class Threads(AbstractContextManager["Threads"]):
-    """Trainings side by side share nothing, so they use cores better than one on all."""
+    """Advances several trainings at once on the threads of this process.
+
+    Trainings side by side share nothing, so they use the cores better than one training on all.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
@@ -45,11 +48,14 @@ class Threads(AbstractContextManager["Threads"]):
         self._crew.__exit__()
 
     def width(self, waiting: int) -> int:
-        """How many of the waiting trainings to advance at once."""
+        """Return how many of the waiting trainings to advance at once."""
         return max(1, min(waiting, self._most))
 
     def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
-        """Until one reaches a checkpoint. The others go on, and must be in the next call."""
+        """Advance the trainings until one reaches a checkpoint, and return that one.
+
+        The others go on in the background, and must be passed to the next call.
+        """
 
         def unless_stopping(tokens: float, loss: float) -> None:
             if self._stopping.is_set():
@@ -73,7 +79,10 @@ class Threads(AbstractContextManager["Threads"]):
 
 
 class RankWorkers:
-    """Rank 0's side. All ranks train a product together. Otherwise each has its own training."""
+    """Hands out trainings from rank 0 to the ranks that torchrun started.
+
+    In `train`, all ranks work on one training together. In a sweep, each has its own.
+    """
 
     def __init__(self, setup: Setup, ranks: Ranks) -> None:
         self._setup = setup
@@ -84,9 +93,11 @@ class RankWorkers:
         self._fit_in_memory = 1 + max(0, spare_tables) // _TABLES_STORED
 
     def width(self, waiting: int) -> int:
+        """Return how many of the waiting trainings to advance at once."""
         return 1 if self._shared else min(waiting, self._ranks.size, self._fit_in_memory)
 
     def advance(self, trainings: list[Training], on_stride: OnStride) -> list[Training]:
+        """Advance every training to its next checkpoint, and return them all."""
         ranks = self._ranks
         own, *others = trainings * ranks.size if self._shared else trainings
         for rank, training in enumerate(others, 1):
@@ -105,6 +116,7 @@ class RankWorkers:
         return trainings
 
     def dismiss(self) -> None:
+        """Tell the other ranks that no more work is coming."""
         for rank in range(1, self._ranks.size):
             self._ranks.send(_Order.STOP, rank)
 
@@ -113,14 +125,14 @@ Workers = Threads | RankWorkers
 
 
 def serve(setup: Setup, ranks: Ranks) -> None:
-    """The other ranks' side: advance what rank 0 sends, until it dismisses them."""
+    """Advance the trainings that rank 0 sends, until it dismisses this rank."""
     while (order := ranks.receive(_Order, 0)) != _Order.STOP:
         if order != _Order.WAIT:
             _serve_one_training(setup, ranks, order)
 
 
 def _serve_one_training(setup: Setup, ranks: Ranks, order: _Order) -> None:
-    """Its tables are freed on return, before the next training's arrive."""
+    """Advance one training. Its tables are freed on return, before the next one's arrive."""
     training = receive_training(setup.experiment, setup.data.device, ranks, 0)
     if order == _Order.TRAIN_TOGETHER:
         advance_one_stage(setup, training, lambda *_: None, ranks)

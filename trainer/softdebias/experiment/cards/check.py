@@ -1,4 +1,4 @@
-"""The command that holds written vectors to their scores."""
+"""The command on a card that checks whether the vectors still reach their scores."""
 
 import shlex
 from collections.abc import Callable
@@ -22,7 +22,11 @@ def check_command(
     facts: CardFacts,
     named: Callable[[str], str] = short_name,
 ) -> str | None:
-    """The task's scores, or else the vectors' own, may not be worse than they are now."""
+    """Return an `evaluate` command that fails if the vectors score worse than they do now.
+
+    It checks the task's scores if there are any, and else the vectors' own. `named` shortens the
+    paths. The result is None if no bias can be checked.
+    """
     value = facts.variant.value
     options: dict[str, Any] = {}
     groups = [WORDS, SCORES]

@@ -25,7 +25,9 @@ TASK_IN_THE_CORPUS = "The task's texts were also trained on, which flatters its 
 
 @dataclass(frozen=True)
 class CardFacts:
-    variant: Variant  # with the scores after
+    """What a card says about its vectors: their origin, and their scores before and after."""
+
+    variant: Variant  # holds the scores after debiasing
     command: list[str]
     config: Mapping[str, Any]
     attribute: AttributeNames
@@ -33,7 +35,7 @@ class CardFacts:
     before_name: str | None
     before: Scores
     corpus: CorpusSummary | None = None
-    limits: list[str] = field(default_factory=list)  # those of the run
+    limits: list[str] = field(default_factory=list)  # caveats that come from the run
 
     @property
     def lost_its_direction(self) -> bool:
@@ -43,6 +45,7 @@ class CardFacts:
 
 
 def facts_in(results: Results, variant: Variant) -> CardFacts:
+    """Gather the facts for the card of one variant from a run's results."""
     runs = {run.name: run for run in results.variants if run.seed == variant.seed}
     first = next((run for run in results.variants if run.name == variant.baseline), None)
     given = (run for run in runs.values() if run.is_untouched and run.baseline == variant.baseline)
@@ -83,6 +86,7 @@ def facts_in(results: Results, variant: Variant) -> CardFacts:
 
 
 def short_flags(values: Mapping[str, Any], named: Callable[[str], str] | None = None) -> list[str]:
+    """Return the options as flags, with paths shortened by `named` or else by `short_name`."""
     name_of = named or short_name
 
     def short(key: str, value: Any) -> Any:
@@ -94,7 +98,10 @@ def short_flags(values: Mapping[str, Any], named: Callable[[str], str] | None = 
 
 
 def short_name(name: str) -> str:
-    """A card gets published, so it shows no folder but those below the working one."""
+    """Return a path relative to the working folder, or only its last part if it is elsewhere.
+
+    A card gets published, so it must not show other folders. A name on the Hub stays as it is.
+    """
     if name.startswith(HUB) or not name:
         return name
     path = Path(name).absolute()

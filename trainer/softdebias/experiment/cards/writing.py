@@ -29,7 +29,10 @@ from softdebias.store.json_files import read_json, write_json
 
 
 def write_card(path: Path, embedding: Embedding, facts: CardFacts) -> Card:
-    """For the vectors or the model that were just written to `path`."""
+    """Write and return the card of the vectors or the model that were just written to `path`.
+
+    If someone has edited a card of these very vectors, that card is kept.
+    """
     weights = weights_in(path)
     variant = facts.variant
     after = _main(variant.scores)
@@ -65,7 +68,10 @@ def write_card(path: Path, embedding: Embedding, facts: CardFacts) -> Card:
 
 
 def require_room_for_a_card(path: Path) -> None:
-    """The card of vectors that were deleted gives way, unless someone has written in it."""
+    """Refuse `path` if its card would overwrite a file that is not a generated card.
+
+    The card of vectors that were deleted may be replaced, unless someone has edited it.
+    """
     if not _is_ours(path):
         for taken in filter(Path.exists, (card_of(path), record_of(path))):
             if taken == card_of(path) or not _stored_card(path):
