@@ -35,6 +35,7 @@ class _CheckpointHeader(_Header):
 
 
 def save_checkpoint(path: Path, state: State, history: History) -> None:
+    """Write a training's tables, position and history to `path`, atomically."""
     model = state.model
     tensors = {"inputs": model.word_vectors, "outputs": model.outputs}
     if len(model.extra_rows):
@@ -43,6 +44,7 @@ def save_checkpoint(path: Path, state: State, history: History) -> None:
 
 
 def load_checkpoint(path: Path, device: torch.device) -> tuple[State, History]:
+    """Read a training's state onto `device`, with its history. Refuse a damaged file."""
     header, tensors = _load(path, _CheckpointHeader, "inputs", "outputs")
     inputs = tensors.pop("inputs")
     if _EXTRA_ROWS in tensors:
@@ -51,14 +53,17 @@ def load_checkpoint(path: Path, device: torch.device) -> tuple[State, History]:
 
 
 def checkpoint_progress(path: Path) -> float:
+    """Return the share of its training that a checkpoint has reached, or 0 if there is none."""
     return _load(path, _CheckpointHeader)[0].position.progress if path.exists() else 0.0
 
 
 def save_note(path: Path, scores: Matrix) -> None:
+    """Write one array as float32, such as what a lever needs to know of the baseline."""
     _save(path, {"scores": torch.from_numpy(scores).float().contiguous()}, _Header())
 
 
 def load_note(path: Path) -> Matrix:
+    """Read the array that `save_note` wrote."""
     return _load(path, _Header, "scores")[1]["scores"].numpy()
 
 
@@ -74,12 +79,12 @@ def _save(path: Path, tensors: dict[str, Tensor], header: _Header) -> None:
 
 
 def _load(path: Path, kind: type[Header], *names: str) -> tuple[Header, dict[str, Tensor]]:
-    """With `names`, all of the tensors, which must include these."""
+    """Read a file's header and, if `names` are given, all its tensors, which must include them."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             upgraded = upgrade.checkpoint if kind is _CheckpointHeader else dict
             header = decode_record(file.metadata()["softdebias"], kind, path, upgraded)
-            # Copied, since training must not write into the file's mapping. numpy's get huge pages.
+            # Copy, since training must not write into the mapped file. numpy copies get huge pages.
             wanted = {*names, *file.keys()} if names else set()
             tensors = {
                 name: torch.from_numpy(file.get_tensor(name).numpy().copy()) for name in wanted

@@ -42,6 +42,8 @@ _LEFT_BY_A_KILL = (
 
 
 class RunFolder:
+    """The paths in a run's output folder, and the guards against overwriting what is there."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.identity = root / "run.json"
@@ -58,44 +60,52 @@ class RunFolder:
 
     @staticmethod
     def holding(vectors: Path) -> "RunFolder | None":
-        """The run that wrote this file: its product, or a variant's."""
+        """Return the run that wrote this file, as its product or a variant's vectors, or None."""
         roots = vectors.parents[:3:2] if vectors.name == "vectors.bin" else ()
         return next((run for run in map(RunFolder, roots) if run.identity.is_file()), None)
 
     def figure(self, name: str, suffix: str) -> Path:
+        """Return the path of one of the report's figures."""
         return self.root / "figures" / f"{name}.{suffix}"
 
     def table(self, name: str, suffix: str) -> Path:
+        """Return the path of one of the report's tables."""
         return self.root / "tables" / f"{name}.{suffix}"
 
     def noise_floor(self, suffix: str, seed: int) -> Path:
-        """The TensorBoard run of a baseline that is trained only to be compared with another."""
+        """Return the log folder of a baseline that is trained only to be compared with another."""
         return self.variant(f"noise-floor{suffix}", seed)
 
     def variant(self, name: str, seed: int) -> Path:
-        """Also the variant's run name in TensorBoard."""
+        """Return the folder of one seed of a variant, which is also its run in TensorBoard."""
         return self.root / name / f"seed-{seed}"
 
     def history(self, name: str, seed: int) -> Path:
+        """Return the path of a training's record, which is written when it ends."""
         return self.variant(name, seed) / "training.json"
 
     def vectors(self, name: str, seed: int) -> Path:
+        """Return the path of a variant's word vectors."""
         return self.variant(name, seed) / "vectors.bin"
 
     def variant_model(self, name: str, seed: int) -> Path:
+        """Return the path of a variant's model2vec folder."""
         return self.variant(name, seed) / self.model.name
 
     def planted(self, name: str, seed: int) -> Path:
+        """Return the path of the vectors of a variant's planted spellings."""
         return self.variant(name, seed) / "planted.safetensors"
 
     def baseline_note(self, name: str, baseline: str, seed: int) -> Path:
+        """Return the path of an array that a baseline leaves for a lever."""
         return self.variant(baseline, seed) / f"{name}.safetensors"
 
     def checkpoint(self, name: str, seed: int) -> Path:
+        """Return the path of the saved state of a warm-up or an unfinished training."""
         return self.checkpoints / f"{name}.seed-{seed}.safetensors"
 
     def sizes(self) -> tuple[int, int, int]:
-        """In bytes: of all files, of the checkpoints, and of the variants' vectors."""
+        """Return the bytes taken by all files, the checkpoints, and the variants' vectors."""
         every, checkpoints, vectors = (
             sum(path.stat().st_size for path in self.root.glob(pattern) if path.is_file())
             for pattern in ("**/*", "checkpoints/*", "*/seed-*/vectors.bin")
@@ -103,7 +113,7 @@ class RunFolder:
         return every, checkpoints, vectors
 
     def set_aside(self) -> Path:
-        """Move the run into a folder within, and give that folder. run.json stays, as a copy.
+        """Move the run into a folder within, and return that one. run.json stays, as a copy.
 
         The copy comes last and marks that folder as whole, so a stopped move can go on.
         """
@@ -119,11 +129,14 @@ class RunFolder:
 
     @staticmethod
     def is_reserved(name: str) -> bool:
-        """Whether a variant may not have this name."""
+        """Return whether the folder uses this name itself, so that no variant may have it."""
         return bool(_FIXED_NAMES.fullmatch(name.lower()))
 
     def require_unused(self) -> None:
-        """Other files may be there, such as a log, as long as none would be overwritten."""
+        """Refuse a folder that cannot be written, or that holds files a run would overwrite.
+
+        Other files, such as a log, may be there.
+        """
         if printable(self.root.absolute()) != str(self.root.absolute()):
             problem = "this path has control codes or is not UTF-8. Give --out another."
             raise InputError(self.root, problem)
@@ -144,7 +157,10 @@ class RunFolder:
 
     @contextmanager
     def keeping_options(self, toml: str) -> Iterator[None]:
-        """For a resume after a stop in here. A refusal leaves nothing behind."""
+        """Save a new run's options, so that it can be resumed if it is stopped in this block.
+
+        If the block raises a `SoftdebiasError`, whatever this call created is removed.
+        """
         if self.identity.exists():
             yield
             return
@@ -163,7 +179,10 @@ class RunFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Locked and unused, from before any work. A refusal leaves nothing behind."""
+        """Lock the folder for the block, and require that it is unused before any work.
+
+        On a `SoftdebiasError`, the lock file and the empty folders that this call made are removed.
+        """
         made = [path for path in (self.root, *self.root.parents) if not path.exists()]
         with self.locked():
             try:
@@ -178,6 +197,7 @@ class RunFolder:
 
     @contextmanager
     def all_at_once(self) -> Iterator["RunFolder"]:
+        """Yield a draft folder, whose files move into this one only if the block succeeds."""
         with scratch_folder(self.root) as draft:
             yield RunFolder(draft)
             for path in list(draft.iterdir()):
@@ -185,7 +205,10 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The operating system frees the lock when its process ends, however that happens."""
+        """Lock the folder against other processes, and delete the partial files of a killed one.
+
+        The operating system frees the lock when its process ends, however that happens.
+        """
         self.root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / _LOCK)
         try:
@@ -207,6 +230,6 @@ class RunFolder:
 
 
 def _is_own(name: str) -> bool:
-    """Whether a run may write a file or a folder of this name."""
+    """Return whether a run may write a file or a folder of this name."""
     is_named = _FIXED_NAMES.fullmatch(name) or _TRAINED.fullmatch(name)
     return bool(is_named) or is_chain(_OF_A_BASELINE.sub("", name))

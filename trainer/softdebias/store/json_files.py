@@ -21,19 +21,21 @@ Upgrade = Callable[[Values], Values]
 
 
 class Versioned(msgspec.Struct, kw_only=True):
+    """A stored record that carries the version of its format."""
+
     format_version: int = 1
 
 
 class Identity(Versioned, kw_only=True):
-    """What a run was started with, so that a resume can be held against it."""
+    """What a run was started with, so that a resume can be checked against it."""
 
     format_version: int = 4
-    release: str  # that started the run
+    release: str  # the release that started the run
     command: str
     config: dict[str, Any]
     fingerprints: dict[str, str]  # of the corpus, and of the vectors that it starts from
-    processes: int = 1  # that share each training
-    wordset: WordSet | None = None  # a resume needs no file for it
+    processes: int = 1  # how many share each training
+    wordset: WordSet | None = None  # stored whole, so that a resume does not need its file
 
 
 _UPGRADES: dict[type, Upgrade] = {
@@ -46,10 +48,12 @@ _UPGRADES: dict[type, Upgrade] = {
 
 
 def write_json(path: Path, record: object) -> None:
+    """Write `record` to `path` as JSON."""
     write_bytes(path, to_json(record))
 
 
 def read_json(path: Path, kind: type[Record]) -> Record:
+    """Read a record of this kind, upgrading an older format. Refuse a malformed file."""
     try:
         return decode_record(read_text(path), kind, path, _UPGRADES[kind])
     except (msgspec.DecodeError, RecursionError, LookupError, TypeError, AttributeError) as error:
@@ -59,22 +63,27 @@ def read_json(path: Path, kind: type[Record]) -> Record:
 def upgrade_folder(folder: RunFolder) -> None:
     """Bring the folder's file names up to date. Call this before reading any of its variants."""
     if folder.identity.exists():
-        read_json(folder.identity, Identity)  # which refuses a damaged one
+        read_json(folder.identity, Identity)  # this refuses a damaged file
         stored = msgspec.json.decode(read_text(folder.identity))
         folders.folder(folder.root, stored, folder.locked())
 
 
 def not_as_written(path: Path, sign: str) -> InputError:
+    """Return the error for a file that must be restored. `sign` says what is wrong with it."""
     return InputError(path, f"this is not as softdebias wrote it ({sign}). Restore the file.")
 
 
 def damaged(path: Path, sign: object) -> InputError:
+    """Return the error for a damaged file that a resume can train again once it is deleted."""
     problem = f"the file is damaged ({sign}). Delete it and resume: it is trained again."
     return InputError(path, problem)
 
 
 def decode_record(text: str, kind: type[Record], path: Path, upgraded: Upgrade) -> Record:
-    """The default of a record's `format_version` is the latest that this release reads."""
+    """Decode JSON as `kind` after passing it through `upgraded`. Refuse a newer format.
+
+    The default of a record's `format_version` is the latest that this release reads.
+    """
     latest = next(f.default for f in msgspec.structs.fields(kind) if f.name == "format_version")
     if msgspec.json.decode(text, type=Versioned).format_version > latest:
         raise InputError(path, "a newer softdebias wrote this file. Upgrade softdebias.")
