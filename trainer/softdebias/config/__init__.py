@@ -27,7 +27,7 @@ Part = TypeVar("Part", bound=msgspec.Struct)
 
 
 def _about(group: str, text: str, metavar: str | None = None, **traits: object) -> Meta:
-    """The traits are the last fields of `config.options.Option`."""
+    """Describe an option. `traits` set the optional fields of `config.options.Option`."""
     return Meta(extra={"group": group, "help": text, "metavar": metavar, **traits})
 
 
@@ -36,7 +36,7 @@ def _path(group: str, text: str, metavar: str = "FILE", **traits: object) -> Met
 
 
 def _words(text: str, metavar: str | None = None, **traits: object) -> Meta:
-    """A resume compares what these options read, so they may change."""
+    """Describe a word-list option. It may change in a resume, which compares the lists read."""
     return _about(WORDS, text, metavar, may_change=True, **traits)
 
 

@@ -32,7 +32,10 @@ def load_config(
     base: Config | None = None,
     command: str = "sweep",
 ) -> Config:
-    """`base` or the command's defaults, overridden by the TOML file at `path`, then by `flags`."""
+    """Return `base` or the command's defaults, overridden by the TOML file, then by `flags`.
+
+    A bad value raises an `InputError`, as does an option that lacks another one that it needs.
+    """
     config = base or Config()
     flags = flags or {}
     given = set(flags)
@@ -55,7 +58,7 @@ def load_config(
 
 
 def given_options(path: Path | None, flags: Mapping[str, object]) -> frozenset[str]:
-    """Those that the user named, even at their default."""
+    """Return the options that the user named in the file or by flag, even at their default."""
     return frozenset([*flags, *(_config_file(path).values if path else ())])
 
 
@@ -69,7 +72,7 @@ def _levers_of(preset: str) -> dict[str, Any]:
 
 
 def _unnamed(given: Set[str], has_class_field: bool, command: str) -> dict[str, Any]:
-    """The method's options that follow from which others were given."""
+    """Return the method's options that the user left out, but that follow from those given."""
     values: dict[str, Any] = {}
     if not (weight := _WEIGHT_KEYS.get(command)):
         return values
@@ -104,6 +107,7 @@ def _override(
 
 
 def config_values(config: Config, command: str) -> dict[str, Any]:
+    """Return the options that `command` takes as plain values, leaving out those that are None."""
     values = msgspec.to_builtins(config)
     return {key: _printable(values[key]) for key in options_of(command) if values[key] is not None}
 
@@ -115,14 +119,17 @@ def _printable(value: Any) -> Any:
 
 
 def config_toml(values: Mapping[str, Any]) -> str:
-    """Without what the preset implies, so that changing the preset in the file takes effect."""
+    """Return the options as the text of a config file.
+
+    What the preset implies is left out, so that changing the preset in the file takes effect.
+    """
     implied = _implied(values)
     kept = {key: value for key, value in values.items() if value != implied.get(key)}
     return tomli_w.dumps({"format_version": FORMAT_VERSION, **kept})
 
 
 def typed_values(values: Mapping[str, Any], command: str) -> dict[str, Any]:
-    """The options that a command line must give to arrive at these values."""
+    """Return the options that a command line must give to arrive at these values."""
     usual = msgspec.to_builtins(Config()) | _implied(values)
     encode = msgspec.json.encode  # so that a list equals a tuple
     typed = {key: value for key, value in values.items() if encode(value) != encode(usual.get(key))}
@@ -175,7 +182,7 @@ def _convert_path(value: object, folder: Path) -> str:
 
 
 def _convert_missing(value: object) -> tuple[str, ...]:
-    """A label may hold spaces, so typed text is read as a row of CSV."""
+    """Parse the labels of --missing. They may hold spaces, so text is read as a row of CSV."""
     if isinstance(value, str):
         value = next(csv.reader([" ".join(value.split())], skipinitialspace=True), [])
     items = sorted(value, key=str) if isinstance(value, Set) else _items(value)
@@ -236,12 +243,12 @@ def _items(value: object) -> list[object]:
 
 
 def _plain(value: object) -> object:
-    """Python's own numbers and lists in place of numpy's."""
+    """Convert numpy's numbers and arrays to Python's own numbers and lists."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _parse(kind: types.Type, value: object) -> object:
-    """Numbers and lists may come as text, the way that they are typed on a command line."""
+    """Parse numbers, booleans and lists that come as text, as they do from a command line."""
     if isinstance(kind, types.VarTupleType):
         return [_parse(kind.item_type, item) for item in _items(value)]
     if isinstance(value, str) and isinstance(kind, types.BoolType):

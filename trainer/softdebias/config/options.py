@@ -10,12 +10,14 @@ from msgspec import inspect as types
 
 from softdebias.config import LEVER, SCORES, WORDS, Config
 
-# The training options, besides the levers, that a sweep can vary. The first need own baselines.
+# What a sweep can vary besides the levers. The options in the first tuple change the baseline.
 OF_THE_BASELINE = ("epochs", "dim", "window", "negatives", "subsample", "learning_rate")
 OF_THE_PENALTY = ("warmup", "k", "after_warmup", "direction", "hold_pairs")
 
 
 class Option(msgspec.Struct, frozen=True):
+    """One field of `Config`, with its help text and the rules for giving it."""
+
     field: msgspec.structs.FieldInfo
     kind: types.Type
     group: str
@@ -23,7 +25,7 @@ class Option(msgspec.Struct, frozen=True):
     metavar: str | None
     only: str | None = None  # the one command that takes it
     is_path: bool = False  # relative to a config file; a resume compares content, not paths
-    may_change: bool = False  # in a resume, since it alters nothing that is already trained
+    may_change: bool = False  # a resume may change it, since it alters nothing already trained
     needs: str | None = None  # the option without which it does nothing
     repeats: bool = False  # its flag is given once for each item
     is_function: bool = False  # only Python can give it
@@ -31,11 +33,12 @@ class Option(msgspec.Struct, frozen=True):
 
 
 def flag_of(key: str) -> str:
+    """Return an option's flag, such as --min-count for min_count."""
     return "--" + key.replace("_", "-")
 
 
 def flags_of(values: Mapping[str, Any]) -> list[str]:
-    """The values as they would be typed. None is left out."""
+    """Return the options as command-line arguments, leaving out None and Python-only options."""
     flags = []
     for key, value in values.items():
         if key in OPTIONS and OPTIONS[key].is_function:
@@ -64,7 +67,7 @@ def _as_typed(key: str, value: Any) -> list[str]:
 
 
 def value_text(value: object) -> str:
-    """Short, but never the same for two different numbers."""
+    """Return a value as short text, which is never the same for two different numbers."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -81,7 +84,7 @@ OPTIONS = {field.encode_name: _describe(field) for field in msgspec.structs.fiel
 LEVERS_OFF: dict[str, Any] = {k: o.field.default for k, o in OPTIONS.items() if o.group == LEVER}
 VARIABLE = (*OF_THE_BASELINE, *OF_THE_PENALTY, *LEVERS_OFF)
 WORD_OPTIONS = [key for key, option in OPTIONS.items() if option.group == WORDS]
-# For a task's texts, or a model's tokenizer.
+# These options say how to tokenise a task's texts, or how to build a model's tokenizer.
 TOKEN_OPTIONS = ("language", "phrases", "pretokenized")
 # The groups and further options of the commands that take more than the word lists, or less.
 _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -97,6 +100,7 @@ _TAKEN: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
 
 
 def options_of(command: str) -> dict[str, Option]:
+    """Return the options that `command` takes, by key."""
     if command in ("train", "sweep"):
         return {key: option for key, option in OPTIONS.items() if option.only in (None, command)}
     groups, more = _TAKEN.get(command, ((WORDS,), ()))
@@ -104,11 +108,11 @@ def options_of(command: str) -> dict[str, Option]:
 
 
 def values_of(config: Config, key: str) -> list[Any]:
-    """Every value that the option has in some training."""
+    """Return every value that the option has in some training, counting --vary and --also."""
     own = getattr(config, OPTIONS[key].field.name)
     return [*config.vary.get(key, [own]), *(one.get(key, own) for one in config.also)]
 
 
 def lever_settings(config: Config) -> dict[str, float]:
-    """The options beyond lambda that are switched on."""
+    """Return the levers (debiasing options besides lambda) that are on, with their values."""
     return {key: float(getattr(config, key)) for key in LEVERS_OFF if getattr(config, key)}
