@@ -28,6 +28,10 @@ from softdebias.store.json_files import write_json
 
 
 def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: int) -> Study:
+    """Score each source with up to `max_k` bias components removed, and write the study to `out`.
+
+    The components are removed both cumulatively and one at a time.
+    """
     if not sources:
         raise InputError("VECTORS", "there is nothing to study. Give at least one.")
     (folder := RunFolder(out)).require_unused()
@@ -54,7 +58,7 @@ def analyze(sources: Sequence[VectorSource], out: Path, config: Config, max_k: i
 
 
 def _short_names(sources: Sequence[VectorSource]) -> list[str]:
-    """The shortest ends of the paths that tell them apart."""
+    """Return the shortest ends of the paths that tell them apart."""
     paths = [Path(source.name).parts for source in sources]
     for length in range(1, max(map(len, paths)) + 1):
         names = ["/".join(parts[-length:]) for parts in paths]

@@ -29,6 +29,11 @@ def compare(
     config: Config,
     progress: bool = False,
 ) -> Results:
+    """Score the variants and post-hoc methods against the baseline, and write a report to `out`.
+
+    Each sequence of sources holds one file for each seed. `labels` are baselines of other seeds,
+    which tell the residual tests how words leant before debiasing.
+    """
     (folder := RunFolder(out)).require_unused()
     chains = chains_of([*config.posthoc, *(config.edits or ())], config.pca_ks)
     _check(baseline, variants, chains, folder)

@@ -14,7 +14,7 @@ from softdebias.notices import warn
 
 
 class Output:
-    """Where and how to write, checked before any work."""
+    """The path and format to write vectors in, checked before any work."""
 
     def __init__(
         self, path: Path, source: VectorSource, config: Config, odd_keys: OddKeyRule
@@ -36,7 +36,7 @@ class Output:
         self._unfit += [f"--{key}" for key in TOKEN_OPTIONS if getattr(config, key)]
 
     def writable(self, embedding: Embedding) -> Embedding:
-        """Give the rows that can be written here, or refuse the embedding."""
+        """Return the rows that can be written here, or refuse the embedding."""
         if not self.is_folder:
             embedding = with_writable_keys(self._source_name, embedding, self._odd_keys)
             if embedding.model:
@@ -49,6 +49,7 @@ class Output:
         return embedding
 
     def write(self, embedding: Embedding) -> None:
+        """Write the embedding as a file of vectors or as a model2vec folder."""
         if not self.is_folder:
             write_vectors(self._path, embedding, new=True)
             return
@@ -58,7 +59,7 @@ class Output:
 
 
 def convert(source: VectorSource, out: Path, config: Config, drop_odd_keys: bool) -> Embedding:
-    """Write the source's vectors to `out`, and give what was written."""
+    """Write the source's vectors to `out`, and return what was written."""
     odd_keys: OddKeyRule = "drop" if drop_odd_keys else "refuse"
     output = Output(out, source, config, odd_keys)
     embedding = output.writable(source.load(odd_keys))

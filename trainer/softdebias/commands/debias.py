@@ -42,6 +42,10 @@ def debias(
     out: Path | None,
     drop_odd_keys: bool,
 ) -> Embedding:
+    """Apply one post-hoc method to the source's vectors, and return the result.
+
+    With `out`, also write the vectors there, and a card with their scores before and after.
+    """
     if method not in all_methods():
         raise InputError("--method", f"{method!r} is not one of {', '.join(all_methods())}.")
     if k is not None and not (isinstance(k, int | np.integer) and k >= 1):
@@ -64,7 +68,7 @@ def debias(
     words = require_words(wordset, known.vocabulary, source.name)
     tell_coverage(words.coverage)
     evaluator = Evaluator(words, tests)
-    with collected_warnings(), own_threads(config.threads):  # so that each is given once
+    with collected_warnings(), own_threads(config.threads):  # each warning is given once
         space = Space.of(known, words)
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)

@@ -19,5 +19,6 @@ _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.b
 
 
 def request(out: Path) -> Request:
+    """Return the request for the demo's sweep, which writes to `out`."""
     files = [datapath(_WIKIPEDIA), datapath("lee_background.cor")]
     return Request("sweep", sweep.experiment, files, out, None, OPTIONS, progress=True)

@@ -21,6 +21,10 @@ from softdebias.words.vocabulary import Vocabulary, shared_words
 def evaluate(
     source: VectorSource, before: VectorSource | None, config: Config, require: Sequence[str] = ()
 ) -> Assessment:
+    """Score the source's vectors, and compare them with their baseline `before` if given.
+
+    The conditions in `require`, such as `direct_bias<0.05`, are checked into the result.
+    """
     conditions = list(map(Condition.parse, require))
     with collected_warnings() as warnings:
         wordset = chosen_wordset(config)
@@ -58,6 +62,6 @@ def _warn_of_other_words(ours: Vocabulary, theirs: Vocabulary) -> None:
 
 
 def _plain(evaluation: Evaluation) -> Evaluation:
-    """Without what only a verdict needs."""
+    """Drop the jackknife values from the scores, since only a verdict needs them."""
     scores = {key: replace(score, jackknife=()) for key, score in evaluation.scores.items()}
     return replace(evaluation, scores=scores)

@@ -42,7 +42,10 @@ def export(
     allow_pickle: bool,
     drop_odd_keys: bool,
 ) -> tuple[Card, str | None]:
-    """Also gives the card's check, with the paths of this machine."""
+    """Write a variant of a finished run to `out`, with its card. The default is the winner.
+
+    Return the card, and its check command with paths that work on this machine.
+    """
     if not folder.results.exists():
         mend = "Give the --out folder of a finished sweep or comparison."
         raise InputError(folder.root, f"there is no {folder.results.name} here. {mend}")
@@ -75,10 +78,10 @@ def export(
 
 
 def _true_of(space: Space, facts: CardFacts, release: str) -> CardFacts:
-    """Score the vectors again if the run's scores are not quite theirs.
+    """Return facts that hold for these vectors, with new scores if the run's do not quite fit.
 
-    A comparison scores the words that all of its files share, and this one may have more. And
-    another `release` has scored otherwise, and made its post-hoc edits otherwise.
+    A comparison scores the words that all of its files share, and this file may have more. Another
+    `release` may also have scored, and made its post-hoc edits, differently.
     """
     scores = Evaluator(space.words).evaluate(space, scorers=CARD_SCORERS).scores
     own = {key: score for key, score in scores.items() if score.value is not None}

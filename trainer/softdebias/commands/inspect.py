@@ -27,7 +27,10 @@ def inspect(
     config: Config,
     count: int,
 ) -> Inspection:
-    """With no word, the `count` debiased words that lean most to each class."""
+    """Return how each asked word leans and its nearest neighbours, also in `before` if given.
+
+    If no word is asked, take the `count` debiased words that lean most to each class.
+    """
     if count < 1:
         raise InputError("count", f"must be 1 or more, not {count}.")
     with collected_warnings() as warnings:

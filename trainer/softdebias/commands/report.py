@@ -16,7 +16,10 @@ from softdebias.verdict.judging import judge
 
 
 def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
-    """The run is judged again. If its verdict changes, so do the JSON and TensorBoard's view."""
+    """Write the report of a finished run or study again, and return its record.
+
+    A run is judged again. If its verdict changes, so do the JSON and TensorBoard's view.
+    """
     path = folder.results if folder.results.exists() else folder.study
     if not path.exists():
         raise InputError(
@@ -46,7 +49,7 @@ def report(folder: RunFolder, quality_budget: object = None) -> Results | Study:
 
         with folder.locked():
             write_json(path, record)
-            # So that a resume judges by it too.
+            # Store the new budget, so that a resume judges by it too.
             if quality_budget is not None and folder.identity.exists():
                 identity = read_json(folder.identity, Identity)
                 identity.config["quality_budget"] = record.config["quality_budget"]

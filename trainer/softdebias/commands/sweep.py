@@ -21,6 +21,7 @@ MAX_TRAININGS = 10_000
 
 
 def experiment(config: Config) -> Experiment:
+    """Plan a sweep: its variants, their baselines, and the post-hoc methods to compare with."""
     _require_few(config)
     added = [plan for settings in config.also for plan in added_plans(config, settings)]
     groups: dict[tuple[int, str], list[Plan]] = {}
@@ -48,7 +49,7 @@ def _baseline_seeds(config: Config) -> int:
 
 
 def _require_few(config: Config) -> None:
-    """By counting, since listing them could take hours."""
+    """Refuse a sweep of too many trainings. They are counted, as listing them could take hours."""
     varied = prod(map(len, config.vary.values()))
     baselines = prod(len(values) for key, values in config.vary.items() if key in OF_THE_BASELINE)
     variants = (

@@ -16,6 +16,7 @@ from softdebias.threads import own_threads
 
 
 def experiment(config: Config) -> Experiment:
+    """Plan the one training that was asked for, after a baseline if its method needs one."""
     if config.class_field and not config.conditional:
         raise InputError("--class-field", "this does nothing with --no-conditional. Remove one.")
     product = Plan(config, config)
@@ -25,7 +26,7 @@ def experiment(config: Config) -> Experiment:
 
 
 def train_in_memory(request: Request) -> Embedding:
-    """The vectors and the warnings of a run, without its folder and its scores."""
+    """Train and return one embedding. Give a run's warnings, but write no folder and no scores."""
     config = load_config(request.config_file, request.options, command="train")
     with collected_warnings(), own_torch_settings(), own_threads(config.threads):
         choices = new_choices(config, request.config_file, request.options)

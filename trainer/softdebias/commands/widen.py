@@ -19,7 +19,7 @@ TRAINING_WORDS = 20_000
 
 
 def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[str]:
-    """Writes the word set with more exempt words, and gives those words."""
+    """Write the word set to `out` with up to `count` more exempt words, and return those words."""
     wordset = chosen_wordset(config)
     embedding = source.load_for_scoring()
     words = require_words(wordset, embedding.vocabulary, source.name)
@@ -29,7 +29,7 @@ def widen(source: VectorSource, out: Path, config: Config, count: int) -> list[s
 
 
 def likely_specific_words(vectors: Matrix, words: MatchedWords, count: int) -> dict[str, float]:
-    """Up to `count` words that a linear SVM takes for exempt ones, each with its margin."""
+    """Return up to `count` words that a linear SVM takes for exempt ones, with their margins."""
     vocabulary = words.vocabulary
     wordset = words.wordset
     units = unit(vectors)
