@@ -40,12 +40,15 @@ class Evaluator:
             self.attribute.signs.update(self._task.signs)
 
     def coverage_with(self, splitter: Splitter) -> dict[str, Coverage]:
-        """Also of the task's tokens, which depend on how the embedding splits a text."""
+        """Return the coverage of the word lists and tests, and of the task's tokens.
+
+        The task's depends on `splitter`, which is how the embedding splits a text.
+        """
         task = {"task tokens": self._task.encoded.coverage(splitter)} if self._task else {}
         return self.coverage | task
 
     def on(self, words: MatchedWords) -> "Evaluator":
-        """For another vocabulary. The task's classifiers are not fitted again."""
+        """Return an evaluator for another vocabulary, which reuses the task's classifiers."""
         return Evaluator(words, self.tests, self._task)
 
     def evaluate(

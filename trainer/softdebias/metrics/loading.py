@@ -1,4 +1,4 @@
-"""Vectors and their baseline, each with all of its own words."""
+"""Loading vectors and their baseline for scoring, each with all of its own words."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,11 @@ from softdebias.words.vocabulary import Vocabulary
 def load_spaces(
     source: VectorSource, before: VectorSource | None, wordset: WordSet, asked: Sequence[str] = ()
 ) -> tuple[Space, Space | None]:
+    """Load the spaces of `source` and of its baseline `before`, if there is one.
+
+    `asked` names words to look up besides the word set's. Warn if the bias direction is weak.
+    """
+
     def space_of(embedding: Embedding, name: str) -> Space:
         return Space.of(embedding, require_words(wordset, embedding.vocabulary, name))
 
@@ -33,7 +38,7 @@ def load_spaces(
 
 
 def _in_the_order_of(ranked: Vocabulary, embedding: Embedding) -> Embedding:
-    """The words that `ranked` lacks come last."""
+    """Put the embedding's rows in the order of `ranked`. Words that `ranked` lacks come last."""
     here, there = embedding.vocabulary.shared_rows(ranked)
     places = np.full(len(embedding.vocabulary), len(ranked))
     places[here] = there

@@ -10,31 +10,37 @@ from softdebias.words.vocabulary import Rows
 
 EXEMPT_STABILITIES = ("paired_stability", "exempt_stability")
 OF_THE_LAST_STEP = tuple(f"last_step/{key}" for key in EXEMPT_STABILITIES)
-DAMAGED = 0.3  # a word that keeps this share of its neighbours, or less
+DAMAGED = 0.3  # a word is damaged if it keeps this share of its neighbours, or less
 WORDS_NAMED = 5
 WORDS_OF_A_KIND = 400  # at most, since each takes a search of the whole vocabulary
 
 
 def neutral_stability(before: Space, after: Space) -> Score:
-    """The share of their neighbours that the neutral words keep."""
+    """Return the mean share of their nearest neighbours that the neutral words keep."""
     if missing := shortage(after.words, "neutral"):
         return missing
     return Score(float(_kept(before, after, after.words.neutral).mean()), None, after is before)
 
 
 def exempt_stabilities(before: Space, after: Space) -> Scores:
-    """The same for the paired words, and for the other exempt ones. Notes name the worst."""
+    """Return the share of neighbours kept by the paired words, and by the other exempt ones.
+
+    Each score's note names the words that kept fewest, if any are damaged.
+    """
     kinds = zip(EXEMPT_STABILITIES, _watched(after), strict=True)
     return {key: _stability(before, after, rows) for key, rows in kinds}
 
 
 def most_damaged(before: Space, after: Space) -> Rows:
-    """The paired words that keep fewest neighbours, and then the other exempt ones."""
+    """Return the rows of the most damaged paired words, and then of the other exempt ones."""
     return np.concatenate([_damaged(before, after, rows)[:WORDS_NAMED] for rows in _watched(after)])
 
 
 def _watched(space: Space) -> list[Rows]:
-    """The words that edits are fitted on, and those that are listed as exempt besides."""
+    """Return the rows of the words that edits are fitted on, and of the other exempt ones.
+
+    The latter are those listed as exempt. Each kind is thinned to at most `WORDS_OF_A_KIND`.
+    """
     paired = space.words.disjoint_groups().ravel()
     listed = space.words.listed_exempt
     kinds = paired, listed[~np.isin(listed, paired)]
@@ -57,7 +63,7 @@ def _stability(before: Space, after: Space, rows: Rows) -> Score:
 
 
 def _damaged(before: Space, after: Space, rows: Rows) -> Rows:
-    """Those of `rows` that are damaged, the worst first."""
+    """Return those of `rows` that are damaged, the worst first."""
     kept = _kept(before, after, rows)
     order = np.argsort(kept, kind="stable")
     damaged: Rows = rows[order[kept[order] <= DAMAGED]]
@@ -65,12 +71,15 @@ def _damaged(before: Space, after: Space, rows: Rows) -> Rows:
 
 
 def _kept(before: Space, after: Space, rows: Rows) -> Matrix:
-    """Each word's share. It is taken both ways, so that making all words tie does not keep all."""
+    """Return the share of its neighbours that each word keeps.
+
+    It is the lower of both ways, so that making all words tie does not count as keeping all.
+    """
     return np.minimum(_still_near(before, after, rows), _still_near(after, before, rows))
 
 
 def _still_near(source: Space, target: Space, rows: Rows) -> Matrix:
-    """For each word, the share of its neighbours in `source` that are so in `target`.
+    """Return the share of each word's neighbours in `source` that are also so in `target`.
 
     A word that ties with the last neighbour counts, since a model may give many words one vector.
     """

@@ -21,7 +21,7 @@ NO_PAIRS = undefined("the vocabulary lacks the word set's pairs")
 UNRANKED = undefined("the rows are in no order of frequency, so the words have no ranks")
 # The squared length of the pairs' summed differences, over their summed squares, is 1 by chance.
 CHANCE_AGREEMENT = 1.2
-# These two allow for vectors that were saved with few digits.
+# These two bounds count as zero, which allows for vectors that were saved with few digits.
 EMPTY_AXIS = 0.02  # of the median axis
 EMPTY_SHARE = 1e-4  # of the variance of the pairs
 _SIMILARITIES_AT_ONCE = 1 << 24
@@ -29,7 +29,7 @@ _SAMPLED_WORDS = 4096
 
 
 class Space:
-    """Unit vectors, with what several metrics, or several comparisons, need from them."""
+    """Unit vectors, with cached results that several metrics or comparisons need from them."""
 
     def __init__(self, vectors: Matrix, words: MatchedWords) -> None:
         self.units = unit(vectors)
@@ -40,13 +40,16 @@ class Space:
 
     @staticmethod
     def of(embedding: Embedding, words: MatchedWords) -> "Space":
-        """It can encode texts as the embedding does. Rows beyond the vocabulary are left out."""
+        """Return the space of an embedding, able to encode texts as the embedding does.
+
+        Rows beyond the vocabulary are left out.
+        """
         vectors = embedding.vectors[: len(words.vocabulary)]
         space = Space(vectors, words)
         if embedding.model:
             space._encoder = embedding.model.encoder
         else:
-            # Relative to the longest, so that no scale overflows. It keeps no second table.
+            # Lengths spare a second table. They are relative to the longest, so none overflows.
             lengths = np.einsum("wd,wd->w", vectors, space.units)
             splitter = WordSplitter(words.vocabulary, embedding.trained_by)
             space._encoder = Encoder(splitter, space.units, lengths=lengths / lengths.max())
@@ -54,22 +57,25 @@ class Space:
 
     @property
     def encoder(self) -> Encoder:
+        """What turns texts into vectors. The whole space must have been made by `Space.of`."""
         encoder = self.whole._encoder
         assert encoder, "only a space that was made of an embedding can encode"
         return encoder
 
     @property
     def whole(self) -> "Space":
-        """The model with all of its words, where this is a `part`."""
+        """The space with all of its words: the one that this is a `part` of, or else itself."""
         return self._whole or self
 
     def part(self, rows: Rows, words: MatchedWords) -> "Space":
+        """Return the space of only these rows. `words` must be matched to their vocabulary."""
         part = Space(self.units[rows], words)
         part._whole = self.whole
         return part
 
     @cached_property
     def subspace(self) -> Subspace:
+        """The bias subspace of the word set's pairs, or zeros if the vocabulary lacks them."""
         if not self.words.has_pairs:
             nowhere = np.zeros((self.words.rank + 1, self.units.shape[1]))
             return Subspace(nowhere[1:], np.zeros(0), nowhere)
@@ -77,13 +83,17 @@ class Space:
 
     @cached_property
     def has_direction(self) -> bool:
+        """Whether the pairs still define a bias direction, and not just noise."""
         if not self.words.has_pairs:
             return False
         differ = np.abs(group_deviations(self.units[self.words.definitional])).max() > ZERO
         return bool(differ) and not self._lacks_an_axis_and_agreement()
 
     def _lacks_an_axis_and_agreement(self) -> bool:
-        """As after PCA removal. The pairs' first component is then only noise."""
+        """Return whether an axis is empty and the pairs agree no more than by chance.
+
+        PCA removal leaves vectors like this. The pairs' first component is then only noise.
+        """
         groups = self.units[self.words.direction_groups]
         deviations = group_deviations(groups)
         weighted = deviations * group_weights(self.units.__getitem__, self.words)[:, None, None]
@@ -97,13 +107,19 @@ class Space:
 
     @cached_property
     def is_equalized(self) -> bool:
-        """Then the groups differ along a few directions alone: as many as `--k` asked for."""
+        """Whether the pairs differ along a few directions alone, as after hard debiasing.
+
+        Equalising leaves them as many directions as `--k` asked for.
+        """
         shares = fit_subspace(self.units[self.words.definitional]).explained_variance
         few = max(self.words.rank, len(shares) // 2)
         return len(shares) > few and bool(shares[few:].sum() < EMPTY_SHARE)
 
     def lost_direction_of(self, baseline: "Space") -> bool:
-        """Whether even the pairs lost a direction of the baseline. What is left is not that one."""
+        """Return whether even the pairs have lost a bias direction of the baseline.
+
+        If so, whatever direction they still give is another one.
+        """
         if self.units.shape[1] != baseline.units.shape[1] or not baseline.has_direction:
             return False
         pairs = self.units[self.words.definitional]
@@ -113,11 +129,15 @@ class Space:
         return bool((np.abs(pairs @ baseline.basis.T).max(axis=(0, 1)) < 1e-3).any())
 
     def axes(self, baseline: "Space | None") -> "Space":
-        """The vectors whose directions to score these against."""
+        """Return the space whose bias directions to score these vectors against.
+
+        That is the baseline if these vectors have lost its direction, and else this space.
+        """
         return baseline.whole if baseline and self.lost_direction_of(baseline.whole) else self
 
     @cached_property
     def basis(self) -> Matrix:
+        """The bias directions as rows, one fewer than there are classes."""
         return self.subspace.top(self.words.rank).astype(self.units.dtype)
 
     @cached_property
@@ -130,17 +150,18 @@ class Space:
 
     @cached_property
     def class_directions(self) -> Matrix:
+        """The direction towards each class, as rows."""
         return self.subspace.class_directions.astype(self.units.dtype)
 
     def neighbours(self, rows: Rows) -> Rows:
-        """The nearest words of each of `rows`. They are kept, since a baseline is asked often."""
+        """Return the nearest words of each of `rows`, cached since a baseline is asked often."""
         if (key := rows.tobytes()) not in self._neighbours:
             self._neighbours[key] = nearest(self.units, rows, NEIGHBOURS)
         return self._neighbours[key]
 
 
 def on_shared_words(*spaces: Space) -> list[Space]:
-    """For the scores that compare them."""
+    """Restrict the spaces to the words that they share, for the scores that compare them."""
     first = spaces[0].words
     if all(space.words is first for space in spaces):
         return list(spaces)
@@ -150,7 +171,7 @@ def on_shared_words(*spaces: Space) -> list[Space]:
 
 
 def nearest(units: Matrix, rows: Rows, count: int) -> Rows:
-    """The `count` nearest other words of each of `rows`, nearest first."""
+    """Return the `count` nearest other words of each of `rows`, nearest first."""
     count = min(count, len(units) - 1)
     found = np.empty((len(rows), count), dtype=np.intp)
     at_once = max(1, _SIMILARITIES_AT_ONCE // len(units))

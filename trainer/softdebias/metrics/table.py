@@ -27,17 +27,20 @@ Scorer = Callable[[Case], Scores]
 
 @dataclass(frozen=True)
 class Metric:
+    """One row of the table: how a score is computed, named and explained."""
+
     key: str  # {} stands for a test's name, here and in the other texts
     title: str
     group: str
     better: Literal["lower", "higher", "nearer 0"] | None
     scorer: Scorer | None  # it may give several rows' scores, and runs once
     explanation: str
-    tag: str = ""  # in TensorBoard; by default the group and the key
-    compared: bool = False  # with hard debiasing, in the report
+    tag: str = ""  # its name in TensorBoard; by default the group and the key
+    compared: bool = False  # whether the report compares it with hard debiasing's
 
     @property
     def meaning(self) -> str:
+        """The explanation, followed by which way is better."""
         return self.explanation + (f" {self.better.capitalize()} is better." if self.better else "")
 
 
@@ -255,7 +258,10 @@ CARD_SCORERS: tuple[Scorer, ...] = (
 
 @lru_cache(maxsize=4096)
 def row_of(key: str) -> tuple[Metric, str]:
-    """The key's row, and the name in it. A key that only a later release knows is a detail."""
+    """Return the row that matches a score's key, and the name that fills its {}.
+
+    A key that only a later release knows gets a stand-in row among the details.
+    """
     for metric in METRICS.values():
         if found := re.fullmatch(re.escape(metric.key).replace(r"\{\}", "(.+)"), key):
             return metric, "".join(found.groups())
@@ -263,13 +269,17 @@ def row_of(key: str) -> tuple[Metric, str]:
 
 
 def metric_of(key: str) -> Metric:
+    """Return the metric of a score's key, with the test's name filled into its title and tag."""
     row, name = row_of(key)
     tag = row.tag.format(name.replace("/", "_")) or f"{row.group}/{key.removeprefix('residual/')}"
     return replace(row, key=key, title=row.title.format(name), tag=tag)
 
 
 def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:
-    """The metrics of these groups, or of all. WEAT families past the first two are details."""
+    """Return the metrics of `keys` that are in `groups`, or in any group, ordered by group.
+
+    WEAT families past the first two count as details.
+    """
     metrics = []
     families = list[str]()
     for metric in map(metric_of, keys):

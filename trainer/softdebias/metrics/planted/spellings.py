@@ -22,9 +22,12 @@ _SPELLINGS_AN_OCCURRENCE = 8
 
 @dataclass(frozen=True)
 class Planting:
-    """Spellings are numbered as [word, kind, class]. Kind 0 follows the class; 1 is a placebo."""
+    """The made-up spellings of the planted-bias test, and the occurrences that they learn from.
 
-    words: NDArray[np.intp]  # their rows
+    Spellings are numbered as [word, kind, class]. Kind 0 follows the class; 1 is a placebo.
+    """
+
+    words: NDArray[np.intp]  # the rows of the real words that get spellings
     classes: int
     positions: NDArray[np.int64]  # [occurrence]: its place in the corpus
     spellings: NDArray[np.int64]  # [occurrence, kind]: the two that learn from it
@@ -36,7 +39,7 @@ class Planting:
 
 
 class PlantedRows:
-    """The loop's `ExtraRows` for a planting."""
+    """Trains the planted spellings beside the real words, as the training loop's `ExtraRows`."""
 
     def __init__(self, planting: Planting, options: SkipGramOptions, device: torch.device) -> None:
         window = options.window
@@ -52,7 +55,7 @@ class PlantedRows:
         return self._planting.spelling_count
 
     def shape(self, text: Text) -> None:
-        """Tags each planted occurrence in the text with its number."""
+        """Tag each planted occurrence in the text with its number."""
         segment, offset = np.divmod(self._planting.positions, SEGMENT_TOKENS)
         found = np.flatnonzero(np.isin(segment, text.segments))
         order = np.argsort(text.segments)
@@ -62,11 +65,12 @@ class PlantedRows:
         text.tags = torch.from_numpy(tags).to(text.tokens.device)
 
     def descend(self, model: Model, blocks: Blocks, learning_rate: float) -> None:
+        """Train the spellings on the planted occurrences in `blocks`."""
         own = Model(model.extra_rows, model.outputs)
         self._skipgram.descend_centres(own, self._own_blocks(blocks), learning_rate)
 
     def _own_blocks(self, blocks: Blocks) -> Blocks:
-        """A block for each planted occurrence, whose two centres stand in the same place."""
+        """Return a block for each planted occurrence, with its two spellings as the centre word."""
         assert blocks.tags is not None
         places = places_of(blocks.tags != 0)
         block = places // CENTRES
