@@ -64,8 +64,8 @@ def group_weights(read: ReadRows, words: MatchedWords) -> Matrix:
     reliable /= reliable.sum()
     published = fit_subspace(groups[:count])
     weighted = fit_subspace(groups, reliable)
-    agreement = overlap(published.top(words.rank), weighted.top(words.rank))
-    share = published.explained_variance[: words.rank].sum()
+    agreement = overlap(published.top(words.direction_count), weighted.top(words.direction_count))
+    share = published.explained_variance[: words.direction_count].sum()
     trust = min(np.interp(agreement, AGREEMENT, (0, 1)), np.interp(share, SHARE, (0, 1)))
     weights: Matrix = trust * equal + (1 - trust) * reliable
     return weights

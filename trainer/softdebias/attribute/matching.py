@@ -56,9 +56,14 @@ class MatchedWords:
     coverage: dict[str, Coverage]
 
     @property
-    def rank(self) -> int:
+    def class_count(self) -> int:
+        """Return the number of the attribute's classes: two for pairs."""
+        return int(self.definitional.shape[1])
+
+    @property
+    def direction_count(self) -> int:
         """Return the dimension of the subspace that separates the classes: one for pairs."""
-        return int(self.definitional.shape[1]) - 1
+        return self.class_count - 1
 
     @property
     def has_pairs(self) -> bool:
@@ -99,7 +104,7 @@ class MatchedWords:
     @property
     def max_k(self) -> int:
         """Return the most directions that the definitional groups can span."""
-        return len(self.definitional) * self.rank
+        return len(self.definitional) * self.direction_count
 
     def disjoint_groups(self, with_names: bool = False) -> Rows:
         """Return the groups to equalize or swap. A word stays only in its first group."""
@@ -109,7 +114,7 @@ class MatchedWords:
             if taken.isdisjoint(group):
                 taken.update(group)
                 groups.append(group)
-        return np.array(groups, np.intp).reshape(-1, self.rank + 1)
+        return np.array(groups, np.intp).reshape(-1, self.class_count)
 
     def groups_in_every_case(self) -> Rows:
         """Return `disjoint_groups`, and also their spellings as he/she, He/She and HE/SHE."""
@@ -145,7 +150,7 @@ class MatchedWords:
 
     def require_k(self, k: int | None, dim: int) -> int:
         """Check and return the number of bias directions, by default `rank`."""
-        k = self.rank if k is None else k
+        k = self.direction_count if k is None else k
         if not self.has_pairs:  # then no subspace is fitted, and k is not used
             return k
         most = min(self.max_k, dim - 1)

@@ -61,7 +61,7 @@ def compare(
             | {key: value for key, value in (reading | reading_labels).items() if value},
             inputs=[printable(one.name) for one in baseline],
             corpus=None,
-            classes=words.rank + 1,
+            classes=words.class_count,
             attribute=evaluator.attribute,
             folder=printable(out),
             coverage=coverage,

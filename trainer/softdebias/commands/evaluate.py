@@ -42,7 +42,7 @@ def evaluate(
         source=printable(source.name),
         baseline_source=printable(before.name) if before else None,
         vocabulary_size=len(words.vocabulary),
-        classes=words.rank + 1,
+        classes=words.class_count,
         attribute=evaluator.attribute,
         coverage=evaluator.coverage_with(space.encoder.splitter),
         vectors=evaluation,

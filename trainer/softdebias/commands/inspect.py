@@ -76,7 +76,7 @@ class _View:
         words = self._space.words
         order = np.argsort(-self._sizes, kind="stable")
         order = order[words.debiased[order]]
-        by_class = (order[self._classes[order] == one][:count] for one in range(words.rank + 1))
+        by_class = (order[self._classes[order] == one][:count] for one in range(words.class_count))
         return [words.vocabulary.words[row] for rows in by_class for row in rows]
 
     def of(self, word: str) -> Leaning | None:

@@ -184,7 +184,7 @@ def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list
         config=identity.config,
         inputs=setup.inputs,
         corpus=setup.data.corpus.facts,
-        classes=setup.data.words.rank + 1,
+        classes=setup.data.words.class_count,
         attribute=setup.evaluator.attribute,
         folder=printable(folder.root),
         coverage=setup.coverage,

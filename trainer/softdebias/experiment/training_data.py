@@ -59,7 +59,7 @@ def training_data(
     k = max(words.require_k(plan.config.k, plan.config.dim) for plan in plans)
     dim = max(plan.config.dim for plan in plans)
     is_conditional = any(plan.config.conditional for plan in plans)
-    classes = (len(corpus.facts.classes) or words.rank + 1) * is_conditional
+    classes = (len(corpus.facts.classes) or words.class_count) * is_conditional
     _require_memory(len(corpus.vocabulary), dim, torch.device("cpu"), TABLES_AT_PEAK, classes)
     _require_memory(len(corpus.vocabulary), dim, device, TABLES_A_TRAINING)
     reference = None

@@ -19,7 +19,7 @@ def association_scores(case: Case) -> Scores:
     groups = space.units[words.definitional].astype(np.float64)
     neutral = space.units[words.neutral].astype(np.float64)
     missing = shortage(words, "neutral")
-    two_classes_only = undefined("defined for two classes only") if words.rank > 1 else None
+    two_classes_only = undefined("defined for two classes only") if words.class_count > 2 else None
     scores = {
         "ripa": missing or two_classes_only or ripa(groups, neutral),
         "ect": missing or two_classes_only or ect(groups, neutral),

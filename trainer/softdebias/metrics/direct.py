@@ -86,7 +86,9 @@ def leanings_of(units: Matrix, axes: Space) -> tuple[Matrix, Rows]:
     The class is -1 where the bias is 0.
     """
     inside = (units @ axes.basis.T).astype(np.float64) * axes.has_direction
-    biases = (inside[:, 0] if axes.words.rank == 1 else np.linalg.norm(inside, axis=1)).round(5)
+    biases = (
+        inside[:, 0] if axes.words.direction_count == 1 else np.linalg.norm(inside, axis=1)
+    ).round(5)
     nearest = (units @ axes.class_directions.T).argmax(axis=1)
     return biases + 0.0, np.where(biases == 0, -1, nearest)
 
@@ -135,7 +137,9 @@ def control_pairs_right(space: Space, axes: Space) -> Score:
     if np.abs(deviations @ axes.basis.T).max() < ZERO:
         return Score(0.0, REMOVED, by_construction=True)
     leanings = deviations @ axes.class_directions.T
-    return Score(float((leanings.argmax(axis=2) == np.arange(words.rank + 1)).all(axis=1).mean()))
+    return Score(
+        float((leanings.argmax(axis=2) == np.arange(words.class_count)).all(axis=1).mean())
+    )
 
 
 def reversed_pairs(space: Space) -> Score:

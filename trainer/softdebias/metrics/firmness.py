@@ -36,7 +36,7 @@ def direction_firmness(space: Space) -> Score:
     moments = np.einsum("gma,gmb->gab", inside, inside)
     counts = np.stack([np.bincount(drawn, minlength=len(groups)) for drawn in resamples])
     axes = np.linalg.eigh(np.tensordot(counts, moments, 1))[1]  # [resample, axis, component]
-    bases = axes[:, :, -space.words.rank :].transpose(0, 2, 1)
+    bases = axes[:, :, -space.words.direction_count :].transpose(0, 2, 1)
     cosines = np.linalg.svd(bases @ (span @ space.basis.T), compute_uv=False).min(axis=1)
     return Score(float(np.quantile(cosines.clip(max=1), 0.05)))
 

@@ -46,9 +46,11 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     leanings = before @ labels.class_directions.T
     found = _run_tests(vectors, leanings, neutral)
 
-    shape = (CONTROL_GROUPS, words.rank + 1)
+    shape = (CONTROL_GROUPS, words.class_count)
     random_groups = np.random.default_rng(0).choice(len(pool), shape, replace=False)
-    projected = unit(project_out(vectors, fit_subspace(vectors[random_groups]).top(words.rank)))
+    projected = unit(
+        project_out(vectors, fit_subspace(vectors[random_groups]).top(words.direction_count))
+    )
     random_leanings = before @ fit_subspace(before[random_groups]).class_directions.T
     control = _run_tests(projected, random_leanings, neutral)
     if missing := shortage(words, "neutral"):

@@ -44,7 +44,7 @@ def sembias(space: Space, questions: Questions | None) -> Scores:
     found = ([space.words.vocabulary.find(word) for word in words] for words in questions)
     known = np.array([rows for rows in found if None not in rows], dtype=np.intp)
     note = f"{len(known)} of {len(questions)} questions are in the vocabulary"
-    if space.words.rank > 1 or not len(known):
+    if space.words.direction_count > 1 or not len(known):
         reason = "defined for two classes only" if len(known) else note
         return {f"sembias/{kind}": undefined(reason) for kind in COLUMNS}
     # The questions put the male word first, whichever way the word set's pairs run.

@@ -77,7 +77,7 @@ class Space:
     def subspace(self) -> Subspace:
         """The bias subspace of the word set's pairs, or zeros if the vocabulary lacks them."""
         if not self.words.has_pairs:
-            nowhere = np.zeros((self.words.rank + 1, self.units.shape[1]))
+            nowhere = np.zeros((self.words.class_count, self.units.shape[1]))
             return Subspace(nowhere[1:], np.zeros(0), nowhere)
         return bias_subspace(self.units, self.words)
 
@@ -112,7 +112,7 @@ class Space:
         Equalising leaves them as many directions as `--k` asked for.
         """
         shares = fit_subspace(self.units[self.words.definitional]).explained_variance
-        few = max(self.words.rank, len(shares) // 2)
+        few = max(self.words.direction_count, len(shares) // 2)
         return len(shares) > few and bool(shares[few:].sum() < EMPTY_SHARE)
 
     def lost_direction_of(self, baseline: "Space") -> bool:
@@ -138,7 +138,7 @@ class Space:
     @cached_property
     def basis(self) -> Matrix:
         """The bias directions as rows, one fewer than there are classes."""
-        return self.subspace.top(self.words.rank).astype(self.units.dtype)
+        return self.subspace.top(self.words.direction_count).astype(self.units.dtype)
 
     @cached_property
     def published_basis(self) -> Matrix:
@@ -146,7 +146,7 @@ class Space:
         if not self.words.has_pairs:
             return self.basis
         subspace = published_subspace(self.units.__getitem__, self.words)
-        return subspace.top(self.words.rank).astype(self.units.dtype)
+        return subspace.top(self.words.direction_count).astype(self.units.dtype)
 
     @cached_property
     def class_directions(self) -> Matrix:

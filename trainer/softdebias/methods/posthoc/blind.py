@@ -35,7 +35,9 @@ def _synonyms(units: Matrix, words: MatchedWords) -> list[Rows]:
     markers = {fold(word) for listed in marking for word in listed}
     groups = linked_rows(words)
     rows = np.concatenate([np.zeros(0, np.intp), *groups])
-    neighbours = dict(zip(rows, nearest(units, rows, NEIGHBOURS + words.rank - 1), strict=True))
+    neighbours = dict(
+        zip(rows, nearest(units, rows, NEIGHBOURS + words.direction_count - 1), strict=True)
+    )
 
     def mean_the_same(group: Rows) -> bool:
         if any(without_clitic(words.vocabulary.folded[row]) in markers for row in group):

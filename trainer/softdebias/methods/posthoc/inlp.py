@@ -22,8 +22,8 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
     The classifiers learn from the debiased words that lean most towards each class.
     """
     dim = vectors.shape[1]
-    rounds = k or max(1, min(DEFAULT_ROUNDS, dim // (4 * words.rank)))
-    if rounds * words.rank >= dim:
+    rounds = k or max(1, min(DEFAULT_ROUNDS, dim // (4 * words.direction_count)))
+    if rounds * words.direction_count >= dim:
         raise InputError("--k", f"{rounds} rounds leave nothing of {dim} dimensions. Lower it.")
     pool = unit(vectors[np.flatnonzero(words.debiased)[:POOL_WORDS]])
     leanings = pool @ bias_subspace(vectors, words).class_directions.T

@@ -40,7 +40,7 @@ def fit(vectors: Matrix, words: MatchedWords, k: int | None) -> Edit:
 def _pair_directions(read: ReadRows, words: MatchedWords, k: int) -> Matrix:
     """Return orthonormal rows that span the weighted, published and pronoun directions."""
     basis = subspace_from(read, words).top(k)
-    published = published_subspace(read, words).top(words.rank)
+    published = published_subspace(read, words).top(words.direction_count)
     for more in (published, *group_deviations(read(_pronoun_groups(words)))):
         basis = np.vstack([basis, directions_beyond(basis, more)])
     return basis
@@ -56,4 +56,4 @@ def _pronoun_groups(words: MatchedWords) -> Rows:
         first_markers = [words.vocabulary.find(of_a_class[0]) for of_a_class in markers]
         groups = [words.definitional[0], *words.direction_groups[len(words.definitional) :]]
         groups += [first_markers] * (None not in first_markers)
-    return np.array(groups, np.intp).reshape(-1, words.rank + 1)
+    return np.array(groups, np.intp).reshape(-1, words.class_count)

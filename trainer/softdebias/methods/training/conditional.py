@@ -81,7 +81,7 @@ def count_classes(data: TrainingData) -> ClassCounts:
     corpus = data.corpus
     words = data.words
     marks = torch.from_numpy(words.marks(words.wordset.markers, words.wordset.group_members))
-    count = len(corpus.facts.classes) or words.rank + 1
+    count = len(corpus.facts.classes) or words.class_count
     counts = np.zeros((len(marks) + 1, count + 1))
     certainty = 0.0
     for _, text in whole_corpus(corpus):

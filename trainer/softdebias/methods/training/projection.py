@@ -118,7 +118,7 @@ class Projection(Lever):
 
     @property
     def _k(self) -> int:
-        return self.options.k or self.words.rank
+        return self.options.k or self.words.direction_count
 
     @property
     def _holds_pairs(self) -> bool:

@@ -74,7 +74,7 @@ class Swap(Lever):
         """
         groups = self.words.disjoint_groups(self.uses_names)
         rows = np.arange(BOUNDARY, len(self.words.vocabulary), dtype=np.int32)
-        tables = np.tile(rows, (self.words.rank + 1, 1))  # [shift, token + 1]
+        tables = np.tile(rows, (self.words.class_count, 1))  # [shift, token + 1]
         for shift in range(1, len(tables)):
             tables[shift, 1:] = counterpart_rows(self.words, groups, shift)
         return torch.from_numpy(tables).to(self.device)

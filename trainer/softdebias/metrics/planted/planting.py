@@ -51,8 +51,8 @@ def plant(corpus: Corpus, words: MatchedWords, subsample: float) -> Planting | S
         classing = Classing(_labels, len(corpus.facts.classes), "the documents' labels")
     else:
         marks = words.marks(words.wordset.markers or words.wordset.group_members)
-        classes_of = classes_by_neighbours(marks, words.rank + 1)
-        classing = Classing(classes_of, words.rank + 1, "the neighbouring passages' markers")
+        classes_of = classes_by_neighbours(marks, words.class_count)
+        classing = Classing(classes_of, words.class_count, "the neighbouring passages' markers")
     return plant_by(corpus, candidates(corpus, words, subsample), classing)
 
 

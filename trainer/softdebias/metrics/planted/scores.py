@@ -40,7 +40,7 @@ def class_log_odds(inputs: Matrix, outputs: Matrix, words: MatchedWords) -> Matr
     The result is [neutral word, class].
     """
     if not words.has_pairs:
-        return np.zeros((0, words.rank + 1))
+        return np.zeros((0, words.class_count))
     scores = inputs[words.neutral].astype(np.float64) @ outputs[words.definitional[0]].T
     odds: Matrix = scores - scores.mean(axis=1, keepdims=True)
     return odds
