@@ -18,7 +18,7 @@ from softdebias.config.options import flags_of, options_of
 from softdebias.metrics.table import METRICS, row_of
 from softdebias.report.escaping import markdown_text
 from softdebias.report.latex import latex_table
-from softdebias.report.tables import Cell, Table
+from softdebias.report.tables import Cell, Table, score_cell
 from softdebias.report.terminal import format_table
 from softdebias.results import MovedWord, Results, Score, WordScore
 from softdebias.store.json_files import read_json, write_json
@@ -163,3 +163,8 @@ def test_latex_compiles_and_keeps_users_text(sweep, tmp_path):
     subprocess.run(latex, cwd=tmp_path, check=True, capture_output=True)
     text = subprocess.check_output(["pdftotext", "a.pdf", "-"], cwd=tmp_path, text=True)
     assert [name for name in [*names, "$t$", "lambda-0.01"] if name not in text] == []
+
+
+def test_a_single_score_keeps_the_mark_that_its_legend_explains():
+    assert score_cell(Score(0.25, shared_evidence=True)).text.endswith("†")
+    assert "†" not in score_cell(Score(0.25)).text

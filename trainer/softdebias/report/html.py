@@ -24,7 +24,7 @@ _TEMPLATES = jinja2.Environment(
 )
 _CAPTIONS = {
     TRADE_OFF: "Bias against quality",
-    TASK_GAPS: "The task's gap for each label",
+    TASK_GAPS: "The task's bias for each label or query",
     GRID: "Each score against lambda",
     "neutral-words": "The most biased neutral words, before and after",
     "variance-spectrum": "How much of the pairs' variance each direction holds",

@@ -94,7 +94,10 @@ def score_cell(score: Score, key: str = "") -> Cell:
     """Format a single score as a cell with no margin."""
     if score.value is None:
         return cell(None)
-    return cell(Estimate(score.value, by_construction=score.by_construction), key=key)
+    marked = Estimate(
+        score.value, by_construction=score.by_construction, shared_evidence=score.shared_evidence
+    )
+    return cell(marked, key=key)
 
 
 def run_tables(results: Results) -> list[Table]:
