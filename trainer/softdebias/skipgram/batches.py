@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -15,10 +16,12 @@ from torch.nn.functional import pad
 
 from softdebias.corpus.tokens import Corpus
 from softdebias.skipgram import sampling
-from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import random_stream
 from softdebias.skipgram.text import SEGMENT_TOKENS, Text, places_of, read_segments, segment_count
+
+if TYPE_CHECKING:  # it needs msgspec, which a bare GPU image lacks
+    from softdebias.skipgram.options import SkipGramOptions
 
 CENTRES = 16
 SHARED_NEGATIVES = 16

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import torch
@@ -21,12 +21,14 @@ from softdebias.errors import DivergedError
 from softdebias.skipgram.batches import CENTRES, SHARED_NEGATIVES, Blocks, BlockSource, Stream
 from softdebias.skipgram.exchange import Exchange
 from softdebias.skipgram.graphed import GraphedSkipGram
-from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import Tuning, random_stream
 from softdebias.skipgram.step import Model, SkipGram, empty_table
 from softdebias.skipgram.text import Text
 from softdebias.threads import side_by_side, thread_count
+
+if TYPE_CHECKING:  # it needs msgspec, which a bare GPU image lacks
+    from softdebias.skipgram.options import SkipGramOptions
 
 BLOCKS_PER_STEP = {"cpu": 128, "cuda": 512}
 LARGE_VOCABULARY = 500_000  # from here on a CPU's step is twice as large, to keep 32 threads busy
