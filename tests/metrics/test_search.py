@@ -11,7 +11,6 @@ from sklearn.metrics import average_precision_score
 import softdebias
 from softdebias import InputError
 from softdebias.api.conversions import keyed_vectors
-from softdebias.config import Config
 from softdebias.metrics.queries import read_queries
 from synthetic import planted_embedding
 
@@ -175,8 +174,7 @@ def test_a_query_with_no_known_word_lowers_the_precision(tmp_path):
 )
 def test_each_query_gets_its_own_label(tmp_path, table):
     (path := tmp_path / "q.csv").write_text(table)
-    config = Config(task_queries=str(path), task_label="job")
-    assert read_queries(["0", "1"], config) == {"w2": 1, "w1": 0}
+    assert read_queries(["0", "1"], str(path), "job", None) == {"w2": 1, "w1": 0}
 
 
 def test_a_gate_does_not_pass_on_a_few_of_the_queries(tmp_path):

@@ -28,7 +28,7 @@ def judged(baseline, changes, seeds=1, fields=None):
             key: value if isinstance(value, Score) else Score(value, error=error)
             for key, value in (baseline | changed).items()
         }
-        kind = {"method": "hard", "steps": (Step("hard"),)}
+        kind = {"method": "hard", "steps": (Step(name),), "is_untouched": name == "untouched"}
         if name.startswith("lambda-"):
             kind = {"method": "soft", "lambda_": float(name[7:].partition("_")[0])}
         kind |= (fields or {}).get(name, {})
