@@ -40,7 +40,7 @@ class MatchedTest:
 
 @dataclass(frozen=True)
 class MatchedWords:
-    """Holds a word set's lists as rows of one vocabulary."""
+    """Holds a word set's lists as row numbers of one vocabulary, and `debiased` as a mask."""
 
     wordset: WordSet
     vocabulary: Vocabulary
@@ -149,7 +149,7 @@ class MatchedWords:
         return np.array([classes.get(form, 0) for form in self.vocabulary.folded], np.int32)
 
     def require_k(self, k: int | None, dim: int) -> int:
-        """Check and return the number of bias directions, by default `rank`."""
+        """Check and return the number of bias directions, by default `direction_count`."""
         k = self.direction_count if k is None else k
         if not self.has_pairs:  # then no subspace is fitted, and k is not used
             return k

@@ -15,9 +15,12 @@ Map = Callable[[Matrix], Matrix]
 
 @dataclass(frozen=True)
 class Edit:
-    """A fitted post-hoc method, held as fixed maps that are applied in the order of the fields.
+    """A fitted post-hoc method, held as fixed maps that are applied in turn.
 
-    The maps also work on rows that the method was not fitted on.
+    `every_row` maps all rows, by default to unit length. `debiased_rows` then maps the words to
+    debias, `each_group` maps each pair, and `tied` names the rows that are to share a vector.
+    `whole_table` replaces all of these, and the lengths of its rows are not restored. The other
+    maps also work on rows that the method was not fitted on.
     """
 
     every_row: Map = unit  # must return a new array

@@ -8,7 +8,9 @@ Data layout
             [words, dim], in float32. A `Side` is one table with its bookkeeping.
     block   16 consecutive centre words (rows of `inputs`), and their *outputs* (rows of `outputs`):
             16 + 2 * window contexts, then 16 shared negatives. Its scores are one matrix product.
-    step    A run of blocks, usually 128, whose gradients all come from the tables at its start.
+            A pair that lies outside the window, or across two documents, has a weight of 0.
+    step    A run of blocks whose gradients all come from the tables at its start. It has 4 to 256
+            blocks, which the vocabulary's size decides, and never the number of threads.
     slot    One position among a block's centres or outputs. `Side.rows` [block, slot] has its row.
     place   The number, from 1, of a *repeated* row: one that fills several slots of a side in one
             step. `Side.places` [block, slot] has it, or 0 if the row occurs only once.
@@ -39,9 +41,10 @@ Phases, and who writes what
 Why the result does not depend on the number of threads
     A block reads only values from the step's start, so its updates are the same on any thread. What
     varies is how a repeated row's updates are grouped and ordered, which would change a sum of
-    floats. So each update is first rounded to a whole number of a small unit, which depends only on
-    the plan. float32 adds whole numbers exactly, in any order, up to a limit (see `updates.UNIT`).
-    Loads are summed as integers for the same reason.
+    floats. So each slot's update to such a row is first rounded to a whole number of a small unit,
+    which depends only on the plan. float32 adds whole numbers exactly, in any order, as long as a
+    pair's error times an entry of its other vector averages below 4. Larger sums are still right,
+    but depend on the order. Loads are summed as integers for the same reason.
 
 Files
     step.py     The entry point `FusedSkipGram`, and each thread's loop over the phases

@@ -23,9 +23,7 @@ from softdebias.skipgram.step import most_load
 Numbers = NDArray[np.uint32]  # unsigned indices need no check for negative ones
 
 # A repeated row's updates are counted in units of UNIT * the total weight that its pairs can have
-# in the step. The sums are exact while a pair's error, times an entry of its other vector, stays
-# below 4 on average, even if all have one sign. Larger sums are still right, but they round as
-# floats do, and so depend on their order.
+# in the step. The package's docstring gives the bound below which the sums are exact.
 UNIT = np.float32(2**-21)
 LOAD_UNIT = 2.0**-16  # loads are summed as whole numbers of this
 _SHIFT = np.float32(1.5 * 2**23)  # adding it and taking it off rounds to a whole number
