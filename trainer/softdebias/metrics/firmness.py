@@ -1,5 +1,7 @@
 """How reliable the bias direction is: whether the pairs agree on it."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from softdebias.attribute.direction import group_weights, warn_of_contradicted_order
@@ -17,9 +19,17 @@ RELIABLE_GROUPS = 10
 # A pair is reversed, and not just noisy, when it is this far against the other pairs.
 REVERSED_COSINE = -0.3
 
+_measured = WeakKeyDictionary[Space, Score]()  # every edit of a baseline asks for its firmness
+
 
 def direction_firmness(space: Space) -> Score:
     """Return the cosine with the direction that 95% of bootstrap resamples of the pairs reach."""
+    if space not in _measured:
+        _measured[space] = _resampled(space)
+    return _measured[space]
+
+
+def _resampled(space: Space) -> Score:
     groups = space.units[space.words.direction_groups]
     weights = group_weights(space.units.__getitem__, space.words)
     groups = groups[weights > 0]
