@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import softdebias
-from softdebias.cli import main
+from softdebias.cli import arguments, main
 from softdebias.config.options import flag_of, options_of
 from softdebias.methods.posthoc.table import METHODS
 from softdebias.report import endings
@@ -66,3 +66,8 @@ def test_the_default_dimension_is_refused_beside_vectors_of_another(
 def test_the_limit_on_trainings_counts_baselines(cli, corpus, tmp_path):
     flags = ("--out", tmp_path, "--lambdas", 10, "--seeds", 6000)
     assert "12,000 trainings" in cli("sweep", corpus, *flags, code=2).err
+
+
+def test_the_help_of_debias_lists_every_method():
+    listed = arguments._METHODS.replace(" (recommended)", "").replace(" or ", ", ").split(", ")
+    assert sorted(listed) == sorted(METHODS)
