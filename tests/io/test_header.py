@@ -53,3 +53,11 @@ def test_a_misspelt_first_label_is_never_dropped_in_silence(tmp_path, caplog):
     path.write_text("job,text\npilto,fly\nnurse,care\n")
     with pytest.raises(InputError, match=r"line 2.*needs a label"):
         queries(path)
+
+
+def test_a_misspelt_label_under_an_unknown_header_is_refused(tmp_path):
+    (path := tmp_path / "queries.csv").write_text("role,words\npilto,fly\nnurse,care\n")
+    with pytest.raises(InputError, match="pilto"):
+        queries(path)
+    path.write_text("role,words\npilot,fly\nnurse,care\n")
+    assert queries(path) == {"fly": 1, "care": 0}

@@ -52,6 +52,12 @@ def read_queries(
     if table.skipped and is_names([cell for cell in header if cell]):
         tell(f"{path}: read as a title or header: {table.skipped[:200]}")
     elif table.skipped:  # these may be queries with misspelt labels
+        above = rows[: len(rows) - len(table.rows)]
+        full = [row for row in above if sum(map(bool, row[1])) > 1]
+        if len(full) > 1:  # only one of them can be the header
+            line, cells = full[1]
+            problem = f"this row is {cells[:4]}, and has no label of the task"
+            raise InputError(path, f"{problem}. Mend it, or head the columns `label,query`.", line)
         warn(f"{path}: the first rows are read as a title or header.", table.skipped[:200])
     has_index = not (header or rows[-1][1])[0]  # pandas leaves its row numbers without a name
     columns = range(has_index, max((len(cells) for _, cells in table.rows), default=0))
