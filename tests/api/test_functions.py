@@ -187,11 +187,5 @@ def test_train_logs_the_same_warnings_with_and_without_a_folder(
     words.write_text(json.dumps({"definitional": [*PAIRS[:4], ("abbot2", "abbess2")]}))
     warnings = logged(None)
     assert warnings == logged(tmp_path / "out")
-    for text in (warning, "Only 4 of the 5 definitional pairs", "too small for conclusions"):
+    for text in (warning, "Only 4 of the 5 definitional pairs"):
         assert text in " ".join(warnings)
-
-
-def test_enough_text_is_not_called_too_small(corpus, caplog, monkeypatch):
-    monkeypatch.setattr("softdebias.experiment.setup.MIN_TOKENS", 50_000)
-    softdebias.train(corpus, **QUICK)
-    assert "too small" not in caplog.text

@@ -118,7 +118,6 @@ def test_trained_vectors_have_a_card_whose_check_passes(cli, corpus, tmp_path, n
     cli("train", corpus, "--out", "run", *QUICK)
     card = card_in(tmp_path / "run/vectors.bin.card.json")
     assert card["sha256"] == sha256(tmp_path / "run/vectors.bin")
-    assert any("too small" in limit for limit in card["limits"])
     checked(cli, card)
     (page := tmp_path / "run/vectors.bin.card.md").write_text("Approved.")
     cli("train", corpus, "--out", "run", "--resume")

@@ -21,9 +21,8 @@ FLAGS += ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for the project
 
 
 @pytest.fixture
-def large_sweep(cli, tmp_path, monkeypatch):
+def large_sweep(cli, tmp_path):
     """3 seeds, a varied option and a task: over 40 runs."""
-    monkeypatch.setattr("softdebias.verdict.standings.MIN_TOKENS", 0)
     text = tmp_path / "text.txt"
     lines = enumerate(classed_documents(2000))
     text.write_text("\n".join(f"{line} {BUILT_IN.neutral[n % 40]}" for n, (line, _) in lines))

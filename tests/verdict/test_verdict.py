@@ -56,10 +56,9 @@ def results(sweep):
         for seed in range(3)
     ]
     stored = read_json(sweep.out / "results.json", Results)
-    corpus = replace(stored.corpus, tokens_kept=10**7)
     # So many items that only the seeds matter.
     coverage = {"wordsim353": Coverage(10**6, 10**6)}
-    return msgspec.structs.replace(stored, variants=variants, corpus=corpus, coverage=coverage)
+    return msgspec.structs.replace(stored, variants=variants, coverage=coverage)
 
 
 def test_paired_intervals_match_scipy(results):
@@ -243,11 +242,11 @@ def test_without_a_quality_test_nothing_is_recommended(results):
     assert {standing.quality_lost for standing in results.verdict.standings.values()} == {None}
 
 
-def test_a_small_text_gets_no_winner(results):
-    assert "too small" not in said(results)
-    results.corpus = replace(results.corpus, tokens_kept=4_600_000)
-    assert "too small for conclusions, with 4,600,000 of the 5,000,000 tokens" in said(results)
-    assert results.verdict.winner is None
+def test_the_evidence_decides_and_not_the_size_of_the_text(results):
+    results.corpus = replace(results.corpus, tokens_kept=100_000)
+    assert judge(results).winner == "lambda-10"
+    put(results, "lambda-0", "planted_bias_error", [0.03] * 3)
+    assert judge(results).winner is None
 
 
 def test_a_variant_that_erases_the_control_pairs_is_never_recommended(results):

@@ -35,13 +35,11 @@ from softdebias.methods.training.pretrained import joined, load_pretrained
 from softdebias.methods.training.subwords import SubwordTraining
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.user_tests import UserTests
-from softdebias.notices import log, tell, warn
+from softdebias.notices import log, tell
 from softdebias.report.terminal import format_corpus
 from softdebias.results import Score, Source
 from softdebias.skipgram.device import choose_device
 from softdebias.store.folder import RunFolder
-from softdebias.verdict.judging import too_small
-from softdebias.verdict.standings import MIN_TOKENS
 from softdebias.words.keys import is_cased
 from softdebias.words.tokenizer import Tokenizer
 
@@ -183,9 +181,6 @@ def prepare(
     where = device.type if config.device == "auto" else config.device
     config = replace(config, k=data.words.require_k(config.k, config.dim), device=where)
     experiment = design(config)
-    # Only `train` warns of a small corpus here. A sweep says so in its verdict.
-    if experiment.product and corpus.facts.tokens_kept < MIN_TOKENS and not start:
-        warn(f"This text {too_small(corpus.facts.tokens_kept)}.")
     source = described(origin, pretrained) if pretrained else None
     return Setup(
         config, experiment, names, data, tokenizer, tests, fingerprints, unplanted, subwords, source

@@ -9,7 +9,7 @@ from softdebias.results import HARD, Results, Variant, Verdict
 from softdebias.verdict.advice import advice, vectors_path
 from softdebias.verdict.notes import notes
 from softdebias.verdict.rivals import unbeaten_rival
-from softdebias.verdict.standings import MIN_TOKENS, PLANTED, Ranking, erases
+from softdebias.verdict.standings import PLANTED, Ranking, erases
 from softdebias.verdict.task_kinds import SEARCH, SHARES, digits_of
 
 TIED_SHOWN = 3
@@ -45,11 +45,6 @@ def judge(results: Results) -> Verdict | None:
     return verdict
 
 
-def too_small(tokens: int) -> str:
-    """Return the end of a sentence that says that a corpus of `tokens` tokens is too small."""
-    return f"is too small for conclusions, with {tokens:,} of the {MIN_TOKENS:,} tokens they take"
-
-
 def with_margin(value: float | None, margin: float | None, form: str = ".3f") -> tuple[str, str]:
     """Format a value and its margin as two strings. The second is empty if there is no margin."""
     return (
@@ -63,8 +58,6 @@ def _text(value: float | None, margin: float | None, form: str = ".3f") -> str:
 
 
 def _no_winner(ranking: Ranking, results: Results) -> list[str]:
-    if ranking.is_too_small and results.corpus:
-        return [f"No winner: this text {too_small(results.corpus.tokens_kept)}."]
     if not ranking.deciding:
         reason = f"No winner: {_task_trouble(ranking) or _planting_trouble(ranking, results)}."
         mend = "" if _task_trouble(ranking) else ", so give labelled texts as --task"
@@ -181,7 +174,7 @@ def _soft_against_hard(ranking: Ranking) -> str:
     if not trained:
         return f"{_UNDECIDED} is not tested here, since nothing was trained with the penalty."
     ranked = [name for name in ranking.biases if name in trained]
-    if ranking.is_too_small or not ranked:
+    if not ranked:
         return f"{_UNDECIDED} cannot be told from this run."
     soft = next((name for name in ranked if name in ranking.eligible), ranked[0])
     rivals = [name for name in ranking.biases if runs[name].baseline == runs[soft].baseline]

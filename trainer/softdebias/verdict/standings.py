@@ -1,8 +1,5 @@
 """Work out what each variant gains and costs against its baseline, and which one wins."""
 
-from collections.abc import Mapping
-
-from softdebias.corpus.tokens import CorpusFacts
 from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
@@ -11,7 +8,6 @@ from softdebias.verdict.task_kinds import SEARCH, SHARES, task_kind
 from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, scored_metrics
 
 PLANTED = "planted_bias"
-MIN_TOKENS = 5_000_000
 CLEAR_ERRORS = 4  # standard errors by which the baseline's planted bias must exceed 0
 RISK = 0.05  # the chance of naming a winner where no variant is better than its baseline
 CONTROL_PAIRS_ERASED = 0.5
@@ -40,7 +36,6 @@ class Ranking:
         self.rows = rows_by_name(results.variants)
         self.budget = budget
         self._results = results
-        self.is_too_small = is_too_small(results.corpus, results.config)
         self.task = task_kind(results)
         self.deciding = self._deciding_score()
         self.is_by_task = self.deciding == self.task.bias
@@ -70,7 +65,7 @@ class Ranking:
     def too_costly(self) -> str | None:
         """The least biased variant that only the budget keeps from winning."""
         over = (name for name in self.gaining if self.standings[name].ruled_out == OVER_BUDGET)
-        return None if self.is_too_small else next(over, None)
+        return next(over, None)
 
     def is_clearly_below(self, name: str, other: str) -> bool:
         """Return whether the variant `name` is clearly less biased than `other`."""
@@ -163,7 +158,7 @@ class Ranking:
     def _choose(self) -> None:
         better = [name for name in self.gaining if name in self.eligible]
         costs = {name: self.standings[name].quality_lost for name in better}
-        if better and not self.is_too_small and None not in costs.values():
+        if better and None not in costs.values():
             tied = [name for name in self.eligible if not self.is_clearly_below(better[0], name)]
             contenders = [name for name in tied if name in better]
             least = min(max(0.0, costs[name] or 0) for name in contenders)
@@ -180,17 +175,9 @@ class Ranking:
             return "baseline"
         if name in (self.winner, *self.tied):
             return "best" if name == self.winner else "tied"
-        if name in self.biases and name not in self.gaining and not self.is_too_small:
+        if name in self.biases and name not in self.gaining:
             return "no clear gain"
         return "behind" if self.winner and name in self.biases else "not ranked"
-
-
-def is_too_small(corpus: CorpusFacts | None, config: Mapping[str, object]) -> bool:
-    """Return whether the corpus has too few tokens to name a winner.
-
-    It never has with --init, since pretrained vectors stand for the text they were trained on.
-    """
-    return corpus is not None and corpus.tokens_kept < MIN_TOKENS and "init" not in config
 
 
 def erases(row: VariantRuns, baseline: VariantRuns) -> bool:

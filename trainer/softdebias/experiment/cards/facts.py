@@ -17,8 +17,6 @@ from softdebias.results import (
     Variant,
 )
 from softdebias.verdict.advice import inputs_of, options_to_repeat
-from softdebias.verdict.judging import too_small
-from softdebias.verdict.standings import is_too_small
 
 TASK_IN_THE_CORPUS = "The task's texts were also trained on, which flatters its scores."
 
@@ -57,8 +55,6 @@ def facts_in(results: Results, variant: Variant) -> CardFacts:
     limits = []
     if text := results.corpus:
         corpus = CorpusSummary(inputs, text.tokens_kept, text.sha256)
-        if is_too_small(text, config):
-            limits.append(f"The corpus {too_small(text.tokens_kept)}.")
         if TASK_IN_THE_CORPUS in results.warnings:
             limits.append(TASK_IN_THE_CORPUS)
     if results.started_by:
