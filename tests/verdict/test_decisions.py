@@ -2,13 +2,16 @@
 
 import shlex
 
+import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from scipy import stats
 
 from softdebias.results import AttributeNames, Results, Score, Variant
 from softdebias.variant_names import Step
 from softdebias.verdict.judging import judge
-from softdebias.verdict.standings import ONLY_FORCED
+from softdebias.verdict.standings import ONLY_FORCED, Ranking
 from softdebias.verdict.variant_runs import featured, featured_for_damage
 
 ERROR = 0.001  # of each score of an edit. The baseline's are exact.
@@ -171,6 +174,25 @@ def test_soft_beats_hard_only_clearly(soft, outcome):
     assert f"{outcome} lambda-1 leaves {10 * soft:.0%}, and hard 30%" in said(
         judged(PLANTED, changes)
     )
+
+
+def wobbling(value, margin):
+    """A rank shift whose noise, of this 95% margin, moves in step with that of the others."""
+    wobble = np.resize([1, -1], 20) * margin / stats.t(19).isf(0.025) / 19**0.5
+    return {"task/rank_shift": Score(value, jackknife=tuple(value + wobble))}
+
+
+@given(st.lists(st.tuples(*[st.floats(0, 0.02)] * 3), min_size=2, max_size=5))
+@example([(0.017, 0.015, 0), (0.0065, 0.005, 0), *[(0, 0.001, 0)] * 3])  # the best is noisiest
+def test_variants_that_are_called_tied_never_differ_clearly(variants):
+    changes = {
+        f"v{number}": wobbling(0.05 - gain, margin) | {"task/precision": 0.7 - cost / 2}
+        for number, (gain, margin, cost) in enumerate(variants)
+    }
+    results = judged(SEARCH | wobbling(0.05, 0), changes)
+    ranking = Ranking(results, 0.01)
+    tied = [ranking.winner, *ranking.tied] if ranking.winner else []
+    assert not any(ranking.is_clearly_below(a, b) for a in ranking.eligible for b in tied)
 
 
 def test_the_penalty_gets_no_credit_for_the_other_levers():

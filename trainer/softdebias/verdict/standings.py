@@ -1,5 +1,7 @@
 """Work out what each variant gains and costs against its baseline, and which one wins."""
 
+from collections.abc import Sequence
+
 from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
@@ -17,8 +19,8 @@ ERASES = "it takes the attribute even from words that should keep it"
 ONLY_FORCED = "it forces the rank shift to 0, and does not clearly narrow the share gap"
 OUTCOMES = {
     "best": "the cheapest in quality of those that are tied for the least bias",
-    "tied": "not clearly worse than the least biased",
-    "behind": "clearly better than its baseline, and clearly worse than the least biased",
+    "tied": "no other variant is clearly less biased",
+    "behind": "clearly better than its baseline, but clearly worse than another variant",
     "no clear gain": "not clearly better than its baseline, allowing for the number of variants",
     "ruled out": "never recommended, and the report says why",
     "not ranked": "this run cannot tell",
@@ -46,12 +48,11 @@ class Ranking:
         self.standings = {name: standings[name] for name in (*self.biases, *standings)}
         rivals = [name for name in self.biases if not self.rows[name].first.is_baseline]
         self.eligible = [name for name in rivals if not standings[name].ruled_out]
-        risk = RISK / max(2, len(self.eligible))
         # These variants are clearly better than their baseline. Some may be ruled out.
-        self.gaining = [name for name in rivals if self._gain(name).is_clearly_above(0, risk)]
-        self.winner: str | None = None
-        self.tied: list[str] = []
-        self._choose()
+        self.gaining = self._gaining(rivals)
+        self.winner, self.tied = self.best_of(self.eligible)
+        for name, standing in self.standings.items():
+            standing.outcome = self._outcome(name)
 
     @property
     def quality_tests(self) -> list[str]:
@@ -67,10 +68,41 @@ class Ranking:
         over = (name for name in self.gaining if self.standings[name].ruled_out == OVER_BUDGET)
         return next(over, None)
 
+    def difference(self, name: str, other: str) -> Estimate | None:
+        """Return the bias of `name` less that of `other`, or None if no seeds can be paired."""
+        difference = self.biases[name] - self.biases[other]
+        return difference.estimate() if difference.by_seed else None
+
     def is_clearly_below(self, name: str, other: str) -> bool:
         """Return whether the variant `name` is clearly less biased than `other`."""
-        difference = self.biases[other] - self.biases[name]
-        return bool(difference.by_seed) and difference.estimate().is_clearly_above()
+        excess = self.difference(other, name)
+        return excess is not None and excess.is_clearly_above()
+
+    def unbeaten(self, names: Sequence[str]) -> list[str]:
+        """Return those of `names` that none of the others clearly beats. They are tied.
+
+        A variant that merely has a less biased baseline beats nothing.
+        """
+
+        def beats(name: str, other: str) -> bool:
+            counts = name in self.gaining or self._baseline_of(name) == self._baseline_of(other)
+            return counts and self.is_clearly_below(name, other)
+
+        return [name for name in names if not any(beats(other, name) for other in names)]
+
+    def best_of(self, names: Sequence[str]) -> tuple[str | None, list[str]]:
+        """Return the variant to recommend from `names`, if any, and those that are tied with it.
+
+        `names` has the least biased first. Nothing is recommended without a quality test.
+        """
+        unbeaten = self.unbeaten(names)
+        costs = {n: self.standings[n].quality_lost for n in unbeaten if n in self.gaining}
+        losses = {name: max(0.0, cost) for name, cost in costs.items() if cost is not None}
+        if not losses:
+            return None, []
+        cheap = min(losses.values()) + SAME_COST * self.budget
+        best = next(name for name, loss in losses.items() if loss <= cheap)
+        return best, [n for n in unbeaten if n != best and not self.is_clearly_below(n, best)]
 
     def sample(self, row: VariantRuns, key: str) -> Sample | None:
         """Return a variant's sample of a score, or None if it diverged in any seed.
@@ -98,8 +130,25 @@ class Ranking:
             return self.sample(row, self.task.bias) if before else None
         return self._share_left(row) if self.deciding else None
 
-    def _gain(self, name: str) -> Estimate:
-        return (self.biases[self.rows[name].first.baseline] - self.biases[name]).estimate()
+    def _baseline_of(self, name: str) -> str:
+        return self.rows[name].first.baseline
+
+    def _gaining(self, rivals: list[str]) -> list[str]:
+        """Return the rivals that clearly beat their baseline, or beat a variant that does.
+
+        A noisy variant's lead over a similar one can be clearer than its lead over the baseline.
+        """
+        risk = RISK / max(2, len(self.eligible))
+        found: list[str] = []
+        for name in reversed(rivals):
+            baseline = self._baseline_of(name)
+            gain = self.difference(baseline, name)
+            alike = (other for other in found if self._baseline_of(other) == baseline)
+            if (gain and gain.is_clearly_above(0, risk)) or any(
+                self.is_clearly_below(name, other) for other in alike
+            ):
+                found.append(name)
+        return found[::-1]
 
     def _share_left(self, row: VariantRuns) -> Sample | None:
         """Return the share of the baseline's planted bias that is left, if that bias is clear.
@@ -154,19 +203,6 @@ class Ranking:
         losses = {key: lost.estimate() for key in tests if (lost := self.loss(row, key))}
         clear = [key for key, lost in losses.items() if lost.is_clearly_above(0, RISK / len(tests))]
         return max(clear, key=lambda key: losses[key].mean, default=None)
-
-    def _choose(self) -> None:
-        better = [name for name in self.gaining if name in self.eligible]
-        costs = {name: self.standings[name].quality_lost for name in better}
-        if better and None not in costs.values():
-            tied = [name for name in self.eligible if not self.is_clearly_below(better[0], name)]
-            contenders = [name for name in tied if name in better]
-            least = min(max(0.0, costs[name] or 0) for name in contenders)
-            cheap = least + SAME_COST * self.budget
-            self.winner = next(name for name in contenders if (costs[name] or 0) <= cheap)
-            self.tied = [name for name in tied if name != self.winner]
-        for name, standing in self.standings.items():
-            standing.outcome = self._outcome(name)
 
     def _outcome(self, name: str) -> str:
         if self.standings[name].ruled_out:
