@@ -52,7 +52,7 @@ def test_the_report_is_one_offline_file_and_is_rebuilt_from_the_results(cli, swe
         sweep.score("lambda-0", "direct_bias", 0) + sweep.score("lambda-0", "direct_bias", 1)
     ) / 2
     for expected in (
-        f"{mean:.3f}±",
+        f"{mean:.3f}",
         sweep.results["corpus"]["sha256"],
         "epochs = 2",
         "between male and female",

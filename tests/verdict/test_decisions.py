@@ -8,51 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from softdebias.results import AttributeNames, Results, Score, Variant
-from softdebias.variant_names import Step
-from softdebias.verdict.judging import judge
+from made_up import DROPPED, ERROR, FORCED, PLANTED, SEARCH, judged, said
+from softdebias.results import Score
 from softdebias.verdict.standings import ONLY_FORCED, Ranking
 from softdebias.verdict.variant_runs import featured, featured_for_damage
-
-ERROR = 0.001  # of each score of an edit. The baseline's are exact.
-PLANTED = {"planted_bias": 0.1, "planted_bias_error": 0.001, "wordsim353": 0.6}
-SEARCH = {"task/rank_shift": 0.05, "task/share_gap": 0.2, "task/precision": 0.7}
-DROPPED = {"task/dropped/rank_shift": 0.02, "task/dropped/share_gap": 0.1}
-DROPPED |= {"task/dropped/precision": 0.68}
-FORCED = Score(0.0, by_construction=True, error=ERROR)
-
-
-def judged(baseline, changes, seeds=1, fields=None):
-    """`changes` has the scores in which each variant differs, and `fields` its other fields."""
-    variants = []
-    for name, changed in {"lambda-0": {}, **changes}.items():
-        error = 0.0 if name == "lambda-0" else ERROR
-        scores = {
-            key: value if isinstance(value, Score) else Score(value, error=error)
-            for key, value in (baseline | changed).items()
-        }
-        kind = {"method": "hard", "steps": (Step(name),), "is_untouched": name == "untouched"}
-        if name.startswith("lambda-"):
-            kind = {"method": "soft", "lambda_": float(name[7:].partition("_")[0])}
-        kind |= (fields or {}).get(name, {})
-        variants += [Variant(name=name, seed=n, scores=scores, **kind) for n in range(seeds)]
-    results = Results(
-        command="sweep",
-        versions={},
-        config={"quality_budget": 0.01, "seeds": seeds},
-        inputs=["text"],
-        corpus=None,
-        classes=2,
-        attribute=AttributeNames("gender", ("male", "female")),
-        coverage={},
-        variants=variants,
-    )
-    results.verdict = judge(results)
-    return results
-
-
-def said(results):
-    return " ".join(results.verdict.sentences + results.verdict.notes)
 
 
 def just_clear_at(risk):
@@ -160,22 +119,6 @@ def test_the_verdict_counts_its_seeds_and_ties(seeds, extent):
     assert f"{extent}, and it is tied with b, c, d and 2 more." in text
 
 
-@pytest.mark.parametrize(
-    ("soft", "outcome"),
-    [
-        (0.02, "Soft debiasing beat hard debiasing:"),
-        (0.029, "did not beat hard debiasing clearly:"),
-        (0.031, "did not beat hard debiasing clearly:"),
-        (0.04, "did not beat hard debiasing:"),
-    ],
-)
-def test_soft_beats_hard_only_clearly(soft, outcome):
-    changes = {"lambda-1": {"planted_bias": soft}, "hard": {"planted_bias": 0.03}}
-    assert f"{outcome} lambda-1 leaves {10 * soft:.0%}, and hard 30%" in said(
-        judged(PLANTED, changes)
-    )
-
-
 def wobbling(value, margin):
     """A rank shift whose noise, of this 95% margin, moves in step with that of the others."""
     wobble = np.resize([1, -1], 20) * margin / stats.t(19).isf(0.025) / 19**0.5
@@ -193,13 +136,6 @@ def test_variants_that_are_called_tied_never_differ_clearly(variants):
     ranking = Ranking(results, 0.01)
     tied = [ranking.winner, *ranking.tied] if ranking.winner else []
     assert not any(ranking.is_clearly_below(a, b) for a in ranking.eligible for b in tied)
-
-
-def test_the_penalty_gets_no_credit_for_the_other_levers():
-    left = {"lambda-1_conditional": 0.01, "hard": 0.03, "lambda-1": 0.05}
-    changes = {name: {"planted_bias": bias} for name, bias in left.items()}
-    fields = {"lambda-1_conditional": {"options": {"conditional": 1}}}
-    assert "hard 30% (the penalty alone, 50%)" in said(judged(PLANTED, changes, fields=fields))
 
 
 def test_the_scores_against_hard_debiasing_are_sorted_by_their_better_direction():
@@ -281,6 +217,7 @@ def test_every_cost_of_a_winner_is_told():
 
 @pytest.mark.parametrize(("seeds", "options"), [(2, {}), (3, {"conditional": 1})])
 def test_only_what_the_sweep_lacks_is_advised(seeds, options):
-    results = judged(PLANTED, {"lambda-1": {}}, seeds, {"lambda-1": {"options": options}})
-    added = [step.command.partition("--resume ")[2] for step in results.verdict.advice]
+    changes = {"lambda-1": {}, "edit": {"planted_bias": 0.01}}
+    results = judged(PLANTED, changes, seeds, {"lambda-1": {"options": options}})
+    added = [step.command.partition("--resume ")[2] for step in results.verdict.further_advice]
     assert added == ([] if options else ["--add-thorough", "--seeds 3"])

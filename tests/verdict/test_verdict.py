@@ -14,7 +14,7 @@ from scipy.stats import sem, ttest_rel
 from simulated import error_rates, simulated
 from softdebias.attribute.matching import Coverage
 from softdebias.metrics.jackknife import jackknifed
-from softdebias.report.tables import run_tables
+from softdebias.report.run_tables import run_tables
 from softdebias.report.terminal import format_results, format_table
 from softdebias.results import Results, Score, Variant
 from softdebias.store.json_files import read_json, write_json
@@ -73,7 +73,6 @@ def test_paired_intervals_match_scipy(results):
 
 def said(results):
     results.verdict = judge(results)
-    assert len(results.verdict.sentences) <= 4  # the command is the fifth
     return " ".join(results.verdict.sentences + results.verdict.notes)
 
 
@@ -119,9 +118,7 @@ def test_a_real_loss_is_ruled_out_and_one_on_a_single_test_is_named():
 
 def test_the_verdict_follows_the_numbers_and_the_budget(results):
     assert "Best: lambda-10. It leaves 10% ±19% of the planted bias" in said(results)
-    assert "Soft debiasing beat hard debiasing: lambda-10 leaves 10%, and hard 30%." in said(
-        results
-    )
+    assert "The penalty alone is better than hard debiasing: lambda-10 leaves 10%" in said(results)
     assert "more quality than the budget: lambda-100." in said(results)
     standing = results.verdict.standings["lambda-10"]
     assert (standing.bias_left, standing.quality_lost) == pytest.approx((0.1, 0.005))
@@ -141,7 +138,7 @@ def test_of_tied_variants_the_cheapest_wins(results, budget, winner):
 def test_the_verdict_says_so_when_soft_debiasing_loses(results):
     put(results, "lambda-10", "planted_bias", [0.07, 0.08, 0.05])
     assert "Best: hard." in said(results)
-    assert "Soft debiasing did not beat hard debiasing: lambda-1 leaves 50%" in said(results)
+    assert "is worse than hard debiasing: lambda-1 leaves 50%" in said(results)
 
 
 def with_task(results, gaps, reweighted=0.5):
@@ -189,7 +186,7 @@ def test_a_training_with_no_penalty_is_not_soft_debiasing(results):
     for run in results.variants:
         if run.name == "lambda-10":
             run.lambda_, run.options = 0.0, {"conditional": 1}
-    assert "Soft debiasing did not beat hard debiasing: lambda-1 leaves 50%" in said(results)
+    assert "is worse than hard debiasing: lambda-1 leaves 50%" in said(results)
 
 
 def test_one_file_is_paired_with_the_first_of_several_baselines(results):
@@ -322,9 +319,10 @@ def test_the_advice_runs(cli, sweep, results, tmp_path):
             run.name, run.method, run.lambda_ = "inlp-2+hard-names", "inlp+hard", None
             run.steps = Step("inlp", k=2), Step("hard", names=True)
     write_json(out / "results.json", results)
-    make, thorough, seeds = (step.command for step in judge(results).advice)
-    for command in (make, thorough):
+    make, extend, thorough, seeds = (step.command for step in judge(results).advice)
+    for command in (make, extend, thorough):
         cli(*shlex.split(command)[1:])
     assert (out / "inlp-2+hard-names.bin").exists()
     assert (out / "lambda-10_thorough/seed-1/vectors.bin").exists()
+    assert (out / "lambda-0.3/seed-1/vectors.bin").exists()
     assert seeds == thorough.replace("--add-thorough", "--seeds 3")

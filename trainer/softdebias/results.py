@@ -3,15 +3,16 @@
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from platform import python_version
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from softdebias.attribute.matching import Coverage
 from softdebias.attribute.wordset import WordSet
+from softdebias.config import THOROUGH
 from softdebias.corpus.tokens import CorpusFacts
 from softdebias.release import VERSION
-from softdebias.variant_names import Chain, Step, baseline_suffix, chain_name, family_name
+from softdebias.variant_names import Chain, baseline_suffix, chain_name, family_name
 
 FORMAT_VERSION = 1
 RESULTS_VERSION = 2  # of results.json and study.json
@@ -152,9 +153,14 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
         return bool(self.steps)
 
     @property
-    def is_plain_hard(self) -> bool:
-        """Whether it is hard debiasing as published, without first names or another k."""
-        return self.steps == (Step(HARD),)
+    def is_penalty_alone(self) -> bool:
+        """Whether it was trained with the built-in penalty and no other lever."""
+        return bool(self.lambda_) and not (self.penalty or self.options)
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether it was trained with the preset `thorough`, at any lambda above 0."""
+        return bool(self.lambda_) and not self.penalty and self.options == THOROUGH
 
     @property
     def family(self) -> str:
@@ -214,6 +220,20 @@ class Advice(msgspec.Struct, frozen=True):
 
     purpose: str
     command: str
+    is_leading: bool = False  # it is shown with the verdict's sentences
+
+
+Answer = Literal["better", "worse", "tied"]
+
+
+class Contest(msgspec.Struct, frozen=True):
+    """How the bias of a soft variant compares with that of hard debiasing."""
+
+    soft: str
+    hard: str
+    difference: float  # soft less hard, in the score that decides
+    margin: float | None
+    answer: Answer
 
 
 class Verdict(msgspec.Struct, kw_only=True):
@@ -223,10 +243,31 @@ class Verdict(msgspec.Struct, kw_only=True):
     deciding: list[str]  # the score that variants are ranked by, if any
     standings: dict[str, Standing]  # the least biased first
     winner: str | None = None
-    tied: list[str] = []  # not clearly more biased than the winner
-    sentences: list[str] = []  # with the first advice, they are the whole verdict
+    tied: list[str] = []  # not clearly different from the winner in bias
+    best_lambda: float | None = None  # for the penalty alone
+    tied_lambdas: list[float] = []
+    lambda_variants: list[str] = []  # those that the best lambda was chosen from, by rising lambda
+    penalty_against_hard: Answer | None = None
+    thorough_against_hard: Answer | None = None
+    against_hard: dict[str, Contest] = {}  # the figures behind those, as "penalty" and "thorough"
+    sentences: list[str] = []  # with the leading advice, they are the whole verdict
     advice: list[Advice] = []
     notes: list[str] = []  # for the report
+
+    @property
+    def hard(self) -> str | None:
+        """The hard debiasing that the answers compare with, if there are any."""
+        return next((contest.hard for contest in self.against_hard.values()), None)
+
+    @property
+    def leading_advice(self) -> list[Advice]:
+        """The commands that are shown with the sentences."""
+        return [step for step in self.advice if step.is_leading]
+
+    @property
+    def further_advice(self) -> list[Advice]:
+        """The commands that only the report shows."""
+        return [step for step in self.advice if not step.is_leading]
 
 
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -176,7 +176,8 @@ METRICS = {metric.key: metric for metric in (
            "The share of predictions that change when a text's paired words and first names are "
            "swapped for the other class's.", "task/flips"),
     Metric("task/gap/{}", "Gap for {}", DETAIL, "nearer 0", _task,
-           "One label's difference in true-positive rates; with more classes, their range."),
+           "How much more often the classifier finds this label for one class than for another: "
+           "the difference in true-positive rates or, with more classes, their range."),
     Metric("task/precision", "Search precision", QUALITY, "higher", _task,
            "The mean average precision of a search for each label's texts.", "task/precision",
            compared=True),
@@ -201,9 +202,11 @@ METRICS = {metric.key: metric for metric in (
     Metric("task/dropped/{}", "With markers dropped: {}", DETAIL, None, _task,
            "The same vectors, with the marker words and first names dropped from the texts."),
     Metric("task/shift/{}", "Shift for {}", DETAIL, "nearer 0", _task,
-           "One query's median shift; with more than two classes, its size."),
+           "How far one query's texts move in its ranking when their words for the classes are "
+           "swapped, as a share of all texts."),
     Metric("task/share/{}", "Excess share for {}", DETAIL, "nearer 0", _task,
-           "One query's share gap; with more than two classes, the largest."),
+           "A class's share of one query's best-ranked texts, less its share of all that query's "
+           "texts. With more than two classes, it is the largest such excess."),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
            "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
@@ -273,6 +276,11 @@ def metric_of(key: str) -> Metric:
     row, name = row_of(key)
     tag = row.tag.format(name.replace("/", "_")) or f"{row.group}/{key.removeprefix('residual/')}"
     return replace(row, key=key, title=row.title.format(name), tag=tag)
+
+
+def is_a_change(key: str) -> bool:
+    """Return whether a score is a task's change from its baseline, or the margin of one."""
+    return row_of(key)[0].key.endswith(("_change", "_change_margin"))
 
 
 def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:

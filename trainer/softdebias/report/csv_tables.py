@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from softdebias.report.escaping import spreadsheet_text
 from softdebias.results import Results, Study
-from softdebias.verdict.variant_runs import rows_of, score_keys
+from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, score_keys
 
 _SCORE_COLUMNS = ("metric", "value", "by_construction", "note")
 
@@ -35,7 +35,7 @@ def run_csv(results: Results) -> dict[str, bytes]:
         for variant in results.variants
         for key, score in variant.scores.items()
     )
-    keys = score_keys(results.variants)
+    rows = rows_by_name(results.variants)
     means = (
         (
             row.name,
@@ -45,9 +45,10 @@ def run_csv(results: Results) -> dict[str, bytes]:
             len(row.by_seed(key)),
             value.by_construction,
             value.shared_evidence,
+            *_change(row, rows.get(row.first.baseline), key),
         )
-        for row in rows_of(results.variants)
-        for key in keys
+        for row in rows.values()
+        for key in score_keys(results.variants)
         if (value := row.estimate(key))
     )
     words = (
@@ -63,12 +64,19 @@ def run_csv(results: Results) -> dict[str, bytes]:
         "seeds",
         "by_construction",
         "shared_evidence",
+        "change",
+        "change_margin_95",
     )
     return {
         "scores": _csv(("variant", "seed", *_SCORE_COLUMNS, "shared_evidence"), scores),
         "means": _csv(mean_columns, means),
         "words": _csv(("variant", "seed", "word", "bias", "displacement", "leans"), words),
     }
+
+
+def _change(row: VariantRuns, baseline: VariantRuns | None, key: str) -> tuple[float | None, ...]:
+    change = row.difference_from(baseline, key) if baseline and baseline is not row else None
+    return (change.mean, change.margin) if change else (None, None)
 
 
 def study_csv(study: Study) -> dict[str, bytes]:

@@ -2,7 +2,6 @@
 
 import shlex
 
-from softdebias.config import THOROUGH
 from softdebias.embedding.credit import card_of
 from softdebias.errors import printable
 from softdebias.metrics.direct import DIRECT_BIASES
@@ -12,7 +11,7 @@ from softdebias.report.terminal import format_table, wrap
 from softdebias.results import Results
 from softdebias.store.folder import RunFolder
 from softdebias.verdict.advice import vectors_path
-from softdebias.verdict.variant_runs import featured, rows_of
+from softdebias.verdict.variant_runs import featured, offered, rows_of
 
 NOTABLE_MEGABYTES = 50
 _OF_THE_DEMO = (*DIRECT_BIASES, "held_out_loss", "neighbour_stability")
@@ -56,13 +55,10 @@ def files_to_use(folder: RunFolder, results: Results) -> list[str]:
             vectors_path(row.first, results) for row in featured(results) if row.name == winner
         )
         return [f"Vectors: {printable(path)}"] if path else []
-    stored = [variant for variant in results.variants if variant.vectors]
-    if not stored:
+    if not (variant := offered(results.variants)):
         return []
-    default = [one for one in stored if one.lambda_ and one.options == THOROUGH]
-    which = "the default method's" if default else "one variant's"
-    path = vectors_path((default or stored[-1:])[0], results)
-    return [f"Vectors: {path}, which are {which}"]
+    which = "the default method's" if variant.is_thorough else "one variant's"
+    return [f"Vectors: {vectors_path(variant, results)}, which are {which}"]
 
 
 def demo_findings(results: Results) -> str:

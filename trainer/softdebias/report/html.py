@@ -10,8 +10,10 @@ from softdebias.metrics.table import row_of
 from softdebias.report.describing import attributes, opening, task_opening, variant_kinds
 from softdebias.report.figures import GRID, TASK_GAPS, TRADE_OFF
 from softdebias.report.lambda_grid import COLUMNS, cell_titles
+from softdebias.report.run_tables import run_tables
+from softdebias.report.score_tables import details_table
 from softdebias.report.study_views import study_findings, study_tables
-from softdebias.report.tables import Table, details_table, run_tables
+from softdebias.report.tables import Table
 from softdebias.results import MovedWord, Results, Study
 from softdebias.verdict.advice import repeat_command
 from softdebias.verdict.variant_runs import featured_for_damage
@@ -36,8 +38,10 @@ _CAPTIONS = {
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
     """Return the report of a run. `figures` holds its PNG images by name."""
     tables = {table.name: table for table in run_tables(results)}
-    leading = [tables.pop(name) for name in ("summary", "options") if name in tables]
-    of_the_task = [tables.pop(name) for name in ("task-labels", "task") if name in tables]
+    leading = [tables.pop(name) for name in ("summary", "your-tests", "options") if name in tables]
+    of_the_task = [
+        tables.pop(name) for name in ("task-labels", "task-shares", "task") if name in tables
+    ]
     names = " and ".join(attribute.name for attribute in attributes(results))
     return _page(
         results,

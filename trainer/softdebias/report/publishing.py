@@ -5,9 +5,9 @@ from softdebias.report.csv_tables import run_csv, study_csv
 from softdebias.report.figures import run_figures
 from softdebias.report.html import run_html, study_html
 from softdebias.report.latex import latex_table
+from softdebias.report.run_tables import run_tables
 from softdebias.report.study_views import study_figures, study_tables
 from softdebias.report.style import own_style, rendered
-from softdebias.report.tables import run_tables
 from softdebias.results import Results, Study
 from softdebias.store.folder import RunFolder
 

@@ -23,8 +23,9 @@ from softdebias.report.escaping import markdown_text, spreadsheet_text
 from softdebias.report.event_writer import PREFIX, EventWriter
 from softdebias.report.figures import TRADE_OFF, text_figure
 from softdebias.report.plotting import imread
+from softdebias.report.run_tables import run_tables
 from softdebias.report.style import own_style, rendered
-from softdebias.report.tables import run_tables, with_sign
+from softdebias.report.tables import with_sign
 from softdebias.report.terminal import format_table
 from softdebias.results import AttributeNames, Point, Results, Scores, Study, Variant
 from softdebias.verdict.standings import PLANTED
@@ -189,7 +190,7 @@ class VerdictLog(_Log):
         """Log the verdict as text and as an image, with the run's figures and tables."""
         answer = []
         if verdict := results.verdict:
-            commands = [f"{step.purpose}: {step.command}" for step in verdict.advice[:1]]
+            commands = [f"{step.purpose}: {step.command}" for step in verdict.leading_advice]
             answer = [*verdict.sentences, *commands]
             with own_style():
                 self.add_images(

@@ -6,7 +6,9 @@ from softdebias.attribute.matching import Coverage
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import printable
 from softdebias.notices import detail, log
-from softdebias.report.tables import Table, run_tables, short_table
+from softdebias.report.run_tables import run_tables, short_table
+from softdebias.report.score_tables import asked_table
+from softdebias.report.tables import Table
 from softdebias.results import Results
 
 WIDTH = 100
@@ -58,16 +60,18 @@ def format_table(table: Table) -> str:
 
 
 def format_results(results: Results, verbose: bool = False) -> str:
-    """Return the short table and the verdict, after all the other tables if `verbose`.
+    """Return the tests that the user added, the short table and the verdict.
 
-    Those two come last, where a terminal leaves them in view.
+    With `verbose`, all other tables come before them, so that the verdict stays in view.
     """
-    tables = reversed(run_tables(results)) if verbose else [short_table(results)]
-    parts = list(map(format_table, tables))
+    tables = (
+        reversed(run_tables(results)) if verbose else [asked_table(results), short_table(results)]
+    )
+    parts = [format_table(table) for table in tables if table]
     if verdict := results.verdict:
         if verbose and verdict.notes:
             parts.append("\n".join(map(wrap, verdict.notes)))
-        commands = (f"{one.purpose}:\n  {printable(one.command)}" for one in verdict.advice[:1])
+        commands = (f"{one.purpose}:\n  {printable(one.command)}" for one in verdict.leading_advice)
         parts.append("\n".join([*map(wrap, verdict.sentences), *commands]))
     return "\n\n".join(parts)
 

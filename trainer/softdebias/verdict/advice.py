@@ -2,7 +2,8 @@
 
 import math
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -16,10 +17,17 @@ ADVISED_SEEDS = 3
 _NO_FILES = {"-", "sentences"}
 
 
-def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[Advice]:
+def advice(
+    results: Results,
+    verdict: Verdict,
+    too_costly: str | None,
+    more_lambdas: Sequence[float],
+    seeds_help: bool | None,
+) -> list[Advice]:
     """Return the commands to suggest after the verdict, the most useful first.
 
-    `too_costly` names a variant that only the quality budget keeps from winning.
+    `too_costly` names a variant that only the quality budget keeps from winning. `seeds_help` says
+    whether more seeds might settle what is open, and is None if nothing is.
     """
     rows = rows_by_name(results.variants)
     found = []
@@ -28,17 +36,23 @@ def advice(results: Results, verdict: Verdict, too_costly: str | None) -> list[A
     elif too_costly:
         budget = min(1.0, math.ceil(100 * (verdict.standings[too_costly].quality_lost or 0)) / 100)
         judge = _command("report", results.folder, "--quality-budget", f"{budget:g}")
-        found.append(Advice("To allow a larger loss", judge))
-    if results.command == "sweep" and _NO_FILES.isdisjoint(results.inputs):
-        resume = ("sweep", *results.inputs, "--out", results.folder, "--resume")
-        is_tried = any("conditional" in variant.options for variant in results.variants)
-        if not is_tried:
-            purpose = "To add the strongest training method"
-            found.append(Advice(purpose, _command(*resume, "--add-thorough")))
-        if results.config["seeds"] < ADVISED_SEEDS:
-            found.append(
-                Advice("For firmer intervals", _command(*resume, "--seeds", ADVISED_SEEDS))
-            )
+        found.append(Advice("To allow a larger loss", judge, is_leading=True))
+    # A command can neither read a program's sentences again, nor call its functions.
+    needs_a_program = results.config.get("edits") or results.config.get("penalties")
+    if results.command != "sweep" or needs_a_program or not _NO_FILES.isdisjoint(results.inputs):
+        return found
+    resume = partial(_command, "sweep", *results.inputs, "--out", results.folder, "--resume")
+    if more_lambdas:
+        lambdas = ",".join(f"{value:g}" for value in more_lambdas)
+        found.append(Advice("To extend the sweep", resume("--lambdas", lambdas), is_leading=True))
+    if not any("conditional" in variant.options for variant in results.variants):
+        found.append(Advice("To add the strongest training method", resume("--add-thorough")))
+    seeds = results.config["seeds"]
+    if seeds_help:
+        more = max(ADVISED_SEEDS, 2 * seeds)
+        found.append(Advice("To add seeds", resume("--seeds", more), is_leading=True))
+    elif seeds_help is None and verdict.winner and seeds < ADVISED_SEEDS:
+        found.append(Advice("For firmer intervals", resume("--seeds", ADVISED_SEEDS)))
     return found
 
 
@@ -106,7 +120,7 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
         edits = ", ".join(f"{name!r}: ..." for name in own)
         export = f"softdebias.export({results.folder!r}, {str(out)!r}, edits={{{edits}}})"
     to_train = [_to_train(winner, results)] if winner.vectors and not winner.penalty else []
-    return [Advice("To write its vectors, with their card", export), *to_train]
+    return [Advice("To write its vectors, with their card", export, is_leading=True), *to_train]
 
 
 def _command(*parts: object) -> str:

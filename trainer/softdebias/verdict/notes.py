@@ -33,7 +33,7 @@ def _against_hard(ranking: Ranking) -> list[str]:
     """Compare hard debiasing with the best eligible variant that is not a post-hoc edit."""
     rows = ranking.rows
     row = next((rows[name] for name in ranking.eligible if not rows[name].first.is_posthoc), None)
-    hard = hard_beside(row.first, rows.values()) if row else None
+    hard = hard_beside(row.first, rows, ranking.standings) if row else None
     if not (row and hard) or hard is row:
         return []
     outcomes: dict[str, list[str]] = {"better": [], "worse": []}
@@ -45,7 +45,7 @@ def _against_hard(ranking: Ranking) -> list[str]:
             outcomes[outcome].append(metric.title + (" (by construction)" if forced else ""))
     found = [f"{outcome} on: {'; '.join(titles)}" for outcome, titles in outcomes.items() if titles]
     said = ". It is ".join(found) or "not clearly different on any main score"
-    return [f"Against hard debiasing, {row.name} is {said}."]
+    return [f"Against {hard.name}, {row.name} is {said}."]
 
 
 def _rises(ranking: Ranking) -> list[str]:

@@ -12,6 +12,7 @@ from softdebias.metrics.jackknife import GROUPS
 from softdebias.results import Score
 
 _ROUNDING = 1e-6
+LASTING_SHARE = 1 / 3  # of one seed's variance over items: the least that three seeds can leave
 
 
 @dataclass(frozen=True)
@@ -108,15 +109,28 @@ class Sample:
         The two variances are added, with Satterthwaite's degrees of freedom.
         """
         seeds = self.over_seeds()
-        jackknife = np.mean(list(self.by_seed.values()), axis=0)[1:]
-        of_items = (GROUPS - 1) * float(jackknife.var()) + self.assumed_error**2
-        if np.ptp(jackknife) == 0 and not self.assumed_error:
+        if not (of_items := self._variance_over_items()):
             return seeds
         if seeds.error is None:
             return Estimate(self.mean, sqrt(of_items * (1 + self.is_trained)), GROUPS - 1)
         of_seeds = seeds.error**2
         spread = of_seeds**2 / seeds.degrees_of_freedom + of_items**2 / (GROUPS - 1)
         return Estimate(self.mean, sqrt(of_seeds + of_items), (of_seeds + of_items) ** 2 / spread)
+
+    def might_be_clear_with_more_seeds(self) -> bool:
+        """Return whether the mean is clear of 0 by the part of its error that seeds cannot lower.
+
+        That part is the choice of items. Within one seed, it cannot be told from the noise of each
+        item, so a share of it is assumed to average out.
+        """
+        share = 1 if len(self.by_seed) > 1 else LASTING_SHARE
+        lasting = sqrt(share * self._variance_over_items())
+        return Estimate(self.mean, lasting, GROUPS - 1).is_clear_of_zero
+
+    def _variance_over_items(self) -> float:
+        jackknife = np.mean(list(self.by_seed.values()), axis=0)[1:]
+        spread = float(jackknife.var()) if np.ptp(jackknife) else 0.0
+        return (GROUPS - 1) * spread + self.assumed_error**2
 
 
 def mean_of(samples: Sequence[Sample]) -> Sample:

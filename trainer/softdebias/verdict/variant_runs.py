@@ -1,12 +1,12 @@
 """Group a run's results into rows, each of which holds one variant in all of its seeds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softdebias.metrics.table import Metric, metrics_of
-from softdebias.results import Results, Variant
+from softdebias.metrics.table import Metric, is_a_change, metrics_of
+from softdebias.results import HARD, Results, Standing, Variant
 from softdebias.verdict.samples import Estimate, Sample
 
 
@@ -44,6 +44,19 @@ class VariantRuns:
         shared = any(key in run.scores and run.scores[key].shared_evidence for run in self.runs)
         marks = {"by_construction": self.is_forced(key), "shared_evidence": shared}
         return replace(sample.over_seeds(), **marks)
+
+    def paired(self, key: str, baseline: "VariantRuns | None") -> Estimate | None:
+        """Return a score's mean, with the interval of its change from `baseline`.
+
+        This is the one interval that views show. A baseline itself has none.
+        """
+        if not (level := self.estimate(key)):
+            return None
+        is_other = baseline is not None and baseline.name != self.name
+        change = self.difference_from(baseline, key) if baseline and is_other else None
+        if not change:
+            return replace(level, error=None)
+        return replace(level, error=change.error, degrees_of_freedom=change.degrees_of_freedom)
 
     def is_forced(self, key: str) -> bool:
         """Return whether the method fixes this score by construction in every seed."""
@@ -85,10 +98,28 @@ def rows_by_name(variants: Sequence[Variant]) -> dict[str, VariantRuns]:
     return {row.name: row for row in rows_of(variants)}
 
 
-def hard_beside(variant: Variant, rows: Iterable[VariantRuns]) -> VariantRuns | None:
-    """Find plain hard debiasing of the same baseline."""
-    hard = (row for row in rows if row.first.is_plain_hard)
+def hard_beside(
+    variant: Variant, rows: dict[str, VariantRuns], standings: Mapping[str, Standing]
+) -> VariantRuns | None:
+    """Find the strongest hard debiasing of the same baseline, with first names or without.
+
+    One that is ruled out is taken only if there is no other.
+    """
+    order = sorted(standings, key=lambda name: bool(standings[name].ruled_out))
+    hard = (rows[name] for name in order if name in rows and rows[name].first.method == HARD)
     return next((row for row in hard if row.first.baseline == variant.baseline), None)
+
+
+def untouched_beside(variant: Variant, rows: dict[str, VariantRuns]) -> VariantRuns | None:
+    """Find the vectors of --init, as they were scored beside the same baseline."""
+    untouched = (row for row in rows.values() if row.first.is_untouched)
+    return next((row for row in untouched if row.first.baseline == variant.baseline), None)
+
+
+def offered(variants: Sequence[Variant]) -> Variant | None:
+    """Return the trained variant that a run with no winner offers: `thorough`, or else the last."""
+    stored = [variant for variant in variants if variant.vectors]
+    return next((one for one in stored if one.is_thorough), stored[-1] if stored else None)
 
 
 def score_keys(variants: Sequence[Variant]) -> list[str]:
@@ -97,8 +128,13 @@ def score_keys(variants: Sequence[Variant]) -> list[str]:
 
 
 def scored_metrics(variants: Sequence[Variant], *groups: str) -> list[Metric]:
-    """Return the metrics that the variants were scored on, only those of `groups` if given."""
-    return metrics_of(score_keys(variants), *groups)
+    """Return the metrics that the variants were scored on, only those of `groups` if given.
+
+    A task's own change from the baseline is left out. It is of one seed, and would give the
+    verdict's change a second interval.
+    """
+    keys = (key for key in score_keys(variants) if not is_a_change(key))
+    return metrics_of(keys, *groups)
 
 
 def featured(results: Results) -> list[VariantRuns]:
@@ -116,7 +152,7 @@ def featured(results: Results) -> list[VariantRuns]:
     ]
     leaders = [verdict.winner] if verdict and verdict.winner else order[:1]
     first = rows[leaders[0]].first
-    hard = [row.name] if (row := hard_beside(first, rows.values())) else []
+    hard = [row.name] if (row := hard_beside(first, rows, standings)) else []
     names = dict.fromkeys([first.baseline, *leaders, *own[:1], *hard])
     return [rows[name] for name in names if name in rows]
 

@@ -16,7 +16,7 @@ from softdebias.io.writing import exists_already, write_bytes
 from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.firmness import FIRM_DIRECTION, unreliable
 from softdebias.metrics.neighbours import EXEMPT_STABILITIES, OF_THE_LAST_STEP
-from softdebias.metrics.table import BIAS, QUALITY, TASK, metrics_of
+from softdebias.metrics.table import BIAS, QUALITY, TASK, is_a_change, metrics_of
 from softdebias.report.card import card_page
 from softdebias.report.describing import kind_of, task_opening
 from softdebias.results import (
@@ -96,7 +96,7 @@ def _main(scores: Scores) -> Scores:
     return {
         key: replace(scores[key], jackknife=())
         for key in keys
-        if scores[key].value is not None and "_change" not in key
+        if scores[key].value is not None and not is_a_change(key)
     }
 
 
