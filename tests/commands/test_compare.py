@@ -99,3 +99,16 @@ def test_a_second_compare_into_a_folder_is_refused_before_it_reads(cli, vectors_
 
 def test_none_is_no_requirement(vectors_file):
     assert softdebias.evaluate(vectors_file, require=None)["requirements"] == []
+
+
+def test_a_test_that_was_asked_for_is_shown_with_its_coverage(cli, sweep, tmp_path):
+    vectors = sweep.out / "lambda-0/seed-0/vectors.bin"
+    known = "king:queen man:woman he:she boy:girl"
+    (questions := tmp_path / "sembias.tsv").write_text(f"{known}\n" + "a:b c:d e:f g:zzz\n" * 3)
+    asked = "--sembias", questions
+    output = cli("compare", vectors, "--posthoc", "hard", *asked, "--out", tmp_path / "run")
+    assert "sembias 1/4" in output.err
+    latex = (tmp_path / "run/tables/your-tests.tex").read_text()
+    for text in (output.out, latex, cli("evaluate", vectors, *asked).out):
+        assert "SemBias is scored on 1 of its 4 items" in text
+        assert "stereotype" in text

@@ -11,6 +11,7 @@ from softdebias.metrics.geometry import displacements, moved_most, moved_words, 
 from softdebias.metrics.neighbours import most_damaged
 from softdebias.metrics.quality import QualityTests
 from softdebias.metrics.search import Search
+from softdebias.metrics.sembias import known_questions
 from softdebias.metrics.space import Space, on_shared_words
 from softdebias.metrics.table import ALL_SCORERS, Scorer
 from softdebias.metrics.task import Task
@@ -29,6 +30,9 @@ class Evaluator:
         self._words = words
         self._quality = QualityTests(words.vocabulary, tests.benchmarks)
         found = {name: Coverage(*counts) for name, counts in self._quality.counts.items()}
+        if tests.sembias:
+            known = known_questions(tests.sembias, words.vocabulary)
+            found["sembias"] = Coverage(len(known), len(tests.sembias))
         self.coverage = words.coverage | found
         self.attribute = AttributeNames.of(words.wordset)
         if tests.task and not task:

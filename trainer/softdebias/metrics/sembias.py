@@ -9,6 +9,7 @@ from softdebias.geometry import unit
 from softdebias.io.reading import numbered_lines, read_text
 from softdebias.metrics.space import Space
 from softdebias.results import Score, Scores, undefined
+from softdebias.words.vocabulary import Rows, Vocabulary
 
 # What each column of the published file holds.
 COLUMNS = ("definition", "none", "none", "stereotype")
@@ -37,12 +38,17 @@ def read_sembias(path: Path) -> Questions:
     return questions
 
 
+def known_questions(questions: Questions, vocabulary: Vocabulary) -> Rows:
+    """Return the rows of the questions whose words are all in the vocabulary."""
+    found = ([vocabulary.find(word) for word in words] for words in questions)
+    return np.array([rows for rows in found if None not in rows], dtype=np.intp)
+
+
 def sembias(space: Space, questions: Questions | None) -> Scores:
     """Score how often each kind of pair is the one most like "he" to "she"."""
     if not questions:
         return {}
-    found = ([space.words.vocabulary.find(word) for word in words] for words in questions)
-    known = np.array([rows for rows in found if None not in rows], dtype=np.intp)
+    known = known_questions(questions, space.words.vocabulary)
     note = f"{len(known)} of {len(questions)} questions are in the vocabulary"
     if space.words.direction_count > 1 or not len(known):
         reason = "defined for two classes only" if len(known) else note

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from softdebias.errors import printable
 from softdebias.metrics.table import GEOMETRY, RESIDUAL, metric_of, metrics_of
+from softdebias.report.score_tables import asked_coverage
 from softdebias.report.tables import direct_bias_note, legend, score_cell, with_control, with_sign
 from softdebias.report.terminal import format_coverage, format_thin_lists, wrap
 from softdebias.results import Assessment, Requirement, Score
@@ -71,7 +72,8 @@ def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
         for test in metrics_of(scores, RESIDUAL):
             residual.append(line(f"  {test.title}", [m.key for m in with_control(test, scores)]))
         residual.append("Labels come from the baseline. A control projects out a random direction.")
-    notes = legend(shown) + direct_bias_note(column.scores for column in columns.values())
+    notes = asked_coverage(assessment.coverage) + legend(shown)
+    notes += direct_bias_note(column.scores for column in columns.values())
     sections += [residual, _word_lines(assessment), [wrap(note) for note in notes]]
     sections.append([_requirement_line(one) for one in assessment.requirements])
     return "\n\n".join("\n".join(section) for section in sections if section)
