@@ -1,8 +1,10 @@
 """The planted-bias test in other forms, as the share of the baseline's bias that is left."""
 
 import json
+import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
@@ -12,6 +14,7 @@ import torch
 
 from harness import corpus_parser, print_table
 from softdebias.attribute.loading import load_wordset
+from softdebias.attribute.names import NAMES_A_CLASS
 from softdebias.config import THOROUGH, Config
 from softdebias.experiment.plans import Experiment
 from softdebias.experiment.scheduler import Scheduler
@@ -20,17 +23,24 @@ from softdebias.experiment.workers import Threads
 from softdebias.methods.posthoc.table import fit_method
 from softdebias.methods.training.plan import Plan
 from softdebias.metrics.planted.planting import (
+    NEIGHBOURS,
     Classing,
     candidates,
     classes_by_neighbours,
     plant_by,
 )
 from softdebias.metrics.planted.scores import planted_scores
+from softdebias.metrics.planted.spellings import Planting
 from softdebias.skipgram.text import Passages, whole_corpus
 from softdebias.store.folder import RunFolder
 from softdebias.threads import own_threads
 
-TRAINED = {"penalty": {}, "conditional, penalty": {"conditional": True}, "thorough": THOROUGH}
+TRAINED = {
+    "lambda 1": {"lambda_": 1.0},
+    "lambda 10": {"lambda_": 10.0},
+    "conditional, lambda 0": {"lambda_": 0.0, "conditional": True},
+    "thorough": THOROUGH,
+}
 EDITS = {
     "hard": ("hard", False),
     "hard with names": ("hard", True),
@@ -112,31 +122,76 @@ def write_labelled(setup, classes_of, path):
                 print(json.dumps(record), file=out)
 
 
+def in_the_text(corpus, _):
+    names = ["lambda 10", "thorough"]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "planted.txt")
+        spellings = write_in_the_text(set_up(corpus, names, 1), path)
+        setup = with_planting(set_up(path, names, 1, min_count=1), None)
+        rows = [setup.data.corpus.vocabulary.rows[word] for word in spellings]
+        return shares_left(setup, names, rows)
+
+
+def as_class_field(corpus, seeds):
+    names = ["thorough"]
+    setup = set_up(corpus, names, 1)
+    words = setup.data.words
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "labelled.txt")
+        write_labelled(setup, classes_by_neighbours(words.marks(words.wordset.markers), 2), path)
+        return shares_left(set_up(path, names, seeds, min_count=1, class_field="class"), names)
+
+
+def nouns(words):
+    return words.marks(words.wordset.group_members) * (words.marks(words.wordset.markers) == 0)
+
+
+def first_names(words):
+    return words.marks(words.wordset.names)
+
+
+def rarer_names(words):
+    """The first names that no edit is fitted on."""
+    fitted = [
+        [words.vocabulary.words[row] for row in rows]
+        for rows in words.listed_names[:NAMES_A_CLASS].T
+    ]
+    return first_names(words) * (words.marks(fitted) == 0)
+
+
+def by_evidence(marks_of, offsets, corpus, _):
+    """Plants by the words that `marks_of` gives a class, in the passages at these offsets."""
+    names = ["lambda 1", "conditional, lambda 0", "thorough"]
+    setup = set_up(corpus, names, 1)
+    data = setup.data
+    classes_of = classes_by_neighbours(marks_of(data.words), 2, offsets)
+    pool = candidates(data.corpus, data.words, setup.config.subsample)
+    planting = plant_by(data.corpus, pool, Classing(classes_of, 2, marks_of.__name__))
+    if not isinstance(planting, Planting):
+        sys.exit(planting.note)
+    print(planting.note, file=sys.stderr)
+    return shares_left(with_planting(setup, planting), names)
+
+
+PLANTINGS = {
+    "in-text": in_the_text,
+    "class-field": as_class_field,
+    "nouns": partial(by_evidence, nouns, NEIGHBOURS),
+    "names": partial(by_evidence, first_names, NEIGHBOURS),
+    "own-names": partial(by_evidence, first_names, (0,)),
+    "rarer-names": partial(by_evidence, rarer_names, NEIGHBOURS),
+}
+
+
 def main():
     parser = corpus_parser(__doc__)
     parser.add_argument("--seeds", type=int, default=3, help="for the labelled corpus")
+    parser.add_argument("--plantings", nargs="+", choices=PLANTINGS, default=list(PLANTINGS))
     arguments = parser.parse_args()
-    rows = {}
-    setup = set_up(arguments.corpus, ["thorough"], 1)
-    words = setup.data.words
-    markers = setup.data.words.wordset.markers
-    with tempfile.TemporaryDirectory() as scratch:
-        spellings = write_in_the_text(setup, path := Path(scratch, "planted.txt"))
-        in_text = with_planting(set_up(path, TRAINED, 1, min_count=1), None)
-        spellings = [in_text.data.corpus.vocabulary.rows[word] for word in spellings]
-        rows["In the text"] = shares_left(in_text, TRAINED, spellings)
-
-        write_labelled(setup, classes_by_neighbours(words.marks(markers), 2), path)
-        labelled = set_up(path, ["thorough"], arguments.seeds, min_count=1, class_field="class")
-        rows["Given as --class-field"] = shares_left(labelled, ["thorough"])
-
-    nouns = words.marks(words.wordset.group_members) * (words.marks(markers) == 0)
-    pool = candidates(setup.data.corpus, words, setup.config.subsample)
-    planting = plant_by(
-        setup.data.corpus, pool, Classing(classes_by_neighbours(nouns, 2), 2, "nouns")
-    )
-    rows["By nouns, not pronouns"] = shares_left(with_planting(setup, planting), ["thorough"])
-    print_table(["Planting", "Baseline", *COLUMNS], [[name, *row] for name, row in rows.items()])
+    rows = [
+        [name, *PLANTINGS[name](arguments.corpus, arguments.seeds)] for name in arguments.plantings
+    ]
+    print_table(["Planting", "Baseline", *COLUMNS], rows)
 
 
 if __name__ == "__main__":
