@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from softdebias.report.lambda_grid import against_lambda
+from softdebias.report.looks import look, variant_looks
 from softdebias.report.plotting import Figure
-from softdebias.report.style import dodge, literal, look, panels, shared_legend, variant_looks
+from softdebias.report.style import dodge, literal, panels, shared_legend
 from softdebias.results import Results
 from softdebias.verdict.task_kinds import task_kind
 from softdebias.verdict.variant_runs import VariantRuns, featured, rows_by_name

@@ -4,8 +4,9 @@ from math import ceil
 from typing import Any
 
 from softdebias.metrics.table import DETAIL, Metric
+from softdebias.report.looks import variant_looks
 from softdebias.report.plotting import Axes, Figure
-from softdebias.report.style import dodge, literal, variant_looks
+from softdebias.report.style import dodge, literal
 from softdebias.report.tables import FLOOR
 from softdebias.results import Results
 from softdebias.verdict.variant_runs import VariantRuns, rows_of, scored_metrics

@@ -4,8 +4,9 @@ import math
 
 from softdebias.metrics.table import DETAIL, Metric, metrics_of
 from softdebias.report.figures import spectrum_figure
+from softdebias.report.looks import look
 from softdebias.report.plotting import Figure
-from softdebias.report.style import dodge, literal, look, panels, shared_legend
+from softdebias.report.style import dodge, literal, panels, shared_legend
 from softdebias.report.tables import Table, legend, score_cell
 from softdebias.results import Study
 

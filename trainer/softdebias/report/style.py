@@ -1,4 +1,4 @@
-"""Define the colours, layout and file formats that all figures share."""
+"""Define the layout and file formats that all figures share."""
 
 import io
 import threading
@@ -10,28 +10,10 @@ from typing import Any
 
 from softdebias.io.turns import taking_turns
 from softdebias.report.plotting import Axes, Figure, style_context
-from softdebias.results import Results
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes differ too.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 _STYLING = threading.RLock()
 # Each file format maps to the metadata that keeps the date out of its files.
 FORMATS: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
-
-
-def look(index: int) -> dict[str, Any]:
-    """Return the colour and marker of the series at `index`, as arguments for `plot`."""
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-
-
-def variant_looks(results: Results) -> dict[str, dict[str, Any]]:
-    """Return each variant's mark, the same in every figure. Edits after training are hollow."""
-    variants = {variant.name: variant for variant in results.variants}
-    return {
-        name: look(index) | ({"markerfacecolor": "none"} if variant.is_posthoc else {})
-        for index, (name, variant) in enumerate(variants.items())
-    }
 
 
 def literal(text: str) -> str:
