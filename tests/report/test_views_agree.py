@@ -44,7 +44,7 @@ def test_the_projector_the_curves_and_the_tables_have_each_methods_scores(tmp_pa
     projector = text_format.Parse(config, ProjectorConfig())
     for variant in results["variants"]:
         name = variant["name"]
-        (shown,) = (one for one in projector.embeddings if one.tensor_name.startswith(f"{name} ("))
+        (shown,) = (one for one in projector.embeddings if f". {name} (" in one.tensor_name)
         _, *labels = (
             line.split("\t") for line in (summary / shown.metadata_path).read_text().splitlines()
         )
@@ -95,3 +95,9 @@ def test_the_figure_of_words_has_the_mean_of_the_seeds_and_marks_stay_the_same(s
         if (line.get_label(), 0) in sweep.variants
     }
     assert len(marks) == len({name for name, _ in sweep.variants})
+
+
+def test_lambda_is_among_the_five_settings_that_hparams_shows(sweep):
+    settings = trial_of(sweep.out / "lambda-10/seed-0").hparams
+    assert "Lambda" in sorted(settings)[:5]
+    assert settings["Lambda"].number_value == 10

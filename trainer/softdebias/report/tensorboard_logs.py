@@ -9,20 +9,17 @@ from pathlib import Path
 
 from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
 from tensorboard.plugins.hparams import summary_v2 as hparams
-from tensorboard.plugins.projector import ProjectorConfig
 from tensorboard.plugins.scalar.metadata import create_summary_metadata
 
 from softdebias.config.options import value_text
-from softdebias.errors import printable
-from softdebias.io.writing import write_bytes
-from softdebias.metrics.direct import word_leanings
 from softdebias.metrics.space import Space
 from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, metric_of
 from softdebias.report.describing import opening, variant_kinds
-from softdebias.report.escaping import markdown_text, spreadsheet_text
+from softdebias.report.escaping import markdown_text
 from softdebias.report.event_writer import PREFIX, EventWriter
 from softdebias.report.figures import TRADE_OFF, text_figure
 from softdebias.report.plotting import imread
+from softdebias.report.projector import Projector
 from softdebias.report.run_tables import run_tables
 from softdebias.report.style import own_style, rendered
 from softdebias.report.tables import with_sign
@@ -32,7 +29,6 @@ from softdebias.verdict.standings import PLANTED
 from softdebias.verdict.task_kinds import task_kind
 from softdebias.verdict.variant_runs import rows_by_name, scored_metrics
 
-PROJECTED_WORDS = 2_000
 # The HParams table opens with its first five metrics shown.
 _LEADING_COLUMNS = (
     "quality_lost",
@@ -119,45 +115,13 @@ class SummaryLog(_Log):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self._folder = folder
-        self._projector = ProjectorConfig()
+        self._projector = Projector(folder)
 
     def add_projection(
         self, name: str, space: Space, axes: Space, attribute: AttributeNames
     ) -> None:
-        """Add the frequent and the listed words of `space` to the embedding projector.
-
-        Each word's leaning is measured against `axes`. All variants share this log, since the
-        projector has one config for them.
-        """
-        words = space.words
-        count = len(space.units)
-        roles = {
-            row: "other" if words.debiased[row] else "exempt"
-            for row in range(min(count, PROJECTED_WORDS))
-        }
-        for role in ("control", "equalize", "neutral", "definitional"):
-            roles |= dict.fromkeys(getattr(words, role).ravel().tolist(), role)
-        units = space.units[list(roles)]
-        metadata = [
-            (*map(_label, (words.vocabulary.words[row], role, leans or "none")), bias)
-            for (row, role), (bias, leans) in zip(
-                roles.items(), word_leanings(units, axes), strict=True
-            )
-        ]
-        header = "word", "role", "leans", _label(f"bias ({attribute.scale})")
-        place = f"projector/{len(self._projector.embeddings)}"
-        labels = "".join("\t".join(map(str, cells)) + "\n" for cells in (header, *metadata))
-        write_bytes(self._folder / f"{place}-labels.tsv", labels.encode())
-        line = "\t".join(["%.4f"] * units.shape[1]) + "\n"
-        values = "".join(line % tuple(vector) for vector in units.tolist())
-        write_bytes(self._folder / f"{place}-vectors.tsv", values.encode())
-        self._projector.embeddings.add(
-            tensor_name=f"{name} ({len(roles)} of {count} words)",
-            tensor_path=f"{place}-vectors.tsv",
-            metadata_path=f"{place}-labels.tsv",
-        )
-        write_bytes(self._folder / "projector_config.pbtxt", str(self._projector).encode())
+        """Add a variant's words to the projector, which has one config for all variants."""
+        self._projector.add(name, space, axes, attribute)
 
     def add_layout(self, results: Results) -> None:
         """Define the columns of HParams and the page of custom scalars."""
@@ -236,7 +200,7 @@ def _defined(scores: Scores) -> dict[str, float]:
 def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
     """Return a variant's HParams settings, with the same keys for every variant.
 
-    The table sorts the keys, so those with a capital letter come first.
+    The table sorts the keys and shows the first five, so those have a capital letter.
     """
     values: dict[str, str | float] = {}
     if verdict := results.verdict:
@@ -250,18 +214,17 @@ def _settings(variant: Variant, results: Results) -> dict[str, str | float]:
             values[task.bias_name.capitalize()] = "" if gap is None else task.text(gap)
         elif verdict.deciding:
             values["Bias left"] = "" if standing.bias_left is None else f"{standing.bias_left:.0%}"
-    values |= {"method": variant.method, "lambda": variant.lambda_ or 0.0}
+        lost = standing.quality_lost
+        values["Quality lost"] = "" if lost is None else f"{lost:z.3f}"
+    values["method"] = variant.method
+    if any(other.is_trained for other in results.variants):
+        values["Lambda"] = variant.lambda_ or 0.0
     for other in results.variants:
         values |= {key: variant.options.get(key, 0.0) for key in other.options}
         for key in other.settings:
             value = variant.settings.get(key, results.config[key])
             values[key] = value_text(value) if isinstance(value, bool) else value
     return values | {"k": variant.k or 0}
-
-
-def _label(text: str) -> str:
-    """Clean a label for the projector's TSV, where a tab or line break would shift later labels."""
-    return spreadsheet_text(re.sub("[\u2028\u2029]", " ", printable(text)))
 
 
 def _exactly(tag: str) -> str:

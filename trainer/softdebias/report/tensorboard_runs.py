@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from softdebias.report.projector import number_the_names
 from softdebias.report.tensorboard_logs import CurveLog, SummaryLog, VerdictLog
 from softdebias.results import History, Point, Results
 from softdebias.store.folder import RunFolder
@@ -11,14 +12,15 @@ from softdebias.store.json_files import read_json
 
 
 def log_results(folder: RunFolder, results: Results, images: Mapping[str, bytes]) -> None:
-    """Write every TensorBoard log that needs no vectors, which is all but the projector."""
+    """Write every TensorBoard log that needs no vectors, which is all but the projector's data."""
 
     def curves(name: str, seed: int) -> list[Point]:
         path = folder.history(name, seed)
         return read_json(path, History).points if path.exists() else []
 
-    with SummaryLog(folder.summary) as summary:  # the projector has files of its own
+    with SummaryLog(folder.summary) as summary:
         summary.add_layout(results)
+    number_the_names(folder.summary)
     with VerdictLog(folder.verdict) as verdict:
         verdict.add_verdict(results, images)
     home = Path(results.folder).absolute()
