@@ -8,13 +8,14 @@ from softdebias.report.looks import variant_looks
 from softdebias.report.plotting import Axes, Figure
 from softdebias.report.style import dodge, literal
 from softdebias.report.tables import FLOOR
+from softdebias.report.whiskers import is_a_change, mark_of
 from softdebias.results import Results
-from softdebias.verdict.variant_runs import VariantRuns, rows_of, scored_metrics
+from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, rows_of, scored_metrics
 
 COLUMNS = 4
 CELL = (3.2, 2.5)  # inches
-_NAMES_A_CELL = 12
-_PANEL = (0.23, 0.2, 0.73, 0.68)  # left, bottom, width and height, as shares of a cell
+_NAMES_A_CELL = 13
+_PANEL = (0.23, 0.2, 0.73, 0.62)  # left, bottom, width and height, as shares of a cell
 
 
 def cell_titles(results: Results) -> list[str]:
@@ -60,9 +61,10 @@ def against_lambda(results: Results) -> Figure | None:
 
 def _metrics(results: Results) -> list[Metric]:
     first = rows_of(results.variants)[0]
-    return [
-        m for m in scored_metrics(results.variants) if m.group != DETAIL and first.estimate(m.key)
-    ]
+    main = (m for m in scored_metrics(results.variants) if m.group != DETAIL)
+    # A floor is for reading another score, and is no result of a method.
+    main = (m for m in main if not m.key.endswith("_floor"))
+    return [m for m in main if first.mean(m.key) is not None and not is_a_change(m.key)]
 
 
 def _draw(panel: Axes, metric: Metric, results: Results) -> None:
@@ -70,7 +72,8 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
 
     Variants with no lambda are placed after the last lambda.
     """
-    rows = rows_of(results.variants)
+    named = rows_by_name(results.variants)
+    rows = named.values()
     # The lambdas are evenly spaced, since a logarithmic axis has no place for 0.
     lambdas = sorted({row.first.lambda_ for row in rows if row.first.lambda_ is not None})
     edits = [row.name for row in rows if row.first.lambda_ is None]
@@ -81,7 +84,7 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
     middle = len(lambdas) - 0.3 + room / 2
     looks = variant_looks(results)
     for row in rows:
-        if not (value := row.estimate(metric.key)):
+        if not (mark := mark_of(results, named, row.name, metric.key)):
             continue
         if row.first.lambda_ is None:
             place = middle + dodge(edits.index(row.name), len(edits), room)
@@ -89,20 +92,20 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
             family = row.first.family
             place = lambdas.index(row.first.lambda_)
             place += dodge(list(families).index(family), len(families))
-            families[family].append((place, value.mean))
+            families[family].append((place, mark.value))
         style = looks[row.name]
-        panel.plot(place, value.mean, label=literal(row.name), ms=5, linestyle="none", **style)
-        if value.margin:
-            ends = value.mean - value.margin, value.mean + value.margin
-            panel.plot((place, place), ends, color=style["color"], linewidth=1)
+        panel.plot(place, mark.value, label=literal(row.name), ms=5, linestyle="none", **style)
+        if mark.ends:
+            panel.plot((place, place), mark.ends, color=style["color"], linewidth=1)
     for points in filter(None, families.values()):
         panel.plot(*zip(*sorted(points), strict=True), color="#bbbbbb", linewidth=1, zorder=1)
     if (floor := VariantRuns(FLOOR, results.noise_floor).mean(metric.key)) is not None:
         panel.axhline(floor, color="#999999", linewidth=3, alpha=0.5, label=FLOOR)
-    labels = [*(f"{value:g}" for value in lambdas), "post-hoc"]
+    labels = [*(f"{value:g}" for value in lambdas), "none"]
     panel.set_xticks([*range(len(lambdas)), middle], labels, fontsize=9)
     panel.ticklabel_format(axis="y", useOffset=False)
     panel.spines[["top", "right"]].set_visible(False)
     panel.grid(alpha=0.2)
-    panel.set(xlabel="lambda", ylabel=f"{metric.better} is better" if metric.better else "")
-    panel.set_title(literal(metric.title), fontsize=10)
+    panel.set_xlabel("lambda")
+    better = f"\n({metric.better} is better)" if metric.better else ""
+    panel.set_title(literal(metric.title) + better, fontsize=10)
