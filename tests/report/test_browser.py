@@ -21,7 +21,7 @@ FLAGS += ["--enable-unsafe-swiftshader"]  # WebGL without a GPU, for the project
 
 
 @pytest.fixture
-def large_sweep(cli, tmp_path):
+def large_sweep(cli, tmp_path, painted_figures):
     """3 seeds, a varied option and a task: over 40 runs."""
     text = tmp_path / "text.txt"
     lines = enumerate(classed_documents(2000))
@@ -54,6 +54,7 @@ def test_a_large_sweep_in_a_browser(large_sweep, page):
     expect.set_options(timeout=15_000)
     with tensorboard_on(large_sweep.out) as url:
         check_tensorboard(large_sweep, url, page)
+    check_the_report_on_a_laptop(large_sweep, page)
     check_the_report_on_a_phone(large_sweep, page)
     check_the_figures(large_sweep)
 
@@ -68,7 +69,8 @@ def check_tensorboard(sweep, url, page):
         expect(page.locator("tf-scalar-card:visible").first).to_be_in_viewport()
 
     def first_screen():
-        expect(page.get_by_text("0_verdict/answer").first).to_be_visible()
+        for tag in ("0_verdict/answer", "0_verdict/bias-against-lambda"):
+            expect(page.locator("image-card", has_text=tag).locator("img")).to_be_in_viewport()
 
     def hparams():
         rows = page.locator("tf-hparams-table-view vaadin-grid-cell-content:visible")
@@ -80,7 +82,10 @@ def check_tensorboard(sweep, url, page):
             for v in sweep.results["variants"]
             if v["name"] == winner
         ]
-        assert cells[first + 1 : first + 4] == [f"{sum(gaps) / 3:.3f}", winner, "best"]
+        gap, _, _, *named = cells[first + 1 : first + 6]
+        assert [gap, *named] == [f"{sum(gaps) / 3:.3f}", winner, "best"]
+        expect(rows.filter(has_text="Lambda").first).to_be_in_viewport()
+        assert "Lambda" in cells
         expect(rows.filter(has_text="best")).to_be_in_viewport()
 
     def projector():
@@ -88,6 +93,7 @@ def check_tensorboard(sweep, url, page):
         expect(
             frame.get_by_text(f"{len(sweep.verdict['standings'])} tensors found")
         ).to_be_visible()
+        expect(frame.get_by_title("projector/0-labels.tsv")).to_be_visible()  # the baseline's
 
     places = {
         first_screen: "",
@@ -108,10 +114,22 @@ def check_tensorboard(sweep, url, page):
                     raise
 
 
+def check_the_report_on_a_laptop(sweep, page):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto((sweep.out / "report.html").as_uri())
+    for sentence in sweep.verdict["sentences"]:
+        expect(page.get_by_text(sentence)).to_be_in_viewport(ratio=1)
+    lead = page.get_by_role("img", name="Bias and quality lost against lambda")
+    expect(lead).to_be_in_viewport(ratio=1)
+    expect(page.get_by_alt_text("Bias against quality")).to_be_hidden()
+    assert page.locator(".beside .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def check_the_report_on_a_phone(sweep, page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto((sweep.out / "report.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator(".answers")).to_be_in_viewport(ratio=1)
     best = page.get_by_role("cell", name="best", exact=True)
     box = best.bounding_box()
     assert box["x"] + box["width"] < 360
@@ -120,6 +138,7 @@ def check_the_report_on_a_phone(sweep, page):
     expect(page.get_by_text("warmup 0.5 against 0.25")).to_be_visible()
     heading = page.get_by_role("heading", name="The task", exact=True).bounding_box()
     assert 0 < page.get_by_role("rowheader", name="pilot").bounding_box()["y"] - heading["y"] < 740
+    assert page.locator(".beside .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     page.get_by_text("Each score against lambda").click()
     assert page.get_by_role("img", name="Planted bias").bounding_box()["width"] > 300
 
@@ -130,10 +149,6 @@ def check_the_figures(sweep):
     figures = run_figures(results)
     winner = sweep.verdict["winner"]
     (trade_off,) = figures["bias-against-quality"].axes
-    points = {line.get_label(): tuple(line.get_xydata()[0]) for line in trade_off.lines}
-    assert [(note.get_text(), note.xy) for note in trade_off.texts] == [
-        (f"best: {winner}", points[winner])
-    ]
-    assert "hard (ruled out)" in points
+    assert {f"{winner} (best)", "hard (ruled out)"} <= {one.get_label() for one in trade_off.lines}
     for name in ("neutral-words", "task-gaps"):
         assert winner in [line.get_label() for line in figures[name].axes[0].lines]

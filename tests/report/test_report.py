@@ -109,6 +109,15 @@ def test_no_score_is_left_out_of_the_report(cli, sweep, tmp_path):
     assert METRICS["direct_bias"].explanation in text
 
 
+def test_the_glossary_of_the_differences_does_not_speak_of_levels(sweep):
+    folds = (sweep.out / "report.html").read_text().split("<details>")
+    (levels,) = (fold for fold in folds if fold.startswith("<summary>Bias and quality<"))
+    (differences,) = (fold for fold in folds if fold.startswith("<summary>Difference from"))
+    assert "Lower is better" in levels
+    assert METRICS["direct_bias"].explanation in differences
+    assert "Lower is better" not in differences
+
+
 def test_a_table_too_wide_for_the_terminal_keeps_every_cell():
     cells = [Cell(f"{number / 1000:.3f}") for number in range(40)]
     text = format_table(Table("wide", "Wide", [METRICS["direct_bias"]] * 40, {"row": cells}, []))

@@ -83,7 +83,7 @@ def test_the_figure_of_words_has_the_mean_of_the_seeds_and_marks_stay_the_same(s
     figures = run_figures(read_json(sweep.out / "results.json", Results))
     (panel,) = figures["neutral-words"].axes
     words = [label.get_text() for label in panel.get_yticklabels()]
-    for line in panel.lines:
+    for line in panel.get_legend_handles_labels()[0]:
         runs = [sweep.variants[line.get_label(), seed]["words"] for seed in (0, 1)]
         means = [np.mean([run[word]["bias"] for run in runs]) for word in words]
         assert list(line.get_xdata()) == pytest.approx(means)
@@ -101,3 +101,19 @@ def test_lambda_is_among_the_five_settings_that_hparams_shows(sweep):
     settings = trial_of(sweep.out / "lambda-10/seed-0").hparams
     assert "Lambda" in sorted(settings)[:5]
     assert settings["Lambda"].number_value == 10
+
+
+def test_tensorboard_leads_with_the_answers_and_has_no_second_interval(cli, sweep, tmp_path):
+    record = json.loads((sweep.out / "results.json").read_text())
+    for variant in record["variants"]:
+        for key in ("task/flips", "task/tpr_gap_change", "task/tpr_gap_change_margin"):
+            variant["scores"][key] = {"value": 0.1}
+    (tmp_path / "results.json").write_text(json.dumps(record))
+    cli("report", tmp_path, "--quality-budget", 0.5)
+    images = EventAccumulator(str(tmp_path / "verdict")).Reload().Tags()["images"]
+    assert sorted(images)[:2] == ["0_verdict/answer", "0_verdict/bias-against-lambda"]
+    scalars = EventAccumulator(str(tmp_path / "hard/seed-0")).Reload().Tags()["scalars"]
+    assert [tag for tag in scalars if tag.startswith("task/")] == ["task/flips"]
+    layout = EventAccumulator(str(tmp_path / "summary")).Reload().PluginTagToContent("hparams")
+    assert b"task/flips" in layout[metadata.EXPERIMENT_TAG]
+    assert b"_change" not in layout[metadata.EXPERIMENT_TAG]

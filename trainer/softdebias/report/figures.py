@@ -1,19 +1,21 @@
 """Draw the figures of a run."""
 
 import textwrap
-from math import ceil
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from softdebias.report.lambda_grid import against_lambda
+from softdebias.report.lead_figures import bias_against_lambda, bias_against_quality
 from softdebias.report.looks import look, variant_looks
 from softdebias.report.plotting import Figure
 from softdebias.report.style import dodge, literal, panels, shared_legend
 from softdebias.results import Results
 from softdebias.verdict.task_kinds import task_kind
-from softdebias.verdict.variant_runs import VariantRuns, featured, rows_by_name
+from softdebias.verdict.variant_runs import VariantRuns, featured
 
+LEAD = "bias-against-lambda"
 TRADE_OFF = "bias-against-quality"
 TASK_GAPS = "task-gaps"
 GRID = "metrics-against-lambda"
@@ -24,7 +26,8 @@ def run_figures(results: Results) -> dict[str, Figure]:
     """Draw a run's figures and return them by name, leaving out any that has no data."""
     spectra = {row.name: row.first.explained_variance for row in featured(results)}
     drawn = {
-        TRADE_OFF: _bias_against_quality(results),
+        LEAD: bias_against_lambda(results),
+        TRADE_OFF: bias_against_quality(results),
         TASK_GAPS: _task_gaps(results),
         GRID: against_lambda(results),
         "neutral-words": _neutral_words(results),
@@ -50,59 +53,23 @@ def spectrum_figure(
     return figure
 
 
-def text_figure(sentences: list[str]) -> Figure:
-    """Draw sentences as an image, since TensorBoard's first screen shows images but no text."""
-    lines = [line for sentence in sentences for line in textwrap.wrap(sentence, 66)]
-    figure = Figure(figsize=(6, 0.2 * len(lines) + 0.3))
-    figure.text(0.02, 0.98, literal("\n".join(lines)), va="top", fontsize=11)
+def answers_figure(answers: dict[str, str]) -> Figure:
+    """Draw questions and answers, since TensorBoard's first screen shows images but no text.
+
+    It has the shape of TensorBoard's small cards, where whole sentences could not be read.
+    """
+    figure = Figure(figsize=(3.3, 2.2), dpi=200)
+    for index, (question, answer) in enumerate(answers.items()):
+        top = 0.98 - 0.245 * index
+        size = min(13, 330 / len(answer))
+        figure.text(0.02, top, question, va="top", size=10, color="#444444")
+        figure.text(0.02, top - 0.095, literal(answer), va="top", size=size, weight="bold")
     return figure
 
 
-def _bias_against_quality(results: Results) -> Figure | None:
-    if not (verdict := results.verdict) or not verdict.deciding:
-        return None
-    rows = rows_by_name(results.variants)
-    task = task_kind(results)
-    is_task = verdict.deciding == [task.bias]
-    points = {}  # by variant: quality lost, bias, and the margin of the bias
-    for name, standing in verdict.standings.items():
-        bias = rows[name].mean(task.bias) if is_task else standing.bias_left
-        margin = standing.gap_change_margin if is_task else standing.bias_left_margin
-        if bias is not None and standing.quality_lost is not None:
-            points[name] = standing.quality_lost, bias, margin or 0
-    if not points:
-        return None
-    columns = 2 if max(map(len, points)) <= 30 else 1
-    figure, (panel,) = panels(1, 1, (6.4, 3.4 + 0.21 * ceil(len(points) / columns)))
-    panel.axvline(verdict.quality_budget, color="#000000", linestyle=":", label="quality budget")
-    looks = variant_looks(results)
-    for name, (lost, bias, margin) in points.items():
-        standing = verdict.standings[name]
-        style: dict[str, Any] = looks[name] | {"alpha": 0.35 if standing.ruled_out else 1}
-        margins = margin, standing.quality_lost_margin or 0
-        panel.errorbar(lost, bias, *margins, fmt="none", ecolor=style["color"], alpha=0.2)
-        label = literal(name) + (" (ruled out)" if standing.ruled_out else "")
-        panel.plot(lost, bias, label=label, linestyle="none", ms=8, mew=1.5, **style)
-        if standing.ruled_out:
-            panel.plot(lost, bias, marker="x", ms=12, mew=1, color="#555555")
-        if name == verdict.winner:
-            panel.annotate(
-                literal(f"best: {name}"),
-                (lost, bias),
-                (0.98, 0.04),
-                textcoords="axes fraction",
-                ha="right",
-                weight="bold",
-                arrowprops={"arrowstyle": "->", "shrinkB": 6, "relpos": (0, 0.5)},
-            )
-    panel.set(xlabel="Quality lost", ylim=(0, None))
-    panel.set_ylabel(f"The task's {task.bias_name}" if is_task else "Planted bias left")
-    if not is_task:
-        panel.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
-    title = "Lower left is better. Hollow: an edit after training. Crossed: ruled out."
-    panel.set_title(title, fontsize=10)
-    shared_legend(figure, columns)
-    return figure
+def leading_name(names: Collection[str]) -> str | None:
+    """Return which of a run's figures stands beside the verdict, if any."""
+    return next((name for name in (LEAD, TRADE_OFF) if name in names), None)
 
 
 def word_biases(row: VariantRuns) -> dict[str, float]:
@@ -150,12 +117,14 @@ def _task_gaps(results: Results) -> Figure | None:
 
 
 def _dots(results: Results, labels: list[str], series: dict[str, list[float]], axis: str) -> Figure:
-    figure, (panel,) = panels(1, 1, (6.4, 0.26 * len(labels) + 1.0))
+    figure, (panel,) = panels(1, 1, (5.2, 0.22 * len(labels) + 1.0))
+    panel.axvline(0, color="#999999", linewidth=1)
     looks = variant_looks(results)
     for index, (name, values) in enumerate(series.items()):
         places = np.arange(len(labels)) + dodge(index, len(series), 0.7)
         panel.plot(values, places, linestyle="none", ms=4, label=literal(name), **looks[name])
     panel.set_yticks(range(len(labels)), [literal(label[:40]) for label in labels])
-    panel.set_xlabel(literal(axis))
+    panel.set_xlabel(literal(textwrap.fill(axis, 44)))
+    panel.locator_params(axis="x", nbins=5)
     shared_legend(figure, 2)
     return figure

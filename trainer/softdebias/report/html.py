@@ -2,18 +2,20 @@
 
 import base64
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import jinja2
 
 from softdebias.config.loading import config_toml
 from softdebias.metrics.table import row_of
 from softdebias.report.describing import attributes, opening, task_opening, variant_kinds
-from softdebias.report.figures import GRID, TASK_GAPS, TRADE_OFF
+from softdebias.report.figures import GRID, LEAD, TASK_GAPS, TRADE_OFF, leading_name
 from softdebias.report.lambda_grid import COLUMNS, cell_titles
 from softdebias.report.run_tables import run_tables
 from softdebias.report.score_tables import details_table
 from softdebias.report.study_views import study_findings, study_tables
 from softdebias.report.tables import Table
+from softdebias.report.terms import short_answers, verdict_terms
 from softdebias.results import MovedWord, Results, Study
 from softdebias.verdict.advice import repeat_command
 from softdebias.verdict.variant_runs import featured_for_damage
@@ -25,6 +27,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
 )
 _CAPTIONS = {
+    LEAD: "Bias and quality lost against lambda",
     TRADE_OFF: "Bias against quality",
     TASK_GAPS: "The task's bias for each label or query",
     GRID: "Each score against lambda",
@@ -33,6 +36,22 @@ _CAPTIONS = {
     "cumulative-removal": "Removing the first k components",
     "single-component-ablation": "Removing one component alone",
 }
+_WHISKERS = "the 95% interval of the change from the baseline."
+_HOW_TO_READ = {
+    LEAD: f"Lower is better. A whisker or band is {_WHISKERS}",
+    TRADE_OFF: "Lower left is better. A hollow mark is an edit after training, a crossed one is "
+    f"ruled out, and any winner has a ring. A whisker is {_WHISKERS}",
+    GRID: f"A hollow mark is an edit after training, and has no lambda. A whisker is {_WHISKERS}",
+}
+
+
+@dataclass(frozen=True)
+class _Image:
+    """A figure as the page shows it."""
+
+    title: str
+    how_to_read: str
+    png: str  # in Base64
 
 
 def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
@@ -49,7 +68,10 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
         title=f"Bias in word embeddings: {names}",
         opening=opening(results),
         sentences=results.verdict.sentences if results.verdict else [],
-        advice=results.verdict.advice if results.verdict else [],
+        leading_advice=results.verdict.leading_advice if results.verdict else [],
+        further_advice=results.verdict.further_advice if results.verdict else [],
+        answers=short_answers(results),
+        terms=verdict_terms(results),
         notes=results.verdict.notes if results.verdict else [],
         leading_tables=leading,
         task=task_opening(results.config) if of_the_task and "task" in results.config else "",
@@ -92,17 +114,22 @@ def _word_lists(results: Results) -> dict[str, list[MovedWord]]:
 def _meanings(table: Table) -> dict[str, str]:
     """Return what each column of a table means, with one entry for all tests of a kind."""
     rows = (row_of(metric.key)[0] for metric in table.metrics if metric.key != "outcome")
-    return {row.title.format("…"): row.meaning for row in rows}
+    # Which way is better is said of a score's level, and would mislead about a difference.
+    is_of_levels = table.name not in ("differences", "against-untouched")
+    return {row.title.format("…"): row.meaning if is_of_levels else row.explanation for row in rows}
 
 
 def _page(record: Results | Study, figures: Mapping[str, bytes], **parts: object) -> str:
-    images = {_CAPTIONS[name]: base64.b64encode(image).decode() for name, image in figures.items()}
+    images = {
+        name: _Image(_CAPTIONS[name], _HOW_TO_READ.get(name, ""), base64.b64encode(png).decode())
+        for name, png in figures.items()
+    }
     shared = {
         "record": record,
-        "trade_off": images.pop(_CAPTIONS[TRADE_OFF], None),
-        "task_gaps": images.pop(_CAPTIONS[TASK_GAPS], None),
-        "grid": images.pop(_CAPTIONS[GRID], None),
-        "images": images,
+        "lead": images.pop(leading_name(images) or "", None),
+        "task_gaps": images.pop(TASK_GAPS, None),
+        "grid": images.pop(GRID, None),
+        "images": images.values(),
         "meanings": _meanings,
         "command": repeat_command(record),
     }

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 from zlib import crc32
 
-from softdebias.config import THOROUGH
 from softdebias.results import Results, Variant
 from softdebias.variant_names import Step, chain_name
 
@@ -61,7 +60,7 @@ def method_of(variant: Variant) -> str:
         return chain_name([Step(step.method, step.names) for step in variant.steps])
     if not variant.is_trained:
         return f"given {variant.name}"
-    if not variant.penalty and variant.options == THOROUGH:
+    if variant.is_thorough:
         return "thorough"
     return " ".join(["penalty", *filter(None, [variant.penalty]), *sorted(variant.options)])
 

@@ -44,7 +44,14 @@ def shared_legend(figure: Figure, columns: int) -> None:
         for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
     }
     figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        columnspacing=1,
+        handlelength=1.5,
+        handletextpad=0.4,
     )
 
 
@@ -67,10 +74,11 @@ def own_style() -> Iterator[None]:
 def rendered(figure: Figure, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:
     """Render a figure and return the content of its files, by suffix."""
     files = {}
+    dpi = max(110, figure.dpi)
     for suffix in suffixes:
         with taking_turns(), warnings.catch_warnings(), io.BytesIO() as stream:
             warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-            figure.savefig(stream, format=suffix, dpi=110, metadata=FORMATS[suffix])
+            figure.savefig(stream, format=suffix, dpi=dpi, metadata=FORMATS[suffix])
             files[suffix] = stream.getvalue()
         figure.set_layout_engine(None)  # laying it out once is enough
     return files

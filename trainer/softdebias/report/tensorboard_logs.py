@@ -17,13 +17,15 @@ from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, metric_of
 from softdebias.report.describing import opening, variant_kinds
 from softdebias.report.escaping import markdown_text
 from softdebias.report.event_writer import PREFIX, EventWriter
-from softdebias.report.figures import TRADE_OFF, text_figure
+from softdebias.report.figures import answers_figure, leading_name
 from softdebias.report.plotting import imread
 from softdebias.report.projector import Projector
 from softdebias.report.run_tables import run_tables
 from softdebias.report.style import own_style, rendered
 from softdebias.report.tables import with_sign
 from softdebias.report.terminal import format_table
+from softdebias.report.terms import short_answers, verdict_terms
+from softdebias.report.whiskers import is_a_change
 from softdebias.results import AttributeNames, Point, Results, Scores, Study, Variant
 from softdebias.verdict.standings import PLANTED
 from softdebias.verdict.task_kinds import task_kind
@@ -70,10 +72,13 @@ class _Log(ExitStack):
         """Log those of the scores that are defined, at `step`."""
         self.add_values(step, _defined(scores))
 
-    def add_images(self, group: str, images: Mapping[str, bytes]) -> None:
-        """Log PNG images under the tags `group/name`."""
+    def add_images(self, group: str, images: Mapping[str, bytes], shrink: int = 1) -> None:
+        """Log PNG images under the tags `group/name`, made smaller by the factor `shrink`."""
         for name, image in images.items():
             pixels = imread(io.BytesIO(image))[..., :3]
+            height, width = (size // shrink for size in pixels.shape[:2])
+            blocks = pixels[: height * shrink, : width * shrink]
+            pixels = blocks.reshape(height, shrink, width, shrink, 3).mean(axis=(1, 3))
             self._writer.add_image(f"{group}/{name}", pixels, 0, dataformats="HWC")
 
 
@@ -97,6 +102,7 @@ class CurveLog(_Log):
         values = _defined(variant.scores)
         self._attribute = results.attribute
         if results.verdict:
+            values = {key: value for key, value in values.items() if not is_a_change(key)}
             standing = results.verdict.standings[variant.name]
             totals = {"bias_left": standing.bias_left, "quality_lost": standing.quality_lost}
             values |= {key: value for key, value in totals.items() if value is not None}
@@ -127,6 +133,7 @@ class SummaryLog(_Log):
         """Define the columns of HParams and the page of custom scalars."""
         shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
         if results.verdict:
+            shown = [metric for metric in shown if not is_a_change(metric.key)]
             shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
         leading = [*(results.verdict.deciding if results.verdict else []), *_LEADING_COLUMNS]
         leading.insert(0 if PLANTED in leading[:1] else len(leading), "bias_left")
@@ -157,12 +164,14 @@ class VerdictLog(_Log):
             commands = [f"{step.purpose}: {step.command}" for step in verdict.leading_advice]
             answer = [*verdict.sentences, *commands]
             with own_style():
-                self.add_images(
-                    "0_verdict", {"answer": rendered(text_figure(answer), ["png"])["png"]}
-                )
-        self.add_images("0_verdict", {k: v for k, v in images.items() if k == TRADE_OFF})
-        self.add_images("comparison", {k: v for k, v in images.items() if k != TRADE_OFF})
+                card = rendered(answers_figure(short_answers(results)), ["png"])["png"]
+            self.add_images("0_verdict", {"answer": card})
+        lead = leading_name(images)
+        # TensorBoard fits an image to its card by dropping pixels, which breaks thin letters.
+        self.add_images("0_verdict", {k: v for k, v in images.items() if k == lead}, shrink=2)
+        self.add_images("comparison", {k: v for k, v in images.items() if k != lead})
         about = [opening(results), *(verdict.notes if verdict else []), *results.warnings]
+        about += (f"{term}: {meaning}" for term, meaning in verdict_terms(results).items())
         kinds = (f"{', '.join(names)}: {kind}" for kind, names in variant_kinds(results).items())
         for tag, texts in (
             ("1_answer", answer or about[:1]),
