@@ -94,6 +94,7 @@ def test_the_penalty_gets_no_credit_for_the_other_levers_and_meets_the_stronger_
     verdict = sweep_of({1: 0.05, "1_thorough": 0.01}, fields, **hards).verdict
     assert (verdict.penalty_against_hard, verdict.thorough_against_hard) == ("worse", "better")
     assert verdict.hard == "hard-names"
+    assert "The planting suits it" in verdict.sentences[-1]
     assert verdict.against_hard["penalty"].difference == pytest.approx(0.2)
 
 

@@ -105,7 +105,7 @@ def _to_train(winner: Variant, results: Results) -> Advice:
         typed.pop(key, None)
     if typed.get("k") == results.classes - 1:
         del typed["k"]
-    return Advice("To train it by itself", _command("train", *results.inputs, *flags_of(typed)))
+    return Advice("To train the best variant by itself", _command("train", *results.inputs, *flags_of(typed)))
 
 
 def _to_get(winner: Variant, results: Results) -> list[Advice]:
@@ -120,7 +120,8 @@ def _to_get(winner: Variant, results: Results) -> list[Advice]:
         edits = ", ".join(f"{name!r}: ..." for name in own)
         export = f"softdebias.export({results.folder!r}, {str(out)!r}, edits={{{edits}}})"
     to_train = [_to_train(winner, results)] if winner.vectors and not winner.penalty else []
-    return [Advice("To write its vectors, with their card", export, is_leading=True), *to_train]
+    purpose = "To write the best variant's vectors, with their card"
+    return [Advice(purpose, export, is_leading=True), *to_train]
 
 
 def _command(*parts: object) -> str:

@@ -59,6 +59,8 @@ def _sentence(ranking: Ranking, kind: str, contest: Contest) -> str:
         f"{has_bias(ranking, contest.soft)}, and {contest.hard} "
         f"{bias_text(ranking, contest.hard)} (a difference of {difference})."
     )
+    if kind == THOROUGH and contest.answer == "better" and not ranking.is_by_task:
+        said += " The planting suits it, since both go by the same marker words or labels."
     for name in (contest.soft, contest.hard):
         if reason := ranking.standings[name].ruled_out:
             said += f" But {name} is ruled out, since {reason}."
