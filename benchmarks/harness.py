@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ def corpus_parser(description):
 
 def print_table(header, rows):
     """As Markdown, ready for the docs."""
-    for cells in (header, ["---"] * len(header), *rows):
+    for cells in chain([header, ["---"] * len(header)], rows):
         texts = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
         print("| " + " | ".join(texts) + " |", flush=True)
     print()

@@ -150,3 +150,30 @@ def test_a_change_has_the_same_interval_in_the_verdict_and_in_every_table(seeds)
     ]
     assert margins == [margin] * 3
     assert not any("margin" in m.key for table in run_tables(results) for m in table.metrics)
+
+
+def test_a_penalty_that_is_tied_with_hard_debiasing_is_not_also_worse():
+    costlier = {"lambda-1": {"planted_bias": 0.037, "wordsim353": 0.592}}
+    verdict = sweep_of({0.1: 0.04}, hard={"planted_bias": 0.035}, **costlier).verdict
+    assert (verdict.winner, verdict.tied, verdict.best_lambda) == ("hard", ["lambda-1"], 0.1)
+    assert verdict.penalty_against_hard == "tied"
+
+
+def test_a_stronger_hard_debiasing_that_is_ruled_out_is_named():
+    hards = {"hard": {"planted_bias": 0.06}, "hard-names": {"planted_bias": 0.01, "wordsim353": 0}}
+    assert "hard-names has less bias (10%), but is ruled out" in said(sweep_of({1: 0.05}, **hards))
+
+
+def test_a_side_that_has_no_score_is_not_passed_over_in_silence():
+    results = sweep_of({1: Score(None, "diverged")}, hard={"planted_bias": 0.03})
+    assert "The penalty alone cannot be compared with hard debiasing" in said(results)
+
+
+def test_no_weaker_penalty_is_advised_where_a_stronger_one_only_costs_too_much():
+    results = sweep_of({0.1: 0.06}, **{"lambda-1": {"planted_bias": 0.01, "wordsim353": 0.5}})
+    assert results.verdict.best_lambda == 0.1
+    assert commands(results) == [""]
+
+
+def test_a_worse_lambda_between_two_tied_ones_is_named():
+    assert "At 10, the bias rises" in said(sweep_of({1: 0.05, 10: 0.08, 100: 0.0505}))

@@ -318,6 +318,7 @@ def test_the_advice_runs(cli, sweep, results, tmp_path):
         if run.name == "lambda-10":
             run.name, run.method, run.lambda_ = "inlp-2+hard-names", "inlp+hard", None
             run.steps = Step("inlp", k=2), Step("hard", names=True)
+    results.variants[:] = [run for run in results.variants if run.name != "lambda-100"]
     write_json(out / "results.json", results)
     make, extend, thorough, seeds = (step.command for step in judge(results).advice)
     for command in (make, extend, thorough):

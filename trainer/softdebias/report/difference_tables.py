@@ -12,12 +12,13 @@ from softdebias.results import Results
 from softdebias.verdict.effects import effects
 from softdebias.verdict.notes import NOTABLE, is_clear
 from softdebias.verdict.samples import Estimate
-from softdebias.verdict.standings import PLANTED, Ranking
+from softdebias.verdict.standings import Ranking
 from softdebias.verdict.task_kinds import (
     KINDS,
     task_kind,
 )
 from softdebias.verdict.variant_runs import (
+    PLANTED,
     VariantRuns,
     hard_beside,
     rows_by_name,
@@ -65,6 +66,7 @@ def _differences(
     metrics = [
         m for m in scored_metrics(results.variants, *groups) if m.compared or m.key in biases
     ]
+    metrics = [metric for metric in metrics if metric.key != PLANTED]  # its share stands for it
     metrics.sort(key=lambda metric: metric.key not in biases)
     shown = [m for m in metrics if any(row.difference_from(other, m.key) for row, other in pairs)]
     cells = {row.name: [_difference(row, other, m.key) for m in shown] for row, other in pairs}

@@ -8,7 +8,7 @@ from softdebias.report.looks import variant_looks
 from softdebias.report.plotting import Axes, Figure
 from softdebias.report.style import dodge, literal
 from softdebias.report.tables import FLOOR
-from softdebias.report.whiskers import is_a_change, mark_of
+from softdebias.report.whiskers import mark_of
 from softdebias.results import Results
 from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, rows_of, scored_metrics
 
@@ -64,7 +64,7 @@ def _metrics(results: Results) -> list[Metric]:
     main = (m for m in scored_metrics(results.variants) if m.group != DETAIL)
     # A floor is for reading another score, and is no result of a method.
     main = (m for m in main if not m.key.endswith("_floor"))
-    return [m for m in main if first.mean(m.key) is not None and not is_a_change(m.key)]
+    return [m for m in main if first.mean(m.key) is not None]
 
 
 def _draw(panel: Axes, metric: Metric, results: Results) -> None:

@@ -30,13 +30,14 @@ from softdebias.report.score_tables import (
 )
 from softdebias.report.tables import Cell, Table, cell, column, direct_bias_note
 from softdebias.results import Results, Standing
-from softdebias.verdict.standings import OUTCOMES, PLANTED
+from softdebias.verdict.standings import OUTCOMES
 from softdebias.verdict.task_kinds import (
     KINDS,
     digits_of,
     task_kind,
 )
 from softdebias.verdict.variant_runs import (
+    PLANTED,
     VariantRuns,
     featured_for_damage,
     rows_by_name,

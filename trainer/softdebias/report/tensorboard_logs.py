@@ -13,7 +13,7 @@ from tensorboard.plugins.scalar.metadata import create_summary_metadata
 
 from softdebias.config.options import value_text
 from softdebias.metrics.space import Space
-from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, metric_of
+from softdebias.metrics.table import BIAS, DETAIL, QUALITY, TRAINING, is_a_change, metric_of
 from softdebias.report.describing import opening, variant_kinds
 from softdebias.report.escaping import markdown_text
 from softdebias.report.event_writer import PREFIX, EventWriter
@@ -25,11 +25,9 @@ from softdebias.report.style import own_style, rendered
 from softdebias.report.tables import with_sign
 from softdebias.report.terminal import format_table
 from softdebias.report.terms import short_answers, verdict_terms
-from softdebias.report.whiskers import is_a_change
 from softdebias.results import AttributeNames, Point, Results, Scores, Study, Variant
-from softdebias.verdict.standings import PLANTED
 from softdebias.verdict.task_kinds import task_kind
-from softdebias.verdict.variant_runs import rows_by_name, scored_metrics
+from softdebias.verdict.variant_runs import PLANTED, rows_by_name, scored_metrics
 
 # The HParams table opens with its first five metrics shown.
 _LEADING_COLUMNS = (
@@ -133,7 +131,6 @@ class SummaryLog(_Log):
         """Define the columns of HParams and the page of custom scalars."""
         shown = [m for m in scored_metrics(results.variants) if m.compared or m.group != DETAIL]
         if results.verdict:
-            shown = [metric for metric in shown if not is_a_change(metric.key)]
             shown = [metric_of("bias_left"), metric_of("quality_lost"), *shown]
         leading = [*(results.verdict.deciding if results.verdict else []), *_LEADING_COLUMNS]
         leading.insert(0 if PLANTED in leading[:1] else len(leading), "bias_left")

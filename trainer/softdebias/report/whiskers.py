@@ -35,11 +35,6 @@ class Mark:
     ends: tuple[float, float] | None
 
 
-def is_a_change(key: str) -> bool:
-    """Return whether a score restates a change for which the verdict has its own interval."""
-    return key.endswith(("_change", "_change_margin"))
-
-
 def deciding_key(results: Results) -> str | None:
     """Return the key under which `mark_of` finds the bias that decides, or None if none does."""
     if not (results.verdict and results.verdict.deciding):
@@ -56,12 +51,9 @@ def mark_of(results: Results, rows: Mapping[str, VariantRuns], name: str, key: s
         value, margin = standing.bias_left, standing.bias_left_margin
     elif standing and key == QUALITY_LOST:
         value, margin = standing.quality_lost, standing.quality_lost_margin
-    elif standing and key == task_kind(results).bias:
-        value, margin = row.mean(key), standing.gap_change_margin
     else:
-        baseline = rows.get(row.first.baseline)
-        change = row.difference_from(baseline, key) if baseline else None
-        value, margin = row.mean(key), change.margin if change else None
+        score = row.paired(key, rows.get(row.first.baseline))
+        value, margin = (score.mean, score.margin) if score else (None, None)
     if value is None:
         return None
     if not margin or row.first.is_baseline:

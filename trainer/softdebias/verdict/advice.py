@@ -105,7 +105,9 @@ def _to_train(winner: Variant, results: Results) -> Advice:
         typed.pop(key, None)
     if typed.get("k") == results.classes - 1:
         del typed["k"]
-    return Advice("To train the best variant by itself", _command("train", *results.inputs, *flags_of(typed)))
+    return Advice(
+        "To train the best variant by itself", _command("train", *results.inputs, *flags_of(typed))
+    )
 
 
 def _to_get(winner: Variant, results: Results) -> list[Advice]:

@@ -3,7 +3,10 @@
 The penalty alone and the preset `thorough` each get an answer of their own.
 """
 
-from softdebias.results import Answer, Contest
+from itertools import takewhile
+
+from softdebias.results import HARD, Answer, Contest
+from softdebias.verdict.lambdas import LambdaChoice
 from softdebias.verdict.standings import Ranking
 from softdebias.verdict.variant_runs import hard_beside
 from softdebias.verdict.wording import bias_form, bias_text, has_bias, interval_text
@@ -14,30 +17,44 @@ _SUBJECTS = {PENALTY: "The penalty alone", THOROUGH: "The preset thorough"}
 _VERBS = {"better": "is better than", "worse": "is worse than", "tied": "is tied with"}
 
 
-def contests(ranking: Ranking, penalty: str | None) -> dict[str, Contest]:
-    """Compare the variant `penalty`, and the best of `thorough`, with hard debiasing.
+def contests(ranking: Ranking, lambdas: LambdaChoice | None) -> dict[str, Contest]:
+    """Compare the best lambda, and the best of `thorough`, with hard debiasing.
 
-    A side that the run lacks, or could not rank, is left out.
+    A side that the run lacks, or could not rank, is left out. A variant that is tied with the
+    winner stands for its side, or else the side could be called both tied and worse.
     """
-    thorough = [name for name in ranking.biases if ranking.rows[name].first.is_thorough]
-    thorough.sort(key=lambda name: (name != ranking.winner, name not in ranking.eligible))
-    softs = {PENALTY: penalty, THOROUGH: next(iter(thorough), None)}
-    return {kind: one for kind, soft in softs.items() if soft and (one := _contest(ranking, soft))}
+    sides = {
+        PENALTY: [lambdas.leader, *lambdas.variants.values()] if lambdas else [],
+        THOROUGH: [name for name in ranking.biases if ranking.rows[name].first.is_thorough],
+    }
+
+    def precedence(name: str) -> tuple[bool, ...]:
+        return name != ranking.winner, name not in ranking.tied, name not in ranking.eligible
+
+    softs = {kind: min(names, key=precedence) for kind, names in sides.items() if names}
+    return {kind: one for kind, soft in softs.items() if (one := _contest(ranking, soft))}
 
 
 def contest_sentences(ranking: Ranking, found: dict[str, Contest]) -> list[str]:
     """Give each answer with its figures, or say why there is none."""
-    if found:
-        return [_sentence(ranking, kind, contest) for kind, contest in found.items()]
+    runs = [row.first for row in ranking.rows.values()]
+    is_trained = {
+        PENALTY: any(run.is_penalty_alone for run in runs),
+        THOROUGH: any(run.is_thorough for run in runs),
+    }
     question = "Whether soft debiasing beat hard debiasing"
-    if not any(
-        row.first.is_penalty_alone or row.first.is_thorough for row in ranking.rows.values()
-    ):
+    if not any(is_trained.values()):
         reason = "nothing was trained with the penalty alone or with thorough"
         return [f"{question} is not tested here, since {reason}."]
-    if ranking.deciding:
-        return [f"{question} cannot be told, since one of the two has no score."]
-    return [f"{question}, and which lambda is best, cannot be told from this run."]
+    if not ranking.deciding:
+        return [f"{question}, and which lambda is best, cannot be told from this run."]
+    return [
+        _sentence(ranking, kind, found[kind])
+        if kind in found
+        else f"{subject} cannot be compared with hard debiasing, since one of them has no score."
+        for kind, subject in _SUBJECTS.items()
+        if is_trained[kind]
+    ]
 
 
 def _contest(ranking: Ranking, soft: str) -> Contest | None:
@@ -64,4 +81,8 @@ def _sentence(ranking: Ranking, kind: str, contest: Contest) -> str:
     for name in (contest.soft, contest.hard):
         if reason := ranking.standings[name].ruled_out:
             said += f" But {name} is ruled out, since {reason}."
+    for name in takewhile(contest.hard.__ne__, ranking.biases):
+        run = ranking.rows[name].first
+        if run.method == HARD and run.baseline == ranking.rows[contest.hard].first.baseline:
+            said += f" {name} has less bias ({bias_text(ranking, name)}), but is ruled out."
     return said

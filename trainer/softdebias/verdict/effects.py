@@ -6,8 +6,8 @@ from typing import Any
 from softdebias.config.options import LEVERS_OFF
 from softdebias.results import Results, Variant
 from softdebias.verdict.samples import Estimate, Sample, mean_of
-from softdebias.verdict.standings import PLANTED, Ranking
-from softdebias.verdict.variant_runs import VariantRuns
+from softdebias.verdict.standings import Ranking
+from softdebias.verdict.variant_runs import PLANTED, VariantRuns
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from softdebias.verdict.doubts import do_seeds_help, open_differences, what_woul
 from softdebias.verdict.lambdas import choose_lambda, lambda_sentences
 from softdebias.verdict.notes import notes
 from softdebias.verdict.rivals import unbeaten_rival
-from softdebias.verdict.standings import PLANTED, Ranking, erases
+from softdebias.verdict.standings import Ranking, erases
 from softdebias.verdict.task_kinds import SEARCH, SHARES, digits_of
 from softdebias.verdict.untouched import untouched_sentences
-from softdebias.verdict.variant_runs import offered, untouched_beside
+from softdebias.verdict.variant_runs import PLANTED, offered, untouched_beside
 from softdebias.verdict.wording import aim, interval_text
 
 TIED_SHOWN = 3
@@ -28,7 +28,7 @@ def judge(results: Results) -> Verdict | None:
         return None
     ranking = Ranking(results, results.config["quality_budget"])
     lambdas = choose_lambda(ranking)
-    against_hard = contests(ranking, lambdas.leader if lambdas else None)
+    against_hard = contests(ranking, lambdas)
     answers = {kind: contest.answer for kind, contest in against_hard.items()}
     unclear = open_differences(ranking, against_hard)
     verdict = Verdict(
@@ -176,7 +176,10 @@ def _certainty(ranking: Ranking, winner: str) -> str:
         sure += ", though from one seed"
     more = len(ranking.tied) - TIED_SHOWN
     tied = ", ".join(ranking.tied[:TIED_SHOWN]) + (f" and {more} more" if more > 0 else "")
-    sure += f", and it is tied with {tied}" if tied else ", and no other variant is tied with it"
+    alone = ", and no other variant is tied with it"
+    if any(standing.ruled_out for standing in ranking.standings.values()):
+        alone += ", leaving aside those that are ruled out"
+    sure += f", and it is tied with {tied}" if tied else alone
     if trouble := _task_trouble(ranking):
         return f"{sure}, but {trouble}."
     if ranking.rows[fairest := next(iter(ranking.biases))].first.is_baseline:

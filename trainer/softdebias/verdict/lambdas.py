@@ -17,15 +17,7 @@ class LambdaChoice:
     leader: str  # the best one or, if none is recommended, the least biased
     best: float | None
     tied: list[float]  # the others that are as good
-
-    @property
-    def beyond_the_edge(self) -> list[float]:
-        """The lambdas to try next, if the best is the smallest or the largest so far."""
-        if self.best is None:
-            return []
-        smaller = [self.best / factor for factor in EXTENSION if self.best == min(self.variants)]
-        larger = [self.best * factor for factor in EXTENSION if self.best == max(self.variants)]
-        return sorted(float(f"{value:.1g}") for value in smaller + larger)
+    beyond_the_edge: list[float]  # the lambdas to try next, if the best may lie outside the sweep
 
 
 def choose_lambda(ranking: Ranking) -> LambdaChoice | None:
@@ -45,11 +37,19 @@ def choose_lambda(ranking: Ranking) -> LambdaChoice | None:
     best, tied = ranking.best_of(eligible)
     if ranking.winner == leader and best != leader:  # against all variants, fewer are tied
         best, tied = leader, [name for name in ranking.tied if name in lambdas]
+    rising = sorted(lambdas, key=lambdas.__getitem__)
+    more = []
+    if best == rising[-1]:
+        more += [lambdas[best] * factor for factor in EXTENSION]
+    # If only its cost keeps the next lambda from winning, a weaker penalty is no way forward.
+    if best == rising[0] and not set(rising[1:2]) & set(ranked[: ranked.index(best)]):
+        more += [lambdas[best] / factor for factor in EXTENSION]
     return LambdaChoice(
-        {lambdas[name]: name for name in sorted(lambdas, key=lambdas.__getitem__)},
+        {lambdas[name]: name for name in rising},
         best or leader,
         lambdas[best] if best else None,
         sorted(lambdas[name] for name in tied),
+        sorted(float(f"{value:.1g}") for value in more),
     )
 
 
@@ -67,7 +67,8 @@ def lambda_sentences(ranking: Ranking, choice: LambdaChoice) -> list[str]:
     good = [choice.best, *choice.tied]
     below = [value for value in choice.variants if value < min(good)]
     above = [value for value in choice.variants if value > max(good)]
-    parts += [_beyond(ranking, choice, value) for value in (*below[-1:], *above[:1])]
+    between = [value for value in choice.variants if value not in (*below, *good, *above)]
+    parts += [_beyond(ranking, choice, value) for value in (*below[-1:], *between, *above[:1])]
     if choice.beyond_the_edge:
         edge = "largest" if choice.best == max(choice.variants) else "smallest"
         parts.append(f"The best is the {edge} tried, so one beyond it may be better.")
@@ -84,7 +85,7 @@ def _why_none(ranking: Ranking, choice: LambdaChoice) -> str:
 
 
 def _beyond(ranking: Ranking, choice: LambdaChoice, value: float) -> str:
-    """Say why the lambda `value`, just outside the tied range, is worse."""
+    """Say why the lambda `value`, which is not tied with the best, is worse."""
     name = choice.variants[value]
     if reason := ranking.standings[name].ruled_out:
         return f"At {value:g}, {reason}."

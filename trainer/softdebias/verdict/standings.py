@@ -7,9 +7,8 @@ from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
 from softdebias.verdict.samples import Estimate, Sample, mean_of
 from softdebias.verdict.task_kinds import SEARCH, SHARES, task_kind
-from softdebias.verdict.variant_runs import VariantRuns, rows_by_name, scored_metrics
+from softdebias.verdict.variant_runs import PLANTED, VariantRuns, rows_by_name, scored_metrics
 
-PLANTED = "planted_bias"
 CLEAR_ERRORS = 4  # standard errors by which the baseline's planted bias must exceed 0
 RISK = 0.05  # the chance of naming a winner where no variant is better than its baseline
 CONTROL_PAIRS_ERASED = 0.5

@@ -9,6 +9,8 @@ from softdebias.metrics.table import Metric, is_a_change, metrics_of
 from softdebias.results import HARD, Results, Standing, Variant
 from softdebias.verdict.samples import Estimate, Sample
 
+PLANTED = "planted_bias"
+
 
 @dataclass(frozen=True)
 class VariantRuns:
@@ -48,11 +50,12 @@ class VariantRuns:
     def paired(self, key: str, baseline: "VariantRuns | None") -> Estimate | None:
         """Return a score's mean, with the interval of its change from `baseline`.
 
-        This is the one interval that views show. A baseline itself has none.
+        This is the one interval that views show. A baseline itself has none. Nor has planted bias,
+        whose interval is given for the share that is left.
         """
         if not (level := self.estimate(key)):
             return None
-        is_other = baseline is not None and baseline.name != self.name
+        is_other = baseline is not None and baseline.name != self.name and key != PLANTED
         change = self.difference_from(baseline, key) if baseline and is_other else None
         if not change:
             return replace(level, error=None)

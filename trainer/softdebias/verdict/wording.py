@@ -26,7 +26,7 @@ def bias_form(ranking: Ranking) -> str:
 
 def bias_text(ranking: Ranking, name: str) -> str:
     """Format a variant's bias."""
-    return interval_text(max(0.0, ranking.biases[name].mean), None, bias_form(ranking))
+    return interval_text(ranking.biases[name].mean, None, bias_form(ranking))
 
 
 def has_bias(ranking: Ranking, name: str) -> str:
