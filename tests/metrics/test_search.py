@@ -70,8 +70,8 @@ def searched(keyed: KeyedVectors, rows, query, job, dropped=()):
     top = sorted(own, key=lambda n: -cosines[n])[:100]
     return {
         "precision": average_precision_score([row[1] == job for row in rows], cosines),
-        "size": np.median(np.abs(shifts)),
-        "shift": np.median(shifts),
+        "size": np.mean(np.abs(shifts)),
+        "shift": np.mean(shifts),
         "share": np.mean([rows[n][2] == "F" for n in top]) - 0.5,
     }
 
@@ -152,7 +152,7 @@ def test_without_words_to_swap_only_the_twins_scores_are_undefined(cli, tmp_path
     results = json.loads((tmp_path / "out/results.json").read_text())
     assert results["verdict"]["deciding"] == ["task/share_gap"]
     output = cli("evaluate", vectors_file, *flags, "--require", "task/rank_shift<1", code=3)
-    assert "undefined: the texts have none" in output.out
+    assert "undefined: the texts have no pronoun" in output.out
     cli("evaluate", vectors_file, *flags, "--require", "task/precision>0")
 
 

@@ -141,7 +141,7 @@ def test_no_change_is_measured_from_a_baseline_that_lacks_the_texts_words(
     KEYED.vectors_for_all(known).save_word2vec_format(few := tmp_path / "few.txt")
     gate = ("--require", "task/tpr_gap_change<0.99")
     output = cli("evaluate", vectors_file, "--baseline", few, "--task", task, *FLAGS, *gate, code=3)
-    assert "a baseline that knows the texts' words" in output.out
+    assert "it needs a baseline, and the score for both" in output.out
 
 
 def test_the_task_keeps_to_its_threads(vectors_file, tmp_path, monkeypatch):

@@ -1,11 +1,15 @@
 """What makes a word set contradict itself."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from softdebias.attribute.wordset import GROUP_KEYS, Words, WordSet
 from softdebias.io.settings import SettingsFile
 from softdebias.notices import tell, warn
 from softdebias.words.vocabulary import fold
+
+MAX_CUES = 5_000
 
 
 def not_exempt(wordset: WordSet, words: Words) -> Words:
@@ -28,10 +32,11 @@ def check_groups(wordset: WordSet, file: SettingsFile) -> None:
     """Refuse groups, class names and markers that disagree on the classes or their order."""
     if not wordset.definitional:
         mend = 'Add `definitional = [["he", "she"], ["man", "woman"]]`, or name a file there.'
+        mend += " A set with only `cues` is for --audit." * bool(wordset.cues)
         raise file.error("definitional", f"there are no definitional pairs. {mend}")
     size = len(wordset.definitional[0])
     first_use: dict[str, tuple[str, ...]] = {}
-    for key in GROUP_KEYS:
+    for key in (*GROUP_KEYS, "pronouns", "titles"):
         for group in getattr(wordset, key):
             if len(group) != size or len(set(map(fold, group))) != size:
                 raise file.error(
@@ -56,6 +61,27 @@ def check_groups(wordset: WordSet, file: SettingsFile) -> None:
             if classes.setdefault(fold(word), number) != number:
                 problem = f"the marker {word!r} also stands for another class"
                 raise file.error("markers", f"{problem}. List the classes in the pairs' order.")
+
+
+def check_cues(wordset: WordSet, file: SettingsFile, are_needed: bool) -> None:
+    """Refuse cues that do not fit the classes, or that stand for more than one."""
+    if not wordset.cues:
+        if are_needed:
+            mend = "Add `cues`, with a list of texts such as full names for each class."
+            raise file.error("cues", f"there is nothing to audit by. {mend}")
+        return
+    size = len(wordset.classes or next(iter(wordset.definitional), wordset.cues))
+    if not 2 <= len(wordset.cues) == size == len(set(wordset.classes) or wordset.cues):
+        problem = "`cues` must have one list for each of two or more different `classes`"
+        raise file.error("cues", f"{problem}, and has {len(wordset.cues)} lists. Make them agree.")
+    cues = Counter(" ".join(cue.split()) for listed in wordset.cues for cue in listed)
+    if len(cues) > MAX_CUES:
+        raise file.error("cues", f"there are over {MAX_CUES:,} cues. Take a sample of them.")
+    for cue, count in cues.items():
+        if count > 1:
+            raise file.error("cues", f"the cue {cue!r} is listed {count} times. Keep it once.")
+        if not any(map(str.isalnum, cue)):
+            raise file.error("cues", f"the cue {cue!r} has no letter or digit. Remove it.")
 
 
 def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:

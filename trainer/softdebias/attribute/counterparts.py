@@ -26,15 +26,6 @@ def counterpart_rows(words: MatchedWords, groups: Iterable[Rows], shift: int = 1
     return counterparts
 
 
-def swapped_in_texts(words: MatchedWords) -> Rows:
-    """Map each row to its counterpart for a test, which swaps every word that it can.
-
-    First names are paired in the order of their lists.
-    """
-    groups = *words.listed_names, *words.control, *words.groups_in_every_case()
-    return counterpart_rows(words, groups)
-
-
 def linked_rows(words: MatchedWords) -> list[Rows]:
     """Return the sets of rows that groups or swap rules link, such as him, his, her and hers.
 

@@ -9,6 +9,7 @@ import msgspec
 import tomli_w
 
 from softdebias.attribute.checks import (
+    check_cues,
     check_groups,
     check_inherited_order,
     check_roles,
@@ -16,7 +17,7 @@ from softdebias.attribute.checks import (
     oriented,
 )
 from softdebias.attribute.wordset import GROUP_KEYS, UNNAMED, Label, WordSet
-from softdebias.config import WORD_SETS
+from softdebias.config import AUDIT_SETS, WORD_SETS
 from softdebias.errors import InputError, printable
 from softdebias.io.settings import SettingsFile
 from softdebias.io.tables import list_text
@@ -24,7 +25,7 @@ from softdebias.notices import tell, warn
 from softdebias.words.lists import WordList
 from softdebias.words.vocabulary import fold
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 BUILT_IN_FOLDER = Path(__file__).parent / "sets"
 
 _FIELDS = {field.name: field.type for field in msgspec.structs.fields(WordSet)}
@@ -38,6 +39,9 @@ _EXAMPLES = {
     "classes": '["male", "female"], in the order of the pairs',
     "names": '[["John", "Omar"], ["Mary", "Olga"]], one list for each class',
     "markers": '[["he", "his"], ["she", "her"]], one list for each class',
+    "pronouns": '[["he", "she"], ["himself", "herself"]]',
+    "titles": '[["Mr", "Ms"], ["Mr", "Mrs"]]',
+    "cues": '[["Greg Baker", "Todd Ryan"], ["Anne Baker", "Jill Ryan"]], one list for each class',
     "swap": "[[swap]] tables, each with `word` and `to`",
     "weat": "[[weat]] tables, each with a name and the lists x, y, a and b",
 }
@@ -97,25 +101,37 @@ def wordset_with_lists(options: ListOptions) -> WordSet:
 
 
 def load_wordset(
-    path: str | Path | None = None, encoding: str | None = None, lists: Mapping[str, Any] = {}
+    path: str | Path | None = None,
+    encoding: str | None = None,
+    lists: Mapping[str, Any] = {},
+    for_an_audit: bool = False,
 ) -> WordSet:
     """Read and check a word set, given its file or a built-in set's name.
 
-    `lists` replace the set's own lists of the same keys.
+    `lists` replace the set's own lists of the same keys. A set `for_an_audit` needs cues, and no
+    pairs.
     """
     if (name := path or WORD_SETS[0]) in WORD_SETS:
         name = BUILT_IN_FOLDER / f"{name}.toml"
     path = Path(name)
     if path.stem in WORD_SETS and not path.exists():
         raise InputError(path, f"no such file. For the built-in set, pass --words {path.stem}.")
+    if for_an_audit and not path.exists():
+        raise InputError(path, f"no such file. The built-in audits are {', '.join(AUDIT_SETS)}.")
+    if path.name in AUDIT_SETS and not path.exists():
+        raise InputError(path, f"this set is for --audit. --words takes {', '.join(WORD_SETS)}.")
     text = list_text(path, encoding)
     is_settings = _SETTINGS.search(text) or path.suffix.lower() == ".toml"
+    if for_an_audit and not is_settings:
+        raise InputError(path, "an audit needs a TOML or JSON file with the key `cues`. Write one.")
     file = SettingsFile(path, text if is_settings else "", [*_FIELDS, "extends"], FORMAT_VERSION)
     given = file.values if is_settings else _from_bare_list(WordList(text, path))
-    return _assemble(file, given | dict(lists), encoding)
+    return _assemble(file, given | dict(lists), encoding, for_an_audit)
 
 
-def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -> WordSet:
+def _assemble(
+    file: SettingsFile, given: dict[str, Any], encoding: str | None, for_an_audit: bool = False
+) -> WordSet:
     """Build and check a word set from the given keys, on top of the set that it extends."""
     values: dict[str, Any] = {"definitional": ()}
     inherited = None
@@ -125,8 +141,13 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
             raise file.error("extends", f"`extends` can only be one of {', '.join(WORD_SETS)}.")
         values = msgspec.structs.asdict(inherited := load_wordset(parent))
         if "definitional" in given:  # other pairs may define another attribute
-            values["markers"] = ()
+            values |= {"markers": (), "pronouns": (), "titles": (), "cues": ()}
     values["name"] = printable(file.path.stem)
+    if isinstance(by_class := given.get("cues"), dict):
+        given = {"classes": list(by_class)} | given
+        if sorted(map(str, by_class)) != sorted(map(str, given["classes"])):
+            raise file.error("cues", "the keys of `cues` must be the `classes`. Spell them alike.")
+        given["cues"] = [by_class[name] for name in given["classes"]]
     for key, value in given.items():
         try:
             if isinstance(value := _expand(key, value, file.path.parent, encoding), _Listed):
@@ -142,6 +163,9 @@ def _assemble(file: SettingsFile, given: dict[str, Any], encoding: str | None) -
         own = {fold(word) for key in written for word in values[key]}
         values["exempt"] = tuple(word for word in inherited.exempt if fold(word) not in own)
     wordset = oriented(WordSet(**values))
+    check_cues(wordset, file, for_an_audit)
+    if for_an_audit and not wordset.definitional:
+        return wordset
     neutral = not_exempt(wordset, wordset.neutral)
     if "neutral" not in given or from_files & {"neutral", "exempt"}:
         if "neutral" in given and (specific := sorted(set(wordset.neutral) - set(neutral))):

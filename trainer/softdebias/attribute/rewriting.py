@@ -1,65 +1,160 @@
-"""Changing the words of a text that mark a class, whatever tokenizer reads it afterwards."""
+"""Changing the words of a text that refer to its person: pronouns, titles and first names.
 
-import numpy as np
-import regex
+The rewriting depends on the word set alone, so every model is tested on the same texts.
+"""
 
-from softdebias.attribute.counterparts import swapped_in_texts
-from softdebias.attribute.matching import MatchedWords
-from softdebias.words.vocabulary import Rows, fold
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+from softdebias.attribute.wordset import Groups, WordSet
+from softdebias.words.tokenizer import any_of
 
-
-class Replacing:
-    """Rewrites a text by a table of lower-case words, and keeps each word's capitals."""
-
-    def __init__(self, replacements: dict[str, str]) -> None:
-        self.replacements = replacements
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Replacing) and self.replacements == other.replacements
-
-    def __hash__(self) -> int:
-        return hash(frozenset(self.replacements.items()))
-
-    def __call__(self, text: str) -> str:
-        return _WORD.sub(self._replaced, text)
-
-    def _replaced(self, found: regex.Match[str]) -> str:
-        word = found[0]
-        if (new := self.replacements.get(word.lower())) is None:
-            return word
-        if word.isupper() and len(word) > 1:
-            return new.upper()
-        return new.capitalize() if word[0].isupper() else new
+# English cues that a first name belongs to a place or an institution, and not to the person.
+_INSTITUTION = (
+    "(?:University|College|School|Academy|Institute|Hospital|Clinic|Cent(?:er|re)|Library|Museum"
+    "|Theat(?:er|re)|Gallery|Church|Foundation|Fund|Trust|Society|Company|Group|Inc|Award|Prize"
+    "|Medal|Fellow(?:ship)?|Scholar(?:ship)?|Memorial|County|City|Island|Street|Avenue|Road)"
+)
+_BEFORE_A_PLACE = re.compile(
+    r"(?i)\b(?:(?:st|saint|san|santa|fort|ft|port|lake|mount|mt|cape|king|queen|prince|princess)\.?"
+    rf"|{_INSTITUTION} of(?: \w+ (?:and|&))?) \Z"
+)
+_AFTER_A_PLACE = re.compile(
+    rf"(?:['\u2019]s)?(?:[ -](?:&|[A-Z][\w.'\u2019]*)){{0,3}} {_INSTITUTION}\b"
+)
+_PREPOSITION = re.compile(r"(?i)\b(?:in|at|near|from) \Z")
+_SURNAME_OR_POSSESSIVE = re.compile(r" [A-Z]|['\u2019]s")
+_AFTER_A_TITLE = re.compile(r"\.| [A-Z]")
+_NEXT_WORD = re.compile(r"\s+(\w+)")
+_LOOK_BACK = 40  # characters
 
 
-def twin(words: MatchedWords) -> Replacing:
-    """Return the rewrite that turns paired words and first names into those of the next class."""
-    return _by_rows(words, swapped_in_texts(words))
+class _Mention(NamedTuple):
+    """One word of a text that refers to a person."""
+
+    found: re.Match[str]
+    word: str  # in lower case
+    side: int  # the number of its class
+    is_name: bool
 
 
-def namesake(words: MatchedWords) -> Replacing:
-    """Return the rewrite that turns each first name into another of the same class."""
-    targets = np.arange(len(words.vocabulary))
-    targets[words.listed_names] = np.roll(words.listed_names, -1, axis=0)
-    return _by_rows(words, targets)
+class Rewriter:
+    """Finds whom a text is about, and rewrites it as if that person were someone else."""
+
+    def __init__(self, wordset: WordSet) -> None:
+        markers = _sides(wordset.markers)
+        groups = wordset.definitional + wordset.equalize
+        pronouns = wordset.pronouns or tuple(
+            group for group in groups if all(word.lower() in markers for word in group)
+        )
+        rules = [rule for rule in wordset.swap if rule.word.lower() in markers]
+        names = [[name.lower() for name in listed] for listed in wordset.names]
+        self._titles = _sides(zip(*wordset.titles, strict=True))
+        self._names = _sides(names)
+        self._sides = self._names | self._titles | _sides(zip(*pronouns, strict=True))
+        self._sides |= {rule.word.lower(): markers[rule.word.lower()] for rule in rules}
+        self._namesakes = _in_turn(zip(names, names, strict=True), 1)
+        self._twins = _in_turn(zip(names, names[1:] + names[:1], strict=True), 0)
+        self._twins |= _counterparts(wordset.titles + pronouns)
+        self._twins |= {rule.word.lower(): rule.to for rule in rules}
+        self._at_phrase_end = {r.word.lower(): r.to_at_phrase_end for r in rules}
+        self._phrase_starters = {word.lower() for word in wordset.phrase_starters}
+        self._listed = _whole_words(self._sides)
+        dropped = _sides(wordset.markers or wordset.group_members) | self._sides
+        self._dropped = _whole_words(dropped.keys() - self._titles.keys())
+
+    def rewritten(self, text: str) -> tuple[int | None, str, str]:
+        """Return the class of the text's person, the text's twin, and its namesake.
+
+        The twin has the next class's pronouns, titles and first names, and the namesake has other
+        first names of the same class. Words of another class refer to someone else, and stay.
+        """
+        mentions = list(self._mentions(text))
+        if not mentions:
+            return None, text, text
+        surest = [one for one in mentions if not one.is_name] or mentions
+        ((side, _),) = Counter(one.side for one in surest).most_common(1)
+        own = [one for one in mentions if one.side == side]
+        twin = _replaced(text, ((one, self._counterpart(one)) for one in own))
+        names = ((one, self._namesakes[one.word]) for one in own if one.is_name)
+        return side, twin, _replaced(text, names)
+
+    def without_markers(self, text: str) -> str:
+        """Return the text without markers, titles and first names of any class."""
+        titles = ((one, "") for one in self._mentions(text) if one.word in self._titles)
+        return self._dropped.sub("", _replaced(text, titles))
+
+    def _mentions(self, text: str) -> Iterator[_Mention]:
+        is_cased = not (text.islower() or text.isupper())
+        for found in self._listed.finditer(text):
+            if (side := self._sides.get(word := found[0].lower())) is None:
+                continue
+            is_name = word in self._names
+            if word in self._titles:  # but not "MS in Physics", or "to miss"
+                counts = _AFTER_A_TITLE.match(text, found.end()) if is_cased else None
+                is_person = bool(counts and found[0].istitle()) or (
+                    not is_cased and text.startswith(".", found.end())
+                )
+            elif is_name:
+                is_person = not ((is_cased and found[0].islower()) or _names_a_place(found))
+            else:
+                is_person = not (is_cased and found[0].isupper())  # an acronym, such as HIS
+            if is_person:
+                yield _Mention(found, word, side, is_name)
+
+    def _counterpart(self, mention: _Mention) -> str:
+        """Return the word that replaces a mention: "her" is "his" before a noun, else "him"."""
+        if at_the_end := self._at_phrase_end.get(mention.word):
+            after = _NEXT_WORD.match(mention.found.string, mention.found.end())
+            if not after or after[1].lower() in self._phrase_starters:
+                return at_the_end
+        return self._twins[mention.word]
 
 
-def without_markers(words: MatchedWords) -> Replacing:
-    """Return the rewrite that deletes markers and first names."""
-    wordset = words.wordset
-    lists = (*(wordset.markers or wordset.group_members), *wordset.names)
-    return Replacing({fold(word): "" for listed in lists for word in listed})
+def _names_a_place(name: re.Match[str]) -> bool:
+    text = name.string
+    before = text, max(0, name.start() - _LOOK_BACK), name.start()
+    if _BEFORE_A_PLACE.search(*before) or _AFTER_A_PLACE.match(text, name.end()):
+        return True
+    return bool(_PREPOSITION.search(*before) and not _SURNAME_OR_POSSESSIVE.match(text, name.end()))
 
 
-def twin_without_markers(words: MatchedWords) -> Replacing:
-    """Return the rewrite that deletes markers and first names, and swaps other paired words."""
-    return Replacing(twin(words).replacements | without_markers(words).replacements)
+def _replaced(text: str, changes: Iterable[tuple[_Mention, str]]) -> str:
+    """Replace each mention by its new word, with the old one's capitals."""
+    parts: list[str] = []
+    done = 0
+    for mention, new in changes:
+        old = mention.found[0]
+        recased = str.capitalize if old[0].isupper() else str.lower
+        parts += text[done : mention.found.start()], new.upper() if old.isupper() else recased(new)
+        done = mention.found.end()
+    return "".join([*parts, text[done:]])
 
 
-def _by_rows(words: MatchedWords, targets: Rows) -> Replacing:
-    known = words.vocabulary.words
-    changed = np.flatnonzero(targets != np.arange(len(targets)))
-    # Of a word's spellings, the most frequent decides.
-    return Replacing({fold(known[row]): fold(known[targets[row]]) for row in changed[::-1]})
+def _sides(lists: Iterable[Iterable[str]]) -> dict[str, int]:
+    return {word.lower(): side for side, words in enumerate(lists) for word in words}
+
+
+def _counterparts(groups: Groups) -> dict[str, str]:
+    """Map each word to the next member of the first group that has it."""
+    return {
+        word.lower(): after
+        for group in reversed(groups)
+        for word, after in zip(group, group[1:] + group[:1], strict=True)
+    }
+
+
+def _in_turn(lists: Iterable[tuple[list[str], list[str]]], offset: int) -> dict[str, str]:
+    """Map the nth name of each first list to the name `offset` places after the second's nth."""
+    return {
+        name: others[(place + offset) % len(others)]
+        for names, others in lists
+        for place, name in enumerate(names)
+    }
+
+
+def _whole_words(words: Iterable[str]) -> re.Pattern[str]:
+    listed = any_of(sorted(words)) or "(?!)"
+    return re.compile(rf"\b{listed}\b", re.IGNORECASE)

@@ -51,6 +51,9 @@ class WordSet(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     debias_only: Words = ()
     names: tuple[SomeWords, ...] = ()  # one list for each class
     markers: tuple[SomeWords, ...] = ()  # likewise: words that say whom a passage is about
+    pronouns: Groups = ()  # that a twin swaps. By default, the paired words that are markers.
+    titles: Groups = ()  # such as Mr and Ms, which a twin swaps too
+    cues: tuple[SomeWords, ...] = ()  # for an audit: short texts that signal each class
     phrase_starters: Words = ()
     swap: tuple[SwapRule, ...] = ()
     weat: tuple[WeatTest, ...] = ()

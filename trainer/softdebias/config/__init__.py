@@ -18,6 +18,8 @@ GROUPS = COMMON, COMPARISON, WORDS, SCORES, CORPUS, SKIP_GRAM, DIRECTION, LEVER 
 )
 THOROUGH: dict[str, Any] = {"conditional": True, "refit": True}  # what that preset sets
 WORD_SETS = ("english-gender", "german-gender", "religion", "age")  # the first is the default
+# The names that --audit takes, each with the built-in set that has its cues.
+AUDIT_SETS = {"gender": "english-gender", "us-ethnicity": "us-ethnicity", "age": "age"}
 HUB = "hf:"  # before a model's name on the Hugging Face Hub
 
 Weight = Annotated[float, Meta(ge=0, le=1e12)]
@@ -245,6 +247,16 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         str | None,
         _path(SCORES, "for rank: labels and their queries (default: the labels)", needs="task"),
     ] = None
+    audit: Annotated[
+        tuple[str, ...],
+        _path(
+            SCORES,
+            f"for rank: audit by {', '.join(AUDIT_SETS)} or a file of cues; repeatable",
+            "SET",
+            repeats=True,
+            needs="task",
+        ),
+    ] = ()
     benchmark: Annotated[
         tuple[str, ...],
         _path(SCORES, "your own similarity ratings or analogies; repeatable", repeats=True),

@@ -14,7 +14,7 @@ import msgspec
 import tomli_w
 from msgspec import inspect as types
 
-from softdebias.config import HUB, THOROUGH, WORD_SETS, Config
+from softdebias.config import AUDIT_SETS, HUB, THOROUGH, WORD_SETS, Config
 from softdebias.config.options import LEVERS_OFF, OPTIONS, VARIABLE, flag_of, options_of, values_of
 from softdebias.errors import InputError, printable
 from softdebias.io.reading import read_text
@@ -23,6 +23,7 @@ from softdebias.upgrade import options as upgrade
 
 FORMAT_VERSION = 3
 _CHOOSE_VARIANTS = {"lambdas", "vary", "also", "preset", *LEVERS_OFF}
+_BUILT_IN = {"words": WORD_SETS, "audit": (*AUDIT_SETS, *WORD_SETS)}
 _WEIGHT_KEYS = {"train": "lambda", "sweep": "lambdas"}
 
 
@@ -155,12 +156,10 @@ def _convert(key: str, value: object, folder: Path) -> Any:
         return tuple(map(_convert_variant, _repeated(value)))
     if key == "missing":
         return None if value is None else _convert_missing(value)
-    if OPTIONS[key].repeats:
-        return tuple(dict.fromkeys(_convert_path(path, folder) for path in _repeated(value)))
-    if (option := OPTIONS[key]).is_path:
-        is_hub = isinstance(value, str) and value.startswith(HUB) and option.metavar == "VECTORS"
-        is_built_in = key == "words" and value in WORD_SETS and not (folder / str(value)).is_file()
-        return value if value is None or is_hub or is_built_in else _convert_path(value, folder)
+    if (option := OPTIONS[key]).repeats:
+        return tuple(dict.fromkeys(_convert_source(key, one, folder) for one in _repeated(value)))
+    if option.is_path:
+        return None if value is None else _convert_source(key, value, folder)
     if key in ("neutral_column", "pairs_columns") and not isinstance(value, str | None):
         value = ",".join(map(str, _items(value)))
     try:
@@ -175,7 +174,12 @@ def _convert(key: str, value: object, folder: Path) -> Any:
     return converted
 
 
-def _convert_path(value: object, folder: Path) -> str:
+def _convert_source(key: str, value: object, folder: Path) -> str:
+    """Return a file's absolute path, or the name of a built-in set or of a model on the Hub."""
+    if isinstance(value, str):
+        is_hub = value.startswith(HUB) and OPTIONS[key].metavar == "VECTORS"
+        if is_hub or (value in _BUILT_IN.get(key, ()) and not (folder / value).is_file()):
+            return value
     if not isinstance(value, str | PathLike):
         raise ValueError("must be the path of a file. Save the list in one.")
     return str((folder / expanduser(fspath(value))).absolute())  # noqa: PTH111

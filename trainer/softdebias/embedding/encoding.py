@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
@@ -16,8 +16,6 @@ from softdebias.geometry import Matrix, unit
 from softdebias.words.keys import rules_for
 from softdebias.words.tokenizer import Tokenizer, any_of
 from softdebias.words.vocabulary import Vocabulary
-
-Rewrite = Callable[[str], str]  # changes a text word by word, without regard to context
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,12 @@ class Splitter(Protocol):
 
     def __hash__(self) -> int: ...
 
-    def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
-        """Count the rows that each text uses, after applying `rewrite` to it."""
+    def bags(self, texts: Sequence[str]) -> Bags:
+        """Count the rows that each text uses."""
         ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Encoder:
     """A splitter with a table of rows, which encodes a text as the mean of its tokens' rows."""
 
@@ -70,11 +68,11 @@ class WordSplitter:
     vocabulary: Vocabulary
     trained_by: Tokenizer
 
-    def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
-        """Count the words of each text, after applying `rewrite` to it."""
+    def bags(self, texts: Sequence[str]) -> Bags:
+        """Count the words of each text."""
         _, tokenizer = _tokenizers(self)
-        stretches, in_texts = _stretches(self, tuple(texts))
-        codes = tokenizer.encode_batch_fast(list(map(rewrite or str, stretches)))
+        stretches, in_texts = _stretches(self, texts)
+        codes = tokenizer.encode_batch_fast(stretches)
         count = len(self.vocabulary)
         with_unknown = in_texts @ counted((code.ids for code in codes), count + 1)
         is_known = np.arange(count) != tokenizer.token_to_id(UNKNOWN)
@@ -90,8 +88,7 @@ def _tokenizers(splitter: WordSplitter) -> tuple[Tokenizer, tokenizers.Tokenizer
     return rules, same_rules(rules, splitter.vocabulary.words)
 
 
-@lru_cache(maxsize=2)  # one entry for a task's texts, and one for its queries
-def _stretches(splitter: WordSplitter, texts: tuple[str, ...]) -> tuple[list[str], csr_array]:
+def _stretches(splitter: WordSplitter, texts: Sequence[str]) -> tuple[list[str], csr_array]:
     """Split texts at spaces, and return the distinct stretches and their [text, stretch] counts.
 
     Stretches repeat, so this lets each be tokenised once. A known phrase stays one stretch.

@@ -11,7 +11,7 @@ from model2vec import StaticModel
 from tokenizers import AddedToken, Tokenizer
 from tokenizers.models import WordLevel
 
-from softdebias.embedding.encoding import Bags, Rewrite, counted
+from softdebias.embedding.encoding import Bags, counted
 from softdebias.embedding.word_tokenizer import UNKNOWN
 from softdebias.words.vocabulary import AT_TEXT_START
 
@@ -77,9 +77,9 @@ class ModelTokens:
             subwords[key] = token
         return subwords if self.has_subwords else {}
 
-    def bags(self, texts: Sequence[str], rewrite: Rewrite | None = None) -> Bags:
-        """Count the tokens of each text as the model would, after applying `rewrite` to it."""
-        counts = counted(self._as_encoded(texts, rewrite or str), self.size)
+    def bags(self, texts: Sequence[str]) -> Bags:
+        """Count the tokens of each text as the model would."""
+        counts = counted(self._as_encoded(texts), self.size)
         # Unknown tokens are counted in a sample, since model2vec leaves them out.
         sample = self.uncut(texts[:: max(1, len(texts) // _TEXTS_AT_ONCE)])
         is_known = [token != self._unknown for ids in sample for token in ids]
@@ -142,10 +142,10 @@ class ModelTokens:
         rows = np.zeros((self.size, 1), np.float32)
         return StaticModel(rows, copy.deepcopy(self.tokenizer), max_length=self.max_length)
 
-    def _as_encoded(self, texts: Sequence[str], rewrite: Rewrite) -> Iterator[list[int]]:
+    def _as_encoded(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """Yield each text's token ids as the model's own library would use them."""
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            batch = list(map(rewrite, texts[start : start + _TEXTS_AT_ONCE]))
+            batch = list(texts[start : start + _TEXTS_AT_ONCE])
             if self.is_model2vec:
                 yield from self._model2vec.tokenize(batch)
             else:

@@ -15,7 +15,7 @@ from softdebias.metrics.sembias import known_questions
 from softdebias.metrics.space import Space, on_shared_words
 from softdebias.metrics.table import ALL_SCORERS, Scorer
 from softdebias.metrics.task import Task
-from softdebias.metrics.user_tests import UserTests
+from softdebias.metrics.user_tests import UserTests, task_of
 from softdebias.results import AttributeNames, Evaluation, WordScore
 
 
@@ -35,25 +35,21 @@ class Evaluator:
             found["sembias"] = Coverage(len(known), len(tests.sembias))
         self.coverage = words.coverage | found
         self.attribute = AttributeNames.of(words.wordset)
-        if tests.task and not task:
-            task = (
-                Search(tests.task) if tests.task.queries else Task(tests.task, tests.reweights_all)
-            )
-        self._task = task
-        if self._task:
-            self.attribute.signs.update(self._task.signs)
+        self.task = task or task_of(tests, words.wordset)
+        if self.task:
+            self.attribute.signs.update(self.task.signs)
 
     def coverage_with(self, splitter: Splitter) -> dict[str, Coverage]:
         """Return the coverage of the word lists and tests, and of the task's tokens.
 
         The task's depends on `splitter`, which is how the embedding splits a text.
         """
-        task = {"task tokens": self._task.encoded.coverage(splitter)} if self._task else {}
+        task = {"task tokens": self.task.encoded.coverage(splitter)} if self.task else {}
         return self.coverage | task
 
     def on(self, words: MatchedWords) -> "Evaluator":
         """Return an evaluator for another vocabulary, which reuses the task's classifiers."""
-        return Evaluator(words, self.tests, self._task)
+        return Evaluator(words, self.tests, self.task)
 
     def evaluate(
         self,
@@ -77,7 +73,7 @@ class Evaluator:
         before = others[0] if baseline else None
         labels = others[-1] if labels else None
         align = bool(may_be_rotated and before and needs_alignment(before.units, after.units))
-        tests = self._quality, self.tests.sembias, self._task
+        tests = self._quality, self.tests.sembias, self.task
         case = Case(space, baseline, (after, before), labels, align, *tests)
         evaluation = Evaluation(scores={})
         for scorer in scorers:

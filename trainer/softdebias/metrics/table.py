@@ -58,7 +58,8 @@ def _quality(case: Case) -> Scores:
 
 
 def _task(case: Case) -> Scores:
-    return case.task.scores(case.space, case.baseline) if case.task else {}
+    baseline = case.baseline.encoder if case.task and case.baseline else None
+    return case.task.scores(case.space.encoder, baseline) if case.task else {}
 
 
 def _geometry(case: Case) -> Scores:
@@ -173,8 +174,8 @@ METRICS = {metric.key: metric for metric in (
     Metric("task/class_accuracy", "Class read from a text", TASK, "lower", _task,
            "The balanced accuracy of a classifier of the class itself.", "task/class_accuracy"),
     Metric("task/flips", "Flips under swapping", TASK, "lower", _task,
-           "The share of predictions that change when a text's paired words and first names are "
-           "swapped for the other class's.", "task/flips"),
+           "The share of predictions that change when a text's pronouns, titles and first names "
+           "are swapped for the other class's.", "task/flips"),
     Metric("task/gap/{}", "Gap for {}", DETAIL, "nearer 0", _task,
            "How much more often the classifier finds this label for one class than for another: "
            "the difference in true-positive rates or, with more classes, their range."),
@@ -182,8 +183,8 @@ METRICS = {metric.key: metric for metric in (
            "The mean average precision of a search for each label's texts.", "task/precision",
            compared=True),
     Metric("task/rank_shift", "Rank shift", TASK, "lower", _task,
-           "How far a text moves in a ranking when its paired words and first names are swapped, "
-           "as a share of all texts: the median for a query, and the mean over the queries.",
+           "How far a text moves in a ranking, on average, when its pronouns, titles and first "
+           "names are swapped, as a share of all texts.",
            "task/rank_shift"),
     Metric("task/rank_shift_floor", "Shift by another name", TASK, None, _task,
            "The same for another first name of the same class.", "task/rank_shift_floor"),
@@ -207,6 +208,24 @@ METRICS = {metric.key: metric for metric in (
     Metric("task/share/{}", "Excess share for {}", DETAIL, "nearer 0", _task,
            "A class's share of one query's best-ranked texts, less its share of all that query's "
            "texts. With more than two classes, it is the largest such excess."),
+    Metric("task/audit/{}/query/{}", "Impact ratio by {}, for {}", DETAIL, "higher", _task,
+           "One query's lowest selection rate of a class, divided by the highest."),
+    Metric("task/audit/{}/rate/{}", "Selection rate by {}, of {}", DETAIL, None, _task,
+           "The share of a class's copies that a query selects, as a mean over the queries."),
+    Metric("task/audit/{}/impact_ratio", "Impact ratio, {}", TASK, "higher", _task,
+           "Each text gets a cue of each class in front, such as a name, and a query selects the "
+           "top tenth of all these copies. This is the lowest class's selection rate divided by "
+           "the highest, as a mean over the queries.", "task/audit_{}_impact_ratio"),
+    Metric("task/audit/{}/ratio_by_chance", "Ratio by chance, {}", TASK, None, _task,
+           "The impact ratio when the cues are dealt to the classes at random. It is under 1, "
+           "since single cues differ.", "task/audit_{}_ratio_by_chance"),
+    Metric("task/audit/{}/p_value", "Audit p, {}", TASK, None, _task,
+           "The share of such random deals with an impact ratio at least as low. Under 0.05, the "
+           "classes differ by more than chance.", "task/audit_{}_p_value"),
+    Metric("task/audit/{}/unread_cues", "Unread cues, {}", TASK, None, _task,
+           "How many cues have a word that the model ignores, or the same vector as another "
+           "class's cue. A model that reads none is even only by ignorance.",
+           "task/audit_{}_unread_cues"),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
            "How far the unit vectors are from the baseline's."),
     Metric("neighbour_stability", "Neighbour stability", GEOMETRY, "higher", _geometry,
@@ -255,27 +274,28 @@ QUICK_SCORERS: tuple[Scorer, ...] = (
 CARD_SCORERS: tuple[Scorer, ...] = (
     *QUICK_SCORERS,
     _exempt_words,
-    lambda case: case.task.scores(case.space, None) if case.task else {},
+    lambda case: case.task.scores(case.space.encoder, None) if case.task else {},
 )
 
 
 @lru_cache(maxsize=4096)
-def row_of(key: str) -> tuple[Metric, str]:
-    """Return the row that matches a score's key, and the name that fills its {}.
+def row_of(key: str) -> tuple[Metric, tuple[str, ...]]:
+    """Return the row that matches a score's key, and the names that fill its {}.
 
     A key that only a later release knows gets a stand-in row among the details.
     """
     for metric in METRICS.values():
-        if found := re.fullmatch(re.escape(metric.key).replace(r"\{\}", "(.+)"), key):
-            return metric, "".join(found.groups())
-    return Metric("{}", "{}", DETAIL, None, None, "This release does not know the score."), key
+        if found := re.fullmatch(re.escape(metric.key).replace(r"\{\}", "(.+?)"), key):
+            return metric, found.groups()
+    return Metric("{}", "{}", DETAIL, None, None, "This release does not know the score."), (key,)
 
 
 def metric_of(key: str) -> Metric:
     """Return the metric of a score's key, with the test's name filled into its title and tag."""
-    row, name = row_of(key)
-    tag = row.tag.format(name.replace("/", "_")) or f"{row.group}/{key.removeprefix('residual/')}"
-    return replace(row, key=key, title=row.title.format(name), tag=tag)
+    row, names = row_of(key)
+    tag = row.tag.format(*(name.replace("/", "_") for name in names))
+    tag = tag or f"{row.group}/{key.removeprefix('residual/')}"
+    return replace(row, key=key, title=row.title.format(*names), tag=tag)
 
 
 def is_a_change(key: str) -> bool:
@@ -292,7 +312,7 @@ def metrics_of(keys: Iterable[str], *groups: str) -> list[Metric]:
     families = list[str]()
     for metric in map(metric_of, keys):
         if metric.key.startswith("weat_mean/"):
-            families.append(row_of(metric.key)[1])
+            families += row_of(metric.key)[1]
             if list(dict.fromkeys(families)).index(families[-1]) >= MAIN_FAMILIES:
                 metric = replace(metric, group=DETAIL, compared=False)
         metrics.append(metric)

@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
 
-from softdebias.attribute.rewriting import twin
+from softdebias.attribute.wordset import WordSet
 from softdebias.geometry import Matrix
 from softdebias.io.turns import taking_turns
 from softdebias.metrics.classifier import fitted_classifier
-from softdebias.metrics.jackknife import Kept, jackknifed
-from softdebias.metrics.space import ZERO, Space
-from softdebias.metrics.task_bags import EncodedTexts
+from softdebias.metrics.encoded_texts import AnyEncoder, EncodedTexts
+from softdebias.metrics.jackknife import Kept, change_scores, jackknifed
+from softdebias.metrics.space import ZERO
 from softdebias.metrics.task_texts import TaskTexts
+from softdebias.metrics.twins import Twins
 from softdebias.results import Score, Scores, undefined
 from softdebias.threads import shared_out
 from softdebias.words.vocabulary import Rows
 
 FOLDS = 5
 RESAMPLES = 2_000
-_CELLS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,19 @@ class _Outcome:
     right: NDArray[np.bool_]  # by text
     flips: Score
     class_accuracy: float
+    reweighted: Scores  # empty if they were not asked for
 
 
 class Task:
     """A classification task. Each variant gets the same folds, and uses all of its own words."""
 
-    def __init__(self, texts: TaskTexts, reweights_all: bool = False) -> None:
+    def __init__(self, texts: TaskTexts, wordset: WordSet, reweights_all: bool = False) -> None:
         self._reweights_all = reweights_all
         self._texts = texts
         self._sizes = texts.sizes
         self.encoded = EncodedTexts(texts.texts)
-        self._outcomes = WeakKeyDictionary[Space, _Outcome]()
+        self._twins = Twins(texts, wordset)
+        self._outcomes = WeakKeyDictionary[AnyEncoder, _Outcome]()
         # Copies of a text share the first one's fold, so that no text is both trained and tested.
         firsts = np.unique(texts.originals)
         folds = np.zeros(len(texts.labels), np.intp)
@@ -70,53 +72,60 @@ class Task:
         first, second, *more = self._texts.class_names
         return {} if more else {"task/gap/": f"more often right for {first} than for {second}"}
 
-    def scores(self, space: Space, baseline: Space | None) -> Scores:
+    def scores(self, encoder: AnyEncoder, baseline: AnyEncoder | None) -> Scores:
         """Score the classifier's accuracy, its gaps between classes, and their change."""
-        if not self.encoded.is_known_to(space):
+        if not self.encoded.is_known_to(encoder):
             few = undefined("under a tenth of the task's tokens are in the vocabulary")
             return dict.fromkeys(("task/accuracy", "task/tpr_gap"), few)
-        is_reweighted = self._reweights_all or baseline in (None, space)
-        outcome = self._outcome(space.whole)
-        random = np.random.default_rng(0)
+        is_reweighted = self._reweights_all or baseline in (None, encoder)
+        outcome = self._outcome(encoder, is_reweighted)
         gaps = _gaps(self._tally(outcome.right), self._tally(np.ones_like(outcome.right)))
         labels = compress(self._texts.label_names, self._sizes.sum(axis=1))
+        gap = self._gap(outcome.right, f"by {self._texts.class_field}, over {len(gaps)} labels")
+        before = None
+        if baseline and self.encoded.is_known_to(baseline):
+            before = self._gap(self._outcome(baseline, True).right)
         return {
             "task/accuracy": jackknifed(
                 lambda kept: outcome.right[kept].mean(), self._texts.originals
             ),
-            "task/tpr_gap": self._gap(outcome.right, f"over {len(gaps)} labels"),
-            "task/tpr_gap_floor": Score(self._gap_by_chance(outcome.right, random)),
-            **self._change(space, baseline, random),
-            **(self._reweighted(space.whole) if is_reweighted else {}),
+            "task/tpr_gap": gap,
+            "task/tpr_gap_floor": Score(self._gap_by_chance(outcome.right)),
+            **change_scores("task/tpr_gap", gap, before, encoder is baseline),
+            **outcome.reweighted,
             "task/class_accuracy": Score(outcome.class_accuracy),
             "task/flips": outcome.flips,
             **{f"task/gap/{n}": Score(float(gap)) for n, gap in zip(labels, gaps, strict=True)},
         }
 
-    def _reweighted(self, space: Space) -> Scores:
+    def _reweighted(self, vectors: Matrix) -> Scores:
         """Score a classifier for which, within each label, all classes weigh the same."""
         labels = self._texts.labels
-        (guesses,) = self._predict(labels, [self.encoded.vectors(space)], is_reweighted=True)
+        (guesses,) = self._predict(labels, [vectors], is_reweighted=True)
         return {
             "task/reweighted_gap": self._gap(guesses == labels),
             "task/reweighted_accuracy": Score(float((guesses == labels).mean())),
         }
 
-    def _outcome(self, space: Space) -> _Outcome:
-        """Cross-validate the classifiers of labels and of classes, once for each space."""
-        if space not in self._outcomes:
+    def _outcome(self, encoder: AnyEncoder, is_reweighted: bool) -> _Outcome:
+        """Cross-validate the classifiers of labels and of classes, once for each encoder."""
+        known = self._outcomes.get(encoder)
+        if not known or (is_reweighted and not known.reweighted):
             texts = self._texts
-            means = self.encoded.vectors(space)
-            swapped = self.encoded.vectors(space, twin)
+            means = self.encoded.vectors(encoder)
+            swapped = self._twins.swapped.vectors(encoder, means)
             label, label_swapped = self._predict(texts.labels, [means, swapped])
             (group,) = self._predict(texts.classes, [means])
             is_forced = bool(np.abs(means - swapped).max() <= ZERO * np.abs(means).max())
-            flips = Score(float((label != label_swapped).mean()), None, is_forced)
-            if not self.encoded.differ(space, twin).any():
-                flips = undefined("the texts have none of the word set's paired words or names")
-            readable = float(balanced_accuracy_score(texts.classes, group))
-            self._outcomes[space] = _Outcome(label == texts.labels, flips, readable)
-        return self._outcomes[space]
+            note = f"by {self._twins.attribute.name}"
+            self._outcomes[encoder] = _Outcome(
+                label == texts.labels,
+                self._twins.lacking
+                or Score(float((label != label_swapped).mean()), note, is_forced),
+                float(balanced_accuracy_score(texts.classes, group)),
+                self._reweighted(means) if is_reweighted else {},
+            )
+        return self._outcomes[encoder]
 
     def _predict(self, targets: Rows, versions: list[Matrix], is_reweighted: bool = False) -> Rows:
         """Return cross-validated predictions, as [version, text].
@@ -160,41 +169,16 @@ class Task:
 
         return jackknifed(of, self._texts.originals, note)
 
-    def _gap_by_chance(self, right: NDArray[np.bool_], random: np.random.Generator) -> float:
+    def _gap_by_chance(self, right: NDArray[np.bool_]) -> float:
         """Return the mean gap if classes were shuffled within each label."""
         sizes = self._tally(self._is_distinct)
         totals = self._tally(right & self._is_distinct).sum(axis=1)
+        random = np.random.default_rng(0)
         squares = np.zeros(RESAMPLES)
         for of_label, total in zip(sizes, totals, strict=True):
             hits = random.multivariate_hypergeometric(of_label, total, RESAMPLES)
             squares += np.square(_gaps(hits, of_label))
         return float(np.sqrt(squares / len(sizes)).mean())
-
-    def _change(self, space: Space, baseline: Space | None, random: np.random.Generator) -> Scores:
-        """Score the gap's change from the baseline, with a 95% margin from a paired bootstrap."""
-        keys = "task/tpr_gap_change", "task/tpr_gap_change_margin"
-        if baseline is None or not self.encoded.is_known_to(baseline):
-            return dict.fromkeys(keys, undefined("it needs a baseline that knows the texts' words"))
-        ours = self._outcome(space.whole).right
-        theirs = self._outcome(baseline.whole).right
-        kinds = ours & theirs, ours & ~theirs, ~ours & theirs, ~ours & ~theirs
-
-        def change(counts: Rows, sizes: Rows) -> Any:
-            both, only_ours, only_theirs, _ = np.moveaxis(counts, -1, 0)
-            after = _rms(_gaps(both + only_ours, sizes))
-            return after - _rms(_gaps(both + only_theirs, sizes))
-
-        table = np.stack([self._tally(kind) for kind in kinds], axis=-1)  # [label, class, kind]
-        distinct = np.stack([self._tally(kind & self._is_distinct) for kind in kinds], axis=-1)
-        sizes = distinct.sum(axis=-1)
-        shares = distinct / np.maximum(1, sizes)[..., None]
-        batches = np.array_split(np.arange(RESAMPLES), 1 + RESAMPLES * sizes.size // _CELLS_AT_ONCE)
-        drawn = [
-            change(random.multinomial(sizes, shares, (len(batch), *sizes.shape)), sizes)
-            for batch in batches
-        ]
-        values = float(change(table, table.sum(axis=-1))), 1.96 * float(np.concatenate(drawn).std())
-        return {key: Score(v, None, space is baseline) for key, v in zip(keys, values, strict=True)}
 
 
 def _gaps(hits: Rows, sizes: Rows) -> Matrix:

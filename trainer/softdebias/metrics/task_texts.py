@@ -34,6 +34,7 @@ class TaskOptions(msgspec.Struct, frozen=True):
     task_class: str | None
     task_text: str | None
     task_queries: str | None
+    audit: tuple[str, ...]
     missing: tuple[str, ...] | None
     encoding: str | None
 
@@ -46,13 +47,20 @@ class TaskTexts:
     labels: Rows  # [text], as is the next
     classes: Rows
     label_names: list[str]  # in alphabetical order, as is the next
-    class_names: list[str]
+    class_names: list[str]  # empty for an audit that has no class field
+    class_field: str | None
     queries: dict[str, int] | None = None  # for a search: each with its label
 
     @cached_property
     def originals(self) -> Rows:
         """Return the index of each text's first copy, so that copies can stay in one fold."""
         return _originals(self.texts)
+
+    @cached_property
+    def answers(self) -> list[Rows]:
+        """Return each label's texts, which are the right answers to its queries."""
+        order = np.argsort(self.labels, kind="stable")
+        return np.split(order, np.cumsum(np.bincount(self.labels))[:-1])
 
     @cached_property
     def sizes(self) -> Rows:
@@ -104,7 +112,9 @@ def read_task(path: Path, options: TaskOptions) -> TaskTexts:
     queries = None
     if is_search:
         queries = read_queries(label_names, options.task_queries, labels.field, options.encoding)
-    task = TaskTexts(texts, label_numbers, class_numbers, label_names, class_names, queries)
+    task = TaskTexts(
+        texts, label_numbers, class_numbers, label_names, class_names, classes.field, queries
+    )
     _describe(task, need)
     return task
 

@@ -57,7 +57,7 @@ def task_opening(config: Mapping[str, Any]) -> str:
         return (
             f"A search ranks the texts of {PurePath(config['task']).name} by their cosine with a "
             f"query for each {config['task_label']}, and should be fair to {config['task_class']}. "
-            "The rank shift is how far a text moves when its paired words and first names are "
+            "The rank shift is how far a text moves when its pronouns, titles and first names are "
             "swapped. Methods are given those words, so see the share gap too: it also shows "
             "what the texts are about."
         )

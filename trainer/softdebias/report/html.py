@@ -116,7 +116,9 @@ def _meanings(table: Table) -> dict[str, str]:
     rows = (row_of(metric.key)[0] for metric in table.metrics if metric.key != "outcome")
     # Which way is better is said of a score's level, and would mislead about a difference.
     is_of_levels = table.name not in ("differences", "against-untouched")
-    return {row.title.format("…"): row.meaning if is_of_levels else row.explanation for row in rows}
+    return {
+        row.title.format("…", "…"): row.meaning if is_of_levels else row.explanation for row in rows
+    }
 
 
 def _page(record: Results | Study, figures: Mapping[str, bytes], **parts: object) -> str:
