@@ -50,6 +50,12 @@ class TaskTexts:
     class_names: list[str]  # empty for an audit that has no class field
     class_field: str | None
     queries: dict[str, int] | None = None  # for a search: each with its label
+    unclassed: tuple[str, ...] = ()  # the texts that were left out only for their class
+
+    @property
+    def audit_texts(self) -> list[str]:
+        """Return the texts for an audit, which needs no class and so loses no row for it."""
+        return [*self.texts, *self.unclassed]
 
     @cached_property
     def originals(self) -> Rows:
@@ -71,9 +77,7 @@ class TaskTexts:
 def read_task(path: Path, options: TaskOptions) -> TaskTexts:
     """Read a task's labelled texts. Rows that cannot be scored are left out, with a warning."""
     labels = _field("--task-label", options.task_label, MAX_LABELS, options)
-    classes = _field("--task-class", options.task_class, MAX_CLASSES, options)
-    if labels.field.casefold() == classes.field.casefold():
-        raise InputError("--task-class", "this must be another field than --task-label.")
+    classes = _class_field(options)
     texts, of_labels, of_classes = _read_rows(path, options, labels, classes)
     kept = np.ones(len(texts), bool)
 
@@ -84,9 +88,14 @@ def read_task(path: Path, options: TaskOptions) -> TaskTexts:
 
     is_empty = np.array([not any(map(str.isalnum, text)) for text in texts], bool)
     leave_out(is_empty, "they have no text with a letter or a digit")
-    leave_out((of_labels == 0) | (of_classes == 0), "they have no label or no class")
-    for values, numbers in ((labels, of_labels), (classes, of_classes)):
-        _require_two(values, numbers[kept], path)
+    leave_out(of_labels == 0, "they have no label")
+    is_labelled = kept.copy()
+    still = ". An audit still ranks them" if options.audit else ""
+    if classes:
+        leave_out(of_classes == 0, f"they have no class{still}")
+    _require_two(labels, of_labels[kept], path)
+    if classes:
+        _require_two(classes, of_classes[kept], path)
     is_search = options.task_kind == "rank"
     if options.task_queries and not is_search:
         raise InputError("--task-queries", "this does nothing alone. Add --task-kind rank.")
@@ -102,27 +111,39 @@ def read_task(path: Path, options: TaskOptions) -> TaskTexts:
         raise InputError(path, f"no label has {need}, so there is no gap to measure. Add texts.")
     is_small = (sizes.sum(axis=0)[of_classes * kept] == 0) & kept
     reason = f"their class has under {MIN_TEXTS_A_CLASS} texts with each label that has a gap"
-    if sizes.any():  # without a gap, a search can still compare texts with their twins
-        leave_out(is_small, reason, _names(classes, of_classes[is_small]))
+    if classes and sizes.any():  # without a gap, a search can still compare texts with twins
+        leave_out(is_small, reason + still, _names(classes, of_classes[is_small]))
 
     _require_two(labels, of_labels[kept], path)
     label_numbers, label_names = _alphabetical(labels, of_labels[kept])
-    class_numbers, class_names = _alphabetical(classes, of_classes[kept])
+    class_numbers = of_classes[kept]
+    class_names: list[str] = []
+    if classes:
+        class_numbers, class_names = _alphabetical(classes, class_numbers)
+    unclassed = [texts[row] for row in np.flatnonzero(is_labelled & ~kept).tolist()]
     texts = [texts[row] for row in np.flatnonzero(kept).tolist()]
     queries = None
     if is_search:
         queries = read_queries(label_names, options.task_queries, labels.field, options.encoding)
     task = TaskTexts(
-        texts, label_numbers, class_numbers, label_names, class_names, classes.field, queries
+        texts,
+        label_numbers,
+        class_numbers,
+        label_names,
+        class_names,
+        options.task_class or None,
+        queries,
+        tuple(unclassed) if options.audit else (),
     )
     _describe(task, need)
     return task
 
 
 def _read_rows(
-    path: Path, options: TaskOptions, labels: FieldValues, classes: FieldValues
+    path: Path, options: TaskOptions, labels: FieldValues, classes: FieldValues | None
 ) -> tuple[list[str], Rows, Rows]:
-    fields = {values.flag: values.field for values in (labels, classes)}
+    read = [labels, classes] if classes else [labels]
+    fields = {values.flag: values.field for values in read}
     reading = Reading(
         options.encoding or "utf-8", options.task_text, fields, text_flag="--task-text"
     )
@@ -131,19 +152,20 @@ def _read_rows(
     with scratch_folder() as scratch:
         files = find_files([str(path)], scratch, reading.skipped, lambda _: False)
         for name, record in (each for file in files for each in reading.records(file)):
-            label, group = record.others
-            numbers.append(
-                (labels.number(label, name, record.line), classes.number(group, name, record.line))
-            )
+            label = labels.number(record.others[0], name, record.line)
+            group = classes.number(record.others[1], name, record.line) if classes else 0
+            numbers.append((label, group))
             texts.append("".join(record.text).strip())
             if len(texts) > MAX_TEXTS:
                 raise InputError(path, f"this has over {MAX_TEXTS:,} texts. Take a sample of them.")
     if options.missing is None:
-        refuse_markers(labels, classes)
+        refuse_markers(*read)
     of_labels, of_classes = np.array(numbers, np.intp).reshape(-1, 2).T
-    of_labels[np.isin(of_labels, labels.finish())] = 0
-    of_classes[np.isin(of_classes, classes.finish())] = 0
-    for sentence in (*reading.description(), *labels.description(), *classes.description()):
+    sentences = reading.description()
+    for values, column in zip(read, (of_labels, of_classes), strict=False):
+        column[np.isin(column, values.finish())] = 0
+        sentences += values.description()
+    for sentence in sentences:
         tell(sentence)
     warn_of_skipped(reading.skipped)
     return texts, of_labels, of_classes
@@ -153,6 +175,20 @@ def _field(flag: str, name: str | None, most: int, options: TaskOptions) -> Fiel
     if not name:
         raise InputError("--task", f"this needs {flag}, the name of a field. Add it.")
     return FieldValues(name, flag, most, options.missing or ())
+
+
+def _class_field(options: TaskOptions) -> FieldValues | None:
+    """Return the field of the classes. Only an audit of a search can do without one."""
+    if options.task_class:
+        if options.task_class.casefold() == (options.task_label or "").casefold():
+            raise InputError("--task-class", "this must be another field than --task-label.")
+        return _field("--task-class", options.task_class, MAX_CLASSES, options)
+    if options.task_kind == "rank" and options.audit:
+        return None
+    if options.audit:
+        raise InputError("--audit", "this tests a search. Add --task-kind rank.")
+    other = ", or test the search with --audit" if options.task_kind == "rank" else ""
+    raise InputError("--task", f"this needs --task-class, the name of a field. Add it{other}.")
 
 
 def _require_two(values: FieldValues, numbers: Rows, path: Path) -> None:
@@ -188,13 +224,14 @@ def _alphabetical(values: FieldValues, numbers: Rows) -> tuple[Rows, list[str]]:
 
 
 def _describe(task: TaskTexts, need: str) -> None:
-    sizes = zip(task.class_names, np.bincount(task.classes), strict=True)
+    sizes = zip(task.class_names, np.bincount(task.classes), strict=False)
     classes = ", ".join(f"{name} ({size:,})" for name, size in sizes)
-    tell(f"Task: {len(task.labels):,} texts with {len(task.label_names)} labels, by {classes}.")
+    by = f", by {classes}" if classes else ""
+    tell(f"Task: {len(task.labels):,} texts with {len(task.label_names)} labels{by}.")
     if copies := len(task.texts) - len(np.unique(task.originals)):
         tell(f"{copies:,} of them repeat another. Copies are never both trained on and tested.")
     thin = [name for name, row in zip(task.label_names, task.sizes, strict=True) if not row.any()]
-    if thin:
+    if thin and task.class_field:
         names = f"Names: {', '.join(thin[:20])}."
         score = "share gap" if task.queries else "gap"
         warn(f"The {score} leaves out {len(thin)} labels that lack {need}.", names)
