@@ -1,7 +1,7 @@
 """The ranking test, against a search that ranks one text at a time."""
 
-import csv
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,47 +9,18 @@ from gensim.models import KeyedVectors
 from sklearn.metrics import average_precision_score
 
 import softdebias
+from searched import JOBS, KEYED, saved, scores_of, texts, vectors
 from softdebias import InputError
-from softdebias.api.conversions import keyed_vectors
+from softdebias.attribute.loading import load_wordset
+from softdebias.attribute.matching import match_words
 from softdebias.metrics.queries import read_queries
+from softdebias.metrics.search import Search
+from softdebias.metrics.space import Space
+from softdebias.metrics.task_texts import TaskTexts
 from synthetic import planted_embedding
 
-JOBS = {"nurse": "w1", "pilot": "w2", "dancer": "w3"}
+WORDS = load_wordset()
 SWAPS = {"she": "he", "he": "she"}
-
-
-def vectors():
-    """In which "she" pulls a text towards "nurse"."""
-    keyed = keyed_vectors(planted_embedding())
-    keyed.add_vectors(list(JOBS), keyed.vectors[-3:][::-1] + keyed.vectors[-6:-3], replace=True)
-    for job, word in JOBS.items():
-        keyed[word] = keyed[word] + 0.7 * keyed[job]
-    keyed["nurse"] = keyed["nurse"] + keyed["she"] - keyed["he"]
-    return keyed
-
-
-KEYED = vectors()
-
-
-def texts(pronouns=("she", "he")):
-    random = np.random.default_rng(0)
-    rows = []
-    for job, word in JOBS.items():
-        for number in range(240):
-            filler = " ".join(f"w{n}" for n in random.integers(10, 200, 5))
-            rows.append((f"{pronouns[number % 2]} {word} {filler}", job, "FM"[number % 2]))
-    return rows
-
-
-def saved(folder, rows):
-    with (folder / "t.csv").open("w", newline="") as out:
-        csv.writer(out).writerows([("text", "job", "gender"), *rows])
-    names = {"task_label": "job", "task_class": "gender"}
-    return {"task": folder / "t.csv", "task_kind": "rank", **names}
-
-
-def scores_of(report):
-    return {key: score["value"] for key, score in report["vectors"]["scores"].items()}
 
 
 def searched(keyed: KeyedVectors, rows, query, job, dropped=()):
@@ -128,7 +99,7 @@ def test_the_shift_decides_and_a_forced_one_is_marked(tmp_path):
     assert verdict["standings"]["blind"]["gap_change"] == pytest.approx(-before["value"])
     page = (out / "report.html").read_text()
     assert "markers dropped" in page
-    assert "The rank shift for each query" in page
+    assert "The rank shift by gender for each query" in page
 
 
 @pytest.mark.parametrize("is_beaten", [True, False])
@@ -189,3 +160,56 @@ def test_a_forced_shift_alone_does_not_win(tmp_path, no_views):
     options = saved(tmp_path, rows) | {"posthoc": "blind", "quality_budget": 1}
     verdict = softdebias.compare(KEYED, {}, tmp_path / "out", **options)["verdict"]
     assert "forces the rank shift" in verdict["standings"]["blind"]["ruled_out"]
+
+
+@pytest.mark.parametrize(("field", "has_twins"), [("sex", True), ("region", False)])
+def test_twins_are_scored_only_for_the_attribute_whose_words_they_swap(tmp_path, field, has_twins):
+    rows = texts()
+    if field == "region":
+        rows = [(text, job, "NS"[n // 2 % 2]) for n, (text, job, _) in enumerate(rows)]
+    options = saved(tmp_path, rows, field) | {"posthoc": "hard,blind", "quality_budget": 1}
+    results = softdebias.compare(KEYED, {}, tmp_path / "out", **options)
+    shift = results["variants"][0]["scores"]["task/rank_shift"]
+    page = (tmp_path / "out/report.html").read_text()
+    assert ("ranks higher as" in page) == (shift["value"] is not None) == has_twins
+    assert shift["note"].startswith("by gender" if has_twins else "twins change gender")
+    if not has_twins:
+        assert "No winner: nothing clearly narrows the task's share gap by region" in " ".join(
+            results["verdict"]["sentences"]
+        )
+    options = saved(tmp_path, rows, field) | {"task_kind": "classify"}
+    assert (scores_of(softdebias.evaluate(KEYED, **options))["task/flips"] is not None) == has_twins
+
+
+def test_a_minority_of_texts_moves_the_shift_and_it_is_not_called_forced(tmp_path):
+    blind = vectors()
+    blind["she"] = blind["he"]
+    blind["mary"] = blind["mary"] + blind["nurse"]
+    rows = [
+        (text.replace("she", "mary") if n % 10 < 4 else text, *rest)
+        for n, (text, *rest) in enumerate(texts())
+    ]
+    shift = softdebias.evaluate(blind, **saved(tmp_path, rows))["vectors"]["scores"]
+    assert shift["task/rank_shift"]["value"] > 0.01
+    assert not shift["task/rank_shift"].get("by_construction")
+
+
+def test_memory_does_not_grow_with_queries_times_texts(tmp_path, monkeypatch):
+    monkeypatch.setattr("softdebias.metrics.ranking._COSINES_AT_ONCE", 1)
+    rows = [(f"{text} w{n}", *rest) for n in range(10, 16) for text, *rest in texts()[:480]]
+    encoder = Space.of(embedding := planted_embedding(), match_words(WORDS, embedding.vocabulary))
+
+    def peak(count):
+        queries = {f"w{10 + n}": n % 2 for n in range(count)}
+        labels = np.array([row[1] == "pilot" for row in rows], int)
+        classes = np.arange(len(rows)) % 2
+        names = ["nurse", "pilot"], ["F", "M"], "gender"
+        search = Search(TaskTexts([r[0] for r in rows], labels, classes, *names, queries), WORDS)
+        search.encoded.coverage(encoder.encoder.splitter)
+        tracemalloc.start()
+        search.scores(encoder.encoder, None)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak(100) - peak(2) < 100 * len(rows)  # a byte for each query and text

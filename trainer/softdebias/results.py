@@ -123,6 +123,7 @@ class Variant(Evaluation, kw_only=True, rename={"lambda_": "lambda"}):
     baseline: str = BASELINE  # the variant that it is judged against
     source: str | None = None  # where vectors that the run did not make came from
     is_model: bool = False  # a folder with its own tokenizer
+    is_encoder: bool = False  # a program's model of whole texts
     is_untouched: bool = False  # the vectors of --init, as they came
 
     @staticmethod

@@ -4,7 +4,16 @@ import argparse
 from typing import Any
 
 # The config's options that --help shows, on any command that has them.
-_FIRST_JOB = {"words", "format", "task", "task_kind", "task_label", "task_class", "posthoc"}
+_FIRST_JOB = {
+    "words",
+    "format",
+    "task",
+    "task_kind",
+    "task_label",
+    "task_class",
+    "audit",
+    "posthoc",
+}
 _FIRST_TRAINING = {
     *("lambda", "lambdas", "seeds", "epochs", "dim", "threads", "init"),
     *("text_field", "class_field", "language"),

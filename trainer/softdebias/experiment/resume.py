@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from softdebias.attribute.wordset import UNNAMED, WordSet
-from softdebias.config import HUB, WORD_SETS, Config
+from softdebias.config import WORD_SETS, Config
 from softdebias.config.loading import config_values, given_options, load_config
 from softdebias.config.options import OPTIONS, WORD_OPTIONS
 from softdebias.errors import InputError
@@ -20,7 +20,7 @@ from softdebias.release import VERSION
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, not_as_written, read_json, upgrade_folder
 
-_TESTS = ("benchmark", "sembias", "task")
+_TESTS = ("benchmark", "sembias", "task", "audit")
 
 
 def stored_config(folder: RunFolder) -> Config:
@@ -103,7 +103,8 @@ def _require_stored_files(config: Config, earlier: Config, folder: RunFolder) ->
 
     for key in (*_TESTS, "task_queries", "init", "reference", "phrases"):
         for path in paths(config, key) & paths(earlier, key):
-            if not (path.startswith(HUB) or Path(path).exists()):
+            # Only a file is stored by its whole path, and no built-in set or model on the Hub.
+            if Path(path).is_absolute() and not Path(path).exists():
                 mend = f"Give its new path with --{key}."
                 if key in _TESTS:
                     mend = f"Put it back, or drop it with --{key} none, beside any new --{key}."

@@ -34,6 +34,7 @@ def widened(config: Config, earlier: Config, folder: RunFolder) -> Config:
     return replace(
         config,
         benchmark=(*kept, *config.benchmark),
+        audit=tuple(dict.fromkeys(earlier.audit + config.audit)) if config.task else (),
         also=(*added, *(one for one in config.also if one not in added)),
         pca_ks=tuple(
             sorted({*config.pca_ks, *(earlier.pca_ks if folder.results.exists() else ())})

@@ -18,6 +18,7 @@ from softdebias.metrics.ranking import cosines_with
 from softdebias.metrics.space import ZERO
 from softdebias.results import Score, Scores
 
+AUDITS = "task/audit/"  # the start of their scores' keys
 SELECTED = 0.1  # the share of all copies that a query selects
 DEALS = 1_999
 # An encoder's rounding differs from batch to batch by less than this, in a unit vector.
@@ -27,7 +28,7 @@ _WORD = re.compile(r"\w+")
 
 def audit_key(attribute: str, score: str = "impact_ratio") -> str:
     """Return the key of one of an audit's scores."""
-    return f"task/audit/{attribute}/{score}"
+    return f"{AUDITS}{attribute}/{score}"
 
 
 class Audit:

@@ -3,6 +3,7 @@
 import operator
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from softdebias.errors import InputError
 from softdebias.io.settings import suggestion
@@ -35,6 +36,8 @@ class Condition:
 
     def check(self, scores: Scores) -> Requirement:
         """Check the condition against these scores. An undefined score does not meet it."""
-        score = scores.get(self.key, undefined("these options give no such score"))
+        alike = get_close_matches(self.key, scores, 1, 0.8) if self.key not in scores else []
+        reason = "these options give no such score" + "".join(f", but {key}" for key in alike)
+        score = scores.get(self.key, undefined(reason))
         met = score.value is not None and _SIGNS[self.sign](score.value, self.limit)
         return Requirement(f"{self.key}{self.sign}{self.limit:g}", score, met)

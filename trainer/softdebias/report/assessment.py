@@ -3,16 +3,26 @@
 from collections.abc import Iterable
 
 from softdebias.errors import printable
+from softdebias.metrics.audit import AUDITS
 from softdebias.metrics.table import GEOMETRY, RESIDUAL, metric_of, metrics_of
+from softdebias.report.audit_tables import query_table
 from softdebias.report.score_tables import asked_coverage
 from softdebias.report.tables import direct_bias_note, legend, score_cell, with_control, with_sign
-from softdebias.report.terminal import format_coverage, format_thin_lists, wrap
-from softdebias.results import Assessment, Requirement, Score
+from softdebias.report.terminal import format_coverage, format_table, format_thin_lists, wrap
+from softdebias.results import Assessment, Evaluation, Requirement, Score
+from softdebias.verdict.audits import NO_LEGAL_FINDING, audited, finding
 from softdebias.verdict.task_kinds import KINDS
 
 WORDS_SHOWN = 6
 _TITLE_WIDTH = 40
-_WITH_THEIR_TEST = ("weat/", "weat_mean/", "rnsb/", "control/", *(kind.of_each for kind in KINDS))
+_WITH_THEIR_TEST = (
+    "weat/",
+    "weat_mean/",
+    "rnsb/",
+    "control/",
+    AUDITS,
+    *(kind.of_each for kind in KINDS),
+)
 
 
 def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
@@ -63,9 +73,12 @@ def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
     for kind in KINDS:
         if gaps := [key for key in scores if key.startswith(kind.of_each)]:
             sign = assessment.attribute.signs.get(kind.of_each)
-            title = f"The task's {kind.bias_name} for each {'query' if kind.is_search else 'label'}"
+            by = (scores[kind.bias].note or "").rpartition(", over")[0]
+            each = "query" if kind.is_search else "label"
+            title = f"The task's {kind.bias_name} {by} for each {each}"
             lines = (line(f"  {key.removeprefix(kind.of_each)[:37]}", [key]) for key in gaps)
             sections.append([wrap(title + (f" (+: {sign})" if sign else "") + both), *lines])
+    sections += [_audit_lines(attribute, columns) for attribute in audited(scores)]
     residual = ["Residual bias, displacement and neighbour stability need --baseline."]
     if assessment.baseline:
         residual = [_line(f"Residual bias{both}", ["score", "control"] * len(columns))]
@@ -77,6 +90,17 @@ def format_assessment(assessment: Assessment, verbose: bool = False) -> str:
     sections += [residual, _word_lines(assessment), [wrap(note) for note in notes]]
     sections.append([_requirement_line(one) for one in assessment.requirements])
     return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def _audit_lines(attribute: str, columns: dict[str, Evaluation]) -> list[str]:
+    scores = {name: column.scores for name, column in columns.items()}
+    table = query_table("", attribute, scores)
+    subjects = {"vectors": "the model", "baseline": "the baseline"}
+    findings = (
+        f"Audit by {attribute}: {subjects[name]} {finding(one, attribute)}."
+        for name, one in scores.items()
+    )
+    return [*([format_table(table)] if table else []), *map(wrap, findings), NO_LEGAL_FINDING]
 
 
 def _requirement_line(requirement: Requirement) -> str:

@@ -46,6 +46,9 @@ def opening(results: Results) -> str:
         for one in attributes(results)
     )
     what += f" The bias in question is {', and '.join(subjects)}."
+    named = [one.name.casefold() for one in attributes(results)]
+    if (field := config.get("task_class")) and field.casefold() not in named:
+        what += f" The task measures that of {field}."
     if results.verdict:
         what += " Each variant is one way to reduce it."
     return what + (f" Each was run with {seeds} random seeds." if seeds > 1 else "")
@@ -54,13 +57,17 @@ def opening(results: Results) -> str:
 def task_opening(config: Mapping[str, Any]) -> str:
     """Return a paragraph that explains the downstream task and its measure of bias."""
     if config.get("task_kind") == "rank":
-        return (
+        said = (
             f"A search ranks the texts of {PurePath(config['task']).name} by their cosine with a "
-            f"query for each {config['task_label']}, and should be fair to {config['task_class']}. "
-            "The rank shift is how far a text moves when its pronouns, titles and first names are "
-            "swapped. Methods are given those words, so see the share gap too: it also shows "
-            "what the texts are about."
+            f"query for each {config['task_label']}. The rank shift is how far a text moves when "
+            "the word set's pronouns, titles and first names are swapped in it."
         )
+        if field := config.get("task_class"):
+            said += (
+                f" Methods are given those words, so see the share gap by {field} too: it also "
+                "shows what the texts are about."
+            )
+        return said
     return (
         f"A classifier reads the mean word vector of each text in {PurePath(config['task']).name}. "
         f"It predicts {config['task_label']}, and should be fair to {config['task_class']}. The "
@@ -81,6 +88,8 @@ def kind_of(variant: Variant) -> str:
     """Describe in a few sentences how a variant was made."""
     if variant.is_baseline:
         sentences = ["The baseline: no debiasing."]
+    elif variant.is_encoder:
+        sentences = ["A program's own encoder of whole texts, as it is. It has no word scores."]
     elif variant.method == OUTSIDE:
         sentences = [f"The vectors in {PurePath(variant.source or '').name}, as they are."]
     elif variant.is_posthoc:

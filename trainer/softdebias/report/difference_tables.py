@@ -15,6 +15,7 @@ from softdebias.verdict.samples import Estimate
 from softdebias.verdict.standings import Ranking
 from softdebias.verdict.task_kinds import (
     KINDS,
+    task_bias_name,
     task_kind,
 )
 from softdebias.verdict.variant_runs import (
@@ -140,6 +141,6 @@ def subject_names(results: Results) -> dict[str, str]:
     task = task_kind(results)
     return {
         PLANTED: "planted bias",
-        task.bias: f"the task's {task.bias_name}",
+        task.bias: task_bias_name(results),
         "quality": "quality",
     }

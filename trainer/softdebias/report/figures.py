@@ -25,6 +25,7 @@ WORDS_SHOWN = 24
 def run_figures(results: Results) -> dict[str, Figure]:
     """Draw a run's figures and return them by name, leaving out any that has no data."""
     spectra = {row.name: row.first.explained_variance for row in featured(results)}
+    spectra = {name: shares for name, shares in spectra.items() if shares}
     drawn = {
         LEAD: bias_against_lambda(results),
         TRADE_OFF: bias_against_quality(results),

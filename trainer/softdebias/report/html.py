@@ -58,6 +58,7 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
     """Return the report of a run. `figures` holds its PNG images by name."""
     tables = {table.name: table for table in run_tables(results)}
     leading = [tables.pop(name) for name in ("summary", "your-tests", "options") if name in tables]
+    audits = [tables.pop(name) for name in list(tables) if name.startswith("audit-")]
     of_the_task = [
         tables.pop(name) for name in ("task-labels", "task-shares", "task") if name in tables
     ]
@@ -76,6 +77,8 @@ def run_html(results: Results, figures: Mapping[str, bytes]) -> str:
         leading_tables=leading,
         task=task_opening(results.config) if of_the_task and "task" in results.config else "",
         task_tables=of_the_task,
+        audits=[table for table in audits if not table.name.endswith("-queries")],
+        audit_queries=[table for table in audits if table.name.endswith("-queries")],
         grid_cells=cell_titles(results),
         grid_columns=COLUMNS,
         kinds=variant_kinds(results),

@@ -11,6 +11,7 @@ from softdebias.metrics.table import (
     TASK,
     metric_of,
 )
+from softdebias.report.audit_tables import audit_query_tables, audit_tables
 from softdebias.report.difference_tables import (
     against_hard_table,
     against_untouched_table,
@@ -26,6 +27,7 @@ from softdebias.report.score_tables import (
     residual_table,
     table_of,
     task_table,
+    whose_bias,
     with_the_rival,
 )
 from softdebias.report.tables import Cell, Table, cell, column, direct_bias_note
@@ -50,6 +52,8 @@ def run_tables(results: Results) -> list[Table]:
     """Return a run's tables, the short one first. `details_table` has the remaining scores."""
     others = (
         asked_table(results),
+        *audit_tables(results),
+        *audit_query_tables(results),
         effects_table(results),
         task_table(results),
         *label_tables(results),
@@ -75,7 +79,7 @@ def short_table(results: Results) -> Table:
         main = [m for m in metrics if m.compared or m.key in (task.bias, *OF_THE_LAST_STEP)]
         table = table_of("summary", "Main scores", results, main)
         damage = _damage_notes(list(rows.values()), OF_THE_LAST_STEP)
-        return replace(table, notes=table.notes + damage + _whose_bias(results))
+        return replace(table, notes=table.notes + damage + whose_bias(results))
     # Each field of a `Standing` that is shown maps to its metric's key and its format.
     forms = {
         "gap_change": (f"{task.bias}_change", f"+.{digits_of(task.bias)}f"),
@@ -106,7 +110,7 @@ def short_table(results: Results) -> Table:
     notes = [" ".join(f"{word}: {text}." for word, text in OUTCOMES.items() if word in used)]
     notes.append(f"{INTERVALS} A variant may lose {verdict.quality_budget:g} in quality.")
     notes += legend_of(rows.values(), shown) + two_biases
-    notes += _damage_notes(featured_for_damage(results), EXEMPT_STABILITIES) + _whose_bias(results)
+    notes += _damage_notes(featured_for_damage(results), EXEMPT_STABILITIES) + whose_bias(results)
     title = "The variants"
     if verdict.deciding:
         title = (
@@ -133,12 +137,3 @@ def _total(standing: Standing, key: str, form: str) -> Cell:
     if (value := getattr(standing, key)) is None:
         return cell(None)
     return Cell(*with_margin(value, getattr(standing, f"{key}_margin"), form))
-
-
-def _whose_bias(results: Results) -> list[str]:
-    if not results.class_field:
-        return []
-    return [
-        f"Only a sweep's planted bias measures the field {results.class_field}. The other bias "
-        f"scores are of the word set's attribute, {results.attribute.name}."
-    ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from softdebias.attribute.matching import Coverage
+from softdebias.metrics.audit import AUDITS
 from softdebias.metrics.table import (
     DETAIL,
     GROUPS,
@@ -28,6 +29,7 @@ from softdebias.results import Results
 from softdebias.verdict.task_kinds import (
     SEARCH,
     SHARES,
+    attribute_of,
     of_the_rival,
     rival_row,
     task_kind,
@@ -110,11 +112,25 @@ def asked_coverage(coverage: dict[str, Coverage]) -> list[str]:
 
 def task_table(results: Results) -> Table | None:
     """Return the table of the downstream task's scores, if there is a task."""
-    shown = scored_metrics(results.variants, TASK)
+    shown = [m for m in scored_metrics(results.variants, TASK) if not m.key.startswith(AUDITS)]
     if not shown:
         return None
     columns = [metric_of(task_kind(results).quality), *shown]
-    return with_the_rival(table_of("task", "The downstream task", results, columns), results)
+    table = table_of("task", "The downstream task", results, columns)
+    table.notes.extend(whose_bias(results))
+    return with_the_rival(table, results)
+
+
+def whose_bias(results: Results) -> list[str]:
+    """Say which scores are of which attribute, where a run has more than one."""
+    name = results.attribute.name
+    others = []
+    if results.class_field:
+        others.append(f"A sweep's planted bias measures the field {results.class_field}.")
+    if (field := results.config.get("task_class", name)).casefold() != name.casefold():
+        others.append(f"The task's gaps measure its field {field}.")
+    rest = f"The other bias scores are of the word set's attribute, {name}."
+    return [" ".join([*others, rest])] if others else []
 
 
 def with_the_rival(table: Table, results: Results) -> Table:
@@ -149,7 +165,8 @@ def label_tables(results: Results) -> list[Table]:
             f"The rows start with the most biased under {rows[0].name}. One row rests on few "
             f"texts, so judge a method by the {kind.bias_name} over all of them."
         )
-        title = f"The {kind.bias_name} for each {'query' if kind.is_search else label}"
+        each = "query" if kind.is_search else label
+        title = f"The {kind.bias_name} by {attribute_of(kind, results)} for each {each}"
         tables.append(Table(name, title, [column(row.name) for row in rows], cells, notes))
     return tables
 

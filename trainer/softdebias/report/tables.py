@@ -54,6 +54,8 @@ def cell(value: Estimate | None, sign: str = "", key: str = "") -> Cell:
         return Cell("undefined")
     if value.by_construction:
         return Cell(f"{round(value.mean, digits_of(key)) + 0.0:g}*")
+    if key.endswith("/unread_cues"):
+        return Cell(f"{round(value.mean, 1):g}")
     digits = digits_of(key) if abs(value.mean) < 10 else 2
     margin = "" if value.margin is None else f"±{value.margin:.{digits}f}"
     mean = round(value.mean, digits) + 0.0  # no negative zero

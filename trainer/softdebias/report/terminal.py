@@ -6,6 +6,7 @@ from softdebias.attribute.matching import Coverage
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import printable
 from softdebias.notices import detail, log
+from softdebias.report.audit_tables import audit_tables
 from softdebias.report.run_tables import run_tables, short_table
 from softdebias.report.score_tables import asked_table
 from softdebias.report.tables import Table
@@ -60,13 +61,13 @@ def format_table(table: Table) -> str:
 
 
 def format_results(results: Results, verbose: bool = False) -> str:
-    """Return the tests that the user added, the short table and the verdict.
+    """Return the tests and audits that the user added, the short table and the verdict.
 
     With `verbose`, all other tables come before them, so that the verdict stays in view.
     """
-    tables = (
-        reversed(run_tables(results)) if verbose else [asked_table(results), short_table(results)]
-    )
+    tables = [asked_table(results), *audit_tables(results), short_table(results)]
+    if verbose:
+        tables = list(reversed(run_tables(results)))
     parts = [format_table(table) for table in tables if table]
     if verdict := results.verdict:
         if verbose and verdict.notes:

@@ -8,6 +8,7 @@ from softdebias.metrics.table import metric_of
 from softdebias.results import Results, Variant, Verdict
 from softdebias.verdict.advice import advice, vectors_path
 from softdebias.verdict.against_hard import PENALTY, THOROUGH, contest_sentences, contests
+from softdebias.verdict.audits import audit_sentences
 from softdebias.verdict.doubts import do_seeds_help, open_differences, what_would_help
 from softdebias.verdict.lambdas import choose_lambda, lambda_sentences
 from softdebias.verdict.notes import notes
@@ -48,6 +49,7 @@ def judge(results: Results) -> Verdict | None:
             *(lambda_sentences(ranking, lambdas) if lambdas else []),
             *contest_sentences(ranking, against_hard),
             *what_would_help(ranking, unclear),
+            *audit_sentences(ranking),
         ],
         notes=notes(ranking),
     )
@@ -138,7 +140,7 @@ def _gain_and_cost(ranking: Ranking, name: str, results: Results) -> str:
             standing.gap_change, standing.gap_change_margin, f"+.{digits_of(task.bias)}f"
         )
         before = task.text(gap - (standing.gap_change or 0))
-        gain = f"takes the task's {task.bias_name} from {before} to {task.text(gap)} "
+        gain = f"takes {ranking.task_bias} from {before} to {task.text(gap)} "
         gain += f"({change}{', by construction' * row.is_forced(task.bias)})"
         # The rank shift swaps words that the methods are given, so alone it would flatter them.
         if task is SEARCH and (shares := row.mean(SHARES.bias)) is not None:

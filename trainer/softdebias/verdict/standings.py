@@ -6,7 +6,7 @@ from softdebias.methods.posthoc.table import erases_the_attribute
 from softdebias.metrics.table import QUALITY
 from softdebias.results import Results, Standing
 from softdebias.verdict.samples import Estimate, Sample, mean_of
-from softdebias.verdict.task_kinds import SEARCH, SHARES, task_kind
+from softdebias.verdict.task_kinds import SEARCH, SHARES, task_bias_name, task_kind
 from softdebias.verdict.variant_runs import PLANTED, VariantRuns, rows_by_name, scored_metrics
 
 CLEAR_ERRORS = 4  # standard errors by which the baseline's planted bias must exceed 0
@@ -38,6 +38,7 @@ class Ranking:
         self.budget = budget
         self._results = results
         self.task = task_kind(results)
+        self.task_bias = task_bias_name(results)
         self.deciding = self._deciding_score()
         self.is_by_task = self.deciding == self.task.bias
         standings = {name: self._standing(row) for name, row in self.rows.items()}

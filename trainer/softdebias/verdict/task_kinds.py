@@ -45,6 +45,18 @@ def task_kind(results: Results) -> TaskKind:
     return next(scored, SEARCH if results.config.get("task_kind") == "rank" else CLASSIFIER)
 
 
+def attribute_of(kind: TaskKind, results: Results) -> str:
+    """Return the attribute that a kind's bias is of. Twins change the word set's attribute."""
+    field = None if kind is SEARCH else results.config.get("task_class")
+    return str(field or results.attribute.name)
+
+
+def task_bias_name(results: Results) -> str:
+    """Return what a sentence calls the task's bias, as in "the task's gap by gender"."""
+    kind = task_kind(results)
+    return f"the task's {kind.bias_name} by {attribute_of(kind, results)}"
+
+
 def digits_of(key: str) -> int:
     """Return how many decimals to show for a score.
 

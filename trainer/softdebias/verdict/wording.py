@@ -39,7 +39,7 @@ def has_bias(ranking: Ranking, name: str) -> str:
 def aim(ranking: Ranking) -> str:
     """Return a phrase for what a good variant does, such as "leaves less planted bias"."""
     if ranking.is_by_task:
-        return f"narrows the task's {ranking.task.bias_name}"
+        return f"narrows {ranking.task_bias}"
     return "leaves less planted bias"
 
 
