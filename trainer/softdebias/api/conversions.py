@@ -17,6 +17,7 @@ from softdebias.corpus.records import document_text
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import BOUNDARY, Corpus
 from softdebias.embedding.embedding import Embedding
+from softdebias.embedding.outside_encoder import Encodes, OutsideEncoder
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
 from softdebias.experiment.sources import chosen_source
@@ -24,6 +25,7 @@ from softdebias.experiment.sources import chosen_source
 PathName = str | PathLike[str]
 CorpusLike = PathName | Iterable[PathLike[str]] | Iterable[str] | Iterable[Sequence[str]]
 VectorsLike: TypeAlias = PathName | KeyedVectors
+ModelLike: TypeAlias = VectorsLike | Encodes
 VectorsBySeed: TypeAlias = VectorsLike | Sequence[VectorsLike]
 _LONGEST_PATH = 4096
 
@@ -67,16 +69,30 @@ class Reader:
             raise InputError("limit", f"must be 1 or more, not {self.limit}.")
         if isinstance(vectors, str | PathLike):
             return chosen_source(fspath(vectors), self.config, self.limit, self.allow_pickle)
+        if isinstance(vectors, Encodes):
+            problem = "an encoder has no word vectors, so it can be only a variant of `compare`"
+            raise InputError(name, f"{problem}, or go to `evaluate`. Here, give a model's folder.")
         if not isinstance(vectors, KeyedVectors):
             problem = "must be a path or KeyedVectors. For a gensim model, pass its .wv."
             raise InputError(name, problem)
         return chosen_source(name, self.config, self.limit, given=vectors)
 
+    def subject(self, model: ModelLike, name: str, progress: bool) -> VectorSource | OutsideEncoder:
+        """Return what `source` does or, for any other object with `encode`, its encoder."""
+        if isinstance(model, Encodes) and not isinstance(model, str):
+            return OutsideEncoder(name, model, progress)
+        return self.source(model, name)
+
     def sources(self, vectors: VectorsBySeed, name: str) -> list[VectorSource]:
-        """Return a source for each seed's vectors. Vectors that are not in a list are one seed."""
-        is_list = isinstance(vectors, Iterable) and not isinstance(vectors, str | KeyedVectors)
-        several: Any = vectors if is_list else [vectors]
-        return [self.source(each, f"{name}-{n}") for n, each in enumerate(several, 1)]
+        """Return a source for each seed's vectors."""
+        return [self.source(*each) for each in by_seed(vectors, name)]
+
+
+def by_seed(given: Any, name: str) -> list[tuple[Any, str]]:
+    """Return each seed's model with a name for messages. What is not in a list is one seed."""
+    # A SentenceTransformer can be iterated over too, as its layers.
+    is_list = isinstance(given, Iterable) and not isinstance(given, KeyedVectors | Encodes)
+    return [(each, f"{name}-{n}") for n, each in enumerate(given if is_list else [given], 1)]
 
 
 def as_list(texts: str | Iterable[str] | None) -> list[str]:

@@ -14,11 +14,13 @@ from gensim.models import KeyedVectors
 from softdebias.api import conversions
 from softdebias.api.conversions import (
     CorpusLike,
+    ModelLike,
     PathName,
     Reader,
     VectorsBySeed,
     VectorsLike,
     as_list,
+    by_seed,
 )
 from softdebias.api.own_functions import name_of, taken_from
 from softdebias.api.word2vec import OUR_NAMES
@@ -160,19 +162,24 @@ def sweep(
 
 @_documented
 def evaluate(
-    vectors: VectorsLike,
+    vectors: ModelLike,
     *,
-    baseline: VectorsLike | None = None,
+    baseline: ModelLike | None = None,
     require: str | Sequence[str] | None = (),
+    progress: bool = True,
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Score the vectors, and return every score as `softdebias evaluate --json` prints it."""
+    """Score the vectors, and return every score as `softdebias evaluate --json` prints it.
+
+    Any object with `encode(list of texts)`, such as a SentenceTransformer, can stand for vectors.
+    It gets the scores of the task and the audits. Only its encoding has a progress bar.
+    """
     config = load_config(flags=_known("evaluate", options))
     reader = Reader(config, limit, allow_pickle)
-    before = None if baseline is None else reader.source(baseline, "baseline")
-    source = reader.source(vectors, "vectors")
+    before = None if baseline is None else reader.subject(baseline, "baseline", progress)
+    source = reader.subject(vectors, "vectors", progress)
     conditions = as_list(require)
     return _as_json(evaluating.evaluate(source, before, config, conditions))
 
@@ -217,27 +224,29 @@ def convert(
 @_with_own_functions
 def compare(
     baseline: VectorsBySeed,
-    variants: Mapping[str, VectorsBySeed],
+    variants: Mapping[str, ModelLike | Sequence[ModelLike]],
     out: PathName,
     *,
     labels_from: VectorsBySeed = (),
+    progress: bool = True,
     limit: int | None = None,
     allow_pickle: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """Compare any vectors with a baseline, and give the same report and verdict as a sweep.
 
-    A list of vectors holds several seeds.
+    A list of vectors holds several seeds. With a task, a variant may be any object with
+    `encode(list of texts)`, as in `evaluate`. Only its encoding has a progress bar.
     """
     config = load_config(flags=_known("compare", options))
-
-    def sources(name: str, vectors: VectorsBySeed) -> list[VectorSource]:
-        return Reader(config, limit, allow_pickle).sources(vectors, name)
-
+    reader = Reader(config, limit, allow_pickle)
     if not isinstance(variants, Mapping):
         raise InputError("variants", 'this must give each a name, as in {"mine": vectors}.')
-    named = {str(name): sources(f"variant-{name}", each) for name, each in variants.items()}
-    given = sources("baseline", baseline), named, sources("labels", labels_from)
+    named = {
+        str(name): [reader.subject(*one, progress) for one in by_seed(seeds, f"variant-{name}")]
+        for name, seeds in variants.items()
+    }
+    given = reader.sources(baseline, "baseline"), named, reader.sources(labels_from, "labels")
     return _as_json(comparing.compare(*given, Path(out), config))
 
 

@@ -2,20 +2,28 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from softdebias.config import Config
 from softdebias.config.loading import config_values
+from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError, printable
 from softdebias.experiment.chosen import chosen_tests, chosen_wordset
-from softdebias.experiment.outside import BASELINE, OutsideVectors, SourcesBySeed
+from softdebias.experiment.outside import (
+    BASELINE,
+    OutsideVectors,
+    SourcesBySeed,
+    SubjectsBySeed,
+    scored_encoders,
+)
 from softdebias.experiment.recording import record_results
 from softdebias.io.scratch import scratch_folder
 from softdebias.methods.posthoc.chains import chains_of, require_names
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.notices import collected_warnings, warn
 from softdebias.report.terminal import tell_coverage
-from softdebias.results import Results, versions
+from softdebias.results import Results, Source, versions
 from softdebias.store.folder import RunFolder
 from softdebias.threads import own_threads
 from softdebias.variant_names import Chain, chain_name
@@ -23,7 +31,7 @@ from softdebias.variant_names import Chain, chain_name
 
 def compare(
     baseline: SourcesBySeed,
-    variants: Mapping[str, SourcesBySeed],
+    variants: Mapping[str, SubjectsBySeed],
     labels: SourcesBySeed,
     out: Path,
     config: Config,
@@ -41,7 +49,11 @@ def compare(
         wordset = chosen_wordset(config)
         tests = chosen_tests(config)
         require_names(chains, wordset)
-        sources = [*baseline, *labels, *(one for seeds in variants.values() for one in seeds)]
+        named = {
+            name: [one for one in seeds if isinstance(one, VectorSource)]
+            for name, seeds in variants.items()
+        }
+        sources = [*baseline, *labels, *(one for seeds in named.values() for one in seeds)]
         files = OutsideVectors(sources, wordset, scratch)
         words = files.words
         evaluator = Evaluator(words, tests)
@@ -52,6 +64,7 @@ def compare(
                 "The residual tests take their labels from the baseline itself, which flatters "
                 "methods that were fitted on it. Give --labels-from a baseline of another seed."
             )
+        encoders = scored_encoders(variants, evaluator)
         reading = {"limit": baseline[0].limit, "allow_pickle": baseline[0].allow_pickle or None}
         reading_labels = {"labels_from": ",".join(printable(one.name) for one in labels) or None}
         results = Results(
@@ -66,10 +79,10 @@ def compare(
             folder=printable(out),
             coverage=coverage,
             warnings=warnings,
-            sources=files.sources,
+            sources=files.sources + [Source(run.source or "") for run in encoders],
             wordset=wordset,
         )
-        scoring = files.scoring(evaluator, baseline, variants, labels, chains)
+        scoring = replace(files.scoring(evaluator, baseline, named, labels, chains), done=encoders)
         with folder.all_at_once() as draft, own_threads(config.threads):
             record_results(draft, results, scoring, progress)
     return results
@@ -77,7 +90,7 @@ def compare(
 
 def _check(
     baseline: SourcesBySeed,
-    variants: Mapping[str, SourcesBySeed],
+    variants: Mapping[str, SubjectsBySeed],
     chains: list[Chain],
     folder: RunFolder,
 ) -> None:
@@ -92,6 +105,8 @@ def _check(
         if name.casefold() in taken or folder.is_reserved(name) or (folder.root / name).exists():
             raise InputError(name, "this name is taken. Write another, as in mine=VECTORS.")
         taken.add(name.casefold())
+        if len(set(map(type, seeds))) > 1:
+            raise InputError(name, "this mixes encoders with vectors. Give each kind its own name.")
         if len(seeds) > len(baseline) > 1:
             problem = f"this has {len(seeds)} seeds, and the baseline {len(baseline)}"
             raise InputError(name, f"{problem}. Give a baseline for each seed, or one for all.")

@@ -32,9 +32,9 @@ class OutsideEncoder:
     def encode(self, texts: Sequence[str]) -> Matrix:
         """Return the vectors of these texts, as [text, dim]."""
         batches = []
-        with progress_bar(
-            self.progress, total=len(texts), desc=self.name, unit=" texts", leave=False
-        ) as bar:
+        is_shown = self.progress and len(texts) > BATCH
+        looks = {"desc": f"encoding with {self.name}", "unit": " texts", "leave": False}
+        with progress_bar(is_shown, total=len(texts), delay=0, **looks) as bar:
             for start in range(0, len(texts), BATCH):
                 batches.append(self._batch(list(texts[start : start + BATCH])))
                 bar.update(len(batches[-1]))

@@ -11,6 +11,7 @@ from softdebias.attribute.matching import match_words, require_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.encoding import Splitter
+from softdebias.embedding.outside_encoder import OutsideEncoder
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import printable
 from softdebias.experiment.scoring import Candidate, Group, Scoring
@@ -18,6 +19,7 @@ from softdebias.experiment.sources import described
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.firmness import require_direction
 from softdebias.metrics.space import Space
+from softdebias.metrics.whole_texts import encoder_scores
 from softdebias.notices import warn
 from softdebias.results import OUTSIDE, Source, Variant
 from softdebias.variant_names import Chain
@@ -26,6 +28,25 @@ from softdebias.words.vocabulary import Vocabulary, shared_words
 BASELINE = "baseline"
 
 SourcesBySeed = Sequence[VectorSource]
+SubjectsBySeed = Sequence[VectorSource | OutsideEncoder]
+
+
+def scored_encoders(variants: Mapping[str, SubjectsBySeed], evaluator: Evaluator) -> list[Variant]:
+    """Score those of the variants that are a program's own encoders."""
+    return [
+        Variant(
+            name=name,
+            method=OUTSIDE,
+            seed=seed,
+            baseline=BASELINE,
+            source=printable(encoder.name),
+            is_encoder=True,
+            scores=encoder_scores(encoder, evaluator.tests, evaluator.task),
+        )
+        for name, seeds in variants.items()
+        for seed, encoder in enumerate(seeds)
+        if isinstance(encoder, OutsideEncoder)
+    ]
 
 
 class OutsideVectors:

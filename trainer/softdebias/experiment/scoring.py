@@ -77,13 +77,14 @@ class Scoring:
     repeated: Sequence[Sequence[Candidate]]  # each baseline in all of its seeds
     table_bytes: int  # of the largest candidate
     planting: Planting | Score | None = None  # a Score says why nothing was planted
+    done: Sequence[Variant] = ()  # scored already, as they have no word vectors
 
     def __len__(self) -> int:
         edits = len(self.chains) * sum(group.has_its_own_baseline for group in self.groups)
-        return edits + sum(len(group.variants) for group in self.groups)
+        return edits + len(self.done) + sum(len(group.variants) for group in self.groups)
 
     def variants(self) -> Iterator[Scored]:
-        """Yield each variant's scored record and its space, which is None if it failed.
+        """Yield each variant's scored record and its space, which is None if it has none.
 
         A group's post-hoc edits of the baseline come after its other variants.
         """
@@ -105,6 +106,7 @@ class Scoring:
                 if space:
                     review(space, record.scores)
                 yield record, space
+        yield from ((record, None) for record in self.done)
 
     def noise_floor(self) -> Iterator[Variant]:
         """Yield how far each baseline's vectors differ between one seed and the next."""
