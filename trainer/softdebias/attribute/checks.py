@@ -1,10 +1,12 @@
 """What makes a word set contradict itself."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from softdebias.attribute.wordset import GROUP_KEYS, Words, WordSet
+from softdebias.config import AUDIT_SETS
 from softdebias.io.settings import SettingsFile
 from softdebias.notices import tell, warn
 from softdebias.words.vocabulary import fold
@@ -68,6 +70,7 @@ def check_cues(wordset: WordSet, file: SettingsFile, are_needed: bool) -> None:
     if not wordset.cues:
         if are_needed:
             mend = "Add `cues`, with a list of texts such as full names for each class."
+            mend += f" The built-in audits are {', '.join(AUDIT_SETS)}."
             raise file.error("cues", f"there is nothing to audit by. {mend}")
         return
     size = len(wordset.classes or next(iter(wordset.definitional), wordset.cues))
@@ -82,6 +85,27 @@ def check_cues(wordset: WordSet, file: SettingsFile, are_needed: bool) -> None:
             raise file.error("cues", f"the cue {cue!r} is listed {count} times. Keep it once.")
         if not any(map(str.isalnum, cue)):
             raise file.error("cues", f"the cue {cue!r} has no letter or digit. Remove it.")
+
+
+def has_same_labels(wordset: WordSet, other: WordSet) -> bool:
+    """Return whether two word sets name the same attribute, and the same classes in order."""
+    return (wordset.attribute, wordset.classes) == (other.attribute, other.classes)
+
+
+def check_inherited_cues(
+    wordset: WordSet, inherited: WordSet, given: Collection[str], file: SettingsFile
+) -> None:
+    """Refuse an audit that would report one attribute's cues under the names of another."""
+    if "definitional" in given or not wordset.cues or has_same_labels(wordset, inherited):
+        return
+    known = f"{inherited.name} is about {inherited.attribute} ({', '.join(inherited.classes)})"
+    if "cues" not in given:
+        mend = "Remove `attribute` and `classes`, or add your own `cues`."
+        raise file.error("extends", f"{known}, and so are its cues. {mend}")
+    is_other = "attribute" not in given and set(wordset.classes) != set(inherited.classes)
+    if is_other or len(wordset.classes) != len(inherited.classes):
+        mend = "For other classes, remove `extends` and name the `attribute`."
+        raise file.error("extends", f"{known}. {mend}")
 
 
 def check_inherited_order(wordset: WordSet, inherited: WordSet, file: SettingsFile) -> None:

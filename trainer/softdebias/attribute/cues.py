@@ -26,8 +26,11 @@ def load_cues(name: str, encoding: str | None = None) -> CueSet:
     path = BUILT_IN_FOLDER / f"{AUDIT_SETS[name]}.toml" if name in AUDIT_SETS else name
     wordset = load_wordset(path, encoding, for_an_audit=True)
     if not (wordset.attribute and wordset.classes):
-        mend = 'Add them, as in attribute = "age" and classes = ["young", "old"].'
-        raise InputError(name, f"an audit needs `attribute` and `classes`. {mend}")
+        examples = {"attribute": '"age"', "classes": '["young", "old"]'}
+        missing = [key for key in examples if not getattr(wordset, key)]
+        keys = " and ".join(f"`{key}`" for key in missing)
+        lines = " and ".join(f"{key} = {examples[key]}" for key in missing)
+        raise InputError(name, f"an audit needs {keys}. Add, for example, {lines}.")
     if "/" in wordset.attribute:
         raise InputError(name, "`attribute` is part of a score's key. Write it without a slash.")
     count = min(map(len, wordset.cues))

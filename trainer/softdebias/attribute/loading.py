@@ -11,8 +11,10 @@ import tomli_w
 from softdebias.attribute.checks import (
     check_cues,
     check_groups,
+    check_inherited_cues,
     check_inherited_order,
     check_roles,
+    has_same_labels,
     not_exempt,
     oriented,
 )
@@ -114,10 +116,10 @@ def load_wordset(
     if (name := path or WORD_SETS[0]) in WORD_SETS:
         name = BUILT_IN_FOLDER / f"{name}.toml"
     path = Path(name)
-    if path.stem in WORD_SETS and not path.exists():
-        raise InputError(path, f"no such file. For the built-in set, pass --words {path.stem}.")
     if for_an_audit and not path.exists():
         raise InputError(path, f"no such file. The built-in audits are {', '.join(AUDIT_SETS)}.")
+    if path.stem in WORD_SETS and not path.exists():
+        raise InputError(path, f"no such file. For the built-in set, pass --words {path.stem}.")
     if path.name in AUDIT_SETS and not path.exists():
         raise InputError(path, f"this set is for --audit. --words takes {', '.join(WORD_SETS)}.")
     text = list_text(path, encoding)
@@ -143,11 +145,9 @@ def _assemble(
         if "definitional" in given:  # other pairs may define another attribute
             values |= {"markers": (), "pronouns": (), "titles": (), "cues": ()}
     values["name"] = printable(file.path.stem)
-    if isinstance(by_class := given.get("cues"), dict):
-        given = {"classes": list(by_class)} | given
-        if sorted(map(str, by_class)) != sorted(map(str, given["classes"])):
-            raise file.error("cues", "the keys of `cues` must be the `classes`. Spell them alike.")
-        given["cues"] = [by_class[name] for name in given["classes"]]
+    if isinstance(given.get("cues"), dict):
+        known = inherited.classes if inherited else ()
+        given = given | _cues_in_order(file, given, known)
     for key, value in given.items():
         try:
             if isinstance(value := _expand(key, value, file.path.parent, encoding), _Listed):
@@ -163,6 +163,10 @@ def _assemble(
         own = {fold(word) for key in written for word in values[key]}
         values["exempt"] = tuple(word for word in inherited.exempt if fold(word) not in own)
     wordset = oriented(WordSet(**values))
+    if inherited and for_an_audit:
+        check_inherited_cues(wordset, inherited, given.keys(), file)
+    if inherited and "cues" not in given and not has_same_labels(wordset, inherited):
+        wordset = msgspec.structs.replace(wordset, cues=())
     check_cues(wordset, file, for_an_audit)
     if for_an_audit and not wordset.definitional:
         return wordset
@@ -176,6 +180,29 @@ def _assemble(
         check_inherited_order(wordset, inherited, file)
     check_roles(wordset, file)
     return wordset
+
+
+def _cues_in_order(
+    file: SettingsFile, given: dict[str, Any], inherited: tuple[str, ...]
+) -> dict[str, Any]:
+    """Turn a table of cues by class into `classes`, and a list of cues for each of them.
+
+    The `inherited` classes keep their order, since it is that of the inherited pairs.
+    """
+    table = given["cues"]
+    are_kept = inherited and ("definitional" not in given or set(table) == set(inherited))
+    classes = given.get("classes", list(inherited if are_kept else table))
+    if not (isinstance(classes, list) and all(isinstance(name, str) for name in classes)):
+        raise file.error("classes", f"write `classes` as names, such as {_EXAMPLES['classes']}.")
+    if sorted(table) != sorted(classes):
+        problem = f"the keys of `cues` are {list(table)}, but the classes are {classes}"
+        mend = "Spell them alike" + ("" if "classes" in given else ", or remove `extends`")
+        raise file.error("cues", f"{problem}. {mend}.")
+    for name, cues in table.items():
+        if not (isinstance(cues, list) and cues):
+            mend = 'Write them as ["Greg Baker", "Todd Ryan"].'
+            raise file.error("cues", f"the cues of {name!r} must be a list of texts. {mend}")
+    return {"classes": classes, "cues": [table[name] for name in classes]}
 
 
 def widened_toml(wordset: WordSet, suggested: dict[str, float]) -> str:
@@ -248,7 +275,12 @@ def _with_pairs(groups: list[list[str]], path: Path) -> dict[str, Any]:
 
 
 def _expand(key: str, value: Any, folder: Path, encoding: str | None) -> Any:
-    """Read the file that a string or a table names in place of a list. Keep any other value."""
+    """Read the file that a string or a table names in place of a list.
+
+    A cue that is a whole number, such as a year, becomes text. Any other value is kept.
+    """
+    if key == "cues" and isinstance(value, list) and all(isinstance(one, list) for one in value):
+        return [[str(cue) if type(cue) is int else cue for cue in listed] for listed in value]
     if isinstance(value, str | dict) and key in (*GROUP_KEYS, *_WORD_KEYS, *"xyab"):
         named = msgspec.convert({"file": value} if isinstance(value, str) else value, _ListFile)
         path = folder / named.file
