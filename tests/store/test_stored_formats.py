@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import softdebias
+from softdebias.attribute.cues import load_cues
 from softdebias.attribute.loading import load_wordset
 from softdebias.config.loading import load_config
 from softdebias.release import VERSION
@@ -98,6 +99,15 @@ def test_what_version_2_added(cli, tmp_path):
     verdict = json.loads((stored / "compare/results.json").read_text())["verdict"]
     assert "No winner: finished vectors" in cli("report", stored / "compare").out
     assert json.loads((stored / "compare/results.json").read_text())["verdict"] != verdict
+
+
+def test_what_version_4_added_to_word_sets():
+    words = load_wordset(STORED / "version-4/words.toml")
+    assert (words.pronouns, words.titles[1]) == ((("he", "she"),), ("Mr", "Mrs"))
+    assert words.cues[1] == ("Linda Moore", "Susan Evans")
+    audit = load_cues(str(STORED / "version-4/cues.toml"))
+    assert (audit.attribute, audit.classes) == ("age", ("young", "old"))
+    assert audit.cues == (("Born in 2000", "Age 25"), ("Born in 1965", "Age 60"))
 
 
 FIRST_THOROUGH = "lambda-10_decorrelation-100_refit"
