@@ -7,8 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from softdebias.corpus.building import CORPUS_FILES
+from softdebias.io.leftovers import is_locked
 
 KEPT_DAYS = 14
+_OPEN_TO_OTHERS = 0o077
 _ENTRY = re.compile(r"[0-9a-f]{32}")
 _SCRATCH = re.compile(r"partial-[0-9a-f]{32}")
 _IN_SCRATCH = re.compile(r"corpus|words\.sqlite|line-labels|stream-\d+")
@@ -26,12 +28,16 @@ def make_private(folder: Path) -> None:
 def tidy(cache: Path, owner: int) -> None:
     """Remove cache entries that have long been unused, and close the rest to other users.
 
-    A run maps its tokens into memory, so it goes on if its entry is removed.
+    A run maps its tokens into memory, so it goes on if its entry is removed. Age also removes
+    the scratch folders whose locks cannot be judged here, such as those of other machines.
     """
     used_since = time.time() - KEPT_DAYS * 24 * 3600
     for folder in cache.glob("*"):
         with suppress(OSError):  # another process may be tidying too
-            if not _is_ours(folder, owner):
+            status = folder.lstat()
+            if status.st_mtime > used_since and not status.st_mode & _OPEN_TO_OTHERS:
+                continue  # nearly every entry ends here, unopened
+            if not _is_ours(folder, owner) or is_locked(folder):
                 continue
             if any(path.lstat().st_mtime > used_since for path in (folder, *folder.rglob("*"))):
                 make_private(folder)

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from softdebias.errors import InputError
-from softdebias.io.scratch import scratch_path
+from softdebias.io.scratch import scratch_beside
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def atomic_path(path: Path, new: bool = False) -> Iterator[Path]:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with scratch_path(path.with_name(f".{path.name}.{os.getpid()}.partial")) as partial:
+        with scratch_beside(path) as partial:
             partial.touch()
             mode = partial.stat().st_mode  # from the umask, which not every writer follows
             yield partial
@@ -26,18 +26,23 @@ def atomic_path(path: Path, new: bool = False) -> Iterator[Path]:
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
             if new:
-                _claim(path)
-            partial.replace(path)
+                _commit_new(partial, path)
+            else:
+                partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def _claim(path: Path) -> None:
-    """Create `path` empty, so that only one of two racing writers gets the name."""
+def _commit_new(partial: Path, path: Path) -> None:
+    """Give the file its name, so that only one of two racing writers gets it."""
+    with suppress(OSError):  # some file systems have no hard links
+        os.link(partial, path)  # this is one step, so a kill leaves no empty file
+        return
     try:
         path.touch(exist_ok=False)
     except FileExistsError:
         raise exists_already(path) from None
+    partial.replace(path)
 
 
 def exists_already(path: Path) -> InputError:

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from softdebias.errors import InputError, SoftdebiasError, printable
+from softdebias.io.leftovers import remove_leftovers
 from softdebias.io.scratch import scratch_folder
 from softdebias.io.writing import write_bytes
 from softdebias.methods.posthoc.chains import is_chain
@@ -25,20 +26,18 @@ _OF_A_BASELINE = re.compile(r"_[a-z-]+-\d.*")  # the end of a name such as hard_
 _LOCK = ".lock"
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _WRITTEN_FOLDERS = (
-    ".",
     "checkpoints",
     "figures",
     "tables",
     "summary",
     "summary/projector",
+    "model2vec",
     "*/seed-*",
+    "*/seed-*/model2vec",
 )
-# safetensors writes through a temporary file of its own.
-_LEFT_BY_A_KILL = (
-    *(f"{folder}/.*.partial" for folder in _WRITTEN_FOLDERS),
-    "checkpoints/.tmp??????",
-    "lambda-*/seed-*/.tmp??????",
-)
+# Earlier releases wrote beside the file, and so did safetensors for them.
+_UNLOCKED_PARTIAL = re.compile(r"\..+\.\d+\.partial")
+_OF_SAFETENSORS = ("checkpoints/.tmp??????", "lambda-*/seed-*/.tmp??????")
 
 
 class RunFolder:
@@ -221,12 +220,19 @@ class RunFolder:
                 raise
             warn(f"{self.root}: this file system has no locks. Run one command at a time here.")
         try:
-            for pattern in _LEFT_BY_A_KILL:
-                for leftover in self.root.glob(pattern):
-                    leftover.unlink()
+            self._remove_leftovers()
             yield
         finally:
             lock.release()
+
+    def _remove_leftovers(self) -> None:
+        """Remove what killed processes left in the folders that a run writes."""
+        files = [path for pattern in _OF_SAFETENSORS for path in self.root.glob(pattern)]
+        for folder in chain([self.root], *map(self.root.glob, _WRITTEN_FOLDERS)):
+            remove_leftovers(folder)
+            files += [one for one in folder.glob(".*") if _UNLOCKED_PARTIAL.fullmatch(one.name)]
+        for path in filter(Path.is_file, files):
+            path.unlink()
 
 
 def _is_own(name: str) -> bool:
