@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 from softdebias.config import HUB
 from softdebias.embedding.credit import CREDITS
 from softdebias.embedding.model_tokens import ModelTokens
+from softdebias.embedding.sentence_settings import SentenceSettings, read_sentence_settings
 from softdebias.embedding.token_model import TokenModel
 from softdebias.errors import InputError
 from softdebias.geometry import Matrix
@@ -62,15 +63,9 @@ def read_model(name: str) -> TokenModel:
         if table == _MODEL2VEC_TABLE:
             model = _model2vec(name, folder)
         elif table == SENTENCE_TABLE:
-            tokenizer.no_padding()
-            tokens = ModelTokens(tokenizer, is_model2vec=False)
-            normalizes = _has_normalisation(name, folder)
-            model = TokenModel(name, tokens, _tensor(weights, table), normalizes)
+            model = _sentence_model(name, folder, tokenizer, _tensor(weights, table))
         else:
-            warn(
-                f"{name}: a token table is only a model's first layer, and says little of its "
-                "output."
-            )
+            _warn_of_a_transformer(name)
             tokens = ModelTokens(tokenizer)
             padded = _tensor(weights, table)
             model = TokenModel(name, tokens, padded[: tokens.size])
@@ -91,11 +86,44 @@ def place_in(folder: Path) -> Path | None:
     return next((folder / one for one in _PLACES if (folder / one / TOKENIZER).is_file()), None)
 
 
+def _warn_of_a_transformer(name: str) -> None:
+    """Say that a transformer is not run, and how to score it."""
+    call = f"softdebias.evaluate(SentenceTransformer({name.removeprefix(HUB)!r}), task=...)"
+    warn(
+        f"{name}: only this transformer's token table is scored, also on a --task. That is its "
+        f"first layer, and says little of its output. To score the real model, call {call} in "
+        "Python."
+    )
+
+
+def _sentence_model(name: str, folder: Path, tokenizer: Tokenizer, rows: Matrix) -> TokenModel:
+    """Make the model of a StaticEmbedding, with its default prompt and its `truncate_dim`."""
+    settings = read_sentence_settings(folder / SENTENCE_CONFIG)
+    tokenizer.no_padding()
+    tokens = ModelTokens(tokenizer, is_model2vec=False, prompt=settings.prompt)
+    model = TokenModel(name, tokens, rows, _has_normalisation(name, folder))
+    if settings.prompt:
+        tell(f"{name}: its default prompt {settings.prompt!r} goes before each text of a task.")
+    dim = settings.truncate_dim
+    if dim is None or rows.ndim != 2 or dim >= rows.shape[1]:
+        return model
+    tell(
+        f"{name}: its truncate_dim keeps {dim} of {rows.shape[1]} dimensions. Only those are "
+        "scored, and a debiased copy has no others."
+    )
+    return model.truncated(dim)
+
+
 def _model2vec(name: str, folder: Path) -> TokenModel:
     """Read a model2vec model, and fold its token mapping and weights into the rows."""
     _require(name, folder / CONFIG)
     if (folder / MODULES).is_file():
         _has_normalisation(name, folder)
+    if read_sentence_settings(folder / SENTENCE_CONFIG) != SentenceSettings():
+        warn(
+            f"{name}: it is read as model2vec encodes, without the truncate_dim or default prompt "
+            f"in {SENTENCE_CONFIG}. To use those, save it with sentence-transformers."
+        )
     static = StaticModel.from_pretrained(folder)
     rows = (
         static.embedding if static.token_mapping is None else static.embedding[static.token_mapping]
@@ -104,8 +132,8 @@ def _model2vec(name: str, folder: Path) -> TokenModel:
     if static.weights is not None:
         rows *= static.weights[:, None]
     config: dict[str, Any] = dict(static.config)
-    heads = [head for head in _HEADS if (folder / head).exists()]
-    head = next(iter(heads), "head_config" if "head_config" in config else None)
+    config.pop("head_config", None)  # model2vec keeps this key in a model saved without its head
+    head = next((head for head in _HEADS if (folder / head).exists()), None)
     tokens = ModelTokens(static.tokenizer, max_length=static.max_length)
     return TokenModel(name, tokens, rows, static.normalize, config, head=head)
 

@@ -28,6 +28,7 @@ class ModelTokens:
     # what the tokenizer gives.
     is_model2vec: bool = True
     max_length: int | None = None
+    prompt: str = ""  # what sentence-transformers puts before each text
     _widened: dict[tuple[str, ...], "ModelTokens"] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -145,7 +146,7 @@ class ModelTokens:
     def _as_encoded(self, texts: Sequence[str]) -> Iterator[list[int]]:
         """Yield each text's token ids as the model's own library would use them."""
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            batch = list(texts[start : start + _TEXTS_AT_ONCE])
+            batch = [self.prompt + text for text in texts[start : start + _TEXTS_AT_ONCE]]
             if self.is_model2vec:
                 yield from self._model2vec.tokenize(batch)
             else:

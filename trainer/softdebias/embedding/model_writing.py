@@ -36,7 +36,7 @@ def write_model(path: Path, embedding: Embedding) -> None:
     """
     model = embedding.model or _model_of_words(embedding, str(path))
     tokenizer = copy.deepcopy(model.tokens.tokenizer)
-    rows = np.ascontiguousarray(model.rows, np.float32)
+    rows = np.ascontiguousarray(model.whole_table, np.float32)
     with _new_folder(path) as folder:
         if model.tokens.is_model2vec:
             config = {"model_type": "model2vec", "hidden_dim": rows.shape[1]} | model.config
