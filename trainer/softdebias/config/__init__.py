@@ -245,6 +245,9 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         str | None, _task("the field to be fair to, such as gender; optional with --audit")
     ] = None
     task_text: Annotated[str | None, _task("the text's field, if that is not plain")] = None
+    task_relevance: Annotated[
+        str | None, _task("for rank: the field that says if a row answers its query, if not plain")
+    ] = None
     task_queries: Annotated[
         str | None,
         _path(SCORES, "for rank: labels and their queries (default: the labels)", needs="task"),

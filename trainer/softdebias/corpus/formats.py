@@ -41,6 +41,7 @@ class Reading:
     text_field: str | None = None
     other_fields: dict[str, str] = field(default_factory=dict)  # by the flags that named them
     text_flag: str = "--text-field"
+    extra_fields: re.Pattern[str] | None = None  # the names of fields to read if there are any
     # These two are filled in as files are read.
     forms: dict[str, list[str]] = field(default_factory=dict)  # file names, by format
     skipped: list[str] = field(default_factory=list)
@@ -87,7 +88,9 @@ class Reading:
         head = reading.peek(stream, _OPENING_BYTES)
         opening = self._opening(head)
         chunks = reading.checked_text(stream, name, self.encoding, _ENCODING_MEND)
-        fields = Fields(name, self.text_field, self.other_fields, say, self.text_flag)
+        fields = Fields(
+            name, self.text_field, self.other_fields, say, self.text_flag, self.extra_fields
+        )
         if head.startswith(b"PAR1\x15"):
             yield from records.parquet_records(stream, fields)
         elif vector_files.is_binary_vectors(head):

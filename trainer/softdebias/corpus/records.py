@@ -1,6 +1,7 @@
 """The records of JSONL, CSV and Parquet files, as the fields that a caller asks for."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,6 +24,7 @@ class Record:
     text: Iterable[str]  # in chunks, of which the last ends in a newline
     others: list[Any]
     line: int | None
+    extras: Mapping[str, Any] | None = None  # the fields that `Fields.extra` matched, by name
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,13 @@ class Fields:
     others: Mapping[str, str]
     say: Callable[[str], None]  # is told the format and the chosen field
     text_flag: str = "--text-field"
+    extra: re.Pattern[str] | None = None  # fields with such names are also read, if there are any
+
+    def extras(self, names: Iterable[str], chosen: Sequence[str]) -> list[str]:
+        """Return the names that `extra` matches, apart from those that are already chosen."""
+        return (
+            [n for n in names if n not in chosen and self.extra.fullmatch(n)] if self.extra else []
+        )
 
     def choose(self, samples: Mapping[str, Sequence[Any]], form: str) -> list[str]:
         """Return the name of the text's field and then the others, given samples of each field."""
@@ -120,7 +129,7 @@ def document_text(text: str) -> str:
 
 def jsonl_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
     """Yield a record for each line of JSONL."""
-    records = _objects(chunks, fields.source)
+    records = json_objects(chunks, fields.source)
     sample = list(islice(records, _SAMPLE))
     names = dict.fromkeys(name for _, record in sample for name in record)
     field, *others = fields.choose({n: [r.get(n) for _, r in sample] for n in names}, "JSONL")
@@ -129,10 +138,12 @@ def jsonl_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
             problem = f"this record has no field {field!r}. Mend or remove the line."
             raise InputError(fields.source, problem, number)
         text = fields.document(record[field], field, number)
-        yield Record(text, [record.get(name) for name in others], number)
+        extras = {name: record[name] for name in fields.extras(record, [field, *others])}
+        yield Record(text, [record.get(name) for name in others], number, extras)
 
 
-def _objects(chunks: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(chunks: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each line of JSONL as an object, with its number."""
     for number, line in numbered_lines(chunks, source, MAX_RECORD):
         if line.isspace():
             continue
@@ -168,6 +179,7 @@ def csv_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
     form = f"a table with the header {table.delimiter.join(names[:8])!r}"
     chosen = fields.choose(columns, form if found.has_header else "a table with no header")
     column, *others = map(names.index, chosen)
+    extra = {name: names.index(name) for name in fields.extras(columns, chosen)}
     for number, row in chain(sample, rows):
         if len(names) == 1:  # with one column, a delimiter is just unquoted punctuation
             row = [" ".join(row)]
@@ -179,7 +191,8 @@ def csv_records(chunks: Iterable[str], fields: Fields) -> Iterator[Record]:
                 number,
             )
         values = [row[index] if index < len(row) else "" for index in others]
-        yield Record(fields.document(row[column], chosen[0], number), values, number)
+        extras = {name: row[index] if index < len(row) else "" for name, index in extra.items()}
+        yield Record(fields.document(row[column], chosen[0], number), values, number, extras)
 
 
 def _has_data(cells: Cells) -> bool:
@@ -202,9 +215,12 @@ def parquet_records(stream: IO[bytes], fields: Fields) -> Iterator[Record]:
             for batch in islice(file.iter_batches(_SAMPLE, columns=textual), 1):
                 samples |= batch.to_pydict()
         names = fields.choose(samples, "Parquet")
-        for batch in file.iter_batches(1024, columns=names):
-            for text, *others in zip(*(batch[name].to_pylist() for name in names), strict=True):
-                yield Record(fields.document(text, names[0]), others, None)
+        extra = fields.extras(samples, names)
+        for batch in file.iter_batches(1024, columns=names + extra):
+            for row in zip(*(batch[name].to_pylist() for name in names + extra), strict=True):
+                text, *others = row[: len(names)]
+                extras = dict(zip(extra, row[len(names) :], strict=True))
+                yield Record(fields.document(text, names[0]), others, None, extras)
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         problem = f"the Parquet file is damaged or cut off ({error}). Copy it again."
         raise InputError(fields.source, problem) from None
