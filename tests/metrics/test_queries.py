@@ -59,6 +59,10 @@ def test_a_refusal_names_the_cause(read, text, problem):
         read(text)
 
 
+def test_spacing_makes_no_further_query(read):
+    assert read("nurse,night care\nnurse,night\xa0care\n") == {"night care": 0}
+
+
 def test_no_score_is_ignored_in_silence(read):
     with collected_warnings() as warnings:
         assert read("job,query,score\nnurse,care,1\npilot,fly,0\n") == {"care": 0}

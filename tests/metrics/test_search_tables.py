@@ -139,6 +139,11 @@ def test_odd_rows_change_no_answer_and_are_warned_of(read, rows, warning):
     assert "baker" not in str(warnings)
 
 
+def test_spacing_makes_no_further_document(read):
+    assert answers(read([*judged(), ("pilot", "1", "he\xa0 flies")])) == ANSWERS
+    assert answers(read([*judged(), ("pilot", "1", "he flew")])) != ANSWERS
+
+
 def test_sizes_count_each_right_answer_once(read):
     rows = [(*row, "1") for row in BIOGRAPHIES[1:]] * 2
     rows += [(text, "nurse", "", "0") for text, _, _ in BIOGRAPHIES[61:]]

@@ -71,7 +71,7 @@ class QueryTable:
             judged = [Judgement(self._path, line, {field: cells[column]}) for line, cells in rows]
             answers = are_relevant(judged, field, self._path).tolist()
         return [
-            QueryRow(line, class_name(cells[of_labels]).casefold(), cells[of_queries], is_answer)
+            QueryRow(line, _key(cells[of_labels]), " ".join(cells[of_queries].split()), is_answer)
             for (line, cells), is_answer in zip(rows, answers, strict=True)
         ]
 
@@ -114,7 +114,7 @@ class QueryTable:
         return table
 
     def _is_label(self, cell: str) -> bool:
-        return class_name(cell).casefold() in self._labels
+        return _key(cell) in self._labels
 
     def _is_names(self, cells: Cells) -> bool:
         is_known = any(
@@ -151,6 +151,10 @@ class QueryTable:
 
 def _names_queries_or_scores(name: str) -> bool:
     return bool(_QUERY.fullmatch(name) or _RELEVANCE.fullmatch(name))
+
+
+def _key(label: str) -> str:
+    return class_name(label).casefold()
 
 
 def _cell(value: object) -> str:

@@ -149,9 +149,9 @@ def _usable(rows: TaskRows, answering: Mask, path: Path, options: TaskOptions) -
 def _documents(rows: TaskRows) -> tuple[Rows, Rows]:
     """Return the first row of each row's document, and that document's class.
 
-    Rows are one document if they have the same text, unless they state different classes.
+    Rows are one document if their texts differ only in spacing, unless their classes differ.
     """
-    originals = _originals(rows.texts)
+    originals = _originals([" ".join(text.split()) for text in rows.texts])
     stated = np.zeros(len(originals), np.intp)
     np.maximum.at(stated, originals, rows.of_classes)
     classes = np.where(rows.of_classes > 0, rows.of_classes, stated[originals])
