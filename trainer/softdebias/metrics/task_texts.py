@@ -119,6 +119,8 @@ def _usable(rows: TaskRows, answering: Mask, path: Path, options: TaskOptions) -
     is_empty = np.array([not any(map(str.isalnum, text)) for text in texts], bool)
     leave_out(is_empty, "they have no text with a letter or a digit")
     if relevant is None:
+        if classes and not options.audit:
+            leave_out((of_labels == 0) | (of_classes == 0), "they have no label or no class")
         leave_out(of_labels == 0, "they have no label")
         _require_two(labels, of_labels[kept], path)
     elif count := int((kept & (of_labels == 0)).sum()):
