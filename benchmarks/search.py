@@ -58,7 +58,9 @@ def main():
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         if model:
-            fillers = [word for word in VectorSource(model).load().vocabulary.words if word.isalpha()]
+            fillers = [
+                word for word in VectorSource(model).load().vocabulary.words if word.isalpha()
+            ]
         else:
             fillers = write_random_vectors(model := Path(scratch, "v.bin"), wordset)
         for queries, audit in ((1000, ()), (100, ("--audit", AUDIT))):

@@ -189,3 +189,12 @@ def test_what_an_audit_or_an_encoder_needs_is_named(tmp_path):
         softdebias.evaluate(Means(KEYED))
     with pytest.raises(InputError, match="only a variant of `compare`"):
         softdebias.compare(Means(KEYED), {"ours": KEYED}, tmp_path / "out", **options)
+
+
+def test_a_row_that_lacks_only_its_class_is_still_audited(tmp_path):
+    options = options_with(tmp_path)
+    whole = scores_of(softdebias.evaluate(KEYED, **options))
+    saved(tmp_path, ROWS[:-50] + [(text, job, "") for text, job, _ in ROWS[-50:]])
+    fewer = scores_of(softdebias.evaluate(KEYED, **options))
+    assert fewer[RATIO] == whole[RATIO]
+    assert fewer["task/precision"] != whole["task/precision"]

@@ -204,7 +204,10 @@ def test_memory_does_not_grow_with_queries_times_texts(tmp_path, monkeypatch):
         labels = np.array([row[1] == "pilot" for row in rows], int)
         classes = np.arange(len(rows)) % 2
         names = ["nurse", "pilot"], ["F", "M"], "gender"
-        search = Search(TaskTexts([r[0] for r in rows], labels, classes, *names, queries), WORDS)
+        search = Search(
+            TaskTexts([r[0] for r in rows], labels, np.arange(len(rows)), classes, *names, queries),
+            WORDS,
+        )
         search.encoded.coverage(encoder.encoder.splitter)
         tracemalloc.start()
         search.scores(encoder.encoder, None)

@@ -52,7 +52,7 @@ class Search:
         self._twins = Twins(texts, wordset)
         dropped = map(Rewriter(wordset).without_markers, texts.texts)
         self._dropped = Rewritten.of(texts.texts, list(dropped))
-        self._audits = [Audit(cues, texts.texts) for cues in audits]
+        self._audits = [Audit(cues, texts.audit_texts) for cues in audits]
         self._scores = WeakKeyDictionary[AnyEncoder, Scores]()
         # A twin's shift is signed by the task's classes or, without any, by the word set's.
         self._shifted_classes = texts.class_names or sorted(self._twins.attribute.classes)
