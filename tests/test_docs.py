@@ -51,7 +51,8 @@ def test_a_pages_examples_run(page, cli, corpus, tmp_path, monkeypatch):
             exec(block, namespace)
         elif language == "toml":
             Path("words.toml").write_text(block)
-            assert load_wordset("words.toml").definitional
+            wordset = load_wordset("words.toml", for_an_audit="definitional" not in block)
+            assert wordset.definitional or wordset.cues
         elif language == "sh":
             for line in filter(str.strip, block.replace("\\\n", "").splitlines()):
                 program, *arguments = shlex.split(line, comments=True)

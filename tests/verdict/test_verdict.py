@@ -152,7 +152,7 @@ def with_task(results, gaps, reweighted=0.5):
 
 def test_a_task_decides_and_a_method_that_erases_can_win(results):
     with_task(results, {"hard": 0.92, "lambda-1": 0.05})
-    assert "Best: lambda-1. It takes the task's gap from 0.741 to 0.051" in said(results)
+    assert "Best: lambda-1. It takes the task's gap by gender from 0.741 to 0.051" in said(results)
     assert "erases gender even from words that should keep it" in said(results)
     assert "reweighting" not in said(results)
     put(results, "lambda-1", "task/accuracy", [0.6] * 3)
@@ -172,7 +172,9 @@ def test_an_earlier_releases_single_seed_still_keeps_the_accuracy_budget(results
     put(results, "hard", "task/tpr_gap_change_margin", [0.02])
     stored = msgspec.json.decode(msgspec.json.encode(results)) | {"format_version": 1}
     results = msgspec.convert(upgrade.results(stored), Results)
-    assert "nothing within the budget clearly narrows the task's gap, though hard" in said(results)
+    assert "nothing within the budget clearly narrows the task's gap by gender, though" in said(
+        results
+    )
 
 
 def test_a_baseline_that_diverged_in_one_seed_serves_in_the_others(results):
