@@ -59,8 +59,9 @@ METHODS = {
     ),
     "neutralize": Method(
         neutralize.fit,
-        "Neutralizing projects the directions of the pairs and the pronouns out of neutral words, "
-        "and what else sets first names apart out of all words. It equalizes no pair.",
+        "Neutralizing projects the directions of the word set's pairs, and of any pronouns, out of "
+        "neutral words. If the set lists names, it takes what else sets them apart out of all "
+        "words. It equalizes no pair.",
         in_sweeps=True,
     ),
     "leace": Method(
@@ -85,8 +86,8 @@ METHODS = {
     ),
     "blind": Method(
         blind.fit,
-        "Blinding takes the attribute from every word, first names too, and gives paired words "
-        "that otherwise mean the same, such as he and she, one vector.",
+        "Blinding takes the attribute from every word, even from any names that the word set "
+        "lists, and gives one vector to those of its paired words that otherwise mean the same.",
         erases=True,
     ),
 }
