@@ -1,17 +1,29 @@
 """The licence and credit of a model, which pass on to what is made of it."""
 
+import re
 import shutil
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import yaml  # type: ignore[import-untyped]
+
 from softdebias.errors import InputError
 from softdebias.io.reading import read_text
 
+
+def _in_any_case(pattern: str) -> str:
+    return re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", pattern)
+
+
 CARD = "README.md"
-_LICENCES = ("LICEN[CS]E*", "NOTICE*", "COPYING*")
-CREDITS = ("README*.md", "CITATION*", *_LICENCES)
-_TERMS = ("license", "license_name", "license_link", "language", "base_model", "datasets")
+_RECORD = "card.json"
+_LICENCES = tuple(map(_in_any_case, ("*license*", "*licence*", "notice*", "copying*")))
+_COPIED = ("README*.md", _in_any_case("citation*"), *_LICENCES)
+CREDITS = (*_COPIED, _RECORD)
+# `base_model` is not among them, since it names the source's own parent.
+_TERMS = ("license", "license_name", "license_link", "language", "datasets")
+_HEAD = re.compile(r"\s*---[ \t]*[\r\n]+(.*?)^---[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 
 
 def card_of(vectors: Path) -> Path:
@@ -21,7 +33,7 @@ def card_of(vectors: Path) -> Path:
 
 def record_of(vectors: Path) -> Path:
     """Return the path of the JSON record from which our card is rendered."""
-    return vectors / "card.json" if vectors.is_dir() else card_of(vectors).with_suffix(".json")
+    return vectors / _RECORD if vectors.is_dir() else card_of(vectors).with_suffix(".json")
 
 
 def weights_in(vectors: Path) -> Path:
@@ -31,29 +43,36 @@ def weights_in(vectors: Path) -> Path:
 
 def terms_in(card: Path) -> dict[str, Any]:
     """Return the licence and related terms from a Hugging Face card's YAML head, if it has one."""
-    if not card.is_file():
+    if not (card.is_file() and (head := _HEAD.match(read_text(card)))):
         return {}
-    from huggingface_hub import ModelCard  # it takes a while to import
-
     try:
-        values = ModelCard(read_text(card), ignore_metadata_errors=True).data
-    except InputError:
-        raise
-    except Exception:  # the hub's client and its YAML library raise many kinds
+        # This loader keeps all values as text. Others read `no`, which is Norwegian, as false.
+        values = yaml.load(head[1], yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
         problem = "its licence cannot be read, since the YAML at its head is damaged. Mend that."
-        raise InputError(card, problem) from None
-    return {key: values[key] for key in _TERMS if values.get(key)}
+        raise InputError(card, problem)
+    return {key: values[key] for key in _TERMS if _is_stated(values.get(key))}
+
+
+def _is_stated(value: object) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return bool(items) and all(
+        isinstance(item, str) and item not in ("", "~", "null") for item in items
+    )
 
 
 def copy_credits(source: Path, folder: Path) -> None:
     """Copy a model's README, citation and licence files from `source` into `folder`."""
-    for path in (path for pattern in CREDITS for path in source.glob(pattern) if path.is_file()):
+    for path in (path for pattern in _COPIED for path in source.glob(pattern) if path.is_file()):
         shutil.copyfile(path, folder / path.name)
 
 
 def licence_files(folder: Path) -> list[str]:
     """Return the names of the licence and notice files in `folder`."""
-    return sorted(path.name for pattern in _LICENCES for path in folder.glob(pattern))
+    found = (path for pattern in _LICENCES for path in folder.glob(pattern))
+    return sorted({path.name for path in found if path.is_file()})
 
 
 def make_room_for_a_card(vectors: Path) -> None:
