@@ -109,8 +109,9 @@ def test_the_licence_and_the_sources_cards_pass_on(cli, corpus, tmp_path, no_vie
     assert earlier == [theirs, (tmp_path / "edited/README.md").read_text()]
     card = card_in(model / "card.json")
     assert card["source"]["sha256"] == sha256(tmp_path / "edited/model.safetensors")
-    assert card["before_name"] == "untouched"
-    checked(cli, card)
+    assert card["before_name"] == "their source"
+    assert card["check"] is None  # the source had no direct bias left
+    checked(cli, card["earlier"][0])
 
 
 @pytest.mark.usefixtures("no_probes")

@@ -271,6 +271,22 @@ class Verdict(msgspec.Struct, kw_only=True):
         return [step for step in self.advice if not step.is_leading]
 
 
+class EarlierStep(msgspec.Struct, frozen=True, kw_only=True):
+    """A debiasing that the source of some vectors had been through, as its card recorded it."""
+
+    debiased: list[AttributeNames]
+    attribute: AttributeNames  # the word set's
+    method: str
+    options: dict[str, Any] | None  # as in `Card`
+    source_name: str | None
+    source_sha256: str | None
+    lost_its_direction: bool  # only that step's source shows the direction that it removed
+    before: Scores  # of the vectors that the step started from
+    after: Scores = {}  # of the vectors whose card lists the step
+    attribute_of: dict[str, str] = {}  # as in `Card`
+    check: str | None = None
+
+
 class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     """Vectors or a model that a run started from or compared."""
 
@@ -279,6 +295,7 @@ class Source(msgspec.Struct, frozen=True, omit_defaults=True):
     location: str | None = None  # absolute, or hf:NAME; None if they were passed in memory
     terms: dict[str, Any] = {}  # the licence and credit, as its model card gives them
     licence_files: list[str] = []
+    earlier: list[EarlierStep] = []  # the debiasings that its own card records
 
 
 class Results(msgspec.Struct, kw_only=True):
@@ -377,7 +394,7 @@ class Card(msgspec.Struct, kw_only=True):
     vocabulary_size: int
     dim: int
     is_model: bool
-    attribute: AttributeNames
+    attribute: AttributeNames  # the word set's
     method: str
     command: str  # the command that made the vectors
     source: Source | None
@@ -387,7 +404,14 @@ class Card(msgspec.Struct, kw_only=True):
     before: Scores
     after: Scores
     limits: list[str]
-    check: str | None  # a command that checks the scores again
+    check: str | None  # a shell command that checks the scores again
+    about_the_check: str | None = None  # what it was tested against, or why there is none
+    library: str = "model2vec"  # the one that loads a model
+    debiased: list[AttributeNames] | None = None  # by this step; None stands for `attribute`
+    attribute_of: dict[str, str] = {}  # what each bias score measures, by its key
+    options: dict[str, Any] | None = None  # those with which `evaluate` gives the scores
+    earlier: list[EarlierStep] = []
+    warnings: list[str] = []
 
 
 class Leaning(msgspec.Struct, frozen=True):

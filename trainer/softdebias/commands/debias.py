@@ -1,6 +1,5 @@
 """`debias`: one post-hoc method on finished vectors."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,10 @@ from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.odd_keys import OddKeyRule
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.experiment.cards.facts import CardFacts, short_flags, short_name
-from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
+from softdebias.experiment.cards.facts import CardFacts
+from softdebias.experiment.cards.measuring import card_scores
+from softdebias.experiment.cards.paths import as_argument, paths_in, short_flags, short_name
+from softdebias.experiment.cards.writing import require_room_for_a_card
 from softdebias.experiment.chosen import chosen_tests, chosen_wordset
 from softdebias.experiment.sources import described
 from softdebias.methods.posthoc.applying import edited, with_the_rows_of
@@ -25,7 +26,7 @@ from softdebias.metrics.space import Space
 from softdebias.metrics.table import CARD_SCORERS
 from softdebias.notices import collected_warnings, tell, warn
 from softdebias.report.terminal import tell_coverage
-from softdebias.results import UNTOUCHED, Variant
+from softdebias.results import UNTOUCHED, Scores, Variant
 from softdebias.threads import own_threads
 from softdebias.variant_names import Step
 
@@ -52,45 +53,39 @@ def debias(
         raise InputError("--k", f"must be a whole number of 1 or more, not {k!r}.")
     if not out and (idle := [key for key in _FOR_THE_OUTPUT if getattr(config, key)]):
         raise InputError(idle[0], "this does nothing without `out`. Add that.")
-    wordset = chosen_wordset(config)
-    odd_keys: OddKeyRule = "drop" if drop_odd_keys else "refuse"
-    output = out and Output(out, source, config, odd_keys)
-    if out:
-        require_room_for_a_card(out)
-    if names and not (all_methods()[method].fit_with_names and wordset.names):
-        problem = "this needs a hard method, and a word set with `names`"
-        raise InputError("--names", f"{problem}. Leave it out: neutralize and blind use any names.")
-    tests = chosen_tests(config)
-    embedding = source.load(odd_keys)
-    if output:
-        embedding = output.writable(embedding)
-    known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
-    words = require_words(wordset, known.vocabulary, source.name)
-    tell_coverage(words.coverage)
-    evaluator = Evaluator(words, tests)
-    with collected_warnings(), own_threads(config.threads):  # each warning is given once
+    with collected_warnings() as warnings, own_threads(config.threads):
+        wordset = chosen_wordset(config)
+        odd_keys: OddKeyRule = "drop" if drop_odd_keys else "refuse"
+        output = Output(out, source, config, odd_keys) if out else None
+        if out:
+            require_room_for_a_card(out)
+        if names and not (all_methods()[method].fit_with_names and wordset.names):
+            problem = "this needs a hard method, and a word set with `names`"
+            mend = "Leave it out: neutralize and blind use any names."
+            raise InputError("--names", f"{problem}. {mend}")
+        tests = chosen_tests(config)
+        embedding = source.load(odd_keys)
+        if output:
+            embedding = output.writable(embedding)
+        known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
+        words = require_words(wordset, known.vocabulary, source.name)
+        tell_coverage(words.coverage)
+        evaluator = Evaluator(words, tests)
         space = Space.of(known, words)
         require_direction(source.name, space)
         edit = fit_method(method, known.vectors, words, k, names)
         before = evaluator.evaluate(space, scorers=CARD_SCORERS).scores
         firmness = direction_firmness(space)
         del space  # the edit needs its memory
-        debiased = edited(known, edit, words, keep_lengths)
-        as_written = debiased if not output or output.is_folder else replace(debiased, model=None)
-        spaces = Space.of(as_written, words), Space(known.vectors, words)
-        after = evaluator.evaluate(*spaces, scorers=CARD_SCORERS).scores
-    was, now = (scores["direct_bias"].value for scores in (before, after))
-    if (
-        (reason := all_methods()[method].if_direct_bias_rises)
-        and was is not None
-        and (now or 0) > was
-    ):
-        warn(f"Direct bias rose from {was:.3f} to {now:.3f}. {reason}")
-    if not (keep_lengths or embedding.model):
-        tell("The vectors now have about unit length, which reweights any mean of them.")
-    tell("Fit again whatever was fitted on the old vectors, such as a classifier or an index.")
-    result = with_the_rows_of(embedding, debiased)
-    if out and output:
+        result = with_the_rows_of(embedding, edited(known, edit, words, keep_lengths))
+        written = output.as_written(result) if output else result
+        after = card_scores(written, source.name, words, evaluator, Space(known.vectors, words))
+        _warn_of_a_rise(method, before, after)
+        if not (keep_lengths or embedding.model):
+            tell("The vectors now have about unit length, which reweights any mean of them.")
+        tell("Fit again whatever was fitted on the old vectors, such as a classifier or an index.")
+        if not output:
+            return result
         values = config_values(config, "debias")
         own = {"method": method, "names": names or None, "k": k, "limit": source.limit}
         own["keep_lengths"] = keep_lengths and None
@@ -100,8 +95,23 @@ def debias(
         after["direction_firmness"] = firmness  # of the direction that the edit was fitted on
         variant = Variant.of_an_edit((Step(method, names),))
         variant.scores = after
-        command = ["debias", short_name(origin.name), *flags]
-        facts = CardFacts(variant, command, values, evaluator.attribute, origin, UNTOUCHED, before)
-        output.write(result)
-        write_card(out, debiased, facts)
+        facts = CardFacts(
+            variant,
+            ["debias", as_argument(short_name(origin.name)), *flags],
+            values | ({"limit": source.limit} if source.limit else {}),
+            evaluator.attribute,
+            origin,
+            UNTOUCHED,
+            before,
+            warnings=warnings,
+            paths=[origin.name, *paths_in(values)],
+        )
+        output.write_with_card(written, facts)
     return result
+
+
+def _warn_of_a_rise(method: str, before: Scores, after: Scores) -> None:
+    was, now = (scores["direct_bias"].value for scores in (before, after))
+    reason = all_methods()[method].if_direct_bias_rises
+    if reason and was is not None and (now or 0) > was:
+        warn(f"Direct bias rose from {was:.3f} to {now:.3f}. {reason}")

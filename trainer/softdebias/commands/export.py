@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
-
 from softdebias.attribute.matching import match_words
 from softdebias.commands.convert import Output
 from softdebias.config import HUB, Config
@@ -13,21 +11,20 @@ from softdebias.config.options import TOKEN_OPTIONS, WORD_OPTIONS
 from softdebias.embedding.embedding import Embedding
 from softdebias.embedding.reading import VectorSource
 from softdebias.errors import InputError
-from softdebias.experiment.cards.check import check_command
-from softdebias.experiment.cards.facts import CardFacts, facts_in
-from softdebias.experiment.cards.writing import require_room_for_a_card, write_card
+from softdebias.experiment.cards.check import joined_command
+from softdebias.experiment.cards.facts import before_in, facts_in
+from softdebias.experiment.cards.rescoring import true_of
+from softdebias.experiment.cards.writing import require_room_for_a_card
 from softdebias.experiment.chosen import chosen_wordset
-from softdebias.experiment.sources import chosen_source, described, rules_of_a_run
+from softdebias.experiment.sources import chosen_source, described, has_weights, rules_of_a_run
 from softdebias.methods.own import require_given
 from softdebias.methods.posthoc.applying import edited_by_chain, with_the_rows_of
-from softdebias.metrics.direct import DIRECT_BIASES
-from softdebias.metrics.evaluator import Evaluator
-from softdebias.metrics.space import Space
-from softdebias.metrics.table import CARD_SCORERS
+from softdebias.notices import collected_warnings
 from softdebias.release import VERSION
-from softdebias.results import Card, Results, Variant
+from softdebias.results import UNTOUCHED, Card, Results, Variant
 from softdebias.store.folder import RunFolder
 from softdebias.store.json_files import Identity, read_json, upgrade_folder
+from softdebias.threads import own_threads
 from softdebias.verdict.judging import judge
 
 _WITHOUT_ODD_KEYS = "It was exported with --drop-odd-keys, so it may lack rows of its source."
@@ -57,56 +54,64 @@ def export(
     source = replace(_source(folder, results, stored), allow_pickle=allow_pickle)
     output = Output(out, replace(source, limit=None), config, "drop" if drop_odd_keys else "refuse")
     require_room_for_a_card(out)
-    embedding = output.writable(source.load("drop" if drop_odd_keys else "mend"))
-    _require_unchanged(results, stored, source, embedding)
-
-    wordset = read_json(folder.identity, Identity).wordset if results.corpus else results.wordset
-    wordset = wordset or chosen_wordset(_options(results, *WORD_OPTIONS))
-    known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
-    words = match_words(wordset, known.vocabulary)
-    if variant.is_posthoc:
-        known, _ = edited_by_chain(known, variant.steps, words, stored.k)
-        embedding = with_the_rows_of(embedding, known)
-    output.write(embedding)
-    facts = _true_of(Space.of(known, words), facts_in(results, variant), results.release)
-    if known.model and not output.is_folder:  # a file of words lacks the model's subword tokens
-        facts = _without_the_task(facts)
-    if drop_odd_keys:  # the card's command is the run's, so it cannot show this
-        facts = replace(facts, limits=[*facts.limits, _WITHOUT_ODD_KEYS])
-    card = write_card(out, known, facts)
-    return card, check_command(out, facts, _as_typed)
-
-
-def _true_of(space: Space, facts: CardFacts, release: str) -> CardFacts:
-    """Return facts that hold for these vectors, with new scores if the run's do not quite fit.
-
-    A comparison scores the words that all of its files share, and this file may have more. Another
-    `release` may also have scored, and made its post-hoc edits, differently.
-    """
-    scores = Evaluator(space.words).evaluate(space, scorers=CARD_SCORERS).scores
-    own = {key: score for key, score in scores.items() if score.value is not None}
-    if facts.lost_its_direction:  # whatever direction is left is another one
-        own = {key: score for key, score in own.items() if key not in DIRECT_BIASES}
-    variant = facts.variant
-    is_close = all(abs((s.value or 0) - (variant.value(k) or 0)) < 1e-3 for k, s in own.items())
-    if release == VERSION and is_close:
-        return facts
-    kept = {k: s for k, s in variant.scores.items() if k.startswith("task/") or s.by_construction}
-    limit = "The scores before were taken on fewer words: those that all compared files share."
-    if release != VERSION:
-        limit = f"Release {release} made the run, and took the scores before."
-        kept = kept if variant.is_posthoc else variant.scores
-    rescored = msgspec.structs.replace(variant, scores=kept | own)
-    facts = replace(facts, variant=rescored, limits=[*facts.limits, limit])
-    return _without_the_task(facts) if release != VERSION and variant.is_posthoc else facts
+    with collected_warnings() as warnings, own_threads(config.threads):
+        embedding = output.writable(source.load("drop" if drop_odd_keys else "mend"))
+        _require_unchanged(results, stored, source, embedding)
+        wordset = read_json(folder.identity, Identity).wordset if results.corpus else None
+        wordset = wordset or results.wordset or chosen_wordset(_options(results, *WORD_OPTIONS))
+        known = embedding.for_scoring(wordset.all_words, source.name, "stay zero")
+        words = match_words(wordset, known.vocabulary)
+        if variant.is_posthoc:
+            known, _ = edited_by_chain(known, variant.steps, words, stored.k)
+            embedding = with_the_rows_of(embedding, known)
+        written = output.as_written(embedding)
+        doubt = _doubt(results, variant, bool(embedding.model) != output.is_folder, drop_odd_keys)
+        facts = facts_in(results, variant)
+        before = _before(folder, results, variant, allow_pickle)
+        if (
+            before
+            and "init" in results.config
+            and not (facts.before_name or "").startswith(UNTOUCHED)
+        ):
+            facts = replace(facts, before_name=UNTOUCHED, before={})  # the run did not score them
+        facts = true_of(written, source.name, words, facts, results.release, doubt, before)
+        if drop_odd_keys:  # the card's command is the run's, so it cannot show this
+            facts = replace(facts, limits=[*facts.limits, _WITHOUT_ODD_KEYS])
+        facts = replace(
+            facts, warnings=[*facts.warnings, *warnings], paths=[*facts.paths, source.name]
+        )
+        card, checks = output.write_with_card(written, facts)
+    return card, joined_command(checks, out, _as_typed)
 
 
-def _without_the_task(facts: CardFacts) -> CardFacts:
-    """Leave out the task's scores, where they are not of the vectors that are written."""
-    scores = {k: s for k, s in facts.variant.scores.items() if not k.startswith("task/")}
-    config = {key: value for key, value in facts.config.items() if not key.startswith("task")}
-    variant = msgspec.structs.replace(facts.variant, scores=scores)
-    return replace(facts, variant=variant, config=config)
+def _doubt(
+    results: Results, variant: Variant, changes_kind: bool, drop_odd_keys: bool
+) -> str | None:
+    """Say why the run's task scores may not be those of what is written, if there is a reason."""
+    if results.own_edits_in(variant):
+        return "the user's own function was run again"
+    if variant.is_posthoc and results.release != VERSION:
+        return "another release made the edit again"
+    if changes_kind:
+        return "the written vectors have another tokenizer"
+    return "keys were dropped" if drop_odd_keys else None
+
+
+def _before(
+    folder: RunFolder, results: Results, variant: Variant, allow_pickle: bool
+) -> VectorSource | None:
+    """Return the vectors that the card sets the variant against, if they are there unchanged."""
+    before = before_in(results, variant)
+    if name := results.config.get("init") or (before and before.source):
+        origin = next((one for one in results.sources if one.name == name), None)
+        if not (origin and origin.location and has_weights(origin.location, origin.sha256)):
+            return None
+        location = origin.location
+    elif before and before.vectors and (folder.root / before.vectors).exists():
+        location = str(folder.root / before.vectors)
+    else:
+        return None
+    return replace(_as_in_the_run(location, results), allow_pickle=allow_pickle)
 
 
 def _as_typed(name: str) -> str:
@@ -137,13 +142,21 @@ def _chosen(results: Results, name: str, seed: int | None) -> Variant:
 
 
 def _source(folder: RunFolder, results: Results, variant: Variant) -> VectorSource:
+    locations = {one.name: one.location for one in results.sources}
     if variant.vectors:
         name = str(folder.root / variant.vectors)
-    elif not (name := results.source_named(variant.source or "").location or ""):
-        mend = "Save them in a file, and compare that."
-        raise InputError(variant.name, f"a program handed these vectors over. {mend}")
+    elif not (name := locations.get(variant.source or "") or ""):
+        problem = (
+            "a program handed these vectors or this encoder over, so there is no file to export"
+        )
+        mend = "Save static vectors in a file or a model folder, and compare that."
+        raise InputError(variant.name, f"{problem}. {mend}")
     if not (name.startswith(HUB) or Path(name).exists()):
         raise InputError(name, f"{variant.name} was scored from this, and it is gone. Restore it.")
+    return _as_in_the_run(name, results)
+
+
+def _as_in_the_run(name: str, results: Results) -> VectorSource:
     if results.corpus:
         return VectorSource(name, trained_by=rules_of_a_run(results.config))
     return chosen_source(

@@ -34,7 +34,7 @@ def write_model(path: Path, embedding: Embedding) -> None:
 
     Plain vectors become a model in which a text's vector is the mean of its known words' vectors.
     """
-    model = embedding.model or _model_of_words(embedding, str(path))
+    model = embedding.model or model_of_words(embedding, str(path))
     tokenizer = copy.deepcopy(model.tokens.tokenizer)
     rows = np.ascontiguousarray(model.whole_table, np.float32)
     with _new_folder(path) as folder:
@@ -79,7 +79,7 @@ def _new_folder(path: Path) -> Iterator[Path]:
         folder.rename(path)
 
 
-def _model_of_words(embedding: Embedding, name: str) -> TokenModel:
+def model_of_words(embedding: Embedding, name: str) -> TokenModel:
     """Make a word-level model of plain vectors, and warn of keys that no text can produce."""
     words = list(embedding.vocabulary.words)
     rows = embedding.vectors

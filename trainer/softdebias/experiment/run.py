@@ -12,6 +12,7 @@ from softdebias.config.loading import config_toml, config_values, load_config
 from softdebias.corpus.sources import Sentences
 from softdebias.corpus.tokens import Corpus
 from softdebias.errors import DivergedError, InputError, printable
+from softdebias.experiment.cards.contents import card_for
 from softdebias.experiment.cards.facts import TASK_IN_THE_CORPUS, facts_in
 from softdebias.experiment.cards.writing import write_card
 from softdebias.experiment.plans import Experiment
@@ -173,7 +174,7 @@ def _write_cards(
     product = variants.product()
     paths = [] if setup.subwords else [folder.product]
     for path in paths + [folder.model] * folder.model.exists():
-        write_card(path, product, facts)
+        write_card(path, card_for(path, path, product, facts)[0])
 
 
 def _results(setup: Setup, identity: Identity, folder: RunFolder, warnings: list[str]) -> Results:

@@ -1,16 +1,34 @@
 """Write a card's page, in the Hugging Face Hub's format for a model card."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from softdebias.metrics.table import metric_of
+import regex
+
+from softdebias.metrics.audit import audit_key
+from softdebias.metrics.table import metric_of, row_of
 from softdebias.report.escaping import commonmark_text as text
 from softdebias.report.tables import direct_bias_note, legend, score_cell
-from softdebias.results import Card
+from softdebias.results import AttributeNames, Card, EarlierStep, Score, Scores
 
 _OF_THE_CHECK = (
     "This exits with 3 if a score has got worse. Give each file its path on your machine."
 )
-_OF_A_MODEL: dict[str, Any] = {"library_name": "model2vec", "pipeline_tag": "feature-extraction"}
+_OF_AN_AUDIT = (
+    "An audit puts a cue of each class, such as a name, in front of every text, and each query "
+    "selects the top tenth. The impact ratio is the lowest class's selection rate divided by the "
+    "highest, so 1 is even. Its value by chance is for cues dealt to the classes at random. An "
+    "audit is a test on constructed texts, and not a legal finding."
+)
+_AUDIT_SCORES = {
+    "impact_ratio": "Impact ratio",
+    "ratio_by_chance": "By chance",
+    "p_value": "p",
+    "unread_cues": "Unread cues",
+}
+_RISK = 0.05
+# A warning may start with a name of the user's, which must not open a list.
+_LIST_MARK = regex.compile(r"^[-+]|(?<=^\d+)[.)]")
 
 
 def card_page(card: Card) -> str:
@@ -18,13 +36,12 @@ def card_page(card: Card) -> str:
     from huggingface_hub import ModelCardData  # it takes a while to import
 
     terms = card.source.terms if card.source else {}
-    kind = _OF_A_MODEL if card.is_model else {}
+    kind: dict[str, Any] = {"library_name": card.library, "pipeline_tag": "feature-extraction"}
+    kind = kind if card.is_model else {}
     head = ModelCardData(**terms | kind, tags=["static-embeddings", "softdebias"]).to_yaml()
-    classes = ", ".join(card.attribute.classes)
     opening = (
         f"{card.vocabulary_size:,} word vectors of {card.dim} dimensions, made with softdebias "
-        f"{card.versions.get('softdebias', '')}. The bias in question is that of "
-        f"{card.attribute.name} ({classes})."
+        f"{card.versions.get('softdebias', '')}. {_subject(card)}"
     )
     parts = [
         f"---\n{head}\n---",
@@ -37,12 +54,20 @@ def card_page(card: Card) -> str:
         "## Scores",
         *([text(card.task)] if card.task else []),
         *_scores(card),
-        "## Limits",
-        "\n".join(f"- {text(limit)}" for limit in card.limits),
+        *_audits(card),
     ]
+    if card.earlier:
+        parts.append("## Earlier steps")
+        parts += [part for step in card.earlier for part in _earlier_step(step, card)]
+    parts += ["## Limits", _items(card.limits)]
+    if card.warnings:
+        parts += ["## Warnings of the run", _items(card.warnings)]
+    if card.check or card.about_the_check:
+        parts.append("## To check them again")
     if card.check:
-        parts += ["## To check them again", _OF_THE_CHECK]
-        parts.append(f"    {card.check}")
+        parts += [_OF_THE_CHECK, f"    {card.check}"]
+    if card.about_the_check:
+        parts.append(text(card.about_the_check))
     if card.source:
         parts += ["## Licence and credit", text(_credit(card))]
     return "\n\n".join(parts) + "\n"
@@ -63,19 +88,121 @@ def _files(card: Card) -> str:
     return _table(["What", "Content", "SHA-256"], [list(row) for row in rows])
 
 
+def _subject(card: Card) -> str:
+    """Say which attributes were debiased, in this step and in earlier ones."""
+    earlier = [one for step in card.earlier for one in step.debiased]
+    debiased = [card.attribute] if card.debiased is None else card.debiased
+    if card.debiased is None:
+        sentences = [f"The bias in question is that of {_named(debiased)}."]
+    elif debiased:
+        sentences = [f"They were debiased for {_named(debiased)}."]
+    else:
+        sentences = ["This step debiased nothing."]
+    if earlier:
+        sentences.append(f"Their source had already been debiased for {_named(earlier)}.")
+    names = {one.name.casefold() for one in (*debiased, *earlier)}
+    if debiased and card.attribute.name.casefold() not in names:
+        sentences.append(f"They were not debiased for {card.attribute.name}.")
+    return " ".join(sentences)
+
+
+def _named(attributes: Iterable[AttributeNames]) -> str:
+    return " and ".join(
+        dict.fromkeys(f"{one.name} ({', '.join(one.classes)})" for one in attributes)
+    )
+
+
+def _columns(card: Card) -> dict[str, Scores]:
+    before = {f"Before ({card.before_name})": card.before} if card.before_name else {}
+    return before | {"After": card.after}
+
+
 def _scores(card: Card) -> list[str]:
-    columns = {"After": card.after}
-    if card.before_name:
-        columns = {f"Before ({card.before_name})": card.before} | columns
+    keys = [key for key in card.after if not _audited(key)]
+    return _score_table(keys, _columns(card), card.attribute_of)
+
+
+def _score_table(
+    keys: list[str], columns: dict[str, Scores], attribute_of: dict[str, str]
+) -> list[str]:
+    """Return a table of these scores with its notes. The last column has all of them."""
+    *_, after = columns.values()
     rows = []
-    for metric in map(metric_of, card.after):
-        found = (scores.get(metric.key) for scores in columns.values())
-        cells = (score_cell(one, metric.key).text if one else "not measured" for one in found)
-        note = card.after[metric.key].note
-        rows.append([metric.title + (f" ({note})" if note else ""), metric.better or "", *cells])
+    for metric in map(metric_of, keys):
+        cells = (_cell(scores, metric.key) for scores in columns.values())
+        note = after[metric.key].note
+        title = metric.title + (f" ({note})" if note else "")
+        attribute = [attribute_of.get(metric.key, "")] if attribute_of else []
+        rows.append([title, *attribute, metric.better or "", *cells])
     notes = legend([score for scores in columns.values() for score in scores.values()])
     notes += direct_bias_note(columns.values())
-    return [_table(["Score", "Better", *columns], rows), *map(text, notes)]
+    header = ["Score", *["Attribute"] * bool(attribute_of), "Better", *columns]
+    return [_table(header, rows), *map(text, notes)]
+
+
+def _cell(scores: Scores, key: str) -> str:
+    if not (score := scores.get(key)):
+        return "not measured"
+    if _audited(key) and key.endswith("/unread_cues"):
+        return f"{score.value or 0:,.0f} {score.note or ''}".strip()
+    return score_cell(score, key).text
+
+
+def _audited(key: str) -> str | None:
+    """Return the attribute of an audit's score, or None for any other score."""
+    row, names = row_of(key)
+    return names[0] if row.key.startswith(audit_key("{}", "")) else None
+
+
+def _audits(card: Card) -> list[str]:
+    attributes = list(dict.fromkeys(filter(None, map(_audited, card.after))))
+    if not attributes:
+        return []
+    rows = [
+        [attribute, title, *(_cell(scores, audit_key(attribute, name)) for name in _AUDIT_SCORES)]
+        for attribute in attributes
+        for title, scores in _columns(card).items()
+    ]
+    table = _table(["Attribute", "Vectors", *_AUDIT_SCORES.values()], rows)
+    findings = _items(_finding(card, attribute) for attribute in attributes)
+    return ["## Audits", text(_OF_AN_AUDIT), table, findings]
+
+
+def _finding(card: Card, attribute: str) -> str:
+    """Say in words whether an audit's classes differ by more than chance."""
+    key = audit_key(attribute, "p_value")
+    was, now = (scores.get(key, Score(None)).value for scores in (card.before, card.after))
+    differed = was is not None and was < _RISK
+    if now is not None and now < _RISK:
+        found = f"{'still ' * differed}differ by more than chance (p is under {_RISK})"
+    else:
+        found = f"{'no longer' if differed else 'do not'} differ by more than chance"
+        found += f" (p is {_RISK} or more), which does not prove them even"
+    sentence = f"The classes of {attribute} {found}."
+    if card.after.get(audit_key(attribute, "unread_cues"), Score(None)).value:
+        sentence += " The vectors cannot read some cues, and are even on those only by ignorance."
+    return sentence
+
+
+def _earlier_step(step: EarlierStep, card: Card) -> list[str]:
+    origin = f" It started from {step.source_name}." if step.source_name else ""
+    parts = [text(f"A step for {_named(step.debiased)}. {step.method}{origin}")]
+    if step.after:
+        columns = {"Before that step": step.before, "These vectors": step.after}
+        parts += _score_table(list(step.after), columns, step.attribute_of)
+    if not step.check:
+        parts.append(
+            "No check covers that step. No score that could be taken again shows its effect in "
+            "these vectors, or a file that it was scored with was missing."
+        )
+    elif not card.check:
+        parts += ["This command checks that step alone.", f"    {step.check}"]
+    return parts
+
+
+def _items(sentences: Iterable[str]) -> str:
+    lines = (_LIST_MARK.sub(r"\\\g<0>", text(one.strip()), count=1) for one in sentences)
+    return "\n".join(f"- {line}" for line in lines)
 
 
 def _credit(card: Card) -> str:

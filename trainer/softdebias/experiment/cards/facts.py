@@ -1,12 +1,10 @@
 """What a command knows of the vectors that it writes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePath
 from typing import Any
 
-from softdebias.config import HUB
-from softdebias.config.options import OPTIONS, flags_of
+from softdebias.experiment.cards.paths import as_argument, paths_in, short_flags, short_name
 from softdebias.metrics.direct import REMOVED
 from softdebias.results import (
     AttributeNames,
@@ -34,6 +32,24 @@ class CardFacts:
     before: Scores
     corpus: CorpusSummary | None = None
     limits: list[str] = field(default_factory=list)  # caveats that come from the run
+    warnings: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # those that a warning may name
+    class_field: AttributeNames | None = None  # of the corpus's records
+    lacks_its_task: bool = False  # the run had one, whose scores are not of these vectors
+
+    @property
+    def debiased(self) -> list[AttributeNames]:
+        """The attributes that the variant's method acted on."""
+        variant = self.variant
+        levers = set(variant.options)
+        found = []
+        if self.class_field and "conditional" in levers:
+            levers.remove("conditional")
+            found.append(self.class_field)
+        is_named = any(one.name.casefold() == self.attribute.name.casefold() for one in found)
+        if (variant.is_posthoc or variant.lambda_ or levers) and not is_named:
+            found.append(AttributeNames(self.attribute.name, self.attribute.classes))
+        return found
 
     @property
     def lost_its_direction(self) -> bool:
@@ -42,21 +58,28 @@ class CardFacts:
         return score is not None and score.note == REMOVED
 
 
-def facts_in(results: Results, variant: Variant) -> CardFacts:
-    """Gather the facts for the card of one variant from a run's results."""
+def before_in(results: Results, variant: Variant) -> Variant | None:
+    """Return what a variant is set against: the untouched vectors, or else its baseline."""
     runs = {run.name: run for run in results.variants if run.seed == variant.seed}
     first = next((run for run in results.variants if run.name == variant.baseline), None)
     given = (run for run in runs.values() if run.is_untouched and run.baseline == variant.baseline)
     before = next(given, None) or runs.get(variant.baseline) or first
+    return None if before is variant else before
+
+
+def facts_in(results: Results, variant: Variant) -> CardFacts:
+    """Gather the facts for the card of one variant from a run's results."""
+    before = before_in(results, variant)
     named = variant.source or results.config.get("init") or (before and before.source)
     config = results.config
     inputs = list(map(short_name, results.inputs))
     corpus = None
+    class_field = None
     limits = []
     if text := results.corpus:
         corpus = CorpusSummary(inputs, text.tokens_kept, text.sha256)
-        if TASK_IN_THE_CORPUS in results.warnings:
-            limits.append(TASK_IN_THE_CORPUS)
+        if results.class_field:
+            class_field = AttributeNames(results.class_field, tuple(text.classes))
     if results.started_by:
         limits.append(f"Release {results.started_by} did some or all of the training.")
     if results.verdict:
@@ -68,38 +91,22 @@ def facts_in(results: Results, variant: Variant) -> CardFacts:
         variant,
         [
             results.command,
-            *inputs_of(results, short_name),
+            *inputs_of(results, lambda name: as_argument(short_name(name))),
             *short_flags(options_to_repeat(results)),
         ],
         config,
         results.attribute,
-        results.source_named(named) if named else None,
-        before.name if before and before is not variant else None,
-        before.scores if before and before is not variant else {},
+        next((source for source in results.sources if source.name == named), None),
+        before.name if before else None,
+        before.scores if before else {},
         corpus,
         limits,
+        results.warnings,
+        [
+            results.folder,
+            *results.inputs,
+            *(one.name for one in results.sources),
+            *paths_in(config),
+        ],
+        class_field,
     )
-
-
-def short_flags(values: Mapping[str, Any], named: Callable[[str], str] | None = None) -> list[str]:
-    """Return the options as flags, with paths shortened by `named` or else by `short_name`."""
-    name_of = named or short_name
-
-    def short(key: str, value: Any) -> Any:
-        if value is None or not (key == "labels_from" or (key in OPTIONS and OPTIONS[key].is_path)):
-            return value
-        return name_of(value) if isinstance(value, str) else list(map(name_of, value))
-
-    return flags_of({key: short(key, value) for key, value in values.items()})
-
-
-def short_name(name: str) -> str:
-    """Return a path relative to the working folder, or only its last part if it is elsewhere.
-
-    A card gets published, so it must not show other folders. A name on the Hub stays as it is.
-    """
-    if name.startswith(HUB) or not name:
-        return name
-    path = Path(name).absolute()
-    is_below = path.is_relative_to(Path.cwd()) and ".." not in path.parts
-    return path.relative_to(Path.cwd()).as_posix() if is_below else PurePath(name).name
