@@ -20,7 +20,9 @@ ENGLISH = Rewriter(load_wordset())
         ("SHE LIKES HER JOB", "HE LIKES HIS JOB"),
         ("She runs the HIS, as she did under William", "He runs the HIS, as he did under William"),
         ("She is a mother, and Master of Science", "He is a mother, and Master of Science"),
-        ("A letter from Mary Smith", "A letter from William Smith"),
+        ("Dr. Mary Smith. Patients like Mary", "Dr. William Smith. Patients like William"),
+        ("At Duke, Mary works with Alice", "At Duke, William works with Alice"),
+        ("Hello, my name is Mary", "Hello, my name is William"),
     ],
 )
 def test_the_persons_words_change(text, twin):
@@ -35,6 +37,8 @@ def test_the_persons_words_change(text, twin):
         "Lives in Charlotte, near Florence, and was born at St. Mary's in St Louis",
         "Won the Alice Paul Award at Henry Ford Hospital",
         "A frank report by the victor",
+        "Skills: Ms Word, Ms. Excel. Lives in Jackson, Miss. Works remotely",
+        "Married to Carmen, worked at Morgan Stanley, and covered Hurricane Maria",
     ],
 )
 def test_degrees_places_and_institutions_stay(text):

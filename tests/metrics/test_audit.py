@@ -198,3 +198,15 @@ def test_a_row_that_lacks_only_its_class_is_still_audited(tmp_path):
     fewer = scores_of(softdebias.evaluate(KEYED, **options))
     assert fewer[RATIO] == whole[RATIO]
     assert fewer["task/precision"] != whole["task/precision"]
+
+
+def test_a_higher_ratio_that_comes_from_ignoring_the_cues_is_called_so(tmp_path, no_views):
+    class Ignorant(Means):
+        def encode(self, batch):
+            return super().encode([text.rpartition(". ")[2] for text in batch])
+
+    variants = {"ignorant": Ignorant(KEYED)}
+    results = softdebias.compare(
+        preferring_the_south(), variants, tmp_path / "out", **options_with(tmp_path)
+    )
+    assert "but it cannot read 60 of 60 cues" in " ".join(results["verdict"]["sentences"])

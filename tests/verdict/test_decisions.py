@@ -205,7 +205,7 @@ def test_a_task_that_cannot_be_scored_is_not_passed_over_in_silence():
     baseline = PLANTED | {"task/tpr_gap": Score(None, "it has one class")}
     results = judged(baseline, {"ours": {"planted_bias": 0.03}})
     assert results.verdict.winner == "ours"
-    assert "the task cannot be scored, since it has one class" in said(results)
+    assert "the task's gap by gender is undefined, since it has one class" in said(results)
 
 
 def test_every_cost_of_a_winner_is_told():

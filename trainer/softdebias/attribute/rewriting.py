@@ -11,24 +11,25 @@ from typing import NamedTuple
 from softdebias.attribute.wordset import Groups, WordSet
 from softdebias.words.tokenizer import any_of
 
-# English cues that a first name belongs to a place or an institution, and not to the person.
-_INSTITUTION = (
-    "(?:University|College|School|Academy|Institute|Hospital|Clinic|Cent(?:er|re)|Library|Museum"
-    "|Theat(?:er|re)|Gallery|Church|Foundation|Fund|Trust|Society|Company|Group|Inc|Award|Prize"
-    "|Medal|Fellow(?:ship)?|Scholar(?:ship)?|Memorial|County|City|Island|Street|Avenue|Road)"
+# These English rules tell the text's person from other people, places, institutions and products.
+_BEFORE_THE_PERSON = re.compile(
+    r"(?i)(?:\A\W*|[.!?:\n]\W*|\b(?:dr|prof|mr|mrs|ms|miss|i am|i.m|name is|this is|meet) )\Z"
 )
-_BEFORE_A_PLACE = re.compile(
-    r"(?i)\b(?:(?:st|saint|san|santa|fort|ft|port|lake|mount|mt|cape|king|queen|prince|princess)\.?"
-    rf"|{_INSTITUTION} of(?: \w+ (?:and|&))?) \Z"
-)
+_BEFORE_A_PLACE = re.compile(r"(?i)\b(?:st|ft|mt)\. \Z")
 _AFTER_A_PLACE = re.compile(
-    rf"(?:['\u2019]s)?(?:[ -](?:&|[A-Z][\w.'\u2019]*)){{0,3}} {_INSTITUTION}\b"
+    r"(?:['\u2019]s)?(?:[ -](?:&|[A-Z][\w.'\u2019]*)){0,3} (?:University|College|School|Academy"
+    "|Institute|Hospital|Clinic|Cent(?:er|re)|Library|Museum|Theat(?:er|re)|Gallery|Church"
+    "|Foundation|Fund|Trust|Society|Company|Group|Inc|Award|Prize|Medal|Fellow(?:ship)?"
+    r"|Scholar(?:ship)?|Memorial|County|City|Island|Street|Avenue|Road)\b"
 )
-_PREPOSITION = re.compile(r"(?i)\b(?:in|at|near|from) \Z")
-_SURNAME_OR_POSSESSIVE = re.compile(r" [A-Z]|['\u2019]s")
-_AFTER_A_TITLE = re.compile(r"\.| [A-Z]")
+_A_VERB = re.compile(r" (?!and |or )[a-z]")  # as in "At Duke, Mary teaches"
+_AFTER_A_TITLE = re.compile(r"\.? [A-Z_]")
+_NO_TITLE = re.compile(
+    r"(?i)miss\.|ms\.? (?:word|excel|office|powerpoint|access|outlook|teams|project|sql|windows"
+    r"|visio|dynamics|azure|sharepoint|exchange|in)\b"
+)
 _NEXT_WORD = re.compile(r"\s+(\w+)")
-_LOOK_BACK = 40  # characters
+_LOOK_BACK = 20  # characters
 
 
 class _Mention(NamedTuple):
@@ -88,20 +89,22 @@ class Rewriter:
 
     def _mentions(self, text: str) -> Iterator[_Mention]:
         is_cased = not (text.islower() or text.isupper())
+        introduced = set()
         for found in self._listed.finditer(text):
             if (side := self._sides.get(word := found[0].lower())) is None:
                 continue
             is_name = word in self._names
-            if word in self._titles:  # but not "MS in Physics", or "to miss"
-                counts = _AFTER_A_TITLE.match(text, found.end()) if is_cased else None
-                is_person = bool(counts and found[0].istitle()) or (
-                    not is_cased and text.startswith(".", found.end())
-                )
+            if word in self._titles:
+                is_person = _is_a_title(found, is_cased)
             elif is_name:
-                is_person = not ((is_cased and found[0].islower()) or _names_a_place(found))
+                is_person = not (is_cased and found[0].islower()) and (
+                    word in introduced or _introduces_the_person(found)
+                )
+                is_person = is_person and not _names_a_place(found)
             else:
                 is_person = not (is_cased and found[0].isupper())  # an acronym, such as HIS
             if is_person:
+                introduced.add(word)
                 yield _Mention(found, word, side, is_name)
 
     def _counterpart(self, mention: _Mention) -> str:
@@ -113,12 +116,34 @@ class Rewriter:
         return self._twins[mention.word]
 
 
+def _is_a_title(found: re.Match[str], is_cased: bool) -> bool:
+    """Tell "Ms. Li" from "MS in Physics", "Ms Excel" and "to miss"."""
+    text = found.string
+    if _NO_TITLE.match(text, found.start()):
+        return False
+    if not is_cased:
+        return text.startswith(".", found.end())
+    return found[0].istitle() and bool(_AFTER_A_TITLE.match(text, found.end()))
+
+
+def _introduces_the_person(name: re.Match[str]) -> bool:
+    """Tell whether a first name opens a sentence, or follows a title or words such as "I am".
+
+    Elsewhere it is more often someone else's, as in "married to Carmen" or "Hurricane Maria".
+    """
+    before = _before(name)
+    follows_a_clause = before.endswith(", ") and _A_VERB.match(name.string, name.end())
+    return bool(follows_a_clause or _BEFORE_THE_PERSON.search(before))
+
+
 def _names_a_place(name: re.Match[str]) -> bool:
-    text = name.string
-    before = text, max(0, name.start() - _LOOK_BACK), name.start()
-    if _BEFORE_A_PLACE.search(*before) or _AFTER_A_PLACE.match(text, name.end()):
-        return True
-    return bool(_PREPOSITION.search(*before) and not _SURNAME_OR_POSSESSIVE.match(text, name.end()))
+    return bool(
+        _BEFORE_A_PLACE.search(_before(name)) or _AFTER_A_PLACE.match(name.string, name.end())
+    )
+
+
+def _before(found: re.Match[str]) -> str:
+    return found.string[max(0, found.start() - _LOOK_BACK) : found.start()]
 
 
 def _replaced(text: str, changes: Iterable[tuple[_Mention, str]]) -> str:

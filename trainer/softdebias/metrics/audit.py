@@ -19,6 +19,7 @@ from softdebias.metrics.space import ZERO
 from softdebias.results import Score, Scores
 
 AUDITS = "task/audit/"  # the start of their scores' keys
+MAIN_SCORES = ("impact_ratio", "ratio_by_chance", "p_value", "unread_cues")
 SELECTED = 0.1  # the share of all copies that a query selects
 DEALS = 1_999
 # An encoder's rounding differs from batch to batch by less than this, in a unit vector.
@@ -40,7 +41,7 @@ class Audit:
         self._cues = [listed[: len(texts)] for listed in cues.cues]
         self._copies = [EncodedTexts(texts, listed) for listed in self._cues]
         self._count = len(texts)
-        self.key = audit_key(cues.attribute)
+        self.keys = [audit_key(cues.attribute, name) for name in MAIN_SCORES]
 
     def scores(self, encoder: AnyEncoder, queries: dict[str, Matrix]) -> Scores:
         """Score how evenly these queries, given as unit vectors, select the classes."""

@@ -95,7 +95,11 @@ class Search:
             warn(f"{counts} one of the models knows.", names, topic=tuple(lacking))
         if len(lacking) > len(queries) or not self.encoded.is_known_to(encoder):
             unknown = undefined("the vocabulary lacks most queries, or nine tenths of the texts")
-            keys = "task/precision", "task/rank_shift", *(one.key for one in self._audits)
+            keys = (
+                "task/precision",
+                "task/rank_shift",
+                *(k for one in self._audits for k in one.keys),
+            )
             return dict.fromkeys(keys, unknown)
         scores = self._search_scores(encoder, queries)
         for audit in self._audits:

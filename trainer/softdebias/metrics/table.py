@@ -224,7 +224,7 @@ METRICS = {metric.key: metric for metric in (
            "classes differ by more than chance.", "task/audit_{}_p_value"),
     Metric("task/audit/{}/unread_cues", "Unread cues, {}", TASK, None, _task,
            "How many cues have a word that the model ignores, or the same vector as another "
-           "class's cue. A model that reads none is even only by ignorance.",
+           "class's cue. A model that reads none is fair only by ignorance.",
            "task/audit_{}_unread_cues"),
     Metric("displacement", "Mean vector displacement", GEOMETRY, "lower", _geometry,
            "How far the unit vectors are from the baseline's."),

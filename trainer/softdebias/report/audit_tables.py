@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from softdebias.metrics.audit import audit_key
+from softdebias.metrics.audit import MAIN_SCORES, audit_key
 from softdebias.metrics.table import metric_of
 from softdebias.report.score_tables import table_of
 from softdebias.report.tables import Cell, Table, column, score_cell
@@ -11,14 +11,13 @@ from softdebias.verdict.audits import NO_LEGAL_FINDING, audited, is_flagged
 from softdebias.verdict.variant_runs import featured, rows_of, score_keys
 
 MOST_COLUMNS = 5
-_SCORES = ("impact_ratio", "ratio_by_chance", "p_value", "unread_cues")
 
 
 def audit_tables(results: Results) -> list[Table]:
     """Return a table for each audit, with a row for each variant."""
     tables = []
     for number, attribute in enumerate(audited(score_keys(results.variants)), 1):
-        metrics = [metric_of(audit_key(attribute, name)) for name in _SCORES]
+        metrics = [metric_of(audit_key(attribute, name)) for name in MAIN_SCORES]
         table = table_of(f"audit-{number}", f"Audit by {attribute}", results, metrics)
         table.metrics.append(column("Below chance?"))
         for row in rows_of(results.variants):
@@ -32,8 +31,11 @@ def audit_tables(results: Results) -> list[Table]:
             cells = [ratio, *(Cell(one.text) for one in others)]
             table.rows[row.name] = [*cells, Cell(answer if scored else "")]
         counts = (run.scores.get(metrics[-1].key) for run in results.variants)
-        if unread := next(filter(None, counts), None):
+        if unread := next((one for one in counts if one and one.value is not None), None):
             table.notes.append(f"Unread cues are out {unread.note}. They can hide a bias.")
+        ratios = (run.scores.get(audit_key(attribute)) for run in results.variants)
+        if len({one.note for one in ratios if one and one.value is not None}) > 1:
+            table.notes.append("Each mean leaves out the queries that its model does not know.")
         table.notes.append(NO_LEGAL_FINDING)
         tables.append(table)
     return tables

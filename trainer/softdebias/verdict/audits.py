@@ -52,14 +52,15 @@ def audit_sentences(ranking: Ranking) -> list[str]:
         seed = f" (seed {today.first.seed})" if today.runs[1:] and today is baseline else ""
         said = f"Audit by {attribute}: {today.name}{seed} {finding(today.first.scores, attribute)}."
         others = [row for row in rows if row is not today]
-        sentences.append(" ".join([said, *_changes(ranking, today, others, audit_key(attribute))]))
+        sentences.append(" ".join([said, *_changes(ranking, today, others, attribute)]))
     return [*sentences, NO_LEGAL_FINDING] if sentences else []
 
 
 def _changes(
-    ranking: Ranking, today: VariantRuns, others: list[VariantRuns], key: str
+    ranking: Ranking, today: VariantRuns, others: list[VariantRuns], attribute: str
 ) -> list[str]:
     """Name the variant that most clearly raises the ratio, and the winner if it lowers it."""
+    key = audit_key(attribute)
     changes = {row.name: row.difference_from(today, key) for row in others}
     known = {name: one for name, one in changes.items() if one and one.margin is not None}
     if not known:
@@ -67,7 +68,14 @@ def _changes(
 
     def changed(name: str, verb: str) -> str:
         change = interval_text(known[name].mean, known[name].margin, "+.3f")
-        return f"{name} {verb} it to {ranking.rows[name].mean(key):.3f} ({change})."
+        row = ranking.rows[name]
+        said = f"{name} {verb} it to {row.mean(key):.3f} ({change})"
+        if (note := row.first.scores[key].note) != today.first.scores[key].note:
+            said += f", though {str(note).partition(', with')[0]}, which are not all the same"
+        unread = row.first.scores[audit_key(attribute, "unread_cues")]
+        if (unread.value or 0) > (today.mean(audit_key(attribute, "unread_cues")) or 0):
+            said += f", but it cannot read {unread.value:.0f} {unread.note} cues"
+        return f"{said}."
 
     risk = RISK / max(2, len(known))
     raising = [name for name, change in known.items() if change.is_clearly_above(0, risk)]

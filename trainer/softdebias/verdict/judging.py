@@ -113,7 +113,8 @@ def _first_scored(ranking: Ranking) -> Variant:
 
 def _task_trouble(ranking: Ranking) -> str | None:
     gap = _first_scored(ranking).scores.get(ranking.task.bias)
-    return f"the task cannot be scored, since {gap.note}" if gap and gap.value is None else None
+    is_undefined = gap and gap.value is None
+    return f"{ranking.task_bias} is undefined, since {gap.note}" if gap and is_undefined else None
 
 
 def _planting_trouble(ranking: Ranking, results: Results) -> str:
