@@ -108,11 +108,12 @@ class Search:
 
     def _search_scores(self, encoder: AnyEncoder, queries: dict[str, Matrix]) -> Scores:
         twins = self._twins
-        raw = self.encoded.vectors(encoder)
-        rival = list(self._figures(queries, unit(self._dropped.vectors(encoder, raw))))
-        texts = unit(raw)
+        texts = unit(self.encoded.vectors(encoder))
+        rival = list(self._figures(queries, unit(self._dropped.vectors(encoder, texts))))
         versions = twins.swapped, twins.renamed
-        moves = [unit(version.vectors(encoder, raw)) - texts for version in versions]
+        moves = [unit(version.vectors(encoder, texts)) for version in versions]
+        for move in moves:
+            move -= texts
         found = list(self._figures(queries, texts, *zip(versions, moves, strict=True)))
         shift = self._shift(found, 0, "no text that is a query's answer has a twin")
         if shift.value is not None:

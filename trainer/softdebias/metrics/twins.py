@@ -33,8 +33,10 @@ class Rewritten:
     def vectors(self, encoder: AnyEncoder, originals: Matrix) -> Matrix:
         """Return the vectors of all texts after the rewriting, given those before it."""
         vectors = originals.copy()
-        if len(self.rows):
-            vectors[self.rows] = self.texts.vectors(encoder)
+        done = 0
+        for part in self.texts.in_parts(encoder):
+            vectors[self.rows[done : done + len(part)]] = part
+            done += len(part)
         return vectors
 
 
