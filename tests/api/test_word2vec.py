@@ -100,7 +100,7 @@ def test_from_the_same_start_it_gives_the_commands_vectors(callbacks):
 
 def test_an_update_starts_before_the_edit_and_debiases_new_words():
     model = Word2Vec(SENTENCES, **SMALL)
-    before_the_edit = model.vectors_before_edit
+    before_the_edit = model.vectors_before_edit.copy()
     assert not np.allclose(before_the_edit, model.wv.vectors, atol=1e-3)
     more = [[*words[:3], "New York", *words[3:]] for words in SENTENCES if "she" in words]
     model.build_vocab(more, update=True)
@@ -186,7 +186,7 @@ def test_a_corpus_file_gives_the_same_and_nothing_is_left(corpus, tmp_path, monk
 def test_a_stored_model_trains_on(tmp_path):
     stored = Path(__file__).parents[1] / "stored/version-3/word2vec.model.gz"
     model = Word2Vec.load(shutil.copy(stored, tmp_path))
-    before = model.wv.vectors
+    before = model.wv.vectors.copy()
     model.train(SENTENCES, total_examples=1, epochs=1)
     assert not np.array_equal(model.wv.vectors, before)
     assert abs(softdebias.inspect(model.wv, "someone")["words"][0]["vectors"]["bias"]) < 0.01

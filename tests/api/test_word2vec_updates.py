@@ -43,7 +43,7 @@ def test_the_seed_decides_the_draws_of_training_and_none_draws_afresh():
 def test_each_update_draws_other_negatives_and_a_rerun_draws_the_same():
     def three_updates_from_the_same_tables():
         model = Word2Vec(SENTENCES, lambda_=0, seed=0, **SMALL)
-        vectors, contexts = model.wv.vectors, model.syn1neg
+        vectors, contexts = model.wv.vectors.copy(), model.syn1neg.copy()
         for _ in range(3):
             model.wv.vectors, model.syn1neg = vectors.copy(), contexts.copy()
             yield trained_on(model).tobytes()

@@ -101,9 +101,7 @@ class BlockSource:
         self.window = options.window
         self.device = device
         tuning = tuning or sampling.Tuning()
-        counts = tuning.counts_for(corpus.counts)
-        self.keep = sampling.keep_probabilities(counts, options.subsample)
-        self.noise = sampling.noise_distribution(counts, tuning.noise_power)
+        self.keep, self.noise = tuning.probabilities(corpus.counts, options.subsample)
         # Read at token + 1: the first entry is for BOUNDARY, which is never kept.
         self._keep = torch.tensor(np.append(0, self.keep), dtype=torch.float32, device=device)
         self._noise_sums = torch.tensor(np.cumsum(self.noise), device=device)

@@ -122,7 +122,11 @@ class Trainer:
         kept = corpus.counts * self._source.keep
         stride_tokens = min(
             max(STRIDE_TOKENS_PER_WORD * self._word_count, 100_000),
-            max(options.epochs * kept.sum() / MIN_STRIDES, blocks_per_step * CENTRES),
+            max(
+                options.epochs * kept.sum() / MIN_STRIDES,
+                blocks_per_step * CENTRES,
+                tuning.least_stride,
+            ),
         )
         per_shard = round(kept.sum() / self._source.shards_per_epoch / stride_tokens)
         self._strides_per_shard = 1 if ranks.size > 1 else max(1, per_shard)
@@ -132,10 +136,12 @@ class Trainer:
         as_output = as_input + self._source.noise * SHARED_NEGATIVES / CENTRES
         frequencies = np.array([as_input, as_output])
         self._frequencies = Model(*torch.tensor(frequencies, dtype=torch.float32, device=device))
-        self._pretrained = None
+        self._locked = None if tuning.locked is None else torch.tensor(tuning.locked, device=device)
+        self._frozen_at_first = self._locked
         if start:
-            self._pretrained = torch.zeros(self._word_count, dtype=torch.bool, device=device)
-            self._pretrained[start.rows] = True
+            frozen = torch.zeros(self._word_count, dtype=torch.bool, device=device)
+            frozen[start.rows] = True
+            self._frozen_at_first = frozen if self._locked is None else frozen | self._locked
 
     def initial_state(self, seed: int) -> State:
         """Return the state before the first step.
@@ -180,7 +186,7 @@ class Trainer:
             loss = self._checked_loss(state, blocks)
             if exchange:
                 exchange.remember(state.model)
-            frozen = self._pretrained if start.progress < FROZEN_SHARE else None
+            frozen = self._frozen_at_first if start.progress < FROZEN_SHARE else self._locked
             self.skipgram.descend(state.model, blocks, rate, frozen)
             if self._extra:
                 self._extra.descend(state.model, blocks, rate)

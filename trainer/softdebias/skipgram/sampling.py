@@ -12,18 +12,24 @@ Probabilities = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
-    """The settings that word2vec fixes and gensim lets a program change."""
+    """The settings that word2vec fixes, and that gensim's programs or a model's updates change."""
 
     noise_power: float = 0.75
     shrinks_windows: bool = True
     final_rate_share: float = 0.004
-    counts: NDArray[np.int64] | None = (
-        None  # to sample by, if the corpus is only a part of the text
-    )
+    # If the corpus is only a part of the text, these stand in for its own counts and their noise.
+    counts: NDArray[np.int64] | None = None
+    noise: Probabilities | None = None
+    locked: NDArray[np.bool_] | None = None  # by row: word vectors that must not change
+    least_stride: int = 0  # in tokens
 
-    def counts_for(self, own: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Return the word counts to sample by: the given ones, or else the corpus's `own`."""
-        return own if self.counts is None else self.counts
+    def probabilities(
+        self, own: NDArray[np.int64], subsample: float
+    ) -> tuple[Probabilities, Probabilities]:
+        """Return each word's chance of being kept, and of being a negative, given `own` counts."""
+        counts = own if self.counts is None else self.counts
+        noise = noise_distribution(counts, self.noise_power) if self.noise is None else self.noise
+        return keep_probabilities(counts, subsample), noise
 
 
 def keep_probabilities(counts: NDArray[np.int64], subsample: float) -> Probabilities:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from softdebias.attribute.matching import MatchedWords
-from softdebias.corpus.tokens import BOUNDARY
+from softdebias.corpus.tokens import BOUNDARY, Corpus
 from softdebias.geometry import Matrix
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.lever import Lever
@@ -23,7 +23,8 @@ from softdebias.methods.training.swap import Swap
 from softdebias.metrics.space import Space
 from softdebias.notices import log, warn
 from softdebias.results import Scores
-from softdebias.skipgram.sampling import keep_probabilities, noise_distribution
+from softdebias.skipgram.sampling import Tuning
+from softdebias.skipgram.step import Model
 from softdebias.skipgram.text import Passages, Text, whole_corpus
 
 PRIOR_OCCURRENCES = 10
@@ -38,7 +39,6 @@ class ClassCounts:
 
     marks: Tensor  # by row: the class that the word marks, from 1, or 0 for none
     counts: Tensor  # [row, class]
-    totals: NDArray[np.int64]  # by row: all occurrences, including those in text with no class
     power: float
 
 
@@ -76,12 +76,16 @@ def noise_ratios(counts: Tensor, keep: Tensor, noise: Tensor, power: float) -> T
     return ratios / (noise @ ratios)
 
 
-def count_classes(data: TrainingData) -> ClassCounts:
-    """Count each word's occurrences by class, in one pass over the corpus."""
-    corpus = data.corpus
-    words = data.words
-    marks = torch.from_numpy(words.marks(words.wordset.markers, words.wordset.group_members))
-    count = len(corpus.facts.classes) or words.class_count
+def class_marks(words: MatchedWords) -> NDArray[np.int32]:
+    """Return for each row the class that its word marks, from 1, or 0 for none."""
+    return words.marks(words.wordset.markers, words.wordset.group_members)
+
+
+def counted_classes(corpus: Corpus, marks: Tensor, count: int) -> tuple[Matrix, float]:
+    """Count each word's occurrences in one pass, and return them with the power for their ratios.
+
+    The counts are [row, class], with a first column for text that has no class.
+    """
     counts = np.zeros((len(marks) + 1, count + 1))
     certainty = 0.0
     for _, text in whole_corpus(corpus):
@@ -89,14 +93,54 @@ def count_classes(data: TrainingData) -> ClassCounts:
         np.add.at(counts.ravel(), cells.numpy(), 1.0)
         if corpus.labels is None:
             certainty += _certainty(text, marks, count)
-    power = 1.0
-    if corpus.labels is None:
-        _report(counts[1:].sum(axis=0), words)
-        # Markers miss or blur the class of many passages, so the others make up for those.
-        power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
-    return ClassCounts(
-        marks, torch.from_numpy(counts[1:, 1:]), data.tuning.counts_for(corpus.counts), power
-    )
+    # Markers miss or blur the class of many passages, so the others make up for those.
+    power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
+    return counts[1:], power if corpus.labels is None else 1.0
+
+
+def count_classes(data: TrainingData) -> ClassCounts:
+    """Count each word's occurrences by class, and report on the markers' reach."""
+    marks = torch.from_numpy(class_marks(data.words))
+    count = len(data.corpus.facts.classes) or data.words.class_count
+    counts, power = counted_classes(data.corpus, marks, count)
+    if data.corpus.labels is None:
+        _report(counts.sum(axis=0), data.words)
+    return ClassCounts(marks, torch.from_numpy(counts[:, 1:]), power)
+
+
+@dataclass(frozen=True)
+class ClassNoise:
+    """The hooks for the training loop that weight negatives by class. Tensors are by row."""
+
+    marks: Tensor
+    debiased: Tensor
+    ratios: Tensor  # [row, class], with a first column of ones for no class
+
+    @staticmethod
+    def of(
+        marks: Tensor,
+        debiased: Tensor,
+        counts: Tensor,
+        power: float,
+        corpus: Corpus,
+        subsample: float,
+        tuning: Tuning,
+    ) -> "ClassNoise":
+        """Work out the ratios from counts [row, class], and put all on the device of `debiased`."""
+        keep, noise = map(torch.from_numpy, tuning.probabilities(corpus.counts, subsample))
+        ratios = noise_ratios(counts, keep, noise, power).float()
+        ratios = torch.nn.functional.pad(ratios, (1, 0), value=1)
+        return ClassNoise(marks.to(debiased.device), debiased, ratios.to(debiased.device))
+
+    def shape(self, text: Text) -> None:
+        """Give each token of a debiased word the class of its passage."""
+        # An exempt word keeps the plain noise, which is how "queen" stays female.
+        classes = passage_classes(text, self.marks, self.ratios.shape[1] - 1)
+        text.classes = classes * text.look_up(self.debiased)
+        text.ratios = self.ratios
+
+    def act(self, model: Model, step_size: float) -> None:
+        """Do nothing, since only the text changes."""
 
 
 class Conditional(Lever):
@@ -116,27 +160,20 @@ class Conditional(Lever):
         self.data.once(count_classes)
 
     def shape(self, text: Text) -> None:
-        marks = self.data.once(count_classes).marks.to(self.device)
-        count = self._ratios.shape[1] - 1
-        # An exempt word keeps the plain noise, which is how "queen" stays female.
-        debiased = text.look_up(self.debiased)
-        text.classes = passage_classes(text, marks, count) * debiased
-        text.ratios = self._ratios
+        self._noise.shape(text)
 
     def review(self, name: str, space: Space, scores: Scores, own_labels: bool) -> None:
         if self.options.class_field and (planted := scores.get("planted_bias")):
             scores["planted_bias"] = replace(planted, shared_evidence=planted.value is not None)
 
     @cached_property
-    def _ratios(self) -> Tensor:
+    def _noise(self) -> ClassNoise:
         known = self.data.once(count_classes)
         counts = known.counts
         if self.options.swap:  # a passage keeps its class, and its words change
             counts = Swap(self.options, self.data).expected_counts(counts)
-        keep = torch.from_numpy(keep_probabilities(known.totals, self.options.subsample))
-        noise = torch.from_numpy(noise_distribution(known.totals, self.data.tuning.noise_power))
-        ratios = noise_ratios(counts, keep, noise, known.power).float()
-        return torch.nn.functional.pad(ratios, (1, 0), value=1).to(self.device)
+        sampled = self.data.corpus, self.options.subsample, self.data.tuning
+        return ClassNoise.of(known.marks, self.debiased, counts, known.power, *sampled)
 
 
 def _report(tokens: Matrix, words: MatchedWords) -> None:

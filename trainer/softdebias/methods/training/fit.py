@@ -90,7 +90,7 @@ def fit(
 def begin(data: TrainingData, plan: Plan, tables: Model | None = None) -> Training:
     """Return a training at its first step, starting from `tables` or else from fresh vectors."""
     state = (
-        State(tables, Position(plan.seed))
+        State(tables.to(data.device), Position(plan.seed))
         if tables
         else trainer_of(data, plan).initial_state(plan.seed)
     )
