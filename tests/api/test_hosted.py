@@ -16,25 +16,27 @@ QUICK = {"epochs": 1, "dim": 16, "swap": 0.5, "decorrelation": 1, "preset": "tho
 FORKING = """
 import os
 import numpy as np
+import torch
 from softdebias import Word2Vec
 
 def train(_):
-    walks = np.random.default_rng(0).integers(5000, size=(3000, 40)).tolist()
-    return float(Word2Vec(walks, lambda_=0, workers=2, epochs=1, vector_size=32).wv.vectors.sum())
+    walks = np.random.default_rng(0).integers(20_000, size=(1500, 40)).tolist()
+    return float(Word2Vec(walks, lambda_=0, workers=2, epochs=1, min_count=1).wv.vectors.sum())
 
 def in_a_child():
     if not (child := os.fork()):
         os._exit(train(0) != first)
     return os.waitpid(child, 0)[1]
 
+torch.set_num_threads(2)  # this also reaches the MKL inside torch
 first = train(0)
-print(in_a_child())
+print(in_a_child(), torch.get_num_threads())
 """
 
 
 def test_a_forked_child_trains_after_its_parent_has():
     code, output, errors = Forked(FORKING).finish(timeout=60)
-    assert (code, output) == (0, "0\n"), errors
+    assert (code, output) == (0, "0 2\n"), errors
 
 
 def test_a_thread_trains_on_after_the_main_one_has_returned():

@@ -4,6 +4,7 @@ OpenMP's pool does not survive a fork, so PyTorch and scikit-learn get one threa
 afresh for each job.
 """
 
+import ctypes
 import os
 import sys
 import threading
@@ -153,12 +154,28 @@ def _found_libraries(module_count: int) -> Any:
     return ThreadpoolController()
 
 
-def _one_openmp_thread() -> AbstractContextManager[object]:
+@contextmanager
+def _one_openmp_thread() -> Iterator[None]:
     """Limit OpenMP to one thread. The limit holds only for the calling thread."""
     if torch := sys.modules.get("torch"):
         torch.get_num_threads()  # torch's first call in a thread would undo the limit, so go first
-    limit: AbstractContextManager[object] = _libraries("openmp").limit(limits=1)
-    return limit
+    limit_mkl = _mkl_limiter(torch._C.__file__) if torch else None
+    with _libraries("openmp").limit(limits=1):
+        before = limit_mkl(1) if limit_mkl else 0
+        try:
+            yield
+        finally:
+            if limit_mkl:
+                limit_mkl(before)
+
+
+@lru_cache(maxsize=1)
+def _mkl_limiter(torch_library: str) -> Callable[[int], int] | None:
+    """Find the function that sets a thread's MKL threads, and returns their earlier number.
+
+    torch has a copy of MKL built in, which has its own count and which threadpoolctl cannot see.
+    """
+    return getattr(ctypes.CDLL(torch_library), "MKL_Set_Num_Threads_Local", None)
 
 
 class _BlasLimit:
