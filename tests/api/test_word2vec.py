@@ -1,5 +1,6 @@
 """The class that stands in for gensim's."""
 
+import copy
 import json
 import pickle
 import shutil
@@ -183,11 +184,17 @@ def test_a_corpus_file_gives_the_same_and_nothing_is_left(corpus, tmp_path, monk
     assert not list(tmp_path.iterdir())
 
 
-def test_a_stored_model_trains_on(tmp_path):
-    stored = Path(__file__).parents[1] / "stored/version-3/word2vec.model.gz"
+@pytest.mark.parametrize("sentences", [SENTENCES, SENTENCES[:5]], ids=["whole", "update"])
+@pytest.mark.parametrize("folder", ["version-3", "version-4"])
+def test_a_stored_model_trains_on(tmp_path, folder, sentences):
+    stored = Path(__file__).parents[1] / f"stored/{folder}/word2vec.model.gz"
     model = Word2Vec.load(shutil.copy(stored, tmp_path))
     before = model.wv.vectors.copy()
-    model.train(SENTENCES, total_examples=1, epochs=1)
+    unedited = model.vectors_before_edit.copy()
+    barely = copy.deepcopy(model)
+    barely.train(SENTENCES[:5], total_examples=1, epochs=1, start_alpha=1e-9)
+    assert barely.vectors_before_edit == pytest.approx(unedited, abs=1e-4)
+    model.train(sentences, total_examples=1, epochs=1)
     assert not np.array_equal(model.wv.vectors, before)
     assert abs(softdebias.inspect(model.wv, "someone")["words"][0]["vectors"]["bias"]) < 0.01
 

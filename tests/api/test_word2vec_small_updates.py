@@ -89,6 +89,13 @@ def test_a_new_word_comes_out_debiased(method, is_debiased):
     assert (abs(leaning(model.wv, "newcomer")) < 0.02) == is_debiased
 
 
+def test_the_first_update_after_a_training_matches_no_words_again(monkeypatch):
+    model = trained()
+    monkeypatch.setattr("softdebias.api.word2vec.updates.match_words", None)
+    update(model)
+    assert direct_bias(model.wv) < 0.01
+
+
 def test_the_penalty_that_small_updates_put_off_is_applied(monkeypatch):
     def bias_after_updates(model):
         for first in range(0, 2400, 100):

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+import softdebias
 from softdebias import InputError, Word2Vec
 from synthetic import PAIRS, planted_corpus
 
@@ -68,3 +69,11 @@ def test_a_refused_first_training_is_refused_again():
     for _ in range(2):
         with pytest.raises(InputError, match="give no direction"):
             trained_on(model, EVEN)
+
+
+def test_a_stream_may_start_with_a_batch_that_is_too_small_for_a_direction():
+    model = Word2Vec(**SMALL)
+    model.build_vocab(SENTENCES)
+    for first in range(0, 600, 5):
+        trained_on(model, SENTENCES[first : first + 5])
+    assert abs(softdebias.inspect(model.wv, "someone")["words"][0]["vectors"]["bias"]) < 0.01

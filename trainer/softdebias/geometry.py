@@ -22,6 +22,12 @@ def unit(vectors: Matrix) -> Matrix:
     return scaled
 
 
+def lengths_of(vectors: Matrix) -> Matrix:
+    """Return each row's length. The squares are summed in float64, where they cannot overflow."""
+    lengths: Matrix = np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=np.float64))
+    return lengths.astype(vectors.dtype)
+
+
 def typical_word(vectors: Matrix) -> Matrix:
     """Return the direction of the mean of the unit vectors."""
     return unit(unit(vectors).sum(axis=0, dtype=np.float64))

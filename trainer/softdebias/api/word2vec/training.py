@@ -35,6 +35,7 @@ _WAY_FORWARD = (
     '`softdebias.train(sentences, init="pretrained.txt")`. Or pass lambda_=0 for plain vectors, '
     "or use more text"
 )
+_PART = 10  # a text is a batch if the vocabulary's counts have this many times its tokens
 _NO_WARMUP = 1e-9
 _LITTLE = 0.05  # of the bias of a model that gensim trained
 
@@ -145,12 +146,15 @@ class Training:
         locked = None if self._tuning.locked is None else self._tuning.locked[rows]
         tuning = dataclasses.replace(self._tuning, counts=totals, locked=locked)
         start = self._published_start(rows)
+        # The first batch of a stream cannot show a direction, which the later ones will give.
+        is_a_part = _PART * text.tokens_kept < self._sampling.total
+        has_direction = model.train_count or start or is_a_part
         checked = TrainingText(
             corpus,
             "sentences",
             _WAY_FORWARD,
             is_new=not has_trained_here(model),
-            pretrained=("the model", corpus.vocabulary) if model.train_count or start else None,
+            pretrained=("the model", corpus.vocabulary) if has_direction else None,
             start=start,
             tuning=tuning,
         )
@@ -177,6 +181,9 @@ class Training:
             warn_of_faults(data, plan, fitted)
         tables.write(rows, fitted.model, fitted.vectors)
         self._keep_counts(data, rows)
+        if not plan.is_baseline:
+            self._kept.updates = Updates(data.words.wordset, plan)
+            self._kept.updates.take_over(data.words, rows, fitted.model)
         model.debiasing["backlog"] = asdict(Backlog(first_new_row=len(rows)))
         return fitted.history.tokens_trained
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from softdebias.api.word2vec.tables import Tables
 from softdebias.api.word2vec.watching import Watching
-from softdebias.attribute.direction import bias_subspace
+from softdebias.attribute.direction import subspace_from
 from softdebias.attribute.matching import MatchedWords, match_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.numbered import NumberedText
@@ -88,9 +88,20 @@ class Updates:
         self._uses_direction = plan.uses_direction
         self._is_plain = plan.is_baseline
         self._words: MatchedWords | None = None  # as they were when the direction was estimated
+        self._order = np.zeros(0, np.intp)  # the model's row of each of those
         self._debiased = np.zeros(0, bool)  # by row, as is the next
         self._marks = np.zeros(0, np.int32)
         self._edit: Edit | None = None
+
+    def take_over(self, words: MatchedWords, order: Rows, trained: Model) -> None:
+        """Start from a training of the whole table, which had the model's rows in this order."""
+        self._words = words
+        self._order = order
+        places = np.argsort(order)
+        self._debiased = words.debiased[places]
+        self._marks = class_marks(words)[places]
+        if self._config.refit:
+            self._edit = neutralize.fit(trained.inputs.numpy(), words, self._config.k)
 
     def train(
         self, model: Updated, text: NumberedText, plan: Plan, tuning: Tuning, watching: Watching
@@ -156,6 +167,7 @@ class Updates:
         self._marks = np.append(self._marks, class_marks(new))
         if not known:
             self._words = new
+            self._order = np.arange(len(keys))
         of_the_direction = {fold(word) for group in self._wordset.definitional for word in group}
         if self._uses_direction and not (
             known and of_the_direction.isdisjoint(new.vocabulary.folded)
@@ -193,7 +205,7 @@ class Updates:
             seen[~debiased] = of_exempt.apply(vectors[~debiased], keep_lengths=True)
             # The pairs' new vectors show only with the next estimate, or they would define a
             # direction that the other words have not lost.
-            waiting = np.isin(rows, self._words.direction_groups)
+            waiting = np.isin(rows, self._order[self._words.direction_groups])
             seen[waiting] = model.tables.vectors[rows[waiting]]
             return seen
         return vectors
@@ -204,7 +216,8 @@ class Updates:
         rows = first + np.flatnonzero(self._debiased[first:])
         if self._words and self._uses_direction and not self._edit and len(rows):
             vectors = model.tables.vectors
-            basis = bias_subspace(vectors, self._words).top(self._words.direction_count)
+            subspace = subspace_from(lambda some: vectors[self._order[some]], self._words)
+            basis = subspace.top(self._words.direction_count)
             vectors[rows] = project_out(vectors[rows], basis)
 
     def _catch_up(self, model: Updated) -> None:
@@ -220,10 +233,10 @@ class Updates:
         """Fit the direction and the edit on the whole table. If it `rewrites`, apply them to it."""
         if not self._words or len(self._words.vocabulary) != len(model.keys):
             self._words = match_words(self._wordset, Vocabulary(list(map(str, model.keys))))
+            self._order = np.arange(len(model.keys))
         words = self._words
         tables = model.tables
-        rows = np.arange(len(model.keys))
-        whole = tables.read(rows)
+        whole = tables.read(self._order)
         vectors = whole.inputs.numpy()
         if step_size:
             data = TrainingData(_without_text(words.vocabulary), words, _CPU)
@@ -235,7 +248,7 @@ class Updates:
             rewrites = rewrites or bool(tables.changed_outside(slice(None)).any())
         if rewrites:
             seen = self._edit.apply(vectors, words, keep_lengths=True) if self._edit else vectors
-            tables.write(rows, whole, seen)
+            tables.write(self._order, whole, seen)
 
 
 def _without_text(vocabulary: Vocabulary) -> Corpus:

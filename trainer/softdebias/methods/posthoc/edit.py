@@ -7,7 +7,7 @@ import numpy as np
 
 from softdebias.attribute.matching import MatchedWords
 from softdebias.attribute.sides import Sides
-from softdebias.geometry import Matrix, unit
+from softdebias.geometry import Matrix, lengths_of, unit
 from softdebias.words.vocabulary import Rows
 
 Map = Callable[[Matrix], Matrix]
@@ -52,7 +52,7 @@ class Edit:
                 sides = words.sides(group)
                 rows = group[np.argsort(sides.classes)]
                 edited[rows] = self.each_group(edited[rows], sides)
-        lengths = np.hypot.reduce(vectors, axis=1, keepdims=True) if keep_lengths else None
+        lengths = lengths_of(vectors)[:, None] if keep_lengths else None
         for group in self.tied(edited, words) if self.tied and words else ():
             edited[group] = unit(edited[group].mean(axis=0))
             if lengths is not None:
