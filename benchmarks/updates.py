@@ -16,6 +16,7 @@ import gensim
 import softdebias
 from harness import QUALITY_KEYS, corpus_parser, print_table
 
+BIAS_KEYS = ["direct_bias", "weat_mean/names/gap"]  # no method forces the second
 FIRST_SENTENCES = 120_000
 SENTENCES_AN_UPDATE = 100
 CLASSES = {"softdebias": softdebias.Word2Vec, "gensim": gensim.models.Word2Vec}
@@ -58,10 +59,10 @@ def main():
                 times[name].append(1000 * (time.perf_counter() - started))
         for name, model in models.items():
             scores = softdebias.evaluate(model.wv)["vectors"]["scores"]
-            values = (scores[key]["value"] for key in ("direct_bias", *QUALITY_KEYS))
+            values = (scores[key]["value"] for key in (*BIAS_KEYS, *QUALITY_KEYS))
             milliseconds = (f"{average(times[name]):.1f}" for average in (median, fmean))
             rows.append([f"{size:,}", name, *milliseconds, *values])
-    print_table(["Words", "Class", "Median ms", "Mean ms", "Direct bias", *QUALITY_KEYS], rows)
+    print_table(["Words", "Class", "Median ms", "Mean ms", *BIAS_KEYS, *QUALITY_KEYS], rows)
 
 
 if __name__ == "__main__":

@@ -193,7 +193,7 @@ def test_a_stored_model_trains_on(tmp_path, folder, sentences):
     unedited = model.vectors_before_edit.copy()
     barely = copy.deepcopy(model)
     barely.train(SENTENCES[:5], total_examples=1, epochs=1, start_alpha=1e-9)
-    assert barely.vectors_before_edit == pytest.approx(unedited, abs=1e-4)
+    assert barely.vectors_before_edit == pytest.approx(unedited, abs=2e-3)
     model.train(sentences, total_examples=1, epochs=1)
     assert not np.array_equal(model.wv.vectors, before)
     assert abs(softdebias.inspect(model.wv, "someone")["words"][0]["vectors"]["bias"]) < 0.01

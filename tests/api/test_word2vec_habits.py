@@ -129,6 +129,8 @@ def test_reset_from_trains_as_a_new_model_does():
     model = Word2Vec(WALKS[:20], **PLAIN)
     model.reset_from(other := Word2Vec(WALKS, **PLAIN))
     assert np.array_equal(train(model).wv.vectors, other.wv.vectors)
+    model.build_vocab([["newcomer"]], update=True)
+    assert "newcomer" not in other.wv
 
 
 def test_gensims_default_model_is_refused_with_a_way_on(tmp_path):
@@ -205,3 +207,14 @@ def test_the_device_is_the_cpu_unless_another_is_asked_for(monkeypatch):
         Word2Vec(WALKS, device="cuda", **PLAIN)
     with pytest.raises(InputError, match="must be auto, cpu, cuda"):
         Word2Vec(device="gpu")
+
+
+def test_a_save_goes_through_a_link_and_may_leave_out_the_vectors(tmp_path):
+    (model := Word2Vec(WALKS, **PLAIN)).save(real := tmp_path / "real")
+    (link := tmp_path / "link").symlink_to(real)
+    train(model).save(link)
+    assert link.is_symlink()
+    assert Word2Vec.load(real).train_count == 2
+    model.save(real, ignore=["wv"])
+    assert Word2Vec.load(real).wv is None
+    assert train(model).train_count == 3

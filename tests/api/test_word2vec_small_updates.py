@@ -148,3 +148,29 @@ def test_a_failed_update_changes_nothing(model):
     with pytest.raises(softdebias.DivergedError):
         update(model, SENTENCES[:100], start_alpha=1e6)
     assert all(map(np.array_equal, before, (model.wv.vectors, model.syn1neg)))
+
+
+def test_sorting_the_words_between_updates_misaligns_nothing(model):
+    model.build_vocab([["newcomer"] * 5000], update=True)
+    update(model)
+    contexts = model.syn1neg[model.wv.key_to_index["she"]].copy()
+    model.wv.sort_by_descending_frequency()
+    assert model.wv.index_to_key[0] == "newcomer"
+    update(model, start_alpha=1e-9)
+    assert model.syn1neg[model.wv.key_to_index["she"]] == pytest.approx(contexts, abs=1e-4)
+    assert direct_bias(model.wv) < 0.01
+
+
+def test_a_pair_that_comes_with_the_first_update_after_a_load_leaves_no_bias():
+    without = [[word for word in words if word != "woman"] for words in SENTENCES]
+    model = pickle.loads(pickle.dumps(Word2Vec(without, **SMALL)))
+    model.build_vocab(more := [["she", "her", "woman"] * 3] * 5, update=True)
+    update(model, more)
+    assert direct_bias(model.wv) < 0.01
+
+
+def test_other_vectors_of_the_same_words_do_not_stay_biased_in_silence():
+    model = trained(lambda_=10)
+    model.wv = trained(lambda_=0).wv
+    with pytest.warns(UserWarning, match="is still there"):
+        update(model)

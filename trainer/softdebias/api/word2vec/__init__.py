@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from softdebias.api.conversions import PathName
 from softdebias.api.own_functions import taken_from
-from softdebias.api.word2vec.keyed import ModelVectors
+from softdebias.api.word2vec.keyed import make_ours
 from softdebias.api.word2vec.saving import finish_saving, saved_together
 from softdebias.api.word2vec.tables import Tables, row_checksums
 from softdebias.api.word2vec.training import Kept, Training, has_trained_here
@@ -217,7 +217,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
     def __setstate__(self, state: dict[str, Any]) -> None:
         upgrade.attributes(state)
         self.__dict__.update(state)
-        self.wv.__class__ = ModelVectors if type(self.wv) is KeyedVectors else type(self.wv)
+        make_ours(state.get("wv"))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Word2Vec":
         """Copy the model, with the penalty and the classes that a saved one lacks."""
@@ -236,6 +236,13 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         """Start the tables afresh, as gensim does."""
         self._forget_training()
         super().init_weights()
+
+    def reset_from(self, other_model: Any) -> None:
+        """Take another model's vocabulary, as a copy, so that updating one spares the other."""
+        super().reset_from(other_model)
+        for name in ("index_to_key", "key_to_index"):
+            setattr(self.wv, name, getattr(self.wv, name).copy())
+        self.wv.expandos = copy.deepcopy(self.wv.expandos)
 
     def update_weights(self) -> None:
         """Add rows for new words, as gensim does, also to vectors that the program assigned."""
@@ -288,24 +295,23 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
 
     def _adopt(self, wv: Any) -> None:
         """Prepare to train other vectors. What was learnt fits them only if they have its words."""
-        if "wv" not in vars(self):  # gensim's constructor is making the first
-            wv.__class__ = ModelVectors
+        make_ours(wv)
+        # There are none in gensim's constructor, or while gensim sets them aside to save the rest.
+        if not isinstance(wv, KeyedVectors) or (earlier := vars(self).get("wv")) is None:
             return
-        if not isinstance(wv, KeyedVectors):
-            return  # gensim sets it aside while it saves without it
-        if self.wv is not None and (wv.index_to_key, wv.vector_size) != (
-            self.wv.index_to_key,
-            self.vector_size,
-        ):
+        if (wv.index_to_key, wv.vector_size) != (earlier.index_to_key, earlier.vector_size):
             self._forget_training()
+        if len(wv) and not np.array_equal(wv.vectors, earlier.vectors):
+            self.debiasing["inherited"] = 1.0
         self.vector_size: int = wv.vector_size
         self.layer1_size = wv.vector_size
-        self._kept.sampling = None
+        self.__dict__.pop("_kept", None)
 
     def _forget_training(self) -> None:
         for name in ("syn1neg", "vectors_before_edit", "row_checksums", "class_counts", "_kept"):
             self.__dict__.pop(name, None)
         self.debiasing.pop("backlog", None)
+        self.debiasing.pop("inherited", None)
         self.debiasing["format_version"] = FORMAT_VERSION
         self.train_count: int = 0
 

@@ -47,3 +47,9 @@ class ModelVectors(KeyedVectors):  # type: ignore[misc]
         locks[list(shared)] = lockf
         # gensim repeats a short array over the words, so a single 1 also serves later ones.
         self.vectors_lockf = locks[:1] if (locks == 1).all() else locks
+
+
+def make_ours(wv: object) -> None:
+    """Give plain KeyedVectors the methods of `ModelVectors`, in place."""
+    if type(wv) is KeyedVectors:
+        wv.__class__ = ModelVectors

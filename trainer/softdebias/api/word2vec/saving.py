@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from softdebias.io.scratch import scratch_beside
+from softdebias.io.writing import atomic_path
 
 
 @contextmanager
@@ -35,8 +36,17 @@ def finish_saving(path: Path) -> None:
     with suppress(FileNotFoundError):  # nothing is waiting, or another process was quicker
         for file in list(folder.iterdir()):
             with suppress(FileNotFoundError):
-                file.replace(path.with_name(file.name))
+                _move(file, path.with_name(file.name))
         folder.rmdir()
+
+
+def _move(file: Path, place: Path) -> None:
+    if not place.is_symlink():
+        file.replace(place)
+        return
+    with atomic_path(place.resolve()) as target:  # it may be on another disk
+        shutil.copyfile(file, target)
+    file.unlink()
 
 
 def _committed(path: Path) -> Path:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from softdebias.geometry import Matrix
 from softdebias.skipgram.step import Model
@@ -60,6 +60,16 @@ class Tables:
             self.checksums[rows] = row_checksums(vectors)
 
 
+def follow_the_keys(model: Any, earlier: list[Any]) -> None:
+    """Reorder the model's other arrays, if its words were in the `earlier` order and are sorted."""
+    if set(earlier) != model.wv.key_to_index.keys():
+        return
+    order = np.argsort([model.wv.key_to_index[key] for key in earlier])
+    for name in ("syn1neg", "vectors_before_edit", "row_checksums", "class_counts"):
+        if (table := getattr(model, name, None)) is not None:
+            setattr(model, name, grown(table, (len(order), *table.shape[1:]), table.dtype)[order])
+
+
 def row_checksums(vectors: Matrix) -> NDArray[np.uint32]:
     """Return a polynomial hash of each row's bits, which is the same on every machine."""
     bits = np.ascontiguousarray(vectors, np.float32).view(np.uint32)
@@ -68,7 +78,7 @@ def row_checksums(vectors: Matrix) -> NDArray[np.uint32]:
 
 
 def grown(
-    table: NDArray[Any] | None, shape: tuple[int, ...], kind: type = np.float32
+    table: NDArray[Any] | None, shape: tuple[int, ...], kind: DTypeLike = np.float32
 ) -> NDArray[Any]:
     """Return the table itself if it has this shape and can be written, or else a padded copy."""
     if table is not None and table.shape == shape:

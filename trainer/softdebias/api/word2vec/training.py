@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from softdebias.api.word2vec.tables import Tables, grown
+from softdebias.api.word2vec.tables import Tables, follow_the_keys, grown
 from softdebias.api.word2vec.updates import Backlog, Sampling, Updated, Updates
 from softdebias.api.word2vec.watching import Watching
 from softdebias.attribute.wordset import WordSet
@@ -37,7 +37,7 @@ _WAY_FORWARD = (
 )
 _PART = 10  # a text is a batch if the vocabulary's counts have this many times its tokens
 _NO_WARMUP = 1e-9
-_LITTLE = 0.05  # of the bias of a model that gensim trained
+_LITTLE = 0.05  # of the bias that came with vectors from elsewhere
 
 
 @dataclass
@@ -46,6 +46,7 @@ class Kept:
 
     sampling: Sampling | None = None
     updates: Updates | None = None
+    keys: list[Any] | None = None  # gensim appends to this list, and replaces it when it sorts
 
 
 def has_trained_here(model: Any) -> bool:
@@ -61,6 +62,10 @@ class Training:
         self._model = model
         self._kept = kept
         self._watching = watching
+        if kept.keys is not model.wv.index_to_key:
+            follow_the_keys(model, kept.keys or [])
+            kept.sampling = kept.updates = None
+            kept.keys = model.wv.index_to_key
         wanted = len(model.wv), model.ns_exponent
         if not kept.sampling or (len(kept.sampling.totals), kept.sampling.power) != wanted:
             kept.sampling = Sampling(_totals(model.wv), model.ns_exponent)
@@ -77,7 +82,7 @@ class Training:
         config = self._config
         self._watching.tell("on_train_begin", "on_epoch_begin")
         is_small = config.epochs * text.tokens_kept < STRIDE_TOKENS_PER_WORD * len(model.wv)
-        # A user's penalty, and the bias of gensim's training, need the whole table in each call.
+        # A user's penalty, and a bias that came with the vectors, need the whole table at once.
         is_pressing = config.penalty or self._inherited_bias > _LITTLE
         if is_small and has_trained_here(model) and not is_pressing:
             return self._update(text)
@@ -213,7 +218,7 @@ class Training:
 
     @property
     def _inherited_bias(self) -> float:
-        """The share of the direct bias of a model that gensim trained which awaits the penalty."""
+        """The share of the direct bias of vectors from elsewhere which awaits the penalty."""
         is_penalised = self._config.lambda_ and not self._config.refit
         return self._model.debiasing.get("inherited", 0.0) if is_penalised else 0.0
 
@@ -228,8 +233,8 @@ class Training:
         step = self._config.lambda_ * tokens * (model.alpha + model.min_alpha) / 2
         model.debiasing["inherited"] *= 1 - removed_share(step, len(model.wv))
         if (left := self._inherited_bias) > _LITTLE:
-            mend = "Train on more text, or load it without lambda_."
-            warn(f"About {left:.0%} of the direct bias of gensim's model is still there. {mend}")
+            mend = "Train on more text, or leave out lambda_."
+            warn(f"About {left:.0%} of the earlier vectors' direct bias is still there. {mend}")
 
 
 def _totals(wv: Any) -> NDArray[np.int64]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from softdebias.api.word2vec.tables import Tables
 from softdebias.api.word2vec.watching import Watching
-from softdebias.attribute.direction import subspace_from
+from softdebias.attribute.direction import bias_subspace
 from softdebias.attribute.matching import MatchedWords, match_words
 from softdebias.attribute.wordset import WordSet
 from softdebias.corpus.numbered import NumberedText
@@ -27,7 +27,7 @@ from softdebias.methods.posthoc.edit import Edit
 from softdebias.methods.training.conditional import ClassNoise, class_marks, counted_classes
 from softdebias.methods.training.data import TrainingData
 from softdebias.methods.training.plan import Plan
-from softdebias.methods.training.projection import Projection
+from softdebias.methods.training.projection import SAMPLED_WORDS, Projection
 from softdebias.skipgram.loop import Position, State, Trainer
 from softdebias.skipgram.options import SkipGramOptions
 from softdebias.skipgram.sampling import Tuning, noise_distribution
@@ -45,7 +45,7 @@ class Backlog:
     """What has been trained since the whole table was last worked on. It is saved with a model."""
 
     tokens: int = 0
-    step_size: float = 0.0  # the sum of the learning rate over those tokens
+    step_size: float = 0.0  # that is due to the penalty, as a mean over all debiased words
     first_new_row: int = 0  # rows from here on have come since
 
 
@@ -92,6 +92,7 @@ class Updates:
         self._debiased = np.zeros(0, bool)  # by row, as is the next
         self._marks = np.zeros(0, np.int32)
         self._edit: Edit | None = None
+        self._core: tuple[MatchedWords, Rows] | None = None
 
     def take_over(self, words: MatchedWords, order: Rows, trained: Model) -> None:
         """Start from a training of the whole table, which had the model's rows in this order."""
@@ -135,7 +136,8 @@ class Updates:
         def write() -> None:
             trainer.require_finite(state)
             model.tables.write(rows, state.model, self._seen(model, rows, state.model))
-            self._clear_new_words(model)
+            if self._uses_direction and not self._edit:
+                self._keep_the_direction(model)
 
         for values in trainer.train(state, levers):
             position = state.position
@@ -151,7 +153,10 @@ class Updates:
         if model.class_counts is not None and counts is not None:
             model.class_counts[rows] = counts
         backlog.tokens += config.epochs * text.tokens_kept
-        backlog.step_size += step_size
+        if self._uses_direction:  # as in any training, the penalty is a mean over its text's words
+            in_the_text = int(np.count_nonzero(corpus.counts[self._debiased[rows]]))
+            weight = np.count_nonzero(self._debiased) / max(1, in_the_text)
+            backlog.step_size += step_size * float(weight)
         if backlog.tokens >= TOKENS_PER_WORD * len(model.keys):
             self._catch_up(model)
         return tokens
@@ -172,7 +177,8 @@ class Updates:
         if self._uses_direction and not (
             known and of_the_direction.isdisjoint(new.vocabulary.folded)
         ):
-            self._estimate(model, rewrites=bool(known or model.backlog.tokens))
+            is_current = not model.backlog.tokens and model.backlog.first_new_row == len(keys)
+            self._estimate(model, rewrites=bool(known) or not is_current)
         return np.arange(max(known, model.backlog.first_new_row), len(keys))
 
     def _conditioning(
@@ -210,15 +216,33 @@ class Updates:
             return seen
         return vectors
 
-    def _clear_new_words(self, model: Updated) -> None:
-        """Project the direction out of the new words, which the penalty has not reached yet."""
+    def _keep_the_direction(self, model: Updated) -> None:
+        """Hold the pairs as the penalty does, and clear the new words, which it has not reached."""
+        words, rows = self._core = self._core or self._matched_core()
+        core = model.tables.read(rows)
+        self._penalise(core, words, 0.0)
+        vectors = model.tables.vectors
+        vectors[rows[words.exempt]] = core.inputs.numpy()[words.exempt]
         first = model.backlog.first_new_row
-        rows = first + np.flatnonzero(self._debiased[first:])
-        if self._words and self._uses_direction and not self._edit and len(rows):
-            vectors = model.tables.vectors
-            subspace = subspace_from(lambda some: vectors[self._order[some]], self._words)
-            basis = subspace.top(self._words.direction_count)
-            vectors[rows] = project_out(vectors[rows], basis)
+        new = first + np.flatnonzero(self._debiased[first:])
+        basis = bias_subspace(core.inputs.numpy(), words).top(words.direction_count)
+        vectors[new] = project_out(vectors[new], basis)
+
+    def _matched_core(self) -> tuple[MatchedWords, Rows]:
+        """Return the few words that holding the pairs reads, and the model's rows of them."""
+        assert self._words
+        debiased = np.flatnonzero(self._words.debiased)
+        sample = debiased[:: max(1, len(debiased) // SAMPLED_WORDS)]
+        places = np.union1d(self._words.exempt, sample)
+        known = self._words.vocabulary.words
+        words = match_words(self._wordset, Vocabulary([known[place] for place in places.tolist()]))
+        return words, self._order[places]
+
+    def _penalise(self, table: Model, words: MatchedWords, step_size: float) -> None:
+        data = TrainingData(_without_text(words.vocabulary), words, _CPU)
+        penalty = Projection(self._config.part(Projection.Options), data)
+        penalty.start(table, table)
+        penalty.act(table, step_size)
 
     def _catch_up(self, model: Updated) -> None:
         """Apply the penalty that is due to the whole table, and estimate the direction again."""
@@ -234,15 +258,13 @@ class Updates:
         if not self._words or len(self._words.vocabulary) != len(model.keys):
             self._words = match_words(self._wordset, Vocabulary(list(map(str, model.keys))))
             self._order = np.arange(len(model.keys))
+            self._core = None
         words = self._words
         tables = model.tables
         whole = tables.read(self._order)
         vectors = whole.inputs.numpy()
-        if step_size:
-            data = TrainingData(_without_text(words.vocabulary), words, _CPU)
-            penalty = Projection(self._config.part(Projection.Options), data)
-            penalty.start(whole, whole)
-            penalty.act(whole, step_size)
+        if rewrites:
+            self._penalise(whole, words, step_size)
         if self._config.refit:
             self._edit = neutralize.fit(vectors, words, self._config.k)
             rewrites = rewrites or bool(tables.changed_outside(slice(None)).any())
