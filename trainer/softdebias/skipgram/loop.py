@@ -25,6 +25,7 @@ from softdebias.skipgram.ranks import ALONE, Ranks
 from softdebias.skipgram.sampling import Tuning, random_stream
 from softdebias.skipgram.step import Model, SkipGram, empty_table
 from softdebias.skipgram.text import Text
+from softdebias.skipgram.walks import word_load_share
 from softdebias.threads import side_by_side, thread_count
 
 if TYPE_CHECKING:  # it needs msgspec, which a bare GPU image lacks
@@ -111,15 +112,16 @@ class Trainer:
         self._source = BlockSource(corpus, options, device, ranks, tuning)
         self._shard_count = options.epochs * self._source.shards_per_epoch
         blocks_per_step = _blocks_per_step(int(np.count_nonzero(corpus.counts)), device.type)
+        kept = corpus.counts * self._source.keep
         self.skipgram = step_kind(device, options.dim)(
             options.window,
             options.negatives,
             blocks_per_step,
             device,
             shrinks_windows=tuning.shrinks_windows,
+            word_load_share=word_load_share(corpus, options.epochs * kept),
         )
 
-        kept = corpus.counts * self._source.keep
         stride_tokens = min(
             max(STRIDE_TOKENS_PER_WORD * self._word_count, 100_000),
             max(

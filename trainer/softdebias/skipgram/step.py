@@ -6,7 +6,8 @@ A row gets the sum of its updates in a step, all computed from the tables at the
 Applied one after another, each would see the error that the earlier ones left. Summed, they do not,
 so a large sum overshoots. A row's *load* is the sum of |pull| * |other vector|^2 over its pairs.
 Times the learning rate, it bounds how far the row's update moves its scores. A row with too much
-load is *damped*: it takes a lower rate in that step.
+load is *damped*: it takes a lower rate in that step. On random walks, the word vectors have a lower
+limit than the context vectors, for the reason that `walks.py` gives.
 """
 
 from dataclasses import dataclass
@@ -98,8 +99,10 @@ class SkipGram:
         dtype: torch.dtype = torch.float32,
         centres: int = CENTRES,
         shrinks_windows: bool = True,
+        word_load_share: float = 1.0,
     ) -> None:
         self.blocks_per_step = blocks_per_step
+        self.word_load_share = word_load_share  # of the limit on a load, for the word vectors
         pairs = window + 1 if shrinks_windows else 2 * window
         self.centre_weight = pairs * (negatives + 1)  # total pair weight, in a long document
         self._window = window
@@ -161,7 +164,8 @@ class SkipGram:
         sizes = pull.abs()
         centre_loads = slot_loads(sizes, outputs)
         output_loads = slot_loads(sizes.mT, centres)
-        centre_rates = damped_rates(model.inputs, centre_rows, centre_loads, rate, most)
+        word_most = most * self.word_load_share
+        centre_rates = damped_rates(model.inputs, centre_rows, centre_loads, rate, word_most)
         output_rates = damped_rates(model.outputs, output_rows, output_loads, rate, most)
         if frozen is not None:
             centre_rates.masked_fill_(frozen.index_select(0, centre_rows), 0)
@@ -176,12 +180,13 @@ class SkipGram:
         The centres of one block must all stand at the same position in the text.
         """
         dim = model.inputs.shape[1]
+        most = most_load(rate) * self.word_load_share
         for step in blocks.steps(self.blocks_per_step):
             rows = step.centres.flatten()
             centres = model.inputs.index_select(0, rows).view(len(step), -1, dim)
             outputs = model.outputs.index_select(0, step.outputs.flatten()).view(len(step), -1, dim)
             pull = self.pull(centres, outputs, step)  # [block, centre, output]
             loads = slot_loads(pull.abs(), outputs)
-            rates = damped_rates(model.inputs, rows, loads, rate, most_load(rate))
+            rates = damped_rates(model.inputs, rows, loads, rate, most)
             updates = torch.bmm(pull.mul_(rates.view(len(step), -1, 1)), outputs)
             model.inputs.index_add_(0, rows, updates.view(-1, dim))

@@ -43,11 +43,13 @@ class FusedSkipGram(SkipGram):
         of_centres, of_outputs = self._slot_weights(blocks)
         # More threads than cores would wait for each other at every step.
         parts = max(1, min(thread_count(), size // MIN_BLOCKS_A_THREAD, _CORES))
+        most = most_load(learning_rate)
+        word_most = most * self.word_load_share
         inputs = side_of(
-            model.inputs, blocks.centres, frozen, of_centres, learning_rate, size, parts
+            model.inputs, blocks.centres, frozen, of_centres, learning_rate, word_most, size, parts
         )
         outputs = side_of(
-            model.outputs, blocks.outputs, None, of_outputs, learning_rate, size, parts
+            model.outputs, blocks.outputs, None, of_outputs, learning_rate, most, size, parts
         )
         barrier = new_barrier()
         taken = np.zeros((len(inputs.waiting), 1), np.int64)  # [step]: counts the blocks taken
@@ -67,7 +69,8 @@ class FusedSkipGram(SkipGram):
         weights = self.pair_weights(blocks)[:, 0]
         arrays = model.inputs, model.outputs, blocks.centres, blocks.outputs, weights
         size = self.blocks_per_step
-        descend_centres(*(one.numpy() for one in arrays), size, rate, most_load(rate))
+        most = most_load(rate) * self.word_load_share
+        descend_centres(*(one.numpy() for one in arrays), size, rate, most)
 
     def _slot_weights(self, blocks: Blocks) -> tuple[list[int], list[int]]:
         """Return a bound on the total pair weight of each centre slot, and of each output slot.

@@ -18,7 +18,6 @@ from softdebias.skipgram.kernel.simd import (
     zeros,
 )
 from softdebias.skipgram.kernel.tiles import Addresses, Floats, Slots, aligned_rows, inner, leaf
-from softdebias.skipgram.step import most_load
 
 Numbers = NDArray[np.uint32]  # unsigned indices need no check for negative ones
 
@@ -57,6 +56,7 @@ def side_of(
     frozen: Tensor | None,
     slot_weights: list[int],
     rate: float,
+    most_load: float,
     size: int,
     parts: int,
 ) -> Side:
@@ -71,7 +71,7 @@ def side_of(
         rows.numpy().view(np.uint32),
         np.empty(0, np.bool_) if frozen is None else frozen.numpy(),
         np.float32(rate),
-        np.float32(most_load(rate)),
+        np.float32(most_load),
         np.array(slot_weights, np.uint32),
         np.empty(rows.shape, np.uint32),
         np.empty(steps, np.intp),
