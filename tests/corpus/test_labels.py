@@ -16,7 +16,7 @@ from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.corpus import counting
 from softdebias.corpus.cache import load_corpus
-from softdebias.corpus.numbered import numbered_corpus
+from softdebias.corpus.numbered import numbered_text
 from softdebias.corpus.tokens import ClassSize
 from softdebias.errors import InputError
 from synthetic import QUICK, classed_documents
@@ -89,8 +89,8 @@ def test_only_listed_values_are_missing_whatever_the_cache_holds(tmp_path, form)
 
 def test_a_programs_strings_are_all_classes():
     classes = ["None", "NA", -1, 0, None, float("nan"), np.float32("nan"), ""]
-    corpus, _ = numbered_corpus([["a"]] * len(classes), {"a": 0}, np.array([8]), classes)
-    assert list(corpus.facts.classes) == ["None", "NA", "-1", "0"]
+    text = numbered_text([["a"]] * len(classes), {"a": 0}, classes)
+    assert list(text.classes) == ["None", "NA", "-1", "0"]
 
 
 def test_keeping_all_values_outlasts_a_resume_and_the_stored_config(cli, tmp_path):

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import threading
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_blinding_brings_the_gap_to_its_floor_and_hard_debiasing_does_not(
         (1, 0.6), abs=0.1
     )
     assert (before["task/flips"] > 0.3, blind["task/flips"]) == (True, 0)
-    assert "nothing within the budget clearly narrows the task's gap, though blind" in output.out
+    assert re.search("budget clearly narrows the task's gap by \\w+, though blind", output.out)
     assert "Best: blind" in cli("report", out, "--quality-budget", 0.3).out
     assert (out / "figures/task-gaps.png").exists()
 

@@ -241,9 +241,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, rename={"lambda_": "lamb
         ),
     ] = None
     task_label: Annotated[str | None, _task("the field to predict, such as occupation")] = None
-    task_class: Annotated[
-        str | None, _task("the field to be fair to, such as gender; optional with --audit")
-    ] = None
+    task_class: Annotated[str | None, _task("the field to be fair to, such as gender")] = None
     task_text: Annotated[str | None, _task("the text's field, if that is not plain")] = None
     task_relevance: Annotated[
         str | None, _task("for rank: the field that says if a row answers its query, if not plain")
