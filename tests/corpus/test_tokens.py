@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from softdebias.config import Config
 from softdebias.corpus import cache, counting
-from softdebias.corpus.raw_tokens import RawTokens, split
+from softdebias.corpus.raw_tokens import Numbering, distinct
 from softdebias.io import reading
+from softdebias.threads import own_threads
 from softdebias.words import tokenizer
 from softdebias.words.tokenizer import Tokenizer
 
@@ -51,12 +52,13 @@ def test_the_tokenizer(tmp_path, text, options, expected):
     text=st.text("abAé\u0301'\u2019_-. \t\n\u00a0\x1f1ह", max_size=300),
     min_count=st.integers(1, 3),
     as_is=st.booleans(),
+    threads=st.sampled_from([1, 2, 5]),
 )
 @pytest.mark.parametrize("generation_size", [5, counting.GENERATION_SIZE])
 def test_counts_on_disk_and_in_memory_equal_a_plain_count(
-    tmp_path, monkeypatch, generation_size, text, min_count, as_is
+    tmp_path, monkeypatch, generation_size, text, min_count, as_is, threads
 ):
-    monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / f"cache-{threads}"))
     monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
     monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
@@ -64,7 +66,8 @@ def test_counts_on_disk_and_in_memory_equal_a_plain_count(
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
     counts = {word: count for word, count in Counter(tokens).items() if count >= min_count}
-    corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
+    with own_threads(threads):
+        corpus = load(tmp_path / "text", min_count=min_count, pretokenized=as_is)
     assert words_in(corpus) == [word for word in tokens if word in counts]
     assert dict(zip(corpus.vocabulary.words, corpus.counts, strict=True)) == counts
     assert list(corpus.vocabulary.words) == sorted(counts, key=lambda word: (-counts[word], word))
@@ -76,12 +79,22 @@ def test_counts_on_disk_and_in_memory_equal_a_plain_count(
 
 @given(st.lists(st.lists(st.sampled_from(b"ab\0\xff  "), max_size=400).map(bytes), max_size=6))
 def test_pieces_are_numbered_as_a_dictionary_would(texts):
-    pieces, numbers = RawTokens(), {}
+    pieces, numbers = Numbering(), {}
     for text in texts:
         known = len(numbers)
         expected = [numbers.setdefault(piece, len(numbers)) for piece in text.split()]
-        found, new = pieces.number(split(text))
-        assert (found.tolist(), new.split()) == (expected, list(numbers)[known:])
+        found = pieces.number(text + b" ")
+        assert (found.tolist(), pieces.spellings(known)) == (expected, list(numbers)[known:])
+
+
+@given(st.lists(st.sampled_from(b"aAb\n\xff  "), max_size=400).map(bytes))
+def test_one_texts_pieces_are_counted_as_a_counter_would(text):
+    lower = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+    numbers, spellings, counts = distinct(np.frombuffer(text, np.uint8), lower)
+    pieces = text.lower().replace(b"\n", b" \0 ").split()
+    spelt = spellings.tobytes().split()
+    assert [spelt[number] for number in numbers] == pieces
+    assert dict(zip(spelt, counts, strict=True)) == Counter(pieces)
 
 
 def test_pieces_whose_keys_collide_stay_apart():
@@ -93,7 +106,7 @@ def test_pieces_whose_keys_collide_stay_apart():
         bytes(letters[n.bit_count() % 2] for n in range(2048)) for letters in (b"ab", b"ba")
     )
     assert key(word) == key(complement)
-    numbers, _ = RawTokens().number(split(b" ".join([word, complement, word, complement])))
+    numbers = Numbering().number(b" ".join([word, complement, word, complement, b""]))
     assert numbers.tolist() == [0, 1, 0, 1]
 
 

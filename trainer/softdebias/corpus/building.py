@@ -134,7 +134,7 @@ def build_corpus(
         of_lines = labels.of_lines() if labels else None
         sizes = np.zeros(MAX_CLASSES + 1, np.int64)
         with (folder / _TOKENS).open("wb") as out, (folder / _LABELS).open("wb") as labels_out:
-            for chunk, lines in counter.renumbered(Vocabulary(words).rows):
+            for chunk, lines in counter.renumbered(words):
                 fingerprint.update(chunk.data)
                 out.write(chunk.data)
                 if of_lines is not None:

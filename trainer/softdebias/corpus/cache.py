@@ -17,6 +17,7 @@ from softdebias.corpus.inspection import require_ready, warn_of
 from softdebias.corpus.line_labels import Labels
 from softdebias.corpus.options import CorpusOptions
 from softdebias.corpus.phrases import ModelSplitter
+from softdebias.corpus.raw_tokens import Numbering
 from softdebias.corpus.sources import Sentences, find_files, warn_of_skipped
 from softdebias.corpus.tokens import Corpus
 from softdebias.corpus.upkeep import make_private, tidy
@@ -24,6 +25,7 @@ from softdebias.errors import InputError
 from softdebias.io.reading import file_sha256
 from softdebias.io.scratch import scratch_folder
 from softdebias.notices import tell, warn
+from softdebias.threads import Crew
 from softdebias.words import tokenizer
 
 FORMAT_VERSION = 7
@@ -94,7 +96,11 @@ def _tokenised(
         skipped: list[str] = []
         files = find_files(inputs, scratch, skipped, is_run_folder)
         warn_of_skipped(skipped)
-        hashes = [file_sha256(file.path) for file in files]
+        # numba takes a while to start, and hashing holds no GIL.
+        with Crew() as crew:
+            hashing = crew.start(lambda: [file_sha256(file.path) for file in files])
+            Numbering()
+            hashes = crew.wait_for(hashing)
         # The key needs more than the content. A name's suffix can select CSV, and stored messages
         # quote the name. A file may be skipped in a folder but refused alone. Entries are private.
         names = [(file.name, file.in_folder) for file in files]

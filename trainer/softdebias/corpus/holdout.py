@@ -17,6 +17,7 @@ def take_held_out(tokens: Tokens, counts: NDArray[np.int64], share: float) -> To
     """
     span_count = int(min(share * len(tokens), MAX_TOKENS)) // SPAN
     spare = counts // 2
+    tokens = np.asarray(tokens)  # slices of a memmap are slow to make
     taken = [np.zeros(0, dtype=np.int32)]
     for index in range(span_count):
         start = (2 * index + 1) * len(tokens) // (2 * span_count)

@@ -3,6 +3,8 @@
 A raw token is what lies between two spaces. The tokenizer may find any number of words in it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,12 +14,8 @@ Bytes = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 Numbers = NDArray[np.int32]
 Offsets = NDArray[np.int64]
-Split = tuple[Bytes, Offsets, Offsets, Keys]  # a text, and its raw tokens as `_split` gives them
 
 _SPACE, _NEWLINE = b" \n"
-# A slot's columns. The key 0 marks a free slot.
-_KEY = 0
-_NUMBER = 1
 # A key reads a raw token's bytes as the digits 1 to 256. A short one is then known by its key
 # alone, which saves most reads of a spelling. Longer ones overflow to a hash, and get the top bit.
 _BASE = np.uint64(257)
@@ -26,47 +24,73 @@ _HASHED = np.uint64(1 << 63)
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
-class RawTokens:
-    """Numbers distinct raw tokens in order of first appearance, with a hash table."""
+class Numbering:
+    """Numbers distinct raw tokens, or words, in order of first appearance, with a hash table."""
 
     def __init__(self) -> None:
         self._count = 0
-        self._slots = np.zeros((0, 2), np.uint64)
-        self._spellings = np.zeros(0, np.uint8)  # of all raw tokens, each with a space after it
-        self._starts = np.zeros(1, np.int64)
+        self._table = _empty_table(0, 0)
 
     def __len__(self) -> int:
         return self._count
 
-    def number(self, text: Split) -> tuple[Numbers, bytes]:
-        """Return the number of each raw token, and the new ones, each followed by a space."""
-        self._make_room(len(text[0]), len(text[1]))
-        known_end = self._starts[self._count]
-        numbers, self._count = _number(
-            *text, self._slots, self._spellings, self._starts, self._count
-        )
-        return numbers, self._spellings[known_end : self._starts[self._count]].tobytes()
+    def number(self, text: bytes) -> Numbers:
+        """Return the number of everything that lies before a space in `text`."""
+        characters = np.frombuffer(text, np.uint8).copy()
+        ends, lengths, keys = _split(characters)
+        self._make_room(self._count + len(keys), self._table.starts[self._count] + len(text))
+        numbers, self._count = _number(characters, ends, lengths, keys, self._table, self._count)
+        return np.asarray(numbers)
 
-    def _make_room(self, text_length: int, added: int) -> None:
-        end = self._starts[self._count]
-        most = self._count + added + 1
-        if end + text_length > len(self._spellings):
-            self._spellings = np.pad(self._spellings, (0, len(self._spellings) + text_length))
-        if 2 * most > len(self._slots):
-            self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint64)
-            self._starts = np.zeros(len(self._slots) // 2 + 1, np.int64)
-            # Met again in their order, the known raw tokens get their numbers back.
-            known = split(self._spellings[:end].tobytes())
-            _number(*known, self._slots, self._spellings, self._starts, 0)
+    def spellings(self, first: int = 0) -> list[bytes]:
+        """Return what has the numbers from `first` on."""
+        return self._joined(first).tobytes().split(b" ")[:-1]
+
+    def _joined(self, first: int) -> Bytes:
+        return self._table.spellings[self._table.starts[first] : self._table.starts[self._count]]
+
+    def _make_room(self, count: int, length: int) -> None:
+        if count > len(self._table.keys) or length > len(self._table.spellings):
+            known = self._joined(0)
+            self._table = _empty_table(2 * count, 2 * length)
+            # Met again in their order, the known ones get their numbers back.
+            _number(known, *_split(known), self._table, 0)
 
 
-def split(text: bytes, table: bytes = bytes(range(256))) -> Split:
-    """Split a text into raw tokens, after translating its bytes by `table`.
+class _Table(NamedTuple):
+    slots: Numbers  # each has a number plus 1, or 0 if it is free
+    keys: Keys  # by number
+    starts: Offsets  # by number, where its spelling starts
+    spellings: Bytes  # each with a space after it
 
-    A newline becomes a raw token of its own, a NUL.
+
+@jit()
+def distinct(text: Bytes, translation: Bytes) -> tuple[Numbers, Bytes, Offsets]:
+    """Number the raw tokens of one text from 0, after translating its bytes.
+
+    Return each token's number, and by number the spellings, each before a space, and the counts. A
+    newline becomes a raw token of its own, a NUL.
     """
-    characters = _translate(np.frombuffer(text, np.uint8), np.frombuffer(table, np.uint8))
-    return characters, *_split(characters)
+    characters = _translate(text, translation)
+    ends, lengths, keys = _split(characters)
+    table = _empty_table(len(keys), len(characters))
+    numbers, count = _number(characters, ends, lengths, keys, table, 0)
+    counts = np.zeros(count, np.int64)
+    for number in numbers:
+        counts[number] += 1
+    return numbers, table.spellings[: table.starts[count]], counts
+
+
+@jit()
+def _empty_table(count: int, length: int) -> _Table:
+    """Return a table with room for `count` spellings of `length` bytes in all."""
+    size = 1
+    while size <= 1.25 * count:
+        size *= 2
+    starts = np.empty(count + 1, np.int64)
+    starts[0] = 0
+    keys = np.empty(count, np.uint64)
+    return _Table(np.zeros(size, np.int32), keys, starts, np.empty(length, np.uint8))
 
 
 @jit()
@@ -112,16 +136,10 @@ def _split(text: Bytes) -> tuple[Offsets, Offsets, Keys]:
 
 @jit()
 def _number(
-    text: Bytes,
-    ends: Offsets,
-    lengths: Offsets,
-    keys: Keys,
-    slots: Keys,
-    spellings: Bytes,
-    starts: Offsets,
-    count: int,
+    text: Bytes, ends: Offsets, lengths: Offsets, keys: Keys, table: _Table, count: int
 ) -> tuple[Numbers, int]:
     """Look up each raw token, adding the new ones. Return their numbers and the table's size."""
+    slots, known_keys, starts, spellings = table
     numbers = np.empty(len(keys), np.int32)
     mask = len(slots) - 1
     for index in range(len(keys)):
@@ -129,44 +147,24 @@ def _number(
         start = ends[index] - lengths[index]
         key = keys[index] if length <= _EXACT_LENGTH else keys[index] | _HASHED
         slot = np.int64(key * _SCATTER >> np.uint64(32)) & mask
-        while slots[slot, _KEY]:
-            if slots[slot, _KEY] == key:
+        while slots[slot]:
+            if known_keys[slots[slot] - 1] == key:
                 if length <= _EXACT_LENGTH:
                     break
                 # The space is compared too, so this stops within the stored raw token.
-                stored = starts[slots[slot, _NUMBER]]
+                stored = starts[slots[slot] - 1]
                 same = 0
                 while same <= length and spellings[stored + same] == text[start + same]:
                     same += 1
                 if same > length:
                     break
             slot = (slot + 1) & mask
-        if not slots[slot, _KEY]:
+        if not slots[slot]:
             for offset in range(length + 1):
                 spellings[starts[count] + offset] = text[start + offset]
-            slots[slot, _KEY] = key
-            slots[slot, _NUMBER] = count
+            known_keys[count] = key
             starts[count + 1] = starts[count] + length + 1
             count += 1
-        numbers[index] = slots[slot, _NUMBER]
+            slots[slot] = count
+        numbers[index] = slots[slot] - 1
     return numbers, count
-
-
-@jit()
-def expand(numbers: Numbers, starts: Offsets, values: Numbers, counts: Offsets) -> Numbers:
-    """Replace each number n by `values[starts[n] : starts[n + 1]]`, and return the result.
-
-    Each value that is not negative is also counted in `counts`.
-    """
-    length = 0
-    for number in numbers:
-        length += starts[number + 1] - starts[number]
-    joined = np.empty(length, np.int32)
-    filled = 0
-    for number in numbers:
-        for index in range(starts[number], starts[number + 1]):
-            joined[filled] = values[index]
-            filled += 1
-            if values[index] >= 0:
-                counts[values[index]] += 1
-    return joined
