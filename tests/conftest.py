@@ -82,6 +82,12 @@ def kernel_parts(monkeypatch):
 
 
 @pytest.fixture
+def two_cores(monkeypatch):
+    """`Word2Vec` starts no more threads than there are cores, and the tests pretend to have one."""
+    monkeypatch.setattr("softdebias.api.word2vec.available_cores", lambda: 2)
+
+
+@pytest.fixture
 def no_views(monkeypatch):
     """For tests that read no figure and nothing of TensorBoard."""
     monkeypatch.setattr(publishing, "run_figures", lambda *_: {})

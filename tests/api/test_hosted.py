@@ -34,7 +34,8 @@ print(in_a_child(), torch.get_num_threads())
 """
 
 
-def test_a_forked_child_trains_after_its_parent_has():
+def test_a_forked_child_trains_after_its_parent_has(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
     code, output, errors = Forked(FORKING).finish(timeout=60)
     assert (code, output) == (0, "0 2\n"), errors
 

@@ -13,6 +13,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 
 from softdebias import InputError, Word2Vec
 from softdebias.api.conversions import keyed_vectors
+from softdebias.threads import thread_count
 from synthetic import planted_corpus, planted_embedding
 
 pytestmark = [
@@ -28,6 +29,18 @@ PLAIN = SMALL | {"lambda_": 0}
 def train(model, sentences=WALKS, **options):
     model.train(sentences, total_examples=len(sentences), **{"epochs": 1} | options)
     return model
+
+
+@pytest.mark.parametrize(("workers", "expected"), [(64, 2), (1, 1), (-1, 1)])
+def test_workers_stay_within_the_cores_of_the_container(two_cores, workers, expected):
+    seen = []
+
+    class Counting(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            seen.append(thread_count())
+
+    model = Word2Vec(WALKS, callbacks=[Counting()], **PLAIN | {"workers": workers})
+    assert (seen, model.workers) == ([expected], workers)
 
 
 def saved_twice(path, second_save):

@@ -131,7 +131,7 @@ def test_negatives_follow_the_counts_of_all_texts():
     assert dict(zip(rows, counts, strict=True)) == {1: 8, 2: 27, 4: 1, 5: 64}
 
 
-def test_an_update_is_the_same_on_any_number_of_workers_and_goes_on_after_a_save(model):
+def test_an_update_is_the_same_on_any_number_of_workers_and_goes_on_after_a_save(model, two_cores):
     other = copy.deepcopy(model)
     other.workers = 4
     for one in (model, other):

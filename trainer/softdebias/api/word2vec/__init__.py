@@ -30,6 +30,7 @@ from softdebias.corpus.numbered import numbered_text, require_tokens
 from softdebias.errors import InputError
 from softdebias.experiment.chosen import chosen_wordset
 from softdebias.geometry import Matrix
+from softdebias.io.resources import available_cores
 from softdebias.methods.own import Function, OwnFunctions, using
 from softdebias.methods.training.plan import Plan
 from softdebias.notices import collected_warnings
@@ -191,7 +192,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         with (
             collected_warnings() as warned,
             own_torch_settings(),
-            own_threads(max(1, self.workers)),
+            own_threads(max(1, min(self.workers, available_cores()))),
             using(self._functions),
         ):
             text = numbered_text(sentences, self.wv.key_to_index, classes)
