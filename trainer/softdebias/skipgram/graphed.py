@@ -1,5 +1,6 @@
 """`SkipGram.step` replayed as a CUDA graph: its kernels take longer to launch than to run."""
 
+import threading
 from dataclasses import replace
 
 import torch
@@ -7,6 +8,8 @@ from torch import Tensor
 
 from softdebias.skipgram.batches import Blocks
 from softdebias.skipgram.step import Model, SkipGram, most_load
+
+_capturing = threading.Lock()  # PyTorch allows one capture at a time in a process
 
 
 class _CapturedStep:
@@ -30,7 +33,10 @@ class _CapturedStep:
         # At rate 0 this changes nothing. It lets cuBLAS set itself up, which a capture cannot.
         skipgram.step(model, blocks, self._rate, self._most_load, frozen)
         # The default stream for captures belongs to the first GPU that had one.
-        with torch.cuda.graph(self._graph, stream=torch.cuda.Stream(model.inputs.device)):
+        stream = torch.cuda.Stream(model.inputs.device)
+        # In the default mode, a capture fails if any other thread allocates GPU memory meanwhile.
+        capture = torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local")
+        with _capturing, capture:
             skipgram.step(model, blocks, self._rate, self._most_load, frozen)
 
     def fits(self, model: Model, blocks: Blocks, frozen: Tensor | None) -> bool:
