@@ -28,6 +28,7 @@ def _run(script, arguments, environment, logs):
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.argv = ["-c", *arguments]
     importlib.import_module("unpainted")
+    importlib.import_module("softdebias.experiment.scheduler").LEAST_SECONDS_APART = 0
     exec(script, {"__name__": "__main__"})
 
 

@@ -7,13 +7,14 @@ import shutil
 import signal
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from forked import COMMAND, Forked
-from softdebias.experiment import stages
+from softdebias.experiment import scheduler, stages, workers
 from softdebias.experiment.resume import stored_config
 from softdebias.experiment.widening import widened
 from softdebias.report.tensorboard_logs import CurveLog
@@ -143,12 +144,27 @@ def test_checkpoints_come_every_tenth_or_sooner_and_change_nothing(
 
     monkeypatch.setattr(checkpoint, "save_checkpoint", recording_save)
     monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", seconds)
+    monkeypatch.setattr(scheduler, "LEAST_SECONDS_APART", 0)
     cli("train", corpus, "--out", tmp_path, *QUICK, "--lambda", 10)
     gaps = [after - before for before, after in zip(saved, [*saved[1:], 1], strict=True)]
     assert max(gaps) < (0.1001 if seconds else 0.02)
     assert (tmp_path / "vectors.bin").read_bytes() == (
         sweep.out / "lambda-10/seed-0/vectors.bin"
     ).read_bytes()
+
+
+@pytest.mark.usefixtures("no_views", "no_probes")
+def test_a_checkpoint_that_would_save_only_seconds_is_skipped(cli, corpus, tmp_path, monkeypatch):
+    stages_done, saved = [], []
+    advance, save = workers.advance_one_stage, checkpoint.save_checkpoint
+    four_seconds_a_stage = SimpleNamespace(monotonic=lambda: 4 * len(stages_done))
+    monkeypatch.setattr(scheduler, "time", four_seconds_a_stage)
+    monkeypatch.setattr(workers, "advance_one_stage", lambda *a: stages_done.append(advance(*a)))
+    monkeypatch.setattr(
+        checkpoint, "save_checkpoint", lambda *a: saved.append(len(stages_done)) or save(*a)
+    )
+    cli("train", corpus, "--out", tmp_path, *QUICK, "--lambda", 10, "--warmup", 0.05)
+    assert saved == [1, 4, 7, 10]  # the first is the end of the warm-up
 
 
 @pytest.mark.usefixtures("no_probes", "few_strides")

@@ -1,5 +1,6 @@
 """Taking trainings from wherever they stand in a run's folder to their exported vectors."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -37,6 +38,8 @@ from softdebias.store.json_files import damaged, not_as_written, read_json, writ
 from softdebias.variant_names import baseline_suffix
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}, {rate_fmt}{postfix}"
+# A checkpoint is skipped if it would save less work than this.
+LEAST_SECONDS_APART = 10
 
 
 @contextmanager
@@ -61,6 +64,7 @@ class Scheduler:
         self._setup = setup
         self._folder = folder
         self._warmup_runs: dict[tuple[str, int], Plan] = {}
+        self._saved_at: dict[Path, float] = {}  # when each training began, or was last saved
         self._warmup_failures: dict[tuple[str, int], str] = {}
 
     def vectors_path(self, plan: Plan) -> Path:
@@ -199,7 +203,9 @@ class Scheduler:
         notes = {}
         if plan.needs_baseline:
             notes = {n: checkpoint.load_note(path) for n, path in self._note_paths(plan).items()}
-        if self._folder.checkpoint(plan.name, plan.seed).exists():
+        paused = self._folder.checkpoint(plan.name, plan.seed)
+        self._saved_at[paused] = time.monotonic()
+        if paused.exists():
             return self._stored(plan, notes)
         if plan.is_warmup:
             return begin(data, plan)
@@ -217,7 +223,10 @@ class Scheduler:
         if plan.is_warmup and history.failure:
             self._warmup_failures[plan.name, plan.seed] = history.failure
         elif plan.is_warmup or not training.finished:
-            checkpoint.save_checkpoint(paused, training.state, history)
+            unsaved_seconds = time.monotonic() - self._saved_at[paused]
+            if training.finished or unsaved_seconds >= LEAST_SECONDS_APART:
+                checkpoint.save_checkpoint(paused, training.state, history)
+                self._saved_at[paused] = time.monotonic()
         else:
             if not history.failure:
                 self._export(training)
