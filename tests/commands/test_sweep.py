@@ -156,7 +156,7 @@ def test_the_demo_shows_direct_bias_falling_and_recommends_nothing(
     cli, tmp_path, monkeypatch, no_views, few_strides
 ):
     for key, value in {"epochs": 2, "dim": 16, "min_count": 8}.items():
-        monkeypatch.setitem(demo.OPTIONS, key, value)
+        monkeypatch.setitem(demo.DEMO_OPTIONS, key, value)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/demo").mkdir(parents=True)
     output = cli("demo")

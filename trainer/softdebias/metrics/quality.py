@@ -1,12 +1,12 @@
 """Word similarity and analogies, on the test sets in gensim's wheel and by gensim's rules."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import cache
 
 import numpy as np
 from scipy.stats import rankdata, spearmanr
 
+from softdebias.corpus.samples import gensim_file
 from softdebias.geometry import Matrix
 from softdebias.io.reading import read_text
 from softdebias.metrics.benchmarks import Items
@@ -31,9 +31,7 @@ _QUESTIONS_AT_ONCE = 512
 @cache
 def _items(file_name: str) -> Items:
     """Read one of gensim's test sets, in upper case."""
-    from gensim.test.utils import datapath
-
-    lines = read_text(Path(datapath(file_name))).splitlines()
+    lines = read_text(gensim_file(file_name)).splitlines()
     return [line.upper().split() for line in lines if not line.startswith(("#", ":"))]
 
 
