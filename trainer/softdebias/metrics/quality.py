@@ -112,18 +112,18 @@ class QualityTests:
         # Questions share their words, so each word's cosines are taken once.
         words, places = np.unique(questions, return_inverse=True)
         cosines = candidates[words] @ candidates.T  # [word, candidate]
-        similarities = np.empty(len(candidates), cosines.dtype)
         answers = np.empty(len(questions), np.intp)
-        relation = lru_cache(1)(lambda a, b: cosines[b] - cosines[a])  # neighbours share a and b
-        for number, (a, b, c) in enumerate(np.reshape(places, (-1, 3)).tolist()):
-            np.add(relation(a, b), cosines[c], out=similarities)
-            given = questions[number].tolist()
-            similarities[given] = -np.inf
-            while self._first_spelling[best := similarities.argmax()] in given:
-                if similarities[best] == -np.inf:  # the vocabulary has no other word
-                    break
-                similarities[best] = -np.inf
-            answers[number] = self._first_spelling[best]
+        first, second, third = np.reshape(places, (-1, 3)).T
+        # Neighbouring questions share their first two words, so those are answered together.
+        changes = np.flatnonzero(np.diff(first) | np.diff(second)) + 1
+        for same in np.split(np.arange(len(questions)), changes):
+            similarities = cosines[third[same]]
+            similarities += cosines[second[same[0]]] - cosines[first[same[0]]]
+            np.put_along_axis(similarities, questions[same], -np.inf, axis=1)
+            answers[same] = self._first_spelling[similarities.argmax(axis=1)]
+            for row in np.flatnonzero((answers[same, None] == questions[same]).any(axis=1)):
+                similarities[row, np.isin(self._first_spelling, questions[same[row]])] = -np.inf
+                answers[same[row]] = self._first_spelling[similarities[row].argmax()]
         return answers
 
     def _correlate(self, name: str, units: Matrix, with_jackknife: bool) -> Score:
