@@ -171,7 +171,7 @@ def _write_cards(
     if setup.source and (untouched := variants.untouched(results.variants[-1])).read:
         before = setup.evaluator.evaluate(untouched.space(), scorers=CARD_SCORERS).scores
         facts = replace(facts, before_name=UNTOUCHED, before=before)
-    product = variants.product()
+    product = variants.product
     paths = [] if setup.subwords else [folder.product]
     for path in paths + [folder.model] * folder.model.exists():
         write_card(path, card_for(path, path, product, facts)[0])

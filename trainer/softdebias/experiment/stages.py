@@ -1,5 +1,7 @@
 """Advancing a training from one checkpoint to the next, with a point on TensorBoard's curves."""
 
+from operator import call
+
 from softdebias.errors import DivergedError, FunctionError
 from softdebias.experiment.setup import Setup
 from softdebias.methods.own import show_failure
@@ -8,6 +10,7 @@ from softdebias.metrics.planted.scores import planted_scores
 from softdebias.metrics.space import Space
 from softdebias.metrics.table import QUICK_SCORERS
 from softdebias.skipgram.ranks import ALONE, Ranks
+from softdebias.threads import shared_out
 
 # A checkpoint waits for the end of a stride. With twelve, they are still under a tenth apart.
 CHECKPOINTS = 12
@@ -43,13 +46,21 @@ def advance_one_stage(
 def _curves(setup: Setup, training: Training) -> dict[str, float]:
     data = setup.data
     model = training.state.model
-    space = Space(model.word_vectors.cpu().numpy(), data.words)
-    scores = setup.evaluator_of_curves.evaluate(space, scorers=QUICK_SCORERS).scores
-    values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
-    values["held_out_loss"] = trainer_of(data, training.plan).held_out_loss(model)
-    if data.planting:
-        planted = planted_scores(model.extra_rows.cpu().numpy(), data.planting.classes)
-        values["planted_bias"] = planted["planted_bias"].value
-    for lever in levers_of(data, training.plan, training.history, training.notes).values():
-        values |= lever.curves(model, space)
+
+    def of_the_vectors() -> dict[str, float | None]:
+        space = Space(model.word_vectors.cpu().numpy(), data.words)
+        scores = setup.evaluator_of_curves.evaluate(space, scorers=QUICK_SCORERS).scores
+        values = {key: score.value for key, score in scores.items() if not key.startswith("weat/")}
+        if data.planting:
+            planted = planted_scores(model.extra_rows.cpu().numpy(), data.planting.classes)
+            values["planted_bias"] = planted["planted_bias"].value
+        for lever in levers_of(data, training.plan, training.history, training.notes).values():
+            values |= lever.curves(model, space)
+        return values
+
+    def of_the_text() -> dict[str, float | None]:
+        return {"held_out_loss": trainer_of(data, training.plan).held_out_loss(model)}
+
+    first, second = shared_out(call, [of_the_vectors, of_the_text])
+    values = first | second
     return {key: value for key, value in values.items() if value is not None}

@@ -1,6 +1,6 @@
 """A run's trainings as candidates for scoring, with the scores that only a training has."""
 
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -55,10 +55,11 @@ class TrainedVariants:
             self._data.planting or setup.unplanted,
         )
 
+    @cached_property
     def product(self) -> Embedding:
-        """Read the one embedding that `train` was asked for."""
+        """The one embedding that `train` was asked for. It is read once, for scores and cards."""
         assert self._setup.experiment.product
-        return self._read(self._setup.experiment.product)
+        return self._setup.embedding_of(self._scheduler.vectors(self._setup.experiment.product))
 
     def _group(self, plans: list[Plan], labels: Plan | None) -> Group:
         first = plans[0]
@@ -105,6 +106,8 @@ class TrainedVariants:
         return Candidate(record, partial(self._read, plan), self._space_of, review)
 
     def _read(self, plan: Plan) -> Embedding:
+        if plan == self._setup.experiment.product:
+            return self.product
         return self._setup.embedding_of(self._scheduler.vectors(plan))
 
     def _space_of(self, embedding: Embedding) -> Space:

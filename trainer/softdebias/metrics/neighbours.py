@@ -6,6 +6,7 @@ from softdebias.geometry import Matrix
 from softdebias.metrics.direct import shortage
 from softdebias.metrics.space import NEIGHBOURS, ZERO, Space
 from softdebias.results import Score, Scores, undefined
+from softdebias.threads import shared_out
 from softdebias.words.vocabulary import Rows
 
 EXEMPT_STABILITIES = ("paired_stability", "exempt_stability")
@@ -27,7 +28,12 @@ def exempt_stabilities(before: Space, after: Space) -> Scores:
 
     Each score's note names the words that kept fewest, if any are damaged.
     """
-    kinds = zip(EXEMPT_STABILITIES, _watched(after), strict=True)
+    watched = _watched(after)
+    if before is not after:  # this fills both spaces' caches at once
+        shared_out(
+            lambda space: [space.neighbours(rows) for rows in watched if len(rows)], [before, after]
+        )
+    kinds = zip(EXEMPT_STABILITIES, watched, strict=True)
     return {key: _stability(before, after, rows) for key, rows in kinds}
 
 

@@ -10,6 +10,7 @@ from softdebias.geometry import Matrix, fit_subspace, project_out, unit
 from softdebias.metrics.direct import shortage
 from softdebias.metrics.space import NO_PAIRS, UNRANKED, Space, nearest
 from softdebias.results import Score, Scores, undefined
+from softdebias.threads import shared_out
 from softdebias.words.vocabulary import Rows
 
 POOL_WORDS = 20_000
@@ -44,7 +45,6 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
     vectors = space.units[pool]
     before = labels.units[pool]
     leanings = before @ labels.class_directions.T
-    found = _run_tests(vectors, leanings, neutral)
 
     shape = (CONTROL_GROUPS, words.class_count)
     random_groups = np.random.default_rng(0).choice(len(pool), shape, replace=False)
@@ -52,7 +52,8 @@ def residual_bias(space: Space, labels: Space | None) -> Scores:
         project_out(vectors, fit_subspace(vectors[random_groups]).top(words.direction_count))
     )
     random_leanings = before @ fit_subspace(before[random_groups]).class_directions.T
-    control = _run_tests(projected, random_leanings, neutral)
+    cases = [(vectors, leanings), (projected, random_leanings)]
+    found, control = shared_out(lambda case: _run_tests(*case, neutral), cases)
     if missing := shortage(words, "neutral"):
         found["neighbour_correlation"] = control["neighbour_correlation"] = missing
     kinds = {"residual": found, "control": control}

@@ -26,11 +26,13 @@ from softdebias.results import Scores
 from softdebias.skipgram.sampling import Tuning
 from softdebias.skipgram.step import Model
 from softdebias.skipgram.text import Passages, Text, whole_corpus
+from softdebias.threads import in_order
 
 PRIOR_OCCURRENCES = 10
 MIN_CLASSED_SHARE = 0.05
 MAX_RATIO = 10
 MAX_POWER = 1.5
+_TOKENS_A_THREAD = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,28 @@ def passage_classes(text: Text, marks: Tensor, count: int) -> Tensor:
     if text.labels is not None:
         return text.labels
     passages = Passages(text)
-    most, leader = passages.tally(text.look_up(marks), count).topk(2, dim=1)
-    return passages.spread(((leader[:, 0] + 1) * (most[:, 0] > most[:, 1])).int())
+    return passages.spread(_leaders(passages.tally(text.look_up(marks), count))[0])
 
 
-def _certainty(text: Text, marks: Tensor, count: int) -> float:
-    """Sum, over all tokens, the share of their passage's markers by which its class leads."""
+def _leaders(tally: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each passage's class, and the number of markers by which that class leads."""
+    most, leader = tally.topk(2, dim=1)
+    leads = most[:, 0] - most[:, 1]
+    return ((leader[:, 0] + 1) * (leads > 0)).int(), leads
+
+
+def _classes_and_certainty(text: Text, marks: Tensor, count: int) -> tuple[Tensor, float]:
+    """Return each token's class, and a sum over the tokens.
+
+    Each adds the share of its passage's markers by which its class leads.
+    """
+    if text.labels is not None:
+        return text.labels, 0.0
     passages = Passages(text)
     tally = passages.tally(text.look_up(marks), count)
-    first, second = tally.topk(2, dim=1)[0].T
-    leads = passages.spread((first - second).double() / tally.sum(dim=1).clamp(min=1))
-    return float(leads[text.tokens != BOUNDARY].numpy().sum())
+    classes, leads = _leaders(tally)
+    shares = passages.spread(leads.double() / tally.sum(dim=1).clamp(min=1)).numpy()
+    return passages.spread(classes), float(shares[text.tokens.numpy() != BOUNDARY].sum())
 
 
 def noise_ratios(counts: Tensor, keep: Tensor, noise: Tensor, power: float) -> Tensor:
@@ -88,11 +101,15 @@ def counted_classes(corpus: Corpus, marks: Tensor, count: int) -> tuple[Matrix, 
     """
     counts = np.zeros((len(marks) + 1, count + 1))
     certainty = 0.0
-    for _, text in whole_corpus(corpus):
-        cells = (text.tokens.long() + 1) * (count + 1) + passage_classes(text, marks, count)
+
+    def of_a_part(text: Text) -> tuple[Tensor, float]:
+        classes, certainty = _classes_and_certainty(text, marks, count)
+        return (text.tokens.long() + 1) * (count + 1) + classes, certainty
+
+    parts = (text for _, text in whole_corpus(corpus))
+    for cells, of_the_part in in_order(of_a_part, parts, len(corpus.tokens) // _TOKENS_A_THREAD):
         np.add.at(counts.ravel(), cells.numpy(), 1.0)
-        if corpus.labels is None:
-            certainty += _certainty(text, marks, count)
+        certainty += of_the_part
     # Markers miss or blur the class of many passages, so the others make up for those.
     power = min(MAX_POWER, counts[1:].sum() / max(certainty, 1))
     return counts[1:], power if corpus.labels is None else 1.0
