@@ -1,6 +1,7 @@
 """Every view says what results.json says, for every method."""
 
 import csv
+import io
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ import shutil
 import numpy as np
 import pytest
 from google.protobuf import text_format
+from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 from tensorboard.plugins.projector import ProjectorConfig
@@ -110,7 +112,13 @@ def test_tensorboard_leads_with_the_answers_and_has_no_second_interval(cli, swee
             variant["scores"][key] = {"value": 0.1}
     (tmp_path / "results.json").write_text(json.dumps(record))
     cli("report", tmp_path, "--quality-budget", 0.5)
-    images = EventAccumulator(str(tmp_path / "verdict")).Reload().Tags()["images"]
+    logged = EventAccumulator(str(tmp_path / "verdict")).Reload()
+    images = logged.Tags()["images"]
+    for (image,) in map(logged.Images, images):
+        assert Image.open(io.BytesIO(image.encoded_image_string)).size == (
+            image.width,
+            image.height,
+        )
     assert sorted(images)[:2] == ["0_verdict/answer", "0_verdict/bias-against-lambda"]
     scalars = EventAccumulator(str(tmp_path / "hard/seed-0")).Reload().Tags()["scalars"]
     assert [tag for tag in scalars if tag.startswith("task/")] == ["task/flips"]

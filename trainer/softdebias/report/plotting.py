@@ -11,7 +11,6 @@ try:
     import matplotlib
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-    from matplotlib.image import imread
     from matplotlib.style import context as style_context
 finally:
     if _backend is not None:
@@ -20,4 +19,4 @@ if _backend and _is_first_import:
     with suppress(ValueError):
         matplotlib.rcParams["backend"] = _backend
 
-__all__ = ["Axes", "Figure", "imread", "style_context"]
+__all__ = ["Axes", "Figure", "style_context"]

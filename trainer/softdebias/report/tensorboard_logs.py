@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from PIL import Image
 from tensorboard.compat.proto.summary_pb2 import DATA_CLASS_SCALAR, Summary
 from tensorboard.plugins.hparams import summary_v2 as hparams
 from tensorboard.plugins.scalar.metadata import create_summary_metadata
@@ -18,7 +19,6 @@ from softdebias.report.describing import opening, variant_kinds
 from softdebias.report.escaping import markdown_text
 from softdebias.report.event_writer import PREFIX, EventWriter
 from softdebias.report.figures import answers_figure, leading_name
-from softdebias.report.plotting import imread
 from softdebias.report.projector import Projector
 from softdebias.report.run_tables import run_tables
 from softdebias.report.style import own_style, rendered
@@ -72,12 +72,15 @@ class _Log(ExitStack):
 
     def add_images(self, group: str, images: Mapping[str, bytes], shrink: int = 1) -> None:
         """Log PNG images under the tags `group/name`, made smaller by the factor `shrink`."""
-        for name, image in images.items():
-            pixels = imread(io.BytesIO(image))[..., :3]
-            height, width = (size // shrink for size in pixels.shape[:2])
-            blocks = pixels[: height * shrink, : width * shrink]
-            pixels = blocks.reshape(height, shrink, width, shrink, 3).mean(axis=(1, 3))
-            self._writer.add_image(f"{group}/{name}", pixels, 0, dataformats="HWC")
+        for name, png in images.items():
+            image: Image.Image = Image.open(io.BytesIO(png))
+            if shrink > 1:
+                (image := image.reduce(shrink)).save(smaller := io.BytesIO(), "png")
+                png = smaller.getvalue()
+            size = {"height": image.height, "width": image.width, "colorspace": 4}
+            stored = Summary.Image(encoded_image_string=png, **size)
+            value = Summary.Value(tag=f"{group}/{name}", image=stored)
+            self._writer.events.add_summary(Summary(value=[value]), 0)
 
 
 class CurveLog(_Log):
