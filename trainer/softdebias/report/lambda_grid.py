@@ -103,9 +103,13 @@ def _draw(panel: Axes, metric: Metric, results: Results) -> None:
         panel.axhline(floor, color="#999999", linewidth=3, alpha=0.5, label=FLOOR)
     labels = [*(f"{value:g}" for value in lambdas), "none"]
     panel.set_xticks([*range(len(lambdas)), middle], labels, fontsize=9)
+    panel.set_xlim(-0.3, middle + room / 2)
     panel.ticklabel_format(axis="y", useOffset=False)
     panel.spines[["top", "right"]].set_visible(False)
     panel.grid(alpha=0.2)
+    # With fixed places for the labels, Matplotlib need not measure every tick's text.
     panel.set_xlabel("lambda")
+    panel.xaxis.set_label_coords(0.5, -0.18)
+    panel.yaxis.set_label_coords(0, 0)
     better = f"\n({metric.better} is better)" if metric.better else ""
-    panel.set_title(literal(metric.title) + better, fontsize=10)
+    panel.set_title(literal(metric.title) + better, fontsize=10, y=1)
