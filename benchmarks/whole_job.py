@@ -87,7 +87,7 @@ def main():
         print_table(["Job", f"{arguments.against}, s", "Now, s", "Ratios"], map(row, jobs))
     seconds, cpu_seconds, _ = run(ROOT, *train)
     share = one_thread_share(seconds, cpu_seconds)
-    print(f"The default `train` takes {seconds:.0f} s, and {share:.0%} of its CPU time is on one thread.")
+    print(f"The default `train` takes {seconds:.0f} s, with {share:.0%} of its CPU time serial.")
     ours = float(run(ROOT, "-c", FROM_A_LIST.format("softdebias"), corpus)[2])
     print(f"`Word2Vec` from a list takes {ours:.1f} s for 5 epochs.", flush=True)
     if not arguments.no_gensim:

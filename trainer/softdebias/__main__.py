@@ -1,5 +1,5 @@
 import sys
 
-from softdebias.cli import main
+from softdebias.cli import program
 
-sys.exit(main())
+sys.exit(program())

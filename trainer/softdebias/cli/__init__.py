@@ -1,5 +1,6 @@
 """The command line: messages and exit codes. Heavy imports wait until a command runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -12,11 +13,14 @@ from softdebias.cli.arguments import build_parser, with_values_attached
 from softdebias.cli.default_out import claim_folder, release_folder
 from softdebias.cli.stopping import exiting_on_stop
 from softdebias.errors import InputError, SoftdebiasError, printable
+from softdebias.io.forks import allow_forks
 from softdebias.notices import log, tell
 
 FAILED = 1
 BAD_INPUT = 2
 NOT_MET = 3
+_OBJECTS_A_COLLECTION = 200_000
+_TRAINING = ("train", "sweep", "demo")
 _OPEN_ENDED = {"inspect": "asked", "compare": "variants"}  # the argument that takes further values
 
 
@@ -38,6 +42,18 @@ class _Notices(logging.Handler):
                 tqdm.write(text, sys.stderr)  # above any progress bar
             else:
                 print(text, file=sys.stderr, flush=True)
+
+
+def program() -> int:
+    """Run the command in a process of its own, which it may tune as no library call could."""
+    allow_forks()
+    # Imports make a million objects that last. Searching them for cycles again and again, and once
+    # more on exit, would take seconds.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -73,6 +89,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             then_resume = then_resume.replace("--resume", f"--out {claimed} --resume")
             tell(f"Writing to {claimed}.")
         with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
+            if arguments.command in _TRAINING and "RANK" not in os.environ:
+                from softdebias.cli.head_start import import_while_tokenising
+
+                import_while_tokenising(arguments)
             from softdebias.cli import commands
 
             code = int(getattr(commands, arguments.command)(arguments) or 0)
