@@ -47,6 +47,9 @@ class _Notices(logging.Handler):
 def program() -> int:
     """Run the command in a process of its own, which it may tune as no library call could."""
     allow_forks()
+    if any(command in sys.argv[1:2] for command in _TRAINING):
+        # They give BLAS one thread, and its others would spin for a while after each import.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make a million objects that last. Searching them for cycles again and again, and once
     # more on exit, would take seconds.
     gc.set_threshold(_OBJECTS_A_COLLECTION)

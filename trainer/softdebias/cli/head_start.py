@@ -20,7 +20,6 @@ MOST_BYTES = 150_000_000
 _NEEDED_LATER = (
     "softdebias.experiment.run",
     "softdebias.skipgram.kernel.step",
-    "numba.np.arraymath",  # numba loads this before any compiled code
     "matplotlib.backends.backend_pdf",
     "matplotlib.backends.backend_svg",
     "fontTools.subset",
@@ -37,6 +36,7 @@ def import_while_tokenising(arguments: Namespace) -> None:
     wait = forked(work)
     for name in _NEEDED_LATER:
         import_module(name)
+    import_module("softdebias.corpus.raw_tokens").Numbering()  # numba's first call is slow
     wait()
 
 
