@@ -109,7 +109,7 @@ def test_keeping_all_values_outlasts_a_resume_and_the_stored_config(cli, tmp_pat
 def test_labels_stay_with_their_words_when_rare_words_and_empty_lines_drop_out(
     tmp_path, monkeypatch, records
 ):
-    monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
+    monkeypatch.setattr(counting, "BATCH_CHARACTERS", 2)
     records = [*records, ("a a", "x"), ("b b", "y")]
     every = [(word, c) for text, c in records for word in text.replace(".", " ").split()]
     expected = [(word, c) for word, c in every if sum(word == other for other, _ in every) > 1]

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from contextlib import closing
 from unittest.mock import Mock
 
 import numpy as np
@@ -61,7 +62,6 @@ def test_counts_on_disk_and_in_memory_equal_a_plain_count(
     monkeypatch.setenv("SOFTDEBIAS_CACHE", str(tmp_path / f"cache-{threads}"))
     monkeypatch.setattr(counting, "GENERATION_SIZE", generation_size)
     monkeypatch.setattr(counting, "BATCH_CHARACTERS", 10)
-    monkeypatch.setattr(counting, "_CHUNK_TOKENS", 3)
     monkeypatch.setattr(reading, "PART_BYTES", 7)
     (tmp_path / "text").write_text(text := "x x x " + text)
     tokens = Tokenizer(pretokenized=as_is)(text)
@@ -123,6 +123,15 @@ def test_a_sentence_as_long_as_a_corpus_comes_in_batches_of_whole_words(monkeypa
     batches = list(counting.batches([b" ".join(words).decode()]))
     assert max(map(len, batches)) < 100
     assert [word for batch in batches for word in batch.split()] == words
+
+
+def test_parts_stay_small_where_one_raw_token_holds_many_words(tmp_path, monkeypatch):
+    monkeypatch.setattr(counting, "BATCH_CHARACTERS", 100)
+    with closing(counting.WordCounter(Tokenizer(), tmp_path)) as counter:
+        counter.add(counting.batches(["a\u3000" * 40 + "\n"] * 500))
+        assert counter.frequent_words(1) == [("a", 20_000)]
+        sizes = [len(tokens) for tokens, _ in counter.renumbered(["a"])]
+    assert (sum(sizes), max(sizes) < 500) == (20_500, True)
 
 
 def test_held_out_text_is_taken_out_of_training_but_leaves_every_word_some(tmp_path):

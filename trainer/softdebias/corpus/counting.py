@@ -29,7 +29,6 @@ GENERATION_SIZE = 1_000_000
 BATCH_CHARACTERS = 1 << 18
 BATCHES_A_PART = 4
 _MOST_THREADS = 8  # the one thread that reads cannot keep more busy
-_CHUNK_TOKENS = 1 << 20
 _RARE = BOUNDARY - 1
 _IN_ORDER = "SELECT word FROM seen ORDER BY rowid"
 _PLAIN = (string.ascii_lowercase + string.digits).encode()  # these make one word under any rules
@@ -46,7 +45,7 @@ class _Generation:
         self._words = Numbering()
         self.word_numbers = array("i", [BOUNDARY])  # of one raw token after the other
         self.word_counts = array("i", [1])  # how many of those each raw token has
-        self.length = 0  # of its text, in raw tokens
+        self.lengths: list[int] = []  # of its parts of the text, in raw tokens
 
     def __len__(self) -> int:
         return max(len(self._raw_tokens), len(self._words))
@@ -59,7 +58,7 @@ class _Generation:
         if len(self._raw_tokens) > len(self._raw_counts):
             self._raw_counts = np.pad(self._raw_counts, (0, len(self._raw_tokens)))
         self._raw_counts[numbers] += counts
-        self.length += len(text)
+        self.lengths.append(len(text))
         return numbers.take(text)
 
     def words(self) -> tuple[list[bytes], NDArray[np.int64]]:
@@ -112,7 +111,7 @@ class WordCounter:
             "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
             "CREATE TABLE seen (word BLOB, count INTEGER);"
         )
-        self._stored: list[tuple[int, int]] = []  # each generation's raw tokens and words, counted
+        self._stored: list[tuple[list[int], int]] = []  # each generation's lengths, and its words
         self._only_words: list[bytes] = []  # if one generation is all, they stay in memory
         self.tokens_read = 0
 
@@ -154,7 +153,7 @@ class WordCounter:
         return list(zip(spelt, counts[order].tolist(), strict=True))
 
     def renumbered(self, words: list[str]) -> Iterator[tuple[Tokens, NDArray[np.int64]]]:
-        """Yield the text in chunks, as places in `words` and the line number of each.
+        """Yield the text in parts, as places in `words` and the line number of each.
 
         Other words, and empty lines, are left out.
         """
@@ -164,12 +163,13 @@ class WordCounter:
         lines_before = 0
         self._numbered.seek(0)
         self._words_of_raw.seek(0)
-        for length, word_count in self._stored:
+        for lengths, word_count in self._stored:
             of_words = map(rows.get, islice(seen, word_count), repeat(_RARE))
             row_of = np.fromiter(chain(of_words, [BOUNDARY]), np.int32)
             starts = np.load(self._words_of_raw)
             renumber = partial(_renumber, starts, row_of[np.load(self._words_of_raw)])
-            for tokens, lines, line_count in in_order(renumber, self._read(length), _MOST_THREADS):
+            parts = (np.frombuffer(self._numbered.read(4 * size), np.int32) for size in lengths)
+            for tokens, lines, line_count in in_order(renumber, parts, _MOST_THREADS):
                 skipped = int(len(tokens) > 0 and tokens[0] == BOUNDARY and not is_open)
                 yield tokens[skipped:], lines[skipped:] + np.int64(lines_before)
                 is_open = bool(tokens[-1] != BOUNDARY) if len(tokens) else is_open
@@ -181,7 +181,7 @@ class WordCounter:
         self._generation = _Generation(self._tokenizer)
         words, counts = ended.words()
         self.tokens_read += int(counts.sum())
-        self._stored.append((ended.length, len(words)))
+        self._stored.append((ended.lengths, len(words)))
         np.save(self._words_of_raw, np.append(0, np.cumsum(ended.word_counts)))
         np.save(self._words_of_raw, ended.word_numbers)
         return words, counts
@@ -190,15 +190,10 @@ class WordCounter:
         rows = zip(words, counts.tolist(), strict=True)
         self._seen.executemany("INSERT INTO seen VALUES (?, ?)", rows)
 
-    def _read(self, count: int) -> Iterator[Tokens]:
-        for start in range(0, count, _CHUNK_TOKENS):
-            size = 4 * min(_CHUNK_TOKENS, count - start)
-            yield np.frombuffer(self._numbered.read(size), np.int32)
-
 
 @jit()
 def _renumber(starts: Offsets, rows: Tokens, numbers: Tokens) -> tuple[Tokens, Tokens, int]:
-    """Return the rows of the raw tokens' words, their lines, and how many lines end in this chunk.
+    """Return the rows of the raw tokens' words, their lines, and how many lines end in this part.
 
     Raw token n has `rows[starts[n] : starts[n + 1]]`. Repeated boundaries become one. A boundary at
     the start is kept, for the caller to judge.
