@@ -12,7 +12,9 @@ from softdebias.io.forks import in_forks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the command forks only on Linux")
 
-ALLOWED = "import os, sys, time; from softdebias.io.forks import *; allow_forks()\n"
+ALLOWED = (
+    "import os, signal, sys, time, warnings; from softdebias.io.forks import *; allow_forks()\n"
+)
 
 
 def output_of(script):
@@ -33,7 +35,9 @@ def test_a_program_that_calls_us_is_never_forked():
     assert set(in_forks(lambda _: psutil.Process().pid, range(4), 4)) == {psutil.Process().pid}
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "os.kill(os.getpid(), 9)", "sys.exit(0)"])
+@pytest.mark.parametrize(
+    "fault", ["1 / 0", "os.kill(os.getpid(), 9)", "sys.exit(0)", "warnings.warn('odd')"]
+)
 def test_the_share_of_a_child_that_fails_is_done_again_and_it_prints_nothing(fault):
     script = f"""
 parent = os.getpid()
@@ -41,10 +45,16 @@ def work(n):
     if os.getpid() != parent:
         os.write(2, b"noise")
         {fault}
+        return "wrong"
     return n
 print(in_forks(work, range(4), 2))
 """
     assert output_of(script) == "[0, 1, 2, 3]"
+
+
+def test_forks_work_under_a_launcher_that_ignores_ended_children():
+    script = "signal.signal(signal.SIGCHLD, signal.SIG_IGN); print(forked(lambda: 7)())"
+    assert output_of(script) == "7"
 
 
 def test_work_is_done_although_the_system_refuses_a_fork():

@@ -9,7 +9,8 @@ import pickle
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -34,27 +35,32 @@ def can_fork() -> bool:
 def forked(work: Callable[[], Result]) -> Callable[[], Result | None]:
     """Start `work` in a child, and return a function that waits for its result.
 
-    The result is None if the work failed or could not be forked, and nothing is printed. The caller
-    then does the work itself, and so meets any error in the usual way.
+    The result is None if the work failed, warned or could not be forked. Nothing is printed. The
+    caller then does the work itself, and so meets any error or warning in the usual way.
     """
     if not _is_allowed:
         return lambda: None
     reader, writer = os.pipe()
-    try:
-        # The only other thread waits for a signal, and holds no lock.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            child = os.fork()
-    except OSError:
-        child = None
+    parent = os.getpid()
+    child = None
+    # Python would forget a signal that reached the child before it was ready.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+    # The only other thread waits for a signal, and holds no lock.
+    with suppress(OSError), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = os.fork()
     if child == 0:
-        _serve(work, writer)
+        _serve(work, writer, parent, mask)
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     os.close(writer)
 
     def result() -> Any:
         with os.fdopen(reader, "rb") as pipe:
             content = pipe.read()
-        has_failed = child is None or os.waitpid(child, 0)[1]
-        return None if has_failed else pickle.loads(content)
+        if child:
+            with suppress(ChildProcessError):  # the command's launcher ignores SIGCHLD
+                os.waitpid(child, 0)
+        with suppress(EOFError, pickle.UnpicklingError):
+            return pickle.loads(content)
 
     return result
 
@@ -71,18 +77,22 @@ def in_forks(work: Callable[[Item], Result], items: Sequence[Item], width: int) 
     return [shares[index % width][index // width] for index in range(len(items))]
 
 
-def _serve(work: Callable[[], object], writer: int) -> None:
+def _serve(work: Callable[[], object], writer: int, parent: int, mask: Iterable[int]) -> None:
     """Do the work as a child, and exit. It keeps the signal handlers, but not the output."""
-    code = 1
     try:
         signal.set_wakeup_fd(-1)
-        # However the command ends, its child must not go on, nor hold the lock of the run's folder.
-        ctypes.CDLL(None).prctl(_SIGNAL_AT_PARENTS_DEATH, signal.SIGTERM)
         nowhere = os.open(os.devnull, os.O_RDWR)
         for standard in range(3):
             os.dup2(nowhere, standard)
-        with os.fdopen(writer, "wb") as pipe:
-            pickle.dump(work(), pipe)
-        code = 0
+        # However the command ends, its child must not go on, nor hold the lock of the run's folder.
+        ctypes.CDLL(None).prctl(_SIGNAL_AT_PARENTS_DEATH, signal.SIGTERM)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        if os.getppid() != parent:
+            return
+        with warnings.catch_warnings(record=True) as warned:
+            result = work()
+        if not warned:
+            with os.fdopen(writer, "wb") as pipe:
+                pickle.dump(result, pipe)
     finally:
-        os._exit(code)
+        os._exit(0)
