@@ -57,6 +57,19 @@ def test_a_corpus_that_the_child_cannot_read_is_refused_once(tmp_path):
     assert "Traceback" not in errors
 
 
+def test_a_command_that_is_refused_at_once_leaves_no_tokens(corpus, tmp_path):
+    run(tmp_path, "train", corpus, "--threads", 2, "--words", "absent.toml", code=2)
+    assert list((tmp_path / "cache").iterdir()) == []
+
+
+def test_damaged_tokens_are_still_reported(corpus, tmp_path):
+    command = "train", corpus, "--threads", 2, "--words", "religion"  # refused after reading
+    assert run(tmp_path, *command, code=2)[0] == 0
+    (tokens,) = tmp_path.glob("cache/*/tokens.int32")
+    tokens.write_bytes(tokens.read_bytes()[::-1])
+    assert "the cached tokens are damaged" in run(tmp_path, *command, code=2)[2]
+
+
 @pytest.mark.parametrize(
     ("words", "is_read_ahead"),
     [
@@ -78,4 +91,4 @@ def test_only_small_plain_files_are_read_ahead(tmp_path, monkeypatch, words, is_
         (tmp_path / name).write_text("word " * 8)
     os.mkfifo("pipe")
     arguments = build_parser().parse_args(["train", "--threads", "2", *words.split()])
-    assert bool(head_start._tokenising(arguments)) == is_read_ahead
+    assert bool(head_start._corpus_to_read(arguments)) == is_read_ahead

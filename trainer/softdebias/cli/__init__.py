@@ -6,7 +6,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from softdebias.cli.arguments import build_parser, with_values_attached
@@ -91,11 +91,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             arguments.out = claimed = claim_folder(arguments.command)
             then_resume = then_resume.replace("--resume", f"--out {claimed} --resume")
             tell(f"Writing to {claimed}.")
-        with exiting_on_stop(f"softdebias: stopped.{then_resume}"):
+        with exiting_on_stop(f"softdebias: stopped.{then_resume}"), ExitStack() as stack:
             if arguments.command in _TRAINING and "RANK" not in os.environ:
-                from softdebias.cli.head_start import import_while_tokenising
+                from softdebias.cli.head_start import tokenised_ahead
 
-                import_while_tokenising(arguments)
+                stack.enter_context(tokenised_ahead(arguments))
             from softdebias.cli import commands
 
             code = int(getattr(commands, arguments.command)(arguments) or 0)

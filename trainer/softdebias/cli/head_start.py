@@ -1,19 +1,21 @@
 """Tokenising a small corpus on a second core, while the first imports PyTorch and the rest.
 
-The tokens go into the cache, where the command then finds them.
+The command then finds the tokens beside its cache.
 """
 
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
+from softdebias.config import Config
 from softdebias.config.loading import load_config
 from softdebias.config.options import options_of
 from softdebias.errors import SoftdebiasError
 from softdebias.io.forks import can_fork, forked
 from softdebias.io.resources import available_cores
+from softdebias.io.scratch import scratch_folder
 
 # A larger corpus would keep the command from refusing a bad option quickly, and needs its bar.
 MOST_BYTES = 150_000_000
@@ -26,21 +28,34 @@ _NEEDED_LATER = (
 )
 
 
-def import_while_tokenising(arguments: Namespace) -> None:
-    """Tokenise the command's corpus if that is safe, and meanwhile load what a training needs."""
-    work = None
-    with suppress(SoftdebiasError, OSError):  # the command reports these in their turn
-        work = _tokenising(arguments) if can_fork() else None
-    if not work:
-        return
-    wait = forked(work)
+@contextmanager
+def tokenised_ahead(arguments: Namespace) -> Iterator[None]:
+    """Tokenise the command's corpus if that is safe, and meanwhile load what a training needs.
+
+    Tokens that the command has not asked for by the block's end are removed.
+    """
+    with ExitStack() as stack:
+        with suppress(SoftdebiasError, OSError):  # the command reports these in their turn
+            if can_fork() and (corpus := _corpus_to_read(arguments)):
+                _read_while_importing(*corpus, stack)
+        yield
+
+
+def _read_while_importing(files: list[str], config: Config, stack: ExitStack) -> None:
+    from softdebias.corpus.cache import build_ahead, cache_folder
+    from softdebias.corpus.options import CorpusOptions
+    from softdebias.corpus.raw_tokens import Numbering
+
+    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    holding = stack.enter_context(scratch_folder(cache_folder()))
+    wait = forked(lambda: build_ahead(files, config.part(CorpusOptions), holding))
     for name in _NEEDED_LATER:
         import_module(name)
-    import_module("softdebias.corpus.raw_tokens").Numbering()  # numba's first call is slow
+    Numbering()  # numba's first call is slow
     wait()
 
 
-def _tokenising(arguments: Namespace) -> Callable[[], None] | None:
+def _corpus_to_read(arguments: Namespace) -> tuple[list[str], Config] | None:
     if arguments.command == "demo":
         from softdebias.corpus.samples import DEMO_OPTIONS, demo_files
 
@@ -58,14 +73,7 @@ def _tokenising(arguments: Namespace) -> Callable[[], None] | None:
         return None
     if (config.threads or available_cores()) < 2 or sum(map(_text_bytes, paths)) > MOST_BYTES:
         return None
-
-    def work() -> None:
-        from softdebias.corpus.cache import load_corpus
-        from softdebias.corpus.options import CorpusOptions
-
-        load_corpus(inputs, config.part(CorpusOptions), is_accepted=True)
-
-    return work
+    return inputs, config
 
 
 def _text_bytes(path: Path) -> int:

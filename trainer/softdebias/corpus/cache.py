@@ -60,6 +60,15 @@ def load_corpus(
     return corpus
 
 
+def build_ahead(files: Sequence[str], options: CorpusOptions, holding: Path) -> None:
+    """Tokenise files into `holding`, a scratch folder in the cache, unless they have an entry.
+
+    The tokens enter the cache only if `load_corpus` asks for them while that folder lasts.
+    """
+    with suppress(FileExistsError):
+        _tokenised(files, options, False, lambda path: False, (), None, holding)
+
+
 def _tokenised(
     inputs: Sequence[str] | Sentences,
     options: CorpusOptions,
@@ -67,6 +76,7 @@ def _tokenised(
     is_run_folder: Callable[[Path], bool],
     phrases: tuple[str, ...],
     model: ModelSplitter | None,
+    holding: Path | None = None,
 ) -> Corpus:
     """Open the corpus's cache entry, or build it if there is none."""
     as_it_is = options.pretokenized or model is not None  # then odd text only gets a warning
@@ -105,6 +115,12 @@ def _tokenised(
         # quote the name. A file may be skipped in a folder but refused alone. Entries are private.
         names = [(file.name, file.in_folder) for file in files]
         entry = cache / _key([names, hashes, owner, *phrases, model and model.fingerprint], options)
+        if holding and entry.exists():
+            raise FileExistsError(entry)
+        entry = holding / entry.name if holding else entry
+        for held in () if holding or entry.exists() else cache.glob(f"*/{entry.name}"):
+            with suppress(OSError):
+                held.rename(entry)
         with suppress(OSError, ValueError):
             os.utime(entry)  # records the use, so that `tidy` keeps the entry
             return open_corpus(entry)
