@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import measured, print_table, trained_variant
+from harness import TOKENISING, measured, print_table, trained_variant
 from softdebias.attribute.loading import load_wordset
 from zipf import zipf_corpus
 
@@ -14,10 +14,6 @@ WORDS = 1_000_000
 TOKENS = 10**9
 COPIES = 20
 CLASSED_LINES = 40_000
-TOKENISE = (
-    "import sys; from softdebias.config import Config; "
-    "from softdebias.corpus.cache import load_corpus; load_corpus(sys.argv[1:], Config())"
-)
 
 
 def write_text(path):
@@ -40,7 +36,7 @@ def main():
         out = Path(scratch, "run")
         tokens = COPIES * write_text(text := Path(scratch, "text"))
         files = [text] * COPIES
-        reading, _, reading_memory = measured("-c", TOKENISE, *files)
+        reading, _, reading_memory = measured("-c", TOKENISING, *files)
         flags = ("--out", out, "--lambda", 10, "--epochs", 1, "--device", "cpu")
         whole, peak, memory = measured("-m", "softdebias", "train", *files, *flags)
         training = trained_variant(out)["training_seconds"] / tokens * 1e9

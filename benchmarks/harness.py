@@ -15,6 +15,14 @@ import psutil
 from gensim.models import Word2Vec
 
 QUALITY_KEYS = ["wordsim353", "simlex999", "analogies"]
+TOKENISING = """
+import sys
+from softdebias.config import Config
+from softdebias.corpus.cache import load_corpus
+from softdebias.threads import own_threads
+with own_threads(None):
+    load_corpus(sys.argv[1:], Config())
+"""
 
 
 def corpus_parser(description):

@@ -11,18 +11,10 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harness import corpus_parser, print_table
+from harness import TOKENISING, corpus_parser, print_table
 
 ROOT = Path(__file__).parents[1]
 CORES = 2
-TOKENISING = """
-import sys
-from softdebias.config import Config
-from softdebias.corpus.cache import load_corpus
-from softdebias.threads import own_threads
-with own_threads(2):
-    load_corpus(sys.argv[1:], Config())
-"""
 # Reading the list and importing come before the clock, which runs from the constructor to `wv`.
 FROM_A_LIST = """
 import sys, time, gensim
@@ -87,7 +79,9 @@ def main():
         print_table(["Job", f"{arguments.against}, s", "Now, s", "Ratios"], map(row, jobs))
     seconds, cpu_seconds, _ = run(ROOT, *train)
     share = one_thread_share(seconds, cpu_seconds)
-    print(f"The default `train` takes {seconds:.0f} s, with {share:.0%} of its CPU time serial.")
+    print(f"The default `train` takes {seconds:.0f} s, with {share:.1%} of its CPU time serial.")
+    seconds = run(ROOT, "-m", "softdebias", "sweep", corpus)[0]
+    print(f"The default `sweep` takes {seconds:.0f} s.", flush=True)
     ours = float(run(ROOT, "-c", FROM_A_LIST.format("softdebias"), corpus)[2])
     print(f"`Word2Vec` from a list takes {ours:.1f} s for 5 epochs.", flush=True)
     if not arguments.no_gensim:
