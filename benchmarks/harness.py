@@ -68,18 +68,22 @@ def write_tokens(corpus, folder):
     return str(Path(folder, "tokens.txt"))
 
 
+def gensim_settings(config):
+    """The keywords that make gensim train as this config does."""
+    return {
+        "sg": 1,
+        "vector_size": config.dim,
+        "window": config.window,
+        "negative": config.negatives,
+        "sample": config.subsample,
+        "alpha": config.learning_rate,
+        "min_count": 1,  # the file of `write_tokens` holds only the words that we keep
+    }
+
+
 def gensim_run(tokens_file, config, threads, pretrained=None):
     """The seconds of its corpus_file skip-gram, without building the vocabulary, and the model."""
-    model = Word2Vec(
-        sg=1,
-        vector_size=config.dim,
-        window=config.window,
-        negative=config.negatives,
-        sample=config.subsample,
-        alpha=config.learning_rate,
-        min_count=1,  # the file holds only the words that we keep
-        workers=threads,
-    )
+    model = Word2Vec(**gensim_settings(config), workers=threads)
     model.build_vocab(corpus_file=tokens_file)
     if pretrained:
         for word, vector in zip(pretrained.vocabulary.words, pretrained.vectors, strict=True):

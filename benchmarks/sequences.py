@@ -9,7 +9,7 @@ import tempfile
 import numpy as np
 from gensim.models import Word2Vec
 
-from harness import print_table, write_tokens
+from harness import gensim_settings, print_table, write_tokens
 from softdebias.geometry import unit
 from softdebias.skipgram.loop import Trainer
 from softdebias.threads import own_threads
@@ -102,13 +102,7 @@ def walk_row(name):
         with tempfile.TemporaryDirectory() as scratch:
             theirs = Word2Vec(
                 corpus_file=write_tokens(corpus, scratch),
-                sg=1,
-                vector_size=config.dim,
-                window=config.window,
-                negative=config.negatives,
-                sample=config.subsample,
-                alpha=config.learning_rate,
-                min_count=1,
+                **gensim_settings(config),
                 workers=1,
                 epochs=config.epochs,
                 seed=seed + 1,  # from gensim's default
