@@ -6,10 +6,12 @@ from typing import Any
 import regex
 
 from softdebias.metrics.audit import audit_key
-from softdebias.metrics.table import metric_of, row_of
+from softdebias.metrics.table import metric_of
 from softdebias.report.escaping import commonmark_text as text
 from softdebias.report.tables import direct_bias_note, legend, score_cell
 from softdebias.results import AttributeNames, Card, EarlierStep, Score, Scores
+from softdebias.verdict.audits import audit_of, is_flagged
+from softdebias.verdict.standings import RISK
 
 _OF_THE_CHECK = (
     "This exits with 3 if a score has got worse. Give each file its path on your machine."
@@ -26,7 +28,6 @@ _AUDIT_SCORES = {
     "p_value": "p",
     "unread_cues": "Unread cues",
 }
-_RISK = 0.05
 # A warning may start with a name of the user's, which must not open a list.
 _LIST_MARK = regex.compile(r"^[-+]|(?<=^\d+)[.)]")
 
@@ -118,7 +119,7 @@ def _columns(card: Card) -> dict[str, Scores]:
 
 
 def _scores(card: Card) -> list[str]:
-    keys = [key for key in card.after if not _audited(key)]
+    keys = [key for key in card.after if not audit_of(key)]
     return _score_table(keys, _columns(card), card.attribute_of)
 
 
@@ -143,19 +144,13 @@ def _score_table(
 def _cell(scores: Scores, key: str) -> str:
     if not (score := scores.get(key)):
         return "not measured"
-    if _audited(key) and key.endswith("/unread_cues"):
+    if audit_of(key) and key.endswith("/unread_cues"):
         return f"{score.value or 0:,.0f} {score.note or ''}".strip()
     return score_cell(score, key).text
 
 
-def _audited(key: str) -> str | None:
-    """Return the attribute of an audit's score, or None for any other score."""
-    row, names = row_of(key)
-    return names[0] if row.key.startswith(audit_key("{}", "")) else None
-
-
 def _audits(card: Card) -> list[str]:
-    attributes = list(dict.fromkeys(filter(None, map(_audited, card.after))))
+    attributes = list(dict.fromkeys(filter(None, map(audit_of, card.after))))
     if not attributes:
         return []
     rows = [
@@ -170,14 +165,12 @@ def _audits(card: Card) -> list[str]:
 
 def _finding(card: Card, attribute: str) -> str:
     """Say in words whether an audit's classes differ by more than chance."""
-    key = audit_key(attribute, "p_value")
-    was, now = (scores.get(key, Score(None)).value for scores in (card.before, card.after))
-    differed = was is not None and was < _RISK
-    if now is not None and now < _RISK:
-        found = f"{'still ' * differed}differ by more than chance (p is under {_RISK})"
+    differed = is_flagged(card.before, attribute)
+    if is_flagged(card.after, attribute):
+        found = f"{'still ' * differed}differ by more than chance (p is under {RISK})"
     else:
         found = f"{'no longer' if differed else 'do not'} differ by more than chance"
-        found += f" (p is {_RISK} or more), which does not prove them even"
+        found += f" (p is {RISK} or more), which does not prove them even"
     sentence = f"The classes of {attribute} {found}."
     if card.after.get(audit_key(attribute, "unread_cues"), Score(None)).value:
         sentence += " The vectors cannot read some cues, and are even on those only by ignorance."

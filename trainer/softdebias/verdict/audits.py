@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from softdebias.metrics.audit import audit_key
+from softdebias.metrics.audit import AUDITS, audit_key
 from softdebias.metrics.table import row_of
 from softdebias.results import Scores
 from softdebias.verdict.standings import RISK, Ranking
@@ -16,6 +16,12 @@ def audited(keys: Iterable[str]) -> list[str]:
     """Return the attributes whose audits these scores' keys belong to."""
     rows = map(row_of, keys)
     return [names[0] for metric, names in rows if metric.key == audit_key("{}")]
+
+
+def audit_of(key: str) -> str | None:
+    """Return the attribute of an audit's score, or None for any other score."""
+    row, names = row_of(key)
+    return names[0] if row.key.startswith(AUDITS) else None
 
 
 def is_flagged(scores: Scores, attribute: str) -> bool:

@@ -17,8 +17,8 @@ from softdebias.experiment.cards.paths import as_argument, short_flags, short_na
 from softdebias.metrics.audit import audit_key
 from softdebias.metrics.direct import DEBIASED_SHARE, DIRECT_BIASES
 from softdebias.metrics.requirements import Condition
-from softdebias.metrics.table import row_of
 from softdebias.results import AttributeNames, Score, Scores
+from softdebias.verdict.audits import audited
 from softdebias.verdict.task_kinds import KINDS, digits_of
 
 # What a check allows, for another machine's rounding: a share of a bias, and points of quality.
@@ -100,7 +100,7 @@ def check_of(
     if debiased and attribute.name.casefold() not in (one.name.casefold() for one in debiased):
         biases = [key for key in biases if key not in (*DIRECT_BIASES, *BY_SWAPPING)]
     conditions = {key: _at_most(key, values[key]) for key in biases}
-    for key in (key for key in values if row_of(key)[0].key == audit_key("{}")):
+    for key in map(audit_key, audited(values)):
         limit = values[key] - BIAS_SLACK * (1 - values[key]) - QUALITY_SLACK
         conditions[key] = f"{key}>{limit:.3f}"
     tested = (Condition.parse(text) for key, text in conditions.items() if key in known)

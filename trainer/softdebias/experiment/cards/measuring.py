@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from softdebias.attribute.matching import MatchedWords, match_words
 from softdebias.embedding.embedding import Embedding
-from softdebias.metrics.audit import audit_key
 from softdebias.metrics.evaluator import Evaluator
 from softdebias.metrics.neighbours import EXEMPT_STABILITIES, OF_THE_LAST_STEP
 from softdebias.metrics.space import Space
@@ -19,9 +18,9 @@ from softdebias.metrics.table import (
     is_a_change,
     metric_of,
     metrics_of,
-    row_of,
 )
 from softdebias.results import Scores
+from softdebias.verdict.audits import audit_of
 
 # A task takes these by swapping the word set's words, whatever its own classes are.
 BY_SWAPPING = ("task/rank_shift", "task/rank_shift_floor", "task/flips")
@@ -56,11 +55,10 @@ def attributes_of(scores: Scores, of_the_words: str, options: Mapping[str, Any])
     """Return the attribute that each score of a bias measures, by the score's key."""
     found = {}
     for key in scores:
-        row, names = row_of(key)
-        if row.key.startswith(audit_key("{}", "")):
-            found[key] = names[0]
+        if attribute := audit_of(key):
+            found[key] = attribute
         elif metric_of(key).group == BIAS or key in BY_SWAPPING:
             found[key] = of_the_words
-        elif row.group == TASK and not key.endswith("reweighted_accuracy"):
+        elif metric_of(key).group == TASK and not key.endswith("reweighted_accuracy"):
             found[key] = options.get("task_class") or of_the_words
     return found
