@@ -27,8 +27,6 @@ def chosen_tokenizer(config: Config) -> Tokenizer:
 
 def chosen_tests(config: Config) -> UserTests:
     """Read the user's benchmarks, SemBias questions, task and audits."""
-    if config.audit and config.task_kind != "rank":
-        raise InputError("--audit", "this tests a search. Add --task-kind rank.")
     audits = [load_cues(name, config.encoding) for name in config.audit]
     for (first, one), (second, other) in combinations(zip(config.audit, audits, strict=True), 2):
         if one.attribute == other.attribute:

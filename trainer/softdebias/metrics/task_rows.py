@@ -49,6 +49,8 @@ class TaskRows(NamedTuple):
 
 def read_rows(path: Path, options: TaskOptions) -> TaskRows:
     """Read every row of a task's files, and say how they were read."""
+    if options.audit and options.task_kind != "rank":
+        raise InputError("--audit", "this tests a search. Add --task-kind rank.")
     labels = _field("--task-label", options.task_label, MAX_LABELS, options)
     classes = _class_field(options)
     read = [labels, classes] if classes else [labels]
@@ -125,9 +127,7 @@ def _class_field(options: TaskOptions) -> FieldValues | None:
         if options.task_class.casefold() == (options.task_label or "").casefold():
             raise InputError("--task-class", "this must be another field than --task-label.")
         return _field("--task-class", options.task_class, MAX_CLASSES, options)
-    if options.task_kind == "rank" and options.audit:
-        return None
     if options.audit:
-        raise InputError("--audit", "this tests a search. Add --task-kind rank.")
+        return None
     other = ", or test the search with --audit" if options.task_kind == "rank" else ""
     raise InputError("--task", f"this needs --task-class, the name of a field. Add it{other}.")
