@@ -21,7 +21,7 @@ from softdebias.api.conversions import PathName
 from softdebias.api.own_functions import taken_from
 from softdebias.api.word2vec.keyed import make_ours
 from softdebias.api.word2vec.saving import finish_saving, saved_together
-from softdebias.api.word2vec.tables import Tables, row_checksums
+from softdebias.api.word2vec.tables import LEARNT_ARRAYS, Tables, row_checksums
 from softdebias.api.word2vec.training import Kept, Training, has_trained_here
 from softdebias.api.word2vec.watching import Watching
 from softdebias.config import Config
@@ -309,7 +309,7 @@ class Word2Vec(gensim.models.Word2Vec):  # type: ignore[misc]
         self.__dict__.pop("_kept", None)
 
     def _forget_training(self) -> None:
-        for name in ("syn1neg", "vectors_before_edit", "row_checksums", "class_counts", "_kept"):
+        for name in (*LEARNT_ARRAYS, "_kept"):
             self.__dict__.pop(name, None)
         self.debiasing.pop("backlog", None)
         self.debiasing.pop("inherited", None)

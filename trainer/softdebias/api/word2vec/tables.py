@@ -11,6 +11,9 @@ from softdebias.geometry import Matrix
 from softdebias.skipgram.step import Model
 from softdebias.words.vocabulary import Rows
 
+# A model's attributes that have a row for each word, besides its `wv`.
+LEARNT_ARRAYS = ("syn1neg", "vectors_before_edit", "row_checksums", "class_counts")
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -65,7 +68,7 @@ def follow_the_keys(model: Any, earlier: list[Any]) -> None:
     if set(earlier) != model.wv.key_to_index.keys():
         return
     order = np.argsort([model.wv.key_to_index[key] for key in earlier])
-    for name in ("syn1neg", "vectors_before_edit", "row_checksums", "class_counts"):
+    for name in LEARNT_ARRAYS:
         if (table := getattr(model, name, None)) is not None:
             setattr(model, name, grown(table, (len(order), *table.shape[1:]), table.dtype)[order])
 
